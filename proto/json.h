@@ -1,0 +1,36 @@
+/* The JSON form of any described struct. `selector` picks variants until a field does. */
+#ifndef DG_PROTO_JSON_H
+#define DG_PROTO_JSON_H
+
+#include "proto/schema.h"
+
+enum { DG_JSON_DEPTH_MAX = 16, DG_JSON_FILE_BYTES_MAX = 1 << 20 };
+
+/* Writers add no closing NUL. */
+void dg_json_write(const struct dg_schema *schema, const void *value, int32_t selector,
+                   struct dg_buffer *out);
+/* Only the fields, for a caller that writes the braces and keys of its own. */
+void dg_json_write_fields(const struct dg_schema *schema, const void *value, int32_t selector,
+                          struct dg_buffer *out);
+/* Writes `"name":`, after a comma unless it is the first in its object. */
+void dg_json_put_key(struct dg_buffer *out, const char *name);
+void dg_json_put_string(struct dg_buffer *out, const char *text);
+/* Writes scaled / 10^decimals exactly, without trailing zeros. */
+void dg_json_put_decimal(struct dg_buffer *out, int64_t scaled, int decimals);
+
+/* Parses one whole document, which need not end in NUL; the caller frees it with cJSON_Delete.
+ * On NULL, `problem` gives line and column. */
+struct cJSON *dg_json_parse(const char *text, size_t length, struct dg_problem *problem);
+/* The same for a file, whose name then begins the problem's text. */
+struct cJSON *dg_json_parse_file(const char *path, struct dg_problem *problem);
+
+enum dg_json_keys {
+    DG_KEYS_LENIENT, /* Unknown keys are a newer peer's, and are skipped. */
+    DG_KEYS_STRICT,  /* They are a person's slip: refused, naming the nearest known key. */
+};
+
+/* Fields that the JSON leaves out keep what `value` held. Keys match in any letter case. */
+bool dg_json_read(const struct dg_schema *schema, void *value, int32_t selector,
+                  const struct cJSON *json, enum dg_json_keys keys, struct dg_problem *problem);
+
+#endif

@@ -1,0 +1,40 @@
+/* IP addresses and ranges. IPv4 is held in its IPv6-mapped form, so one type serves both. */
+#ifndef DG_SERVER_ADDRESS_H
+#define DG_SERVER_ADDRESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct sockaddr;
+
+enum { ADDRESS_TEXT_BYTES = 56 };
+
+struct ip {
+    uint8_t bytes[16];
+};
+
+struct address {
+    struct ip ip;
+    uint16_t port;
+};
+
+struct ip_range {
+    struct ip first;
+    int32_t prefix_bits; /* Of the 128. */
+};
+
+bool ip_parse(const char *text, struct ip *ip);
+void ip_format(const struct ip *ip, char text[ADDRESS_TEXT_BYTES]);
+bool ip_is_loopback(const struct ip *ip);
+/* What per-address limits count by: an IPv4 address, or an IPv6 /64. */
+struct ip ip_subscriber(const struct ip *ip);
+
+/* CIDR notation, or one address. */
+bool ip_range_parse(const char *text, struct ip_range *range);
+bool ip_ranges_contain(const struct ip_range *ranges, size_t count, const struct ip *ip);
+
+struct address address_from_socket(const struct sockaddr *socket_address);
+void address_format(const struct address *address, char text[ADDRESS_TEXT_BYTES]);
+
+#endif

@@ -1,0 +1,134 @@
+/* A room's events, and the public state that they add up to. The server, its store and every
+ * client run the same fold, so a snapshot and the events after it always give the same room. */
+#ifndef DINGER_MATCH_H
+#define DINGER_MATCH_H
+
+#include "dinger/game.h"
+
+DG_BEGIN_DECLARATIONS
+
+/* Text sizes include the closing NUL. */
+enum {
+    DG_SEATS_MAX = 16,
+    DG_NAME_BYTES = 65,
+    DG_DATA_BYTES = 129,
+    DG_MATCH_ID_BYTES = 33,
+    DG_CODE_BYTES = 11,
+    DG_TOKEN_BYTES = 35,
+};
+
+enum dg_phase { DG_PHASE_LOBBY, DG_PHASE_PLAYING, DG_PHASE_ENDED };
+enum dg_end_reason { DG_END_OUTS, DG_END_TURNS, DG_END_ABANDONED, DG_END_CLOSED };
+enum dg_role { DG_ROLE_PLAYER, DG_ROLE_SPECTATOR };
+
+struct dg_player {
+    int32_t id; /* From 1, never reused within a room. */
+    char name[DG_NAME_BYTES];
+    char data[DG_DATA_BYTES];
+    bool connected, ready;
+    struct dg_traits traits;
+    /* Figures of the current or last match. */
+    int32_t score, turns, successes;
+    double longest_ft;
+};
+
+/* In joining order, which is the batting order. */
+struct dg_team {
+    int32_t count;
+    struct dg_player players[DG_SEATS_MAX];
+};
+
+/* The turn that is due. Its delays count from the `at_ms` of whatever carries it. */
+struct dg_next {
+    bool due; /* If false the rest is 0, and JSON has null. */
+    int32_t turn, player;
+    uint64_t seed;
+    int32_t opens_in_ms, closes_in_ms;
+};
+
+struct dg_roster {
+    int32_t host; /* 0 in an empty room. */
+    bool locked;
+    int32_t strikes;
+    struct dg_team team;
+    bool has_next; /* The batter changed, or the turn was suspended or opened afresh. */
+    struct dg_next next;
+};
+
+struct dg_started {
+    char match[DG_MATCH_ID_BYTES];
+    struct dg_setup setup;
+    struct dg_next next;
+};
+
+struct dg_result {
+    int32_t game, sim_version;
+    int32_t turn, player;
+    int32_t team_score;
+    struct dg_count count;
+    int32_t audience; /* Spectators on the room's own node. */
+    bool timed_out;
+    char data[DG_DATA_BYTES];
+    struct dg_next next;
+    struct dg_play play;
+};
+
+struct dg_ended {
+    char match[DG_MATCH_ID_BYTES];
+    int32_t reason; /* enum dg_end_reason */
+    int32_t team_score;
+    struct dg_team team;
+};
+
+/* These are also the events' type bytes in the binary dialect, where every type from
+ * DG_EVENT_ROSTER up begins with `seq` and `at_ms`. A client counts and skips unknown ones. */
+enum dg_event_type { DG_EVENT_ROSTER = 128, DG_EVENT_STARTED, DG_EVENT_RESULT, DG_EVENT_ENDED };
+
+struct dg_event {
+    int32_t type; /* enum dg_event_type */
+    int64_t seq;
+    int64_t at_ms; /* The server's clock: Unix time when it started, plus time elapsed. */
+    union {
+        struct dg_roster roster;
+        struct dg_started started;
+        struct dg_result result;
+        struct dg_ended ended;
+    } as;
+};
+
+/* All zero is a new room. The setup is large and often shared, so callers keep it beside this,
+ * and replace it with the one in each `started`. */
+struct dg_match {
+    int64_t seq;   /* The last event included. */
+    int64_t at_ms; /* What the delays in `next` count from. */
+    int32_t phase; /* enum dg_phase */
+    char id[DG_MATCH_ID_BYTES];
+    int32_t host;
+    bool locked;
+    int32_t team_score;
+    int32_t turns; /* Played in this match. */
+    struct dg_count count;
+    struct dg_next next;
+    struct dg_team team;
+};
+
+/* A room as a newcomer finds it. */
+struct dg_snapshot {
+    struct dg_setup setup;
+    struct dg_match match;
+    bool has_hit; /* A ball is still moving. */
+    int32_t hit_elapsed_ms;
+    struct dg_event hit; /* Its result, which `match` already counts. */
+};
+
+/* Folds in the event after `match->seq`. Returns false, changing nothing, for any other. */
+DG_API bool dg_match_apply(struct dg_match *match, const struct dg_event *event);
+
+/* Makes the delays in `match->next` count from `at_ms`. */
+DG_API void dg_match_set_time(struct dg_match *match, int64_t at_ms);
+
+/* The player's place in the batting order, or -1. */
+DG_API int32_t dg_team_find(const struct dg_team *team, int32_t player_id);
+
+DG_END_DECLARATIONS
+#endif
