@@ -1,0 +1,34 @@
+/* Join tickets: JSON Web Tokens, signed with HS256 by the studio's backend. */
+#ifndef DG_PROTO_TICKET_H
+#define DG_PROTO_TICKET_H
+
+#include "proto/problem.h"
+
+/* Sizes of text include the terminator. RFC 7518 sets the secret's least length. */
+enum {
+    DG_TICKET_TEXT_BYTES = 768,
+    DG_TICKET_CLAIM_BYTES = 129,
+    DG_TICKET_SECRET_BYTES_MIN = 32,
+    DG_TICKET_CLOCK_SKEW_S = 30, /* Allowed on `nbf` only. */
+};
+
+enum dg_ticket_role { DG_TICKET_ANY_ROLE, DG_TICKET_PLAYER, DG_TICKET_SPECTATOR };
+
+/* Texts are printable UTF-8. Times are seconds since 1970. */
+struct dg_ticket {
+    char subject[DG_TICKET_CLAIM_BYTES]; /* `sub`: the studio's id of the player. */
+    char name[DG_TICKET_CLAIM_BYTES];    /* `name` */
+    char room[DG_TICKET_CLAIM_BYTES];    /* `room`: a code as it was written, or empty for any. */
+    enum dg_ticket_role role;            /* `role`: "player" or "spectator", or absent. */
+    int64_t expires_s;                   /* `exp` */
+    int64_t not_before_s;                /* `nbf`, or 0. */
+};
+
+/* The problem never quotes the ticket, so it may be logged and sent to the client. */
+bool dg_ticket_verify(const char *text, const uint8_t *secret, size_t secret_length, int64_t now_s,
+                      struct dg_ticket *ticket, struct dg_problem *problem);
+/* Refuses claims that dg_ticket_verify would refuse at any time. */
+bool dg_ticket_mint(const struct dg_ticket *ticket, const uint8_t *secret, size_t secret_length,
+                    char text[DG_TICKET_TEXT_BYTES], struct dg_problem *problem);
+
+#endif

@@ -1,0 +1,23 @@
+/* Defines sendmsg and recvmsg, which are all that libenet uses to move datagrams. Calls on
+ * HOOK_SOCKET go to the transport, and others to the kernel. */
+#ifndef DG_SERVER_HOOK_H
+#define DG_SERVER_HOOK_H
+
+#include <sys/socket.h>
+
+/* Stands in for the socket of each of the server's ENet hosts. No real descriptor is negative. */
+enum { HOOK_SOCKET = -7420 };
+
+/* The functions answer as the system calls do. */
+struct hook_route {
+    void *context;
+    ssize_t (*send)(void *context, int descriptor, const struct msghdr *message, int flags);
+    ssize_t (*receive)(void *context, int descriptor, struct msghdr *message, int flags);
+};
+
+/* Sets where this thread's calls on HOOK_SOCKET go. The route must outlive its use. */
+void hook_route_server(const struct hook_route *route);
+/* For a simulated network: sets where this thread's other calls go, or NULL for the kernel. */
+void hook_route_others(const struct hook_route *route);
+
+#endif
