@@ -67,7 +67,7 @@ struct dg_play {
 struct dg_play_summary {
     int32_t landing_ms;
     int32_t path_ms;
-    bool success;        /* A home run, a complete pass. */
+    bool success;       /* A home run, a complete pass. */
     double distance_ft; /* What leaderboards rank a success by. */
 };
 
@@ -85,12 +85,14 @@ struct dg_game {
     void (*blank_place)(union dg_place *place);
     /* Fills in `rules->game`. */
     void (*default_rules)(struct dg_rules *rules);
-    /* Checks what a field's range cannot say, such as the order of a wall's points. */
+    /* Checks the place and `rules.game`, down to the order of a wall's points. */
     bool (*check_setup)(const struct dg_setup *setup, struct dg_objection *objection);
     bool (*check_traits)(const struct dg_setup *setup, const struct dg_traits *traits,
                          struct dg_objection *objection);
     bool (*check_input)(const struct dg_setup *setup, const union dg_input *input,
                         struct dg_objection *objection);
+    /* The part of `check_input` that holds offline too: every value is in its widest range. */
+    bool (*check_offline_input)(const union dg_input *input, struct dg_objection *objection);
     /* False if clients decide results under these rules, which keeps a match off leaderboards. */
     bool (*server_judges)(const struct dg_rules *rules);
 
@@ -102,6 +104,9 @@ struct dg_game {
      * empty, since a caller with the full flight has no use for it. */
     void (*resimulate)(const struct dg_setup *setup, const struct dg_play *recorded,
                        struct dg_play *again, struct dg_flight *flight);
+    /* The line to aim a checked input with. It never depends on a turn's seed. */
+    void (*preview)(const struct dg_setup *setup, const struct dg_traits *traits,
+                    const union dg_input *input, struct dg_preview *preview);
     /* Replaces the verdict of a local simulation with the authoritative one. */
     void (*overwrite)(struct dg_play *local, const struct dg_play *authoritative);
     struct dg_play_summary (*summarize)(const struct dg_play *play);
