@@ -28,7 +28,9 @@ SIM_OBJECTS := $(call objects,$(wildcard shared/*.c shared/*/*.c))
 PROTO_OBJECTS := $(call objects,$(wildcard proto/*.c proto/*/*.c))
 CLIENT_OBJECTS := $(call objects,$(wildcard client-stub/lib/*.c))
 SERVER_OBJECTS := $(call objects,$(filter-out server/main.c,$(wildcard server/*.c server/*/*.c)))
-STORE_OBJECTS := $(call objects,$(wildcard server/store/*.c))
+# The command borrows the store's reader and a few of the server's utilities.
+BORROWED_OBJECTS := $(call objects,$(wildcard server/store/*.c server/deadlines.c server/log.c \
+                        server/histogram.c server/key_file.c server/net/address.c server/paths.c))
 CLI_OBJECTS := $(call objects,$(wildcard client-stub/cli/*.c client-stub/cli/*/*.c))
 
 CLIENT_LIBS := -lenet -lcjson -lsodium -lm
@@ -48,7 +50,7 @@ $(BUILD)/obj/%.o: %.c
 	@echo "  cc $<"
 	@$(COMPILE) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/store.a: $(STORE_OBJECTS)
+$(BUILD)/obj/borrowed.a: $(BORROWED_OBJECTS)
 $(BUILD)/obj/%.a:
 	@$(RM) $@
 	@$(AR) rcs $@ $^
@@ -59,7 +61,7 @@ $(BUILD)/bin/dingerd: $(call objects,server/main.c) $(SERVER_OBJECTS) $(PROTO_OB
 	@$(LINK) $^ $(SERVER_LIBS) -o $@
 
 $(BUILD)/bin/dinger: $(CLI_OBJECTS) $(CLIENT_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJECTS) \
-                     $(BUILD)/obj/store.a
+                     $(BUILD)/obj/borrowed.a
 	@mkdir -p $(@D)
 	@echo "  ld $@"
 	@$(LINK) $^ $(CLI_LIBS) -o $@

@@ -56,7 +56,8 @@ struct dg_field {
     enum dg_kind kind;
     unsigned flags;
     size_t offset, size;
-    size_t presence; /* 1 + the offset of a bool that says if the field is there; 0 if it always is. */
+    size_t
+        presence; /* 1 + the offset of a bool that says if the field is there; 0 if it always is. */
     double min, max; /* Of a number; of a list's length. */
     int decimals;
     const char *(*name_of)(int32_t value); /* An enum's names, NULL past the last; or: */

@@ -11,5 +11,6 @@ const char *dg_error_name(int32_t code) {
 }
 
 const char *dg_error_text(int32_t code) {
-    return code >= 0 && code < DG_ERROR_COUNT ? texts[code] : "The reason is newer than this build.";
+    return code >= 0 && code < DG_ERROR_COUNT ? texts[code]
+                                              : "The reason is newer than this build.";
 }

@@ -55,8 +55,12 @@ struct dg_roster {
     struct dg_next next;
 };
 
+/* Says all that the fold needs, so a match replays from here with no earlier event. */
 struct dg_started {
     char match[DG_MATCH_ID_BYTES];
+    int32_t host;
+    bool locked;
+    struct dg_team team;
     struct dg_setup setup;
     struct dg_next next;
 };

@@ -1,0 +1,14 @@
+/* The operator's log, on standard error. Silent until it is opened. Never give it a secret. */
+#ifndef DG_SERVER_LOG_H
+#define DG_SERVER_LOG_H
+
+#include <stdint.h>
+
+enum log_level { LOG_LEVEL_DEBUG, LOG_LEVEL_INFO, LOG_LEVEL_WARNING, LOG_LEVEL_ERROR };
+
+/* `event` is a constant such as "room_created", by which lines are rate-limited. An id of 0 is left
+ * out. Any thread may call it. */
+void log_line(enum log_level level, const char *event, int64_t room_id, int32_t player_id,
+              const char *format, ...) __attribute__((format(printf, 5, 6)));
+
+#endif
