@@ -1,0 +1,90 @@
+/* Durable rooms and history in SQLite. The loop submits work and collects it when done; threads of
+ * the store's own do everything that can block. */
+#ifndef DG_SERVER_STORE_H
+#define DG_SERVER_STORE_H
+
+#include "dinger/match.h"
+#include "proto/problem.h"
+
+enum { STORE_EVENTS_MAX = 2, STORE_ACCOUNT_BYTES = 65 };
+
+struct store;
+
+struct store_event {
+    int64_t seq, at_ms;
+    int32_t epoch;
+    const uint8_t *bytes; /* The binary dialect; the first byte is its type. */
+    size_t length;
+};
+
+/* One room's step, stored whole or not at all. The submitter owns it and all that it points to, and
+ * touches none of it until it is collected. A room has one in flight at most. */
+struct store_commit {
+    int64_t room_id;
+    int32_t event_count;
+    struct store_event events[STORE_EVENTS_MAX];
+    /* If not NULL, replaces the room's private record, which includes events up to `record_seq`. */
+    const uint8_t *record;
+    size_t record_length;
+    int64_t record_seq;
+    bool closes; /* The room is gone: its record is deleted, and its matches stay. */
+    /* Facts for history, read when an event is a `started`. */
+    bool is_public, ranked, load;
+    /* If not 0, the player whose ticket named `account`. */
+    int32_t account_player;
+    char account[STORE_ACCOUNT_BYTES];
+
+    bool stored; /* The outcome. */
+    struct store_commit *next;
+};
+
+struct store_options {
+    const char *folder;
+    int64_t reserve_bytes;
+    int32_t retention_days; /* 0 keeps everything but load tests' matches. */
+    /* Called on a store thread when there is something to collect, or the health changed. If NULL,
+     * no thread is started and store_flush does the work itself, for a simulated network. */
+    void (*wake)(void *context);
+    void *context;
+};
+
+/* Makes the folder and the database if need be, locks them, and durably begins a new epoch. */
+struct store *store_open(const struct store_options *options, struct dg_problem *problem);
+/* Finishes what was submitted, and syncs. */
+void store_close(struct store *store);
+
+int32_t store_epoch(const struct store *store);
+/* Above every room id in use, live or in history, when the store was opened. */
+int64_t store_first_free_room_id(const struct store *store);
+/* The two characters that begin this node's codes; empty until set. Start-up only; may block. */
+const char *store_node_prefix(const struct store *store);
+bool store_set_node_prefix(struct store *store, const char *prefix, struct dg_problem *problem);
+
+/* Start-up only. For each live room, `room` and then `event` for its latest events in order: all
+ * after `record_seq`, the last one, and others up to `events_max` in all that are within
+ * `events_ms` of the last. A callback that returns false has filled in the problem. */
+struct store_recovery {
+    void *context;
+    int32_t events_max, events_ms;
+    bool (*room)(void *context, int64_t room_id, const uint8_t *record, size_t length,
+                 struct dg_problem *problem);
+    bool (*event)(void *context, const struct store_event *event, struct dg_problem *problem);
+};
+bool store_recover(struct store *store, const struct store_recovery *recovery,
+                   struct dg_problem *problem);
+
+/* Queues only; store_flush hands the queue over, so one turn of the loop is one transaction. */
+void store_submit(struct store *store, struct store_commit *commit);
+void store_flush(struct store *store);
+/* The finished commits in order, linked by `next`, or NULL. Cheap when there are none. */
+struct store_commit *store_collect(struct store *store);
+
+enum store_health {
+    STORE_HEALTHY,
+    STORE_LOW_ON_SPACE, /* Below the reserve: commits work, but no room should be made. */
+    STORE_FAILING,      /* The store probes by itself, and wakes the loop when it clears. */
+};
+/* Already STORE_FAILING when a failed commit is collected. */
+enum store_health store_health(const struct store *store);
+
+#endif
