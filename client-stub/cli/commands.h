@@ -1,0 +1,21 @@
+/* The commands of `dinger`. Each is `int NAME_command(int argc, char **argv)`, where `argv[0]` is
+ * its name, and returns the exit status. */
+#ifndef DG_CLI_COMMANDS_H
+#define DG_CLI_COMMANDS_H
+
+/* In the order that --help shows. */
+/* clang-format off */
+#define COMMANDS(X) \
+    /* Playing */ \
+    /* Offline */ \
+    /* History */ \
+    /* Operating */ \
+    /* Keys */ \
+    X(version, "print the version")
+/* clang-format on */
+
+#define DECLARE_COMMAND(name, summary) int name##_command(int argc, char **argv);
+COMMANDS(DECLARE_COMMAND)
+#undef DECLARE_COMMAND
+
+#endif

@@ -1,0 +1,32 @@
+/* Tells a room's events as lines of text on standard output, for any game. */
+#ifndef DG_CLI_PRINTER_H
+#define DG_CLI_PRINTER_H
+
+#include "dinger/match.h"
+
+#include <stdio.h>
+
+/* Set the first two fields and zero the rest. */
+struct printer {
+    FILE *out;
+    /* Tells a result's launch at once, and its verdict and score when the ball lands. */
+    bool suspense;
+
+    struct dg_match match; /* The room as told so far. */
+    bool holding;
+    int64_t verdict_at_ms;
+    struct dg_event held;
+};
+
+/* Describes a room as a newcomer finds it. A printer that starts at a `started` needs none. */
+void printer_snapshot(struct printer *printer, const struct dg_snapshot *snapshot, int64_t now_ms);
+/* Tells the next event, after any verdict that is still held. `now_ms` is any steady clock. */
+void printer_event(struct printer *printer, const struct dg_event *event, int64_t now_ms);
+/* Tells a held verdict if it is due; INT64_MAX tells it now. Returns when the next one is due, or
+ * INT64_MAX. Hold back later events until then, to keep the suspense. */
+int64_t printer_advance(struct printer *printer, int64_t now_ms);
+
+/* Writes the event on standard output as one line of the JSON dialect. */
+void printer_json_event(const struct dg_event *event);
+
+#endif

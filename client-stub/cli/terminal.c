@@ -1,0 +1,68 @@
+/* Output that suits a terminal or a pipe, and messages to the user. */
+#include "client-stub/cli/terminal.h"
+
+#include "proto/text.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+bool terminal_is_live(FILE *stream) {
+    const char *kind = getenv("TERM");
+    return isatty(fileno(stream)) && !(kind && !strcmp(kind, "dumb"));
+}
+
+const char *terminal_style(enum style style) {
+    static const char *const codes[] = {
+        [STYLE_PLAIN] = "\033[0m",   [STYLE_BOLD] = "\033[0;1m",   [STYLE_DIM] = "\033[0;2m",
+        [STYLE_RED] = "\033[0;31m",  [STYLE_GREEN] = "\033[0;32m", [STYLE_YELLOW] = "\033[0;33m",
+        [STYLE_CYAN] = "\033[0;36m",
+    };
+    static bool decided, styled;
+    if (!decided) {
+        const char *refused = getenv("NO_COLOR");
+        styled = terminal_is_live(stdout) && !(refused && *refused);
+        decided = true;
+    }
+    return styled ? codes[style] : "";
+}
+
+static struct winsize window_size(void) {
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col && size.ws_row) return size;
+    return (struct winsize){.ws_row = 24, .ws_col = 80};
+}
+
+int terminal_columns(void) {
+    return window_size().ws_col;
+}
+
+int terminal_rows(void) {
+    return window_size().ws_row;
+}
+
+__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments) {
+    char text[1024];
+    vsnprintf(text, sizeof text, format, arguments);
+    dg_text_make_printable(text);
+    fflush(stdout);
+    fprintf(stderr, "dinger: %s\n", text);
+}
+
+int terminal_fail(int status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+void terminal_exit(int status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
+    exit(status);
+}
