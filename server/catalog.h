@@ -3,12 +3,19 @@
 #define DG_SERVER_CATALOG_H
 
 #include "dinger/game.h"
+#include "proto/problem.h"
 
 struct catalog;
 
 /* The built-in places and default rules of every game. */
 struct catalog *catalog_create(void);
 void catalog_destroy(struct catalog *catalog);
+
+/* Each changes nothing on failure, and its problem names the file. A place may replace a built-in
+ * one of the same name. Rules apply to every place of their game, which an optional `game` key
+ * names; they change only what they mention. */
+bool catalog_add_place_file(struct catalog *catalog, const char *path, struct dg_problem *problem);
+bool catalog_add_rules_file(struct catalog *catalog, const char *path, struct dg_problem *problem);
 
 /* The named place, or the game's default if `name` is empty, with the operator's rules. NULL if
  * there is none. Letter case does not matter. */

@@ -1,0 +1,127 @@
+/* Keeps each game's places, each with the operator's rules. */
+#include "server/catalog.h"
+
+#include "proto/games.h"
+#include "proto/json.h"
+#include "proto/messages.h"
+#include "proto/text.h"
+#include "server/memory.h"
+
+#include <cjson/cJSON.h>
+
+struct offer {
+    struct dg_setup setup;
+    bool from_file;
+};
+
+/* The first offer is the default. There is always one. */
+struct shelf {
+    struct offer *offers;
+    int32_t count;
+};
+
+struct catalog {
+    struct shelf shelves[DG_GAME_COUNT];
+};
+
+static struct offer *add_offer(struct shelf *shelf) {
+    shelf->offers = must_resize(shelf->offers, (size_t)(shelf->count + 1) * sizeof *shelf->offers);
+    return &shelf->offers[shelf->count++];
+}
+
+static struct offer *find_offer(const struct shelf *shelf, const char *name) {
+    for (int32_t i = 0; i < shelf->count; i++)
+        if (dg_text_equal_caseless(shelf->offers[i].setup.place.name, name))
+            return &shelf->offers[i];
+    return NULL;
+}
+
+struct catalog *catalog_create(void) {
+    struct catalog *catalog = must_allocate(sizeof *catalog);
+    for (int32_t game = 0; game < DG_GAME_COUNT; game++) {
+        struct offer offer = {.from_file = false};
+        dg_setup_default(&offer.setup, game);
+        for (int32_t i = 0; dg_game(game)->builtin_place(i, &offer.setup.place); i++)
+            *add_offer(&catalog->shelves[game]) = offer;
+    }
+    return catalog;
+}
+
+void catalog_destroy(struct catalog *catalog) {
+    if (!catalog) return;
+    for (int32_t game = 0; game < DG_GAME_COUNT; game++) free(catalog->shelves[game].offers);
+    free(catalog);
+}
+
+static bool check(const struct dg_setup *setup, struct dg_problem *problem) {
+    struct dg_objection objection;
+    return dg_game(setup->game)->check_setup(setup, &objection) ||
+           dg_problem_from_objection(problem, &objection);
+}
+
+bool catalog_add_place_file(struct catalog *catalog, const char *path, struct dg_problem *problem) {
+    struct offer offer = {.from_file = true};
+    if (!dg_place_read_file(path, &offer.setup, problem)) return false;
+    struct shelf *shelf = &catalog->shelves[offer.setup.game];
+    offer.setup.rules = shelf->offers[0].setup.rules;
+    if (!check(&offer.setup, problem)) return dg_problem_in_source(problem, path);
+
+    struct offer *namesake = find_offer(shelf, offer.setup.place.name);
+    if (namesake && namesake->from_file)
+        return dg_problem_set(problem, "%s: name: an earlier file already has the name \"%s\"",
+                              path, offer.setup.place.name);
+    *(namesake ? namesake : add_offer(shelf)) = offer;
+    return true;
+}
+
+struct rules_file {
+    int32_t game;
+    struct dg_rules rules;
+};
+
+static const struct dg_field rules_file_fields[] = {
+    {DG_MEMBER(struct rules_file, game, "game", DG_KIND_ENUM), .name_of = dg_game_name,
+     .flags = DG_DEFAULTED | DG_SELECTOR},
+    {DG_OBJECT(struct rules_file, rules, "rules", dg_rules_schema),
+     .flags = DG_DEFAULTED | DG_INLINE},
+};
+static const struct dg_schema rules_file_schema = {DG_SCHEMA("rules", rules_file_fields)};
+static const struct dg_schema rules_game_schema = {"rules", rules_file_fields, 1};
+
+/* Reads the game first, because it decides which rules the file starts from. */
+static bool add_rules(struct catalog *catalog, const cJSON *json, struct dg_problem *problem) {
+    struct rules_file file = {.game = DG_GAME_DERBY};
+    if (!dg_json_read(&rules_game_schema, &file, file.game, json, DG_KEYS_LENIENT, problem))
+        return false;
+    struct shelf *shelf = &catalog->shelves[file.game];
+    file.rules = shelf->offers[0].setup.rules;
+    if (!dg_json_read(&rules_file_schema, &file, file.game, json, DG_KEYS_STRICT, problem))
+        return false;
+
+    for (int32_t i = 0; i < shelf->count; i++) {
+        struct dg_setup setup = shelf->offers[i].setup;
+        setup.rules = file.rules;
+        if (!check(&setup, problem)) return false;
+    }
+    for (int32_t i = 0; i < shelf->count; i++) shelf->offers[i].setup.rules = file.rules;
+    return true;
+}
+
+bool catalog_add_rules_file(struct catalog *catalog, const char *path, struct dg_problem *problem) {
+    cJSON *json = dg_json_parse_file(path, problem);
+    if (!json) return false;
+    bool added = add_rules(catalog, json, problem) || dg_problem_in_source(problem, path);
+    cJSON_Delete(json);
+    return added;
+}
+
+const struct dg_setup *catalog_at(const struct catalog *catalog, int32_t game, int32_t index) {
+    if (!dg_game(game) || index < 0 || index >= catalog->shelves[game].count) return NULL;
+    return &catalog->shelves[game].offers[index].setup;
+}
+
+const struct dg_setup *catalog_find(const struct catalog *catalog, int32_t game, const char *name) {
+    if (!dg_game(game) || !name[0]) return catalog_at(catalog, game, 0);
+    const struct offer *offer = find_offer(&catalog->shelves[game], name);
+    return offer ? &offer->setup : NULL;
+}
