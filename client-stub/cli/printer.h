@@ -1,4 +1,4 @@
-/* Tells a room's events as lines of text on standard output, for any game. */
+/* Tells a room's events as lines of text, for any game. */
 #ifndef DG_CLI_PRINTER_H
 #define DG_CLI_PRINTER_H
 
@@ -13,6 +13,7 @@ struct printer {
     bool suspense;
 
     struct dg_match match; /* The room as told so far. */
+    int32_t game, outs_max;
     bool holding;
     int64_t verdict_at_ms;
     struct dg_event held;
@@ -25,6 +26,8 @@ void printer_event(struct printer *printer, const struct dg_event *event, int64_
 /* Tells a held verdict if it is due; INT64_MAX tells it now. Returns when the next one is due, or
  * INT64_MAX. Hold back later events until then, to keep the suspense. */
 int64_t printer_advance(struct printer *printer, int64_t now_ms);
+
+const char *printer_player_name(const struct dg_team *team, int32_t player_id);
 
 /* Writes the event on standard output as one line of the JSON dialect. */
 void printer_json_event(const struct dg_event *event);

@@ -1,0 +1,232 @@
+/* Tells a room's events as lines of text, for any game. */
+#include "client-stub/cli/printer.h"
+
+#include "client-stub/cli/terminal.h"
+#include "proto/messages.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* How one game's plays read. */
+struct narrator {
+    const char *successes, *miss;
+    void (*launch)(FILE *out, const struct dg_play *play);
+    void (*verdict)(FILE *out, const struct dg_play *play);
+};
+
+static const char *direction(double spray_deg) {
+    if (fabs(spray_deg) < 9) return "centre";
+    if (fabs(spray_deg) < 27) return spray_deg < 0 ? "left-centre" : "right-centre";
+    return spray_deg < 0 ? "left" : "right";
+}
+
+static void hit_launch(FILE *out, const struct dg_play *play) {
+    static const char *const contacts[] = {"Perfect", "Nice", "Sour"};
+    const struct dg_hit *hit = &play->detail.hit;
+    if (hit->zone >= 0 && hit->zone < DG_ZONE_MISS) fprintf(out, "%s, ", contacts[hit->zone]);
+    fprintf(out, "%.0f mph at %.0f° to %s", hit->exit_mph, hit->launch_deg,
+            direction(hit->spray_deg));
+}
+
+static void hit_verdict(FILE *out, const struct dg_play *play) {
+    const struct dg_hit *hit = &play->detail.hit;
+    fputs(hit->home_run ? "HOME RUN" : hit->fair ? "out" : "foul", out);
+    fprintf(out, ", %.0f ft", floor(hit->distance_ft));
+    if (hit->hit_wall) fputs(", off the wall", out);
+    if (hit->smashed_scoreboard) fputs(", through the scoreboard", out);
+    if (hit->has_target) fprintf(out, ", hits the %s", hit->target);
+}
+
+static void pass_launch(FILE *out, const struct dg_play *play) {
+    const struct dg_pass *pass = &play->detail.pass;
+    const char *side = fabs(pass->tilt) < 0.05 ? "middle" : pass->tilt < 0 ? "left" : "right";
+    fprintf(out, "Throws at power %.0f to the %s", pass->power, side);
+}
+
+static void pass_verdict(FILE *out, const struct dg_play *play) {
+    const struct dg_pass *pass = &play->detail.pass;
+    if (pass->has_target)
+        fprintf(out, "COMPLETE, hits %s", pass->target);
+    else
+        fprintf(out, "incomplete, %.0f yd", pass->distance_m / DG_METRES_PER_YARD);
+}
+
+static const struct narrator narrators[DG_GAME_COUNT] = {
+    [DG_GAME_DERBY] = {"home runs", "Swing and a miss", hit_launch, hit_verdict},
+    [DG_GAME_PASSING] = {"complete", "No throw", pass_launch, pass_verdict},
+};
+
+/* Pads by characters, where printf would pad by bytes. */
+static void put_name(FILE *out, const char *name) {
+    int characters = 0;
+    for (const char *byte = name; *byte; byte++) characters += (*byte & 0xc0) != 0x80;
+    fprintf(out, "%s%*s ", name, characters < 10 ? 10 - characters : 0, "");
+}
+
+const char *printer_player_name(const struct dg_team *team, int32_t player_id) {
+    int32_t place = dg_team_find(team, player_id);
+    return place < 0 ? "someone" : team->players[place].name;
+}
+
+static void tell_launch(struct printer *printer, const struct dg_result *result) {
+    const struct narrator *narrator = &narrators[result->game];
+    fprintf(printer->out, "%4d  ", result->turn);
+    put_name(printer->out, printer_player_name(&printer->match.team, result->player));
+    if (result->play.flew)
+        narrator->launch(printer->out, &result->play);
+    else
+        fputs(result->timed_out ? "Out of time" : narrator->miss, printer->out);
+}
+
+static void tell_verdict(struct printer *printer, const struct dg_result *result) {
+    FILE *out = printer->out;
+    const struct dg_play *play = &result->play;
+    bool is_out = play->outcome == DG_OUT || (!play->flew && !result->count.strikes);
+    enum style style = play->score > 0 ? STYLE_GREEN : is_out ? STYLE_RED : STYLE_YELLOW;
+    fprintf(out, "%s%s", printer->suspense ? " " : ": ", terminal_style(style));
+    if (play->flew)
+        narrators[result->game].verdict(out, play);
+    else if (is_out)
+        fputs("out", out);
+    else
+        fprintf(out, "strike %d", result->count.strikes);
+    if (play->score) fprintf(out, " %+d", play->score);
+    fprintf(out, "%s  [score %d, outs %d", terminal_style(STYLE_DIM), result->team_score,
+            result->count.outs);
+    if (printer->outs_max) fprintf(out, "/%d", printer->outs_max);
+    fprintf(out, "]%s\n", terminal_style(STYLE_PLAIN));
+}
+
+/* Tells the launch, and holds the verdict for as long as the ball is still in the air. */
+static void tell_result(struct printer *printer, const struct dg_event *event, int64_t contact_ms) {
+    const struct dg_result *result = &event->as.result;
+    tell_launch(printer, result);
+    if (!printer->suspense) {
+        tell_verdict(printer, result);
+        return;
+    }
+    fputs(" ...", printer->out);
+    printer->holding = true;
+    printer->held = *event;
+    printer->verdict_at_ms =
+        contact_ms + dg_game(result->game)->summarize(&result->play).landing_ms;
+}
+
+static void tell_team(struct printer *printer, const struct dg_team *team) {
+    for (int32_t i = 0; i < team->count; i++)
+        fprintf(printer->out, "%s%s", i ? ", " : "", team->players[i].name);
+    if (!team->count) fputs("no players", printer->out);
+}
+
+static void tell_setup(struct printer *printer, const struct dg_setup *setup) {
+    printer->game = setup->game;
+    printer->outs_max = setup->rules.room.outs;
+    fprintf(printer->out, "%s in %s, to %d out%s", dg_game(setup->game)->name, setup->place.name,
+            printer->outs_max, printer->outs_max == 1 ? "" : "s");
+}
+
+static void tell_started(struct printer *printer, const struct dg_started *started) {
+    fprintf(printer->out, "%sPlay: ", terminal_style(STYLE_BOLD));
+    tell_setup(printer, &started->setup);
+    fputs(", with ", printer->out);
+    tell_team(printer, &started->team);
+    fprintf(printer->out, "%s\n", terminal_style(STYLE_PLAIN));
+}
+
+static void tell_ended(struct printer *printer, const struct dg_ended *ended) {
+    static const char *const reasons[] = {
+        [DG_END_OUTS] = "all out",
+        [DG_END_TURNS] = "no turns left",
+        [DG_END_ABANDONED] = "abandoned",
+        [DG_END_CLOSED] = "room closed",
+    };
+    FILE *out = printer->out;
+    fprintf(out, "%sFinal score %d%s (%s; match %s)\n", terminal_style(STYLE_BOLD),
+            ended->team_score, terminal_style(STYLE_PLAIN), reasons[ended->reason], ended->match);
+    for (int32_t i = 0; i < ended->team.count; i++) {
+        const struct dg_player *player = &ended->team.players[i];
+        fputs("      ", out);
+        put_name(out, player->name);
+        fprintf(out, "%6d points, %s %d of %d", player->score, narrators[printer->game].successes,
+                player->successes, player->turns);
+        if (player->successes) fprintf(out, ", longest %.0f ft", floor(player->longest_ft));
+        fputc('\n', out);
+    }
+}
+
+static void tell_aside(struct printer *printer, const char *who, const char *what) {
+    fprintf(printer->out, "%s      %s %s%s\n", terminal_style(STYLE_DIM), who, what,
+            terminal_style(STYLE_PLAIN));
+}
+
+static const char *describe_change(const struct dg_team *before, const struct dg_player *player) {
+    int32_t place = dg_team_find(before, player->id);
+    if (place < 0) return "joins";
+    const struct dg_player *old = &before->players[place];
+    if (old->connected != player->connected) return player->connected ? "is back" : "is away";
+    return player->ready && !old->ready ? "is ready" : NULL;
+}
+
+static void tell_roster(struct printer *printer, const struct dg_roster *roster) {
+    const struct dg_match *before = &printer->match;
+    for (int32_t i = 0; i < before->team.count; i++)
+        if (dg_team_find(&roster->team, before->team.players[i].id) < 0)
+            tell_aside(printer, before->team.players[i].name, "leaves");
+    for (int32_t i = 0; i < roster->team.count; i++) {
+        const char *change = describe_change(&before->team, &roster->team.players[i]);
+        if (change) tell_aside(printer, roster->team.players[i].name, change);
+    }
+    if (roster->host && roster->host != before->host)
+        tell_aside(printer, printer_player_name(&roster->team, roster->host), "is the host");
+    if (roster->locked != before->locked)
+        tell_aside(printer, "The room is", roster->locked ? "locked" : "unlocked");
+}
+
+int64_t printer_advance(struct printer *printer, int64_t now_ms) {
+    if (printer->holding && now_ms >= printer->verdict_at_ms) {
+        printer->holding = false;
+        tell_verdict(printer, &printer->held.as.result);
+    }
+    fflush(printer->out);
+    return printer->holding ? printer->verdict_at_ms : INT64_MAX;
+}
+
+void printer_snapshot(struct printer *printer, const struct dg_snapshot *snapshot, int64_t now_ms) {
+    const struct dg_match *match = &snapshot->match;
+    printer_advance(printer, INT64_MAX);
+    printer->match = *match;
+    fputs("Room: ", printer->out);
+    tell_setup(printer, &snapshot->setup);
+    fputs(", with ", printer->out);
+    tell_team(printer, &match->team);
+    if (match->phase == DG_PHASE_LOBBY)
+        fputs(". The match has not started", printer->out);
+    else if (!snapshot->has_hit) /* Otherwise the score would give the verdict away. */
+        fprintf(printer->out, ". %s %d, outs %d",
+                match->phase == DG_PHASE_ENDED ? "Final score" : "Score", match->team_score,
+                match->count.outs);
+    fputs(".\n", printer->out);
+    if (snapshot->has_hit) tell_result(printer, &snapshot->hit, now_ms - snapshot->hit_elapsed_ms);
+    printer_advance(printer, now_ms);
+}
+
+void printer_event(struct printer *printer, const struct dg_event *event, int64_t now_ms) {
+    printer_advance(printer, INT64_MAX);
+    if (event->type == DG_EVENT_ROSTER) tell_roster(printer, &event->as.roster);
+    if (event->type == DG_EVENT_STARTED) tell_started(printer, &event->as.started);
+    if (event->type == DG_EVENT_RESULT) tell_result(printer, event, now_ms);
+    if (event->type == DG_EVENT_ENDED) tell_ended(printer, &event->as.ended);
+    /* A replay begins in the middle of its room's numbering. */
+    printer->match.seq = event->seq - 1;
+    dg_match_apply(&printer->match, event);
+    printer_advance(printer, now_ms);
+}
+
+void printer_json_event(const struct dg_event *event) {
+    static uint8_t bytes[DG_REPLY_JSON_BYTES_MAX];
+    struct dg_buffer line = DG_BUFFER_ON(bytes);
+    dg_event_write(event, DG_DIALECT_JSON, &line);
+    printf("%.*s\n", (int)line.length, bytes);
+    fflush(stdout);
+}
