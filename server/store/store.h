@@ -1,12 +1,13 @@
 /* Durable rooms and history in SQLite. The loop submits work and collects it when done; threads of
- * the store's own do everything that can block. */
+ * the store's own do everything that waits for the disk. */
 #ifndef DG_SERVER_STORE_H
 #define DG_SERVER_STORE_H
 
 #include "dinger/match.h"
 #include "proto/problem.h"
+#include "proto/ticket.h"
 
-enum { STORE_EVENTS_MAX = 2, STORE_ACCOUNT_BYTES = 65 };
+enum { STORE_EVENTS_MAX = 2, STORE_ACCOUNT_BYTES = DG_TICKET_CLAIM_BYTES };
 
 struct store;
 
@@ -42,8 +43,9 @@ struct store_options {
     const char *folder;
     int64_t reserve_bytes;
     int32_t retention_days; /* 0 keeps everything but load tests' matches. */
-    /* Called on a store thread when there is something to collect, or the health changed. If NULL,
-     * no thread is started and store_flush does the work itself, for a simulated network. */
+    /* Called on a store thread when it has something to collect, or a failure begins or ends. If
+     * NULL, for a simulated network, no thread is started, store_flush does all the writing, and
+     * nothing is synced or, but by store_tidy, deleted. */
     void (*wake)(void *context);
     void *context;
 };
@@ -75,6 +77,8 @@ bool store_recover(struct store *store, const struct store_recovery *recovery,
 
 /* Queues only; store_flush hands the queue over, so one turn of the loop is one transaction. */
 void store_submit(struct store *store, struct store_commit *commit);
+/* Always collect after this: it writes a small batch itself, at less cost than waking a thread, and
+ * does not call `wake` for it. */
 void store_flush(struct store *store);
 /* The finished commits in order, linked by `next`, or NULL. Cheap when there are none. */
 struct store_commit *store_collect(struct store *store);
@@ -84,7 +88,10 @@ enum store_health {
     STORE_LOW_ON_SPACE, /* Below the reserve: commits work, but no room should be made. */
     STORE_FAILING,      /* The store probes by itself, and wakes the loop when it clears. */
 };
-/* Already STORE_FAILING when a failed commit is collected. */
+/* For the loop's thread. Already STORE_FAILING when a failed commit is collected. */
 enum store_health store_health(const struct store *store);
+
+/* Deletes all that is due for deletion by `now_ms`. A store with threads does so by itself. */
+void store_tidy(struct store *store, int64_t now_ms);
 
 #endif

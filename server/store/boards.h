@@ -1,0 +1,47 @@
+/* Leaderboards as structs, so that several nodes' boards can travel and be merged. */
+#ifndef DG_SERVER_STORE_BOARDS_H
+#define DG_SERVER_STORE_BOARDS_H
+
+#include "dinger/match.h"
+#include "proto/schema.h"
+
+enum { BOARD_ROWS_MAX = 10, BOARD_PARKS_MAX = 32, BOARDS_JSON_BYTES_MAX = 32768 };
+
+struct board_match {
+    char id[DG_MATCH_ID_BYTES]; /* Empty for a private match, since its id opens its replay. */
+    char park[DG_PLACE_NAME_BYTES];
+    int64_t ended_ms;
+};
+
+struct board_team {
+    struct board_match match;
+    int32_t team_score, turns;
+    int32_t name_count;
+    char names[DG_SEATS_MAX][DG_NAME_BYTES]; /* Highest scorer first. */
+};
+
+/* One player's longest success in one match. */
+struct board_longest {
+    struct board_match match;
+    char name[DG_NAME_BYTES];
+    double distance_ft;
+    int32_t turn;
+};
+
+/* Best first; of equals, the earlier. */
+struct boards {
+    int32_t game;
+    char park[DG_PLACE_NAME_BYTES]; /* Empty for all parks together. */
+    int32_t park_count, team_count, longest_count;
+    char parks[BOARD_PARKS_MAX][DG_PLACE_NAME_BYTES]; /* Those with a ranked match of this game. */
+    struct board_team teams[BOARD_ROWS_MAX];
+    struct board_longest longest[BOARD_ROWS_MAX];
+    int32_t nodes_silent; /* For the cluster to fill in. */
+};
+
+extern const struct dg_schema boards_schema;
+
+/* Adds another node's boards for the same game and park. */
+void boards_merge(struct boards *into, const struct boards *from);
+
+#endif

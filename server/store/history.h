@@ -1,0 +1,55 @@
+/* Questions about finished matches, answered on a thread and a connection of their own, so that
+ * they delay neither the loop nor a commit. docs/storage.md shows each answer's JSON. */
+#ifndef DG_SERVER_STORE_HISTORY_H
+#define DG_SERVER_STORE_HISTORY_H
+
+#include "server/store/boards.h"
+
+enum { HISTORY_QUEUE_MAX = 64, HISTORY_ROWS_DEFAULT = 20, HISTORY_ROWS_MAX = 100 };
+
+enum history_kind {
+    HISTORY_BOARDS,   /* By `game` and `park`. */
+    HISTORY_RECENT,   /* The newest `limit` public matches. */
+    HISTORY_MATCH,    /* `match`, with all its events. */
+    HISTORY_FINISHED, /* `limit` matches after `cursor`, with accounts: for the admin port only. */
+};
+
+struct history_query {
+    enum history_kind kind;
+    int32_t game;
+    char park[DG_PLACE_NAME_BYTES]; /* Empty for all. */
+    char match[DG_MATCH_ID_BYTES];
+    int64_t cursor; /* 0 to begin. */
+    int32_t limit;  /* 0 for the default; at most HISTORY_ROWS_MAX are given. */
+};
+
+enum history_status { HISTORY_OK, HISTORY_NOT_FOUND, HISTORY_FAILED };
+
+struct history_answer {
+    enum history_status status;
+    /* Set if HISTORY_OK, and ends in NUL. To keep it, take it and leave NULL; then free it. */
+    char *json;
+    size_t length;
+    struct boards *boards;     /* Beside the JSON, for HISTORY_BOARDS. */
+    struct dg_problem problem; /* Unless HISTORY_OK. Names no path, so a client may see it. */
+};
+
+/* The answer lasts until this returns. */
+typedef void history_done(void *context, struct history_answer *answer);
+
+struct history;
+
+/* Open it after the store and close it before. `wake` is called on the reader's thread when there
+ * is something to collect. */
+struct history *history_open(const char *folder, void (*wake)(void *context), void *context,
+                             struct dg_problem *problem);
+/* Calls every `done` that is still owed. */
+void history_close(struct history *history);
+
+/* False if HISTORY_QUEUE_MAX are uncollected. Otherwise `done` is called exactly once, later. */
+bool history_ask(struct history *history, const struct history_query *query, history_done *done,
+                 void *context);
+/* Calls `done` for each finished query. Cheap when there are none. */
+void history_collect(struct history *history);
+
+#endif
