@@ -191,7 +191,7 @@ struct dg_reply {
         } resumed;
         struct dg_rooms rooms;
         struct dg_emote {
-            int32_t player; /* 0 from a spectator. */
+            int32_t player;
             char data[DG_DATA_BYTES];
         } emote;
         char notice[DG_PROBLEM_BYTES];
@@ -219,12 +219,24 @@ bool dg_event_read(struct dg_event *event, enum dg_dialect dialect, const uint8_
 
 void dg_rule_choices_apply(const struct dg_rule_choices *choices, struct dg_room_rules *rules);
 
+/* A row of the table of messages, which ends with a NULL name. */
+struct dg_message_kind {
+    const char *name; /* Its `type` in JSON. */
+    const char *doc;
+    const struct dg_schema *schema;
+    size_t used_bytes; /* How much of the struct it fills. */
+    int32_t type;
+    bool opens; /* It may begin a conversation, so it carries `protocol`. */
+};
+extern const struct dg_message_kind dg_request_kinds[], dg_reply_kinds[];
+
 /* Parts that files, the store and HTTP also use. */
 extern const struct dg_schema dg_room_rules_schema; /* Every field defaulted. */
 extern const struct dg_schema dg_rules_schema;      /* Room and game rules; selector: the game. */
 extern const struct dg_schema dg_setup_schema;      /* game, park, rules */
 extern const struct dg_schema dg_play_schema;       /* Selector: the game. */
-extern const struct dg_schema dg_player_schema;
+extern const struct dg_schema dg_player_schema, dg_team_schema, dg_count_schema;
+extern const struct dg_schema dg_next_schema; /* One field, `next`, that may be null. */
 extern const struct dg_schema dg_match_schema;
 extern const struct dg_schema dg_room_plan_schema;
 extern const struct dg_schema dg_listed_room_schema;

@@ -38,6 +38,10 @@ enum dg_field_flag {
     DG_BINARY_ONLY = 1 << 5,
     /* Text that may hold control characters, because it is passed on unread. */
     DG_OPAQUE = 1 << 6,
+    /* An object in which an unknown key is always refused, because skipping it would mislead. */
+    DG_CLOSED = 1 << 7,
+    /* An enum that a newer writer may have lengthened. An unknown value reads as `max`. */
+    DG_GROWING = 1 << 8,
 };
 
 /* For a value with a form of its own, such as the compact path. Readers return false, with the
@@ -100,6 +104,8 @@ struct dg_schema {
         .item_size = sizeof(((type *)0)->member[0]), .min = (fewest)
 #define DG_CUSTOM(type, member, key, with)                                                         \
     DG_MEMBER(type, member, key, DG_KIND_CUSTOM), .codec = &(with)
+/* An object made of some of its parent's own members. */
+#define DG_GROUP(key, of) .name = (key), .kind = DG_KIND_OBJECT, .schema = &(of)
 /* The field is optional, and the bool `member` says whether it is there. An inline object is
  * there when any of its fields is. */
 #define DG_IF(type, member) .presence = (offsetof(type, member) + 1)
@@ -122,6 +128,8 @@ bool dg_field_set_number(const struct dg_field *field, void *value, int64_t scal
 bool dg_field_set_text(const struct dg_field *field, void *value, const char *text, size_t length,
                        struct dg_problem *problem);
 bool dg_field_check_count(const struct dg_field *field, uint64_t count, struct dg_problem *problem);
+bool dg_field_refuse_number(const struct dg_field *field, double number,
+                            struct dg_problem *problem);
 int64_t dg_power_of_ten(int decimals);
 
 #endif

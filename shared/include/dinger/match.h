@@ -131,6 +131,12 @@ DG_API bool dg_match_apply(struct dg_match *match, const struct dg_event *event)
 /* Makes the delays in `match->next` count from `at_ms`. */
 DG_API void dg_match_set_time(struct dg_match *match, int64_t at_ms);
 
+/* Adds a turn to its player's figures. */
+DG_API void dg_player_credit(struct dg_player *player, const struct dg_result *result);
+
+/* Stops at the largest int32_t. Neither may be negative. */
+DG_API int32_t dg_score_add(int32_t total, int32_t points);
+
 /* The player's place in the batting order, or -1. */
 DG_API int32_t dg_team_find(const struct dg_team *team, int32_t player_id);
 
