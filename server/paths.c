@@ -79,27 +79,30 @@ bool paths_write_file(const char *folder, const char *name, const void *bytes, s
     return written;
 }
 
+bool paths_take_secret(const char *text, size_t length, char secret[PATHS_SECRET_BYTES],
+                       struct dg_problem *problem) {
+    if (length >= PATHS_SECRET_BYTES)
+        return dg_problem_set(problem, "is longer than %d bytes", PATHS_SECRET_BYTES - 1);
+    size_t start = length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0, end = length;
+    while (start < end && isspace((unsigned char)text[start])) start++;
+    while (start < end && isspace((unsigned char)text[end - 1])) end--;
+    if (start == end || !dg_text_is_printable(text + start, end - start))
+        return dg_problem_set(problem, "must hold one line of UTF-8 text");
+    memcpy(secret, text + start, end - start);
+    secret[end - start] = '\0';
+    return true;
+}
+
 bool paths_read_secret(const char *path, char secret[PATHS_SECRET_BYTES],
                        struct dg_problem *problem) {
     FILE *file = fopen(path, "re");
     if (!file) return dg_problem_set(problem, "%s: %s", path, strerror(errno));
-    char text[2 * PATHS_SECRET_BYTES] = "";
-    size_t end = fread(text, 1, sizeof text, file);
+    char text[PATHS_SECRET_BYTES];
+    size_t length = fread(text, 1, sizeof text, file);
     int failure = ferror(file) ? errno : 0;
     fclose(file);
     if (failure) return dg_problem_set(problem, "%s: %s", path, strerror(failure));
-
-    bool cut_short = end == sizeof text;
-    size_t start = memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    while (start < end && isspace((unsigned char)text[start])) start++;
-    while (start < end && isspace((unsigned char)text[end - 1])) end--;
-    if (cut_short || end - start >= PATHS_SECRET_BYTES)
-        return dg_problem_set(problem, "%s: is longer than %d bytes", path, PATHS_SECRET_BYTES - 1);
-    if (start == end || !dg_text_is_printable(text + start, end - start))
-        return dg_problem_set(problem, "%s: must hold one line of UTF-8 text", path);
-    memcpy(secret, text + start, end - start);
-    secret[end - start] = '\0';
-    return true;
+    return paths_take_secret(text, length, secret, problem) || dg_problem_in_source(problem, path);
 }
 
 static const struct dg_field card_fields[] = {

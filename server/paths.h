@@ -27,7 +27,9 @@ bool paths_join(const char *folder, const char *name, char path[PATH_MAX],
 bool paths_write_file(const char *folder, const char *name, const void *bytes, size_t length,
                       struct dg_problem *problem);
 /* One line of text, without the byte order mark or white space that an editor may add. The
- * problem never quotes the file. */
+ * problem never quotes it. */
+bool paths_take_secret(const char *text, size_t length, char secret[PATHS_SECRET_BYTES],
+                       struct dg_problem *problem);
 bool paths_read_secret(const char *path, char secret[PATHS_SECRET_BYTES],
                        struct dg_problem *problem);
 
