@@ -111,7 +111,7 @@ const struct dg_schema settings_schema = {DG_SCHEMA("settings", fields)};
 
 void settings_set_defaults(struct config *config) {
     memset(config, 0, sizeof *config);
-    config->reserve_mb = 256;
+    config->reserve_mb = 64;
     config->drain_s = 300;
     config->log_level = LOG_LEVEL_INFO;
     config->limits = server_options_default().limits;

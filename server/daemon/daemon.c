@@ -1,0 +1,218 @@
+/* Opens the parts of the server in order, and closes them in reverse. */
+#include "server/daemon/daemon.h"
+
+#include "server/daemon/greeting.h"
+#include "server/daemon/lifecycle.h"
+#include "server/daemon/process.h"
+#include "server/deadlines.h"
+#include "server/key_file.h"
+#include "server/log.h"
+#include "server/memory.h"
+
+#include <errno.h>
+#include <sodium.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Descriptors kept back from the web port, so that a crowd of viewers cannot starve the store. */
+enum { ADMIN_CONNECTIONS_MAX = 128, FILES_RESERVED = ADMIN_CONNECTIONS_MAX + 64 };
+
+static bool open_storage(struct daemon *daemon, struct dg_problem *problem) {
+    const struct config *config = daemon->config;
+    struct store_options options = {
+        .folder = config->data,
+        .reserve_bytes = (int64_t)config->reserve_mb << 20,
+        .retention_days = config->retention_days,
+        .wake = pump_wake,
+        .context = &daemon->pump,
+    };
+    struct api *api = &daemon->api;
+    api->store = store_open(&options, problem);
+    if (api->store) api->history = history_open(config->data, pump_wake, &daemon->pump, problem);
+    return api->history && bans_load(&daemon->bans, config->data, problem);
+}
+
+static bool load_key(struct daemon *daemon, struct dg_problem *problem) {
+    const struct config *config = daemon->config;
+    if (config->key_file[0]) return key_file_read(config->key_file, &daemon->key, problem);
+    char path[PATH_MAX];
+    return paths_join(config->data, PATHS_KEY, path, problem) &&
+           key_file_read_or_create(path, &daemon->key, problem);
+}
+
+static bool load_admin_token(struct config *config, struct dg_problem *problem) {
+    if (config->admin_token[0]) return true;
+    char path[PATH_MAX];
+    if (!paths_join(config->data, PATHS_ADMIN_TOKEN, path, problem)) return false;
+    if (access(path, F_OK) != 0) {
+        uint8_t random[32];
+        char line[2 * sizeof random + 1];
+        randombytes_buf(random, sizeof random);
+        sodium_bin2hex(line, sizeof line, random, sizeof random);
+        line[sizeof line - 1] = '\n';
+        if (!paths_write_file(config->data, PATHS_ADMIN_TOKEN, line, sizeof line, problem))
+            return false;
+    }
+    return paths_read_secret(path, config->admin_token, problem);
+}
+
+static bool open_game_port(struct daemon *daemon, struct dg_problem *problem) {
+    struct address *address = &daemon->config->listen.address;
+    struct udp_receiver receiver = {&daemon->pump, pump_receive};
+    daemon->udp = udp_open(&daemon->loop, address, receiver, problem);
+    if (!daemon->udp) return dg_problem_in_source(problem, "--listen");
+    const struct udp_status *status = udp_status(daemon->udp);
+    address->port = status->bound.port;
+    if (earliest(status->receive_buffer_bytes, status->send_buffer_bytes) < UDP_BUFFER_BYTES_WANTED)
+        log_line(LOG_LEVEL_WARNING, "buffers_capped", 0, 0,
+                 "the kernel capped the socket's buffers at %d bytes in and %d out; for over a "
+                 "thousand members, raise net.core.rmem_max and net.core.wmem_max to %d",
+                 status->receive_buffer_bytes, status->send_buffer_bytes, UDP_BUFFER_BYTES_WANTED);
+    return true;
+}
+
+/* Beside a game port of the operator's choice, a port that merely follows it may well be another
+ * server's, and then gives way. */
+static int bind_port(const struct config *config, struct config_endpoint *endpoint,
+                     const char *flag, struct dg_problem *problem) {
+    char text[ADDRESS_TEXT_BYTES];
+    address_format(&endpoint->address, text);
+    int socket = listener_bind(&endpoint->address);
+    if (socket < 0 && errno == EADDRINUSE && !endpoint->given &&
+        config->listen.address.port != CONFIG_GAME_PORT) {
+        log_line(LOG_LEVEL_WARNING, "port_moved", 0, 0,
+                 "TCP %s is in use, so a free port is taken; %s fixes one", text, flag);
+        endpoint->address.port = 0;
+        socket = listener_bind(&endpoint->address);
+    }
+    if (socket < 0)
+        dg_problem_set(problem, "%s: cannot listen on TCP %s: %s", flag, text, strerror(errno));
+    return socket;
+}
+
+static struct listener *open_port(struct daemon *daemon, struct config_endpoint *endpoint,
+                                  const char *flag, struct listener_options options,
+                                  struct dg_problem *problem) {
+    options.socket = bind_port(daemon->config, endpoint, flag, problem);
+    if (options.socket < 0) return NULL;
+    options.config = daemon->config;
+    options.context = &daemon->ports;
+    options.waking = pump_catch_up;
+    options.waking_context = &daemon->pump;
+    struct listener *listener = listener_open(&daemon->loop, &options);
+    if (!listener) dg_problem_set(problem, "%s: libmicrohttpd did not start", flag);
+    return listener;
+}
+
+static bool open_http_ports(struct daemon *daemon, struct dg_problem *problem) {
+    struct config *config = daemon->config;
+    int64_t files = process_raise_file_limit(), spare = files - earliest(FILES_RESERVED, files / 2);
+    int32_t connections_max = (int32_t)earliest(config->http_connections_max, spare / 4);
+    int32_t viewers_max = (int32_t)earliest(config->viewers_max, spare - connections_max);
+    if (viewers_max < config->viewers_max)
+        log_line(LOG_LEVEL_INFO, "viewers_capped", 0, 0,
+                 "the open-file limit allows %d web viewers", viewers_max);
+
+    daemon->ports = (struct ports){
+        .config = config,
+        .api = &daemon->api,
+        .streams = streams_create(&daemon->loop, &daemon->api, config, viewers_max),
+        .content_policy = ports_content_policy(config),
+    };
+    struct listener_options web = {.serve = ports_serve_web, .connections_max = connections_max};
+    struct listener_options admin = {.serve = ports_serve_admin,
+                                     .connections_max = ADMIN_CONNECTIONS_MAX};
+    daemon->web = open_port(daemon, &config->http, "--http", web, problem);
+    if (daemon->web) daemon->admin = open_port(daemon, &config->admin, "--admin", admin, problem);
+    return daemon->admin != NULL;
+}
+
+static bool create_server(struct daemon *daemon, struct dg_problem *problem) {
+    const struct config *config = daemon->config;
+    greeting_web_url(config, daemon->web_url);
+    struct server_options *options = &daemon->options;
+    *options = server_options_default();
+    options->limits = config->limits;
+    memcpy(options->secret_key, daemon->key.secret, sizeof options->secret_key);
+    options->allow_json = config->allow_json;
+    options->ticket_secret_length = strlen(config->ticket_secret);
+    if (config->ticket_secret[0]) options->ticket_secret = (const uint8_t *)config->ticket_secret;
+    options->trusted = config->trusted.items;
+    options->trusted_count = (size_t)config->trusted.count;
+    options->web_url = daemon->web_url;
+    options->clock_ns = uv_hrtime;
+
+    uv_update_time(&daemon->loop);
+    struct api *api = &daemon->api;
+    api->server = server_create(options, daemon->catalog, api->store, udp_output(daemon->udp),
+                                pump_now_ms(&daemon->pump), problem);
+    if (!api->server) return false;
+    api->bans = &daemon->bans;
+    api->catalog = daemon->catalog;
+    api->web_url = daemon->web_url;
+    api->udp = daemon->udp;
+    api->loop_lag = &daemon->pump.lag;
+    api->started_s = time(NULL);
+    bans_enforce(api->bans, api->server);
+    return true;
+}
+
+static bool start(struct daemon *daemon, struct dg_problem *problem) {
+    struct config *config = daemon->config;
+    if (!open_storage(daemon, problem)) return false;
+    /* The folder is now ours, so any card in it is a dead server's. */
+    daemon->owns_folder = true;
+    paths_remove_card(config->data);
+    if (!load_key(daemon, problem) || !load_admin_token(config, problem) ||
+        !open_game_port(daemon, problem) || !open_http_ports(daemon, problem) ||
+        !create_server(daemon, problem))
+        return false;
+    lifecycle_begin(daemon);
+    return greeting_publish(config, daemon->key.public_key, problem);
+}
+
+static void close_handle(uv_handle_t *handle, void *unused) {
+    (void)unused;
+    if (!uv_is_closing(handle)) uv_close(handle, NULL);
+}
+
+/* The listeners go last, since the parts before them may still give the answers that they owe. */
+static void finish(struct daemon *daemon) {
+    struct api *api = &daemon->api;
+    if (daemon->owns_folder) paths_remove_card(daemon->config->data);
+    streams_destroy(daemon->ports.streams);
+    if (api->history) history_close(api->history);
+    if (api->store) store_close(api->store);
+    if (api->server) server_destroy(api->server);
+    listener_close(daemon->web);
+    listener_close(daemon->admin);
+    if (daemon->udp) udp_close(daemon->udp);
+    uv_walk(&daemon->loop, close_handle, NULL);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&daemon->loop);
+    free(daemon->ports.content_policy);
+    catalog_destroy(daemon->catalog);
+}
+
+bool daemon_run(struct config *config, struct catalog *catalog, int argc, char **argv,
+                struct dg_problem *problem) {
+    struct daemon *daemon = must_allocate(sizeof *daemon);
+    daemon->config = config;
+    daemon->catalog = catalog;
+    daemon->argc = argc;
+    daemon->argv = argv;
+    process_ignore_write_signals();
+    if (uv_loop_init(&daemon->loop) != 0) abort();
+    pump_init(&daemon->pump, &daemon->loop);
+
+    bool started = start(daemon, problem);
+    if (started) {
+        process_notify("READY=1");
+        uv_run(&daemon->loop, UV_RUN_DEFAULT);
+        log_line(LOG_LEVEL_INFO, "stopped", 0, 0, "stopped");
+    }
+    finish(daemon);
+    free(daemon);
+    return started;
+}

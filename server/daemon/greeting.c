@@ -1,0 +1,94 @@
+/* Works out the addresses to dial, and prints how to join. */
+#include "server/daemon/greeting.h"
+
+#include "proto/text.h"
+#include "server/log.h"
+
+#include <string.h>
+#include <unistd.h>
+#include <uv.h>
+
+static bool is_within(const char *range_text, const struct ip *ip) {
+    struct ip_range range;
+    return ip_range_parse(range_text, &range) && ip_ranges_contain(&range, 1, ip);
+}
+
+static bool is_wildcard(const struct ip *ip) {
+    return is_within("0.0.0.0", ip) || is_within("::", ip);
+}
+
+static struct address from_inside(struct address bound) {
+    if (is_wildcard(&bound.ip)) ip_parse("127.0.0.1", &bound.ip);
+    return bound;
+}
+
+static struct address from_outside(struct address bound) {
+    uv_interface_address_t *interfaces;
+    int count;
+    if (!is_wildcard(&bound.ip) || uv_interface_addresses(&interfaces, &count) != 0)
+        return from_inside(bound);
+    for (int i = count - 1; i >= 0; i--)
+        if (!interfaces[i].is_internal && interfaces[i].address.address4.sin_family == AF_INET)
+            bound.ip = address_from_socket((const struct sockaddr *)&interfaces[i].address).ip;
+    uv_free_interface_addresses(interfaces, count);
+    return from_inside(bound);
+}
+
+void greeting_outward_address(const struct address *bound, char text[ADDRESS_TEXT_BYTES]) {
+    struct address address = from_outside(*bound);
+    address_format(&address, text);
+}
+
+void greeting_web_url(const struct config *config, char url[DG_URL_BYTES]) {
+    char address[ADDRESS_TEXT_BYTES];
+    greeting_outward_address(&config->http.address, address);
+    snprintf(url, DG_URL_BYTES, "http://%s", address);
+    if (config->public_url[0]) dg_text_copy(url, DG_URL_BYTES, config->public_url);
+}
+
+static void print_invitation(const struct config *config, const char *key) {
+    char address[DG_URL_BYTES];
+    greeting_outward_address(&config->listen.address, address);
+    const char *host = strstr(config->public_url, "://");
+    if (host && host[3] != '[')
+        snprintf(address, sizeof address, "%.*s:%u", (int)strcspn(host + 3, ":"), host + 3,
+                 config->listen.address.port);
+    if (config->cluster.advertise[0]) DG_TEXT_COPY(address, config->cluster.advertise);
+
+    printf("\nOpen these in your firewall, or forward them on your router to this machine:\n"
+           "  UDP %u (the game) and TCP %u (the web page)\n"
+           "A friend runs:\n"
+           "  dinger play --server %s --key %s\n",
+           config->listen.address.port, config->http.address.port, address, key);
+    if (ip_is_loopback(&config->listen.address.ip))
+        puts("The `listen` setting keeps the game on loopback, so only this machine can join.");
+    else if (!host && !config->cluster.advertise[0])
+        puts("If they are beyond your router, give them its public address in place of that one.");
+}
+
+static void format_inward(const struct config_endpoint *endpoint, char *text) {
+    struct address address = from_inside(endpoint->address);
+    address_format(&address, text);
+}
+
+bool greeting_publish(const struct config *config, const uint8_t public_key[DG_KEY_BYTES],
+                      struct dg_problem *problem) {
+    struct paths_card card = {.pid = getpid()};
+    format_inward(&config->listen, card.game);
+    format_inward(&config->http, card.web);
+    format_inward(&config->admin, card.admin);
+    dg_key_format(public_key, card.key);
+
+    char game[ADDRESS_TEXT_BYTES], web_url[DG_URL_BYTES];
+    greeting_outward_address(&config->listen.address, game);
+    greeting_web_url(config, web_url);
+    printf("dingerd %s\n  game   %s (UDP)\n  web    %s/\n  admin  http://%s/\n  data   %s\n"
+           "  key    %s\n",
+           DG_VERSION, game, web_url, card.admin, config->data, card.key);
+    if (config->is_public) print_invitation(config, card.key);
+    fflush(stdout);
+    if (!paths_write_card(config->data, &card, problem)) return false;
+    log_line(LOG_LEVEL_INFO, "ready", 0, 0, "ready: game %s, web %s, admin %s, key %s", game,
+             web_url, card.admin, card.key);
+    return true;
+}

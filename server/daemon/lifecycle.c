@@ -1,0 +1,126 @@
+/* Reloading, draining and stopping. */
+#include "server/daemon/lifecycle.h"
+
+#include "server/daemon/process.h"
+#include "server/log.h"
+#include "server/memory.h"
+
+#include <unistd.h>
+
+/* How long clients have to acknowledge the news that the server is stopping. */
+enum { GOODBYE_MS = 1000, EXIT_ALLOWANCE_S = 30 };
+
+static void on_goodbye_over(uv_timer_t *timer) {
+    uv_stop(timer->loop);
+}
+
+static void stop(struct daemon *daemon, const char *why) {
+    if (daemon->stage == DAEMON_STOPPING) return;
+    daemon->stage = DAEMON_STOPPING;
+    log_line(LOG_LEVEL_INFO, "stopping", 0, 0, "stopping, because %s; %d rooms stay stored", why,
+             server_stats(daemon->api.server)->rooms);
+    process_notify("STOPPING=1");
+    server_drain(daemon->api.server);
+    server_stop(daemon->api.server);
+    uv_timer_start(&daemon->stage_deadline, on_goodbye_over, GOODBYE_MS, 0);
+    pump_wake(&daemon->pump);
+}
+
+static void on_drain_over(uv_timer_t *timer) {
+    struct daemon *daemon = timer->data;
+    pump_catch_up(&daemon->pump);
+    stop(daemon, "the drain reached its deadline");
+}
+
+static void drain(void *context) {
+    struct daemon *daemon = context;
+    if (daemon->stage != DAEMON_SERVING) return;
+    daemon->stage = DAEMON_DRAINING;
+    int32_t drain_s = daemon->config->drain_s;
+    log_line(LOG_LEVEL_INFO, "draining", 0, 0, "draining: waiting up to %d s for %d matches to end",
+             drain_s, server_stats(daemon->api.server)->matches_running);
+    server_drain(daemon->api.server);
+    uv_timer_start(&daemon->stage_deadline, on_drain_over, 1000 * (uint64_t)drain_s, 0);
+}
+
+static void turned(void *context, bool is_settled) {
+    struct daemon *daemon = context;
+    history_collect(daemon->api.history);
+    if (daemon->stage == DAEMON_SERVING || !is_settled) return;
+    const struct server *server = daemon->api.server;
+    if (daemon->stage == DAEMON_DRAINING) {
+        if (server_stats(server)->matches_running == 0) stop(daemon, "no match is running");
+    } else if (server_net_stats(server)->links == 0 && daemon->api.viewers == 0) {
+        uv_stop(&daemon->loop);
+    }
+}
+
+/* The settings are read again only for their lists of parks and rules. */
+static bool reload(void *context, struct dg_problem *problem) {
+    struct daemon *daemon = context;
+    struct config *fresh = must_allocate(sizeof *fresh);
+    enum config_action action;
+    struct catalog *catalog = NULL;
+    if (config_read(fresh, &action, daemon->argc, daemon->argv, environ, problem))
+        catalog = config_read_catalog(fresh, problem);
+    free(fresh);
+    daemon->api.reload_failed = !catalog;
+    if (!catalog) {
+        log_line(LOG_LEVEL_ERROR, "reload_failed", 0, 0, "nothing was reloaded: %s", problem->text);
+        return false;
+    }
+    server_set_catalog(daemon->api.server, catalog);
+    catalog_destroy(daemon->catalog);
+    daemon->api.catalog = daemon->catalog = catalog;
+    log_line(LOG_LEVEL_INFO, "reloaded", 0, 0, "reloaded the parks and rules, for new matches");
+    return true;
+}
+
+static void bans_changed(void *context) {
+    struct daemon *daemon = context;
+    streams_drop_banned(daemon->ports.streams);
+}
+
+static void terminate(struct daemon *daemon) {
+    daemon->was_terminated = true;
+    char state[64];
+    snprintf(state, sizeof state, "STOPPING=1\nEXTEND_TIMEOUT_USEC=%d000000",
+             daemon->config->drain_s + EXIT_ALLOWANCE_S);
+    process_notify(state);
+    drain(daemon);
+}
+
+static void on_signal(uv_signal_t *handle, int number) {
+    struct daemon *daemon = handle->data;
+    pump_catch_up(&daemon->pump);
+    struct dg_problem logged;
+    if (number == SIGHUP)
+        reload(daemon, &logged);
+    else if (number == SIGTERM && !daemon->was_terminated)
+        terminate(daemon);
+    else
+        stop(daemon, number == SIGINT ? "of an interrupt" : "of a second signal");
+}
+
+static void watch_signal(struct daemon *daemon, uv_signal_t *handle, int number) {
+    uv_signal_init(&daemon->loop, handle);
+    handle->data = daemon;
+    uv_signal_start(handle, on_signal, number);
+}
+
+void lifecycle_begin(struct daemon *daemon) {
+    daemon->api.context = daemon;
+    daemon->api.drain = drain;
+    daemon->api.reload = reload;
+    daemon->api.bans_changed = bans_changed;
+    uv_timer_init(&daemon->loop, &daemon->stage_deadline);
+    daemon->stage_deadline.data = daemon;
+    watch_signal(daemon, &daemon->terminate, SIGTERM);
+    watch_signal(daemon, &daemon->interrupt, SIGINT);
+    watch_signal(daemon, &daemon->hang_up, SIGHUP);
+
+    daemon->pump.server = daemon->api.server;
+    daemon->pump.turned = turned;
+    daemon->pump.context = daemon;
+    pump_start(&daemon->pump);
+}

@@ -1,0 +1,38 @@
+/* The parts of a running server, and what signals and admins can make it do. */
+#ifndef DG_SERVER_LIFECYCLE_H
+#define DG_SERVER_LIFECYCLE_H
+
+#include "server/api/bans.h"
+#include "server/daemon/pump.h"
+#include "server/http/ports.h"
+#include "server/net/udp.h"
+#include "server/store/history.h"
+
+struct daemon {
+    struct config *config;
+    struct catalog *catalog;
+    int argc;
+    char **argv;
+
+    uv_loop_t loop;
+    struct pump pump;
+    struct udp *udp;
+    struct listener *web, *admin;
+    struct ports ports;
+    struct api api; /* Holds the server, the store and the history. */
+    struct server_options options;
+    struct dg_key_pair key;
+    char web_url[DG_URL_BYTES];
+    bool owns_folder;
+
+    enum { DAEMON_SERVING, DAEMON_DRAINING, DAEMON_STOPPING } stage;
+    bool was_terminated;
+    uv_signal_t terminate, interrupt, hang_up;
+    uv_timer_t stage_deadline;
+    struct bans bans;
+};
+
+/* Starts the pump and listens for signals. The loop stops when the server has. */
+void lifecycle_begin(struct daemon *daemon);
+
+#endif

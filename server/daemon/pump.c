@@ -1,0 +1,88 @@
+/* Advances the server just before the loop sleeps, and chooses how long that sleep may be. */
+#include "server/daemon/pump.h"
+
+#include "server/deadlines.h"
+
+#include <time.h>
+
+int64_t pump_now_ms(const struct pump *pump) {
+    return pump->unix_offset_ms + (int64_t)uv_now(pump->timer.loop);
+}
+
+static void note_waking(struct pump *pump) {
+    if (!pump->woke_ns) pump->woke_ns = uv_hrtime();
+}
+
+void pump_receive(void *context, struct datagram *datagrams, size_t count) {
+    struct pump *pump = context;
+    note_waking(pump);
+    server_receive(pump->server, datagrams, count, pump_now_ms(pump));
+}
+
+void pump_wake(void *context) {
+    struct pump *pump = context;
+    uv_async_send(&pump->wake);
+}
+
+void pump_catch_up(void *context) {
+    struct pump *pump = context;
+    note_waking(pump);
+    if (pump->advanced_ms == pump_now_ms(pump)) return;
+    pump->advanced_ms = pump_now_ms(pump);
+    server_advance(pump->server, pump->advanced_ms);
+}
+
+/* Lateness counts as lag, so that a process which was paused shows it. The first millisecond is
+ * only the timer's rounding. */
+static void on_timer(uv_timer_t *timer) {
+    struct pump *pump = timer->data;
+    int64_t late_ms = pump_now_ms(pump) - pump->timer_due_ms - 1;
+    if (late_ms > 0) pump->woke_ns = uv_hrtime() - (uint64_t)late_ms * 1000000;
+    pump->timer_due_ms = NEVER;
+}
+
+/* While an idle handle is active, libuv polls without sleeping. */
+static void on_idle(uv_idle_t *idle) {
+    (void)idle;
+}
+
+static void on_prepare(uv_prepare_t *prepare) {
+    struct pump *pump = prepare->data;
+    note_waking(pump);
+    int64_t now_ms = pump->advanced_ms = pump_now_ms(pump);
+    int64_t due_ms = server_advance(pump->server, now_ms);
+    if (due_ms <= now_ms)
+        uv_idle_start(&pump->idle, on_idle);
+    else
+        uv_idle_stop(&pump->idle);
+
+    if (due_ms <= now_ms || due_ms == NEVER) {
+        uv_timer_stop(&pump->timer);
+        pump->timer_due_ms = NEVER;
+    } else if (due_ms != pump->timer_due_ms) {
+        uv_timer_start(&pump->timer, on_timer, (uint64_t)(due_ms - now_ms), 0);
+        pump->timer_due_ms = due_ms;
+    }
+    pump->turned(pump->context, due_ms > now_ms);
+    histogram_add(&pump->lag, (uv_hrtime() - pump->woke_ns) / 1000);
+    pump->woke_ns = 0;
+}
+
+void pump_init(struct pump *pump, uv_loop_t *loop) {
+    struct timespec unix_time;
+    clock_gettime(CLOCK_REALTIME, &unix_time);
+    uv_update_time(loop);
+    pump->unix_offset_ms =
+        (int64_t)unix_time.tv_sec * 1000 + unix_time.tv_nsec / 1000000 - (int64_t)uv_now(loop);
+    pump->timer_due_ms = NEVER;
+    uv_prepare_init(loop, &pump->prepare);
+    uv_timer_init(loop, &pump->timer);
+    uv_idle_init(loop, &pump->idle);
+    /* Waking the loop is enough, since every turn collects from the store. */
+    uv_async_init(loop, &pump->wake, NULL);
+    pump->prepare.data = pump->timer.data = pump;
+}
+
+void pump_start(struct pump *pump) {
+    uv_prepare_start(&pump->prepare, on_prepare);
+}
