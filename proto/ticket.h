@@ -6,7 +6,7 @@
 
 /* Sizes of text include the terminator. RFC 7518 sets the secret's least length. */
 enum {
-    DG_TICKET_TEXT_BYTES = 768,
+    DG_TICKET_TEXT_BYTES = 641,
     DG_TICKET_CLAIM_BYTES = 129,
     DG_TICKET_SECRET_BYTES_MIN = 32,
     DG_TICKET_CLOCK_SKEW_S = 30, /* Allowed on `nbf` only. */

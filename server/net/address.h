@@ -26,7 +26,12 @@ struct ip_range {
 
 bool ip_parse(const char *text, struct ip *ip);
 void ip_format(const struct ip *ip, char text[ADDRESS_TEXT_BYTES]);
+bool ip_is_v4(const struct ip *ip);
+struct ip ip_from_v4(const void *four_bytes);
+const uint8_t *ip_v4_bytes(const struct ip *ip);
 bool ip_is_loopback(const struct ip *ip);
+/* 0.0.0.0 or ::. */
+bool ip_is_wildcard(const struct ip *ip);
 /* What per-address limits count by: an IPv4 address, or an IPv6 /64. */
 struct ip ip_subscriber(const struct ip *ip);
 
@@ -35,6 +40,8 @@ bool ip_range_parse(const char *text, struct ip_range *range);
 bool ip_ranges_contain(const struct ip_range *ranges, size_t count, const struct ip *ip);
 
 struct address address_from_socket(const struct sockaddr *socket_address);
+/* Fills a sockaddr_in for AF_INET or a sockaddr_in6 for AF_INET6, and returns its length. */
+size_t address_to_socket(const struct address *address, int family, struct sockaddr *out);
 void address_format(const struct address *address, char text[ADDRESS_TEXT_BYTES]);
 
 #endif

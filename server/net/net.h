@@ -26,17 +26,20 @@ struct net_handler {
     void (*received)(void *owner, const uint8_t *bytes, size_t length);
     /* The client sent a message in fragments. Its stream is stuck, so the owner must close it. */
     void (*oversized)(void *owner);
-    /* The client disconnected (DG_LEFT) or went silent (DG_TIMED_OUT). The link is gone. */
+    /* The client disconnected (DG_LEFT) or went silent or connected anew from the same
+     * port (DG_TIMED_OUT). The link is gone. */
     void (*closed)(void *owner, enum dg_error reason);
 };
 
 struct net_output {
     void *context;
     void (*send)(void *context, const struct datagram *datagrams, size_t count);
+    /* Optional: true while datagrams given to `send` are still waiting to leave. */
+    bool (*backed_up)(void *context);
 };
 
 struct net_options {
-    int32_t links_max;
+    int32_t links_max; /* One more is told DG_SERVER_FULL, and no handler is called. */
     int32_t silence_ms_max;
     uint8_t secret[32]; /* Random; keys the address proof and the routing table. */
 };
@@ -44,7 +47,7 @@ struct net_options {
 struct net_stats {
     uint64_t datagrams_in, datagrams_out, bytes_in, bytes_out;
     uint64_t dropped_malformed, dropped_unknown_sender, dropped_over_limit;
-    int32_t links;
+    int32_t links; /* With those that link_close is still closing. */
 };
 
 /* NULL if the socket hook does not work in this executable. */
@@ -53,18 +56,20 @@ struct net *net_create(const struct net_options *options, struct net_handler han
 /* Calls no handler. */
 void net_destroy(struct net *net);
 
-/* May rewrite the datagrams' bytes. Replies wait for net_advance. */
+/* Replies may wait for net_advance. */
 void net_receive(struct net *net, struct datagram *datagrams, size_t count, int64_t now_ms);
 /* Runs due timers and sends all that is queued. Returns when it next has work, or INT64_MAX. */
 int64_t net_advance(struct net *net, int64_t now_ms);
-/* True while so many recent sends await acknowledgement that a fan-out should pause. */
+/* True while a fan-out should pause: many recent sends await acknowledgement, or the output is
+ * backed up. Meanwhile net_advance asks to be called again soon. */
 bool net_congested(const struct net *net);
 const struct net_stats *net_stats(const struct net *net);
 
 const struct address *link_address(const struct link *link);
 /* Reliable and in order; copies the bytes. A long message goes in fragments. */
 void link_send(struct link *link, const uint8_t *bytes, size_t length);
-/* One datagram outside ENet, never acknowledged or repeated: DG_LOOSE_PREFIX, then the bytes. */
+/* One datagram outside ENet, never acknowledged or repeated: DG_LOOSE_PREFIX, then the bytes,
+ * which must fit NET_DATAGRAM_BYTES_MAX together. */
 void link_send_loose(struct link *link, const uint8_t *bytes, size_t length);
 /* Bytes given to link_send and not yet acknowledged. */
 size_t link_backlog_bytes(const struct link *link);
