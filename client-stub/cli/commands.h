@@ -10,6 +10,8 @@
     /* Offline */ \
     /* History */ \
     /* Operating */ \
+    X(admin, "manage a running server") \
+    X(top, "show a running server's figures") \
     /* Keys */ \
     X(version, "print the version")
 /* clang-format on */

@@ -1,0 +1,128 @@
+/* Finds a server and its token, and calls it through libcurl. */
+#include "client-stub/cli/admin/remote.h"
+
+#include "client-stub/cli/terminal.h"
+#include "proto/text.h"
+#include "server/memory.h"
+#include "server/paths.h"
+
+#include <curl/curl.h>
+#include <string.h>
+
+enum { PATIENCE_S = 15, ANSWER_BYTES_MAX = 64 << 20 };
+
+static bool is_this_machine(const char *url) {
+    static const char *const prefixes[] = {
+        "http://127.0.0.1:", "http://localhost:", "http://[::1]:"};
+    for (size_t i = 0; i < DG_COUNT_OF(prefixes); i++)
+        if (strncmp(url, prefixes[i], strlen(prefixes[i])) == 0) return !strchr(url, '@');
+    return false;
+}
+
+static bool find_address(struct remote *remote, struct dg_problem *problem) {
+    struct paths_card card;
+    char folder[PATH_MAX];
+    if (!remote->address && (!paths_find_folder(remote->folder, folder, problem) ||
+                             !paths_read_card(folder, &card, problem)))
+        return dg_problem_set(problem, "%s; name its folder with --data, as a user who may read it",
+                              problem->text);
+    const char *address = remote->address ? remote->address : card.admin;
+    snprintf(remote->base_url, sizeof remote->base_url, "%s%s",
+             strstr(address, "://") ? "" : "http://", address);
+    char *last = remote->base_url + strlen(remote->base_url) - 1;
+    if (*last == '/') *last = '\0';
+    return true;
+}
+
+/* The local server's token is never sent to another machine unasked. */
+static bool find_token(const struct remote *remote, char token[PATHS_SECRET_BYTES],
+                       struct dg_problem *problem) {
+    if (remote->token_file) return paths_read_secret(remote->token_file, token, problem);
+    const char *text = getenv("DINGER_ADMIN_TOKEN");
+    if (text && text[0])
+        return paths_take_secret(text, strlen(text), token, problem) ||
+               dg_problem_in_source(problem, "DINGER_ADMIN_TOKEN");
+    if (remote->address && !remote->folder && !is_this_machine(remote->base_url))
+        return dg_problem_set(problem, "that server needs --token-file or DINGER_ADMIN_TOKEN");
+    char folder[PATH_MAX], path[PATH_MAX];
+    return paths_find_folder(remote->folder, folder, problem) &&
+           paths_join(folder, PATHS_ADMIN_TOKEN, path, problem) &&
+           (paths_read_secret(path, token, problem) ||
+            dg_problem_set(problem, "%s; give the token with --token-file", problem->text));
+}
+
+void remote_open(struct remote *remote) {
+    struct dg_problem problem;
+    char token[PATHS_SECRET_BYTES];
+    if (!find_address(remote, &problem)) terminal_exit(EXIT_FAILURE, "%s", problem.text);
+    if (!find_token(remote, token, &problem)) terminal_exit(EXIT_USAGE, "%s", problem.text);
+    CURL *curl = remote->curl = must_have(curl_easy_init());
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, token);
+    /* A proxy from the environment would be handed the token. */
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)PATIENCE_S);
+    curl_easy_setopt(curl, CURLOPT_MAXFILESIZE, (long)ANSWER_BYTES_MAX);
+}
+
+void remote_close(struct remote *remote) {
+    curl_easy_cleanup(remote->curl);
+}
+
+static cJSON *perform(struct remote *remote) {
+    char *text;
+    size_t length;
+    FILE *sink = must_have(open_memstream(&text, &length));
+    curl_easy_setopt(remote->curl, CURLOPT_WRITEDATA, sink);
+    CURLcode outcome = curl_easy_perform(remote->curl);
+    fclose(sink);
+    cJSON *answer = cJSON_ParseWithLength(text, length);
+    free(text);
+    if (outcome != CURLE_OK)
+        terminal_exit(EXIT_FAILURE, "%s: %s", remote->base_url, curl_easy_strerror(outcome));
+    if (!answer) terminal_exit(EXIT_FAILURE, "%s is not a Dinger admin port", remote->base_url);
+    return answer;
+}
+
+cJSON *remote_ask(struct remote *remote, const char *method, const char *before, const char *text,
+                  const char *after, cJSON *body) {
+    CURL *curl = remote->curl;
+    char url[2 * REMOTE_URL_BYTES], *escaped = must_have(curl_easy_escape(curl, text, 0));
+    snprintf(url, sizeof url, "%s%s%s%s", remote->base_url, before, escaped, after);
+    curl_free(escaped);
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
+    if (body) {
+        char *json = must_have(cJSON_PrintUnformatted(body));
+        curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, json);
+        free(json);
+        cJSON_Delete(body);
+    }
+
+    cJSON *answer = perform(remote);
+    long status = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+    if (status == 200) return answer;
+    char message[DG_PROBLEM_BYTES];
+    DG_TEXT_COPY(message, status == 401 ? "the server does not accept this admin token"
+                                        : remote_text(answer, "message"));
+    cJSON_Delete(answer);
+    terminal_exit(status == 400 ? EXIT_USAGE : EXIT_FAILURE, "%s", message);
+}
+
+cJSON *remote_get(struct remote *remote, const char *path) {
+    return remote_ask(remote, "GET", path, "", "", NULL);
+}
+
+double remote_number(const cJSON *object, const char *key) {
+    const cJSON *member = cJSON_GetObjectItem(object, key);
+    return cJSON_IsNumber(member) ? member->valuedouble : 0;
+}
+
+const char *remote_text(const cJSON *object, const char *key) {
+    char *text = cJSON_GetStringValue(cJSON_GetObjectItem(object, key));
+    if (text) dg_text_make_printable(text);
+    return text ? text : "";
+}

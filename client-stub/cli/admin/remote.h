@@ -1,0 +1,39 @@
+/* A server's admin API, as the commands reach it. Every failure ends the program with a message. */
+#ifndef DG_CLI_ADMIN_REMOTE_H
+#define DG_CLI_ADMIN_REMOTE_H
+
+#include "client-stub/cli/options.h"
+
+#include <cjson/cJSON.h>
+
+enum { REMOTE_URL_BYTES = 512 };
+
+/* Zero it, and let REMOTE_OPTIONS fill in the first three. */
+struct remote {
+    const char *folder, *address, *token_file;
+    char base_url[REMOTE_URL_BYTES];
+    void *curl;
+};
+
+/* clang-format off */
+#define REMOTE_OPTIONS(remote) \
+    {"--data", "DIR", "the data folder of a server on this machine", .text = &(remote).folder, \
+     .variable = "DINGER_DATA"}, \
+    {"--admin", "HOST:PORT", "the admin address or URL of any other", .text = &(remote).address}, \
+    {"--token-file", "FILE", "its token, unless that is in $DINGER_ADMIN_TOKEN", \
+     .text = &(remote).token_file, .variable = "DINGER_ADMIN_TOKEN_FILE"}
+/* clang-format on */
+
+void remote_open(struct remote *remote);
+void remote_close(struct remote *remote);
+/* The path is `before`, `text` escaped for a URL, then `after`. Frees `body`, which may be NULL.
+ * The caller frees the answer. */
+cJSON *remote_ask(struct remote *remote, const char *method, const char *before, const char *text,
+                  const char *after, cJSON *body);
+cJSON *remote_get(struct remote *remote, const char *path);
+
+/* An answer's members: 0 or "" if missing. Text is made safe for a terminal. */
+double remote_number(const cJSON *object, const char *key);
+const char *remote_text(const cJSON *object, const char *key);
+
+#endif

@@ -1,0 +1,63 @@
+/* `dinger top`: a server's figures and rooms, refreshed in place. */
+#include "client-stub/cli/admin/remote.h"
+#include "client-stub/cli/admin/report.h"
+#include "client-stub/cli/commands.h"
+#include "client-stub/cli/terminal.h"
+
+#include <stdlib.h>
+#include <uv.h>
+
+enum { ROWS_ABOVE_ROOMS = 16 };
+
+#define CLEAR_SCREEN "\033[H\033[J"
+
+static cJSON *fetch_rooms(struct remote *remote) {
+    int rows = terminal_rows() - ROWS_ABOVE_ROOMS;
+    char path[64];
+    snprintf(path, sizeof path, "/admin/rooms?limit=%d", rows < 1 ? 1 : rows > 200 ? 200 : rows);
+    return remote_get(remote, path);
+}
+
+int top_command(int argc, char **argv) {
+    struct remote remote = {0};
+    int32_t every_ms = 1000, count = 0;
+    const struct option_spec options[] = {
+        REMOTE_OPTIONS(remote),
+        {"--every-ms", "N", "time between reports", .integer = &every_ms, .min = 50,
+         .max = 3600000},
+        {"--count", "N", "stop after this many reports", .integer = &count, .min = 1, .max = 1e9},
+        {0},
+    };
+    const struct command_spec command = {
+        "top [options]",
+        "Shows a running server's figures and oldest rooms until Ctrl-C. In a pipe it\n"
+        "prints one report. The first report's rates count from the server's start.",
+        options};
+    options_parse(&command, argc, argv);
+    bool is_live = terminal_is_live(stdout);
+    if (!is_live && count == 0) count = 1;
+    /* A whole report at a time, so that the screen does not flicker. */
+    setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
+
+    remote_open(&remote);
+    cJSON *earlier = NULL;
+    uint64_t earlier_ns = 0;
+    for (int64_t shown = 0; count == 0 || shown < count; shown++) {
+        if (shown) uv_sleep((unsigned)every_ms);
+        cJSON *status = remote_get(&remote, "/admin/status");
+        uint64_t now_ns = uv_hrtime();
+        cJSON *rooms = fetch_rooms(&remote);
+        fputs(is_live ? CLEAR_SCREEN : shown ? "\n" : "", stdout);
+        report_status(status, earlier, (double)(now_ns - earlier_ns) / 1e9);
+        putchar('\n');
+        report_rooms(rooms);
+        fflush(stdout);
+        cJSON_Delete(rooms);
+        cJSON_Delete(earlier);
+        earlier = status;
+        earlier_ns = now_ns;
+    }
+    cJSON_Delete(earlier);
+    remote_close(&remote);
+    return EXIT_SUCCESS;
+}
