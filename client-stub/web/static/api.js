@@ -1,0 +1,23 @@
+// Asks the server for JSON.
+
+/** @import {RoomEvent} from "./messages.js" */
+
+export class Refused extends Error {
+    /** @param {number} status @param {string} message */
+    constructor(status, message) {
+        super(message);
+        this.status = status;
+    }
+}
+
+/** @param {string} url @returns {Promise<unknown>} */
+export async function getJson(url) {
+    const response = await fetch(url);
+    if (!response.ok) throw new Refused(response.status, `${url} answered ${response.status}.`);
+    return response.json();
+}
+
+/** A match's events, from `started` on. @param {string} id As it stands in a URL. */
+export async function getMatchEvents(id) {
+    return /** @type {{events: RoomEvent[]}} */ (await getJson(`/api/matches/${id}`)).events;
+}

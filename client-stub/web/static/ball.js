@@ -1,0 +1,108 @@
+// A turn's moving parts: the ball, its shadow and trail, and the sparks of a success.
+
+import { reducedMotion } from "./camera.js";
+import { atHeight, ease, mix, scatter, spread } from "./geometry.js";
+import { succeeded } from "./match.js";
+import { pathMs, positionAt } from "./path.js";
+import { fillGlow, fillOval, project } from "./sketch.js";
+import { suspenseMs } from "./timeline.js";
+/** @import {Path, Vec} from "./messages.js" */
+/** @import {Prop} from "./sketch.js" */
+/** @import {Venue} from "./sports.js" */
+/** @import {Moment, Shot} from "./timeline.js" */
+
+const TRAIL_PIECE_MS = 50;
+const SPARKS_MS = 1500;
+const SPARK_COLOURS = ["#ffd34d", "#ffffff", "#ff7a59", "#6fd6ff"];
+// A ball of true size would be under a pixel for most of its flight.
+const BALL_SMALLEST_PX = 4.5;
+
+/** The trail is cut into short pieces, so that a wall hides only the part behind it.
+ * @param {Venue} venue @param {Path} path @param {number} untilMs @param {number} hue
+ * @returns {Prop[]} */
+function trail(venue, path, untilMs, hue) {
+    const pieces = Math.max(Math.ceil(untilMs / TRAIL_PIECE_MS), 1);
+    const points = spread(0, untilMs, pieces).map((ms) => positionAt(path, ms));
+    return points.slice(1).map((point, index) => ({
+        depth: venue.depthOf(point) + 0.01,
+        draw(pen, { pixel }) {
+            const [from, to] = [project(venue.eye, points[index]), project(venue.eye, point)];
+            const freshness = (index + 1) / pieces;
+            pen.beginPath();
+            pen.moveTo(from.x, from.y);
+            pen.lineTo(to.x, to.y);
+            pen.strokeStyle = `hsl(${hue} 100% ${mix(58, 80, freshness)}%)`;
+            pen.lineWidth = mix(1.2, 4, freshness) * pixel;
+            pen.stroke();
+        },
+    }));
+}
+
+/** @param {Venue} venue @param {Vec} position @returns {Prop} */
+function shadow(venue, position) {
+    const floorM = Math.min(venue.floorAt(position), position.y);
+    const { x, y, scale } = project(venue.eye, atHeight(position, floorM));
+    return {
+        depth: venue.depthOf(position) + 0.02,
+        draw(pen, { pixel }) {
+            const radius = Math.max(venue.ball.radiusM * scale, BALL_SMALLEST_PX * pixel) * 1.6;
+            fillOval(pen, "#00000070", x, y + radius * 0.3, radius, radius * 0.4);
+        },
+    };
+}
+
+/** @param {Venue} venue @param {Path} path @param {number} elapsedMs @returns {Prop} */
+function ball(venue, path, elapsedMs) {
+    const position = positionAt(path, elapsedMs);
+    const { x, y, scale } = project(venue.eye, position);
+    const before = project(venue.eye, positionAt(path, elapsedMs - TRAIL_PIECE_MS));
+    const heading = Math.atan2(y - before.y, x - before.x);
+    const { colour, radiusM, stretch } = venue.ball;
+    return {
+        depth: venue.depthOf(position) - 0.5,
+        draw(pen, { pixel }) {
+            const radius = Math.max(radiusM * scale, BALL_SMALLEST_PX * pixel);
+            const rim = radius + pixel;
+            fillGlow(pen, "#ffffff80", x, y, radius * 3.5);
+            fillOval(pen, "#ffffff", x, y, rim * stretch, rim, heading);
+            fillOval(pen, colour, x, y, radius * stretch, radius, heading);
+        },
+    };
+}
+
+/** @param {Venue} venue @param {Vec} origin @param {number} age From 0 to 1. @returns {Prop} */
+function sparks(venue, origin, age) {
+    const { x, y } = project(venue.eye, origin);
+    return {
+        depth: -1e6,
+        draw(pen, { pixel }) {
+            pen.globalAlpha = 1 - ease(age, 0.5, 1);
+            for (let index = 0; index < 90; index++) {
+                const angle = scatter(index) * 2 * Math.PI;
+                const reach = mix(20, 130, scatter(index + 500)) * (1 - (1 - age) ** 3) * pixel;
+                const colour = SPARK_COLOURS[index % SPARK_COLOURS.length];
+                const lift = Math.sin(angle) * reach + (70 * age - 60) * age * pixel;
+                fillOval(pen, colour, x + Math.cos(angle) * reach, y + lift, 2.2 * pixel);
+            }
+            pen.globalAlpha = 1;
+        },
+    };
+}
+
+/** @param {Venue} venue @param {Shot} shot @param {Moment} moment @returns {Prop[]} */
+export function ballProps(venue, { play: { result }, startMs, revealMs }, { nowMs, match }) {
+    const { path } = result;
+    if (!path || match.phase !== "playing") return [];
+    const elapsedMs = Math.min(nowMs - startMs, pathMs(path));
+    const isCheered = nowMs >= revealMs && succeeded(result);
+    const props = [
+        ...trail(venue, path, Math.min(elapsedMs, suspenseMs(result)), isCheered ? 45 : 192),
+        shadow(venue, positionAt(path, elapsedMs)),
+        ball(venue, path, elapsedMs),
+    ];
+    const age = (nowMs - revealMs) / SPARKS_MS;
+    if (isCheered && age < 1 && !reducedMotion.matches) {
+        props.push(sparks(venue, positionAt(path, suspenseMs(result)), age));
+    }
+    return props;
+}

@@ -1,0 +1,189 @@
+// Builds a derby's venue from the room's own park. Depth is metres beyond the wall.
+
+import { athlete, BATTING } from "./athlete.js";
+import { addFloodlight, backdrop } from "./backdrop.js";
+import { diamond, infield, PLATE } from "./diamond.js";
+import { atHeight, clamp, DEGREE_RAD, disc, FOOT_M, groundDistance } from "./geometry.js";
+import { mix, polar, spread, vec } from "./geometry.js";
+import { grandstand } from "./grandstand.js";
+import { scoreboardProp } from "./scoreboard.js";
+import { boxAround, Sketch } from "./sketch.js";
+import { targetProp } from "./target.js";
+import { dotted, figure } from "./words.js";
+/** @import {Bearing, Park, Vec} from "./messages.js" */
+/** @import {Venue} from "./sports.js" */
+
+const FOUL_DEG = 45;
+const YELLOW = "#ffd34d";
+const WIND_WAYS = [
+    "out to centre",
+    "out to right",
+    "left to right",
+    "in from left",
+    "in from centre",
+    "in from right",
+    "right to left",
+    "out to left",
+];
+
+/** The park's measurements, in metres. */
+class Layout {
+    /** @param {Park} park */
+    constructor(park) {
+        this.wall = park.wall;
+        const corners = park.wall.map((point) => point.spray_deg);
+        // The wall is linear in spray, which makes it a curve on the ground.
+        this.sprays = [...new Set([...corners, ...spread(-FOUL_DEG, FOUL_DEG, 60)])];
+        this.sprays.sort((one, other) => one - other);
+        this.reachM = Math.max(...park.wall.map((point) => point.distance_ft)) * FOOT_M;
+        this.stands = {
+            frontM: (park.stands?.gap_ft ?? 0) * FOOT_M,
+            steps: park.stands?.steps ?? 0,
+            treadM: (park.stands?.step_depth_ft ?? 1) * FOOT_M,
+            riseM: (park.stands?.step_rise_ft ?? 0) * FOOT_M,
+        };
+        this.backM = this.stands.frontM + this.stands.steps * this.stands.treadM;
+    }
+
+    /** @param {number} sprayDeg */
+    wallAt(sprayDeg) {
+        const spray = clamp(sprayDeg, -FOUL_DEG, FOUL_DEG);
+        const index = this.wall.findIndex((point, at) => at > 0 && point.spray_deg >= spray);
+        const [from, to] = [this.wall[index - 1], this.wall[index]];
+        const share = (spray - from.spray_deg) / (to.spray_deg - from.spray_deg);
+        return {
+            distanceM: mix(from.distance_ft, to.distance_ft, share) * FOOT_M,
+            heightM: mix(from.height_ft, to.height_ft, share) * FOOT_M,
+        };
+    }
+
+    /** A point on the ground. @param {number} sprayDeg @param {number} depthM */
+    beyond(sprayDeg, depthM) {
+        return polar(sprayDeg, this.wallAt(sprayDeg).distanceM + depthM);
+    }
+
+    lineAt = (/** @type {number} */ depthM) => this.sprays.map((deg) => this.beyond(deg, depthM));
+
+    /** @param {number} sprayDeg */
+    wallTop(sprayDeg, lowerM = 0) {
+        return atHeight(this.beyond(sprayDeg, 0), this.wallAt(sprayDeg).heightM - lowerM);
+    }
+
+    depthOf = (/** @type {Vec} */ point) =>
+        groundDistance(PLATE, point) - this.wallAt(sprayOf(point)).distanceM;
+
+    floorAt = (/** @type {Vec} */ point) => {
+        const { frontM, steps, treadM, riseM } = this.stands;
+        const step = Math.ceil((this.depthOf(point) - frontM) / treadM);
+        return Math.abs(sprayOf(point)) <= FOUL_DEG && step >= 1 && step <= steps
+            ? step * riseM
+            : 0;
+    };
+}
+
+/** @param {Vec} point */
+function sprayOf({ x, z }) {
+    return Math.atan2(x, z) / DEGREE_RAD;
+}
+
+/** @param {Bearing} bearing */
+function spotOf(bearing, heightFt = 0) {
+    return polar(bearing.spray_deg, bearing.distance_ft * FOOT_M, heightFt * FOOT_M);
+}
+
+/** @param {Vec} eye @param {Layout} layout */
+function wallProp(eye, layout) {
+    const sketch = new Sketch(eye, 0);
+    const top = layout.sprays.map((spray) => layout.wallTop(spray));
+    sketch.band("#0f4a3c", top, layout.lineAt(0));
+    for (const spray of spread(-FOUL_DEG, FOUL_DEG, 36)) {
+        sketch.post("#0a382e", layout.beyond(spray, 0), layout.wallAt(spray).heightM, 0.15);
+    }
+    const underTop = layout.sprays.map((spray) => layout.wallTop(spray, 0.3));
+    sketch.band(YELLOW, top, underTop);
+    for (const spray of [-42.5, -22.5, 0, 22.5, 42.5]) {
+        // The outer two give the distance down the line, as in a real park.
+        const stated = Math.abs(spray) > 40 ? Math.sign(spray) * FOUL_DEG : spray;
+        const feet = figure(Math.round(layout.wallAt(stated).distanceM / FOOT_M));
+        const { heightM } = layout.wallAt(spray);
+        const middle = layout.wallTop(spray, heightM * 0.58);
+        sketch.text("#ffffffe0", feet, middle, Math.min(heightM * 0.68, 3));
+    }
+    for (const spray of [-FOUL_DEG, FOUL_DEG]) {
+        sketch.post(YELLOW, layout.beyond(spray, 0), layout.wallAt(spray).heightM + 15, 0.45);
+    }
+    return sketch;
+}
+
+/** @param {Vec} eye @param {Layout} layout */
+function floodlights(eye, layout) {
+    const sketch = new Sketch(eye, 1e4);
+    const heightM = layout.stands.steps * layout.stands.riseM + layout.reachM * 0.2;
+    for (const spray of [-38, -17, 17, 38]) {
+        addFloodlight(sketch, layout.beyond(spray, layout.backM + 4), heightM);
+    }
+    return sketch;
+}
+
+/** @param {Park} park */
+function conditions(park) {
+    const way = WIND_WAYS.at(Math.round(park.wind_toward_deg / 45) % WIND_WAYS.length);
+    return dotted(
+        park.wind_mph > 0 && `Wind ${Math.round(park.wind_mph)} mph ${way}`,
+        park.gravity_scale !== 1 && `Gravity ${Math.round(park.gravity_scale * 100)}%`,
+        park.air_density !== 1 && `Air density ${Math.round(park.air_density * 100)}%`,
+    );
+}
+
+/** @param {Park} park */
+function settingOf(park) {
+    if (park.gravity_scale < 0.5) return "space";
+    return park.air_density < 0.9 ? "mountains" : "city";
+}
+
+/** @param {Park} park @returns {Venue} */
+export function buildBallpark(park) {
+    const layout = new Layout(park);
+    const { reachM, depthOf, floorAt, lineAt, stands } = layout;
+    const eye = vec(0, reachM * 0.105, reachM * -0.25);
+    const setting = settingOf(park);
+    const targets = (park.targets ?? []).map((target) => ({
+        name: target.name,
+        label: figure(target.points),
+        centre: spotOf(target, target.height_ft),
+        radiusM: target.radius_ft * FOOT_M,
+    }));
+    const props = [
+        backdrop(eye, setting),
+        diamond(eye, lineAt, setting === "space"),
+        floodlights(eye, layout),
+        ...grandstand(eye, lineAt, stands),
+        wallProp(eye, layout),
+        ...targets.map((each) => targetProp(eye, depthOf(each.centre) - each.radiusM, each)),
+        athlete(eye, PLATE, depthOf(PLATE), BATTING, 1.3),
+    ];
+    const inView = [vec(0, 0, -3), ...lineAt(6), polar(0, reachM, reachM * 0.42)];
+    if (park.scoreboard) {
+        props.push(scoreboardProp(eye, depthOf(spotOf(park.scoreboard)), park.scoreboard));
+        inView.push(spotOf(park.scoreboard, park.scoreboard.top_ft));
+    }
+    const plan = [
+        { kind: "grass", points: [PLATE, ...lineAt(0)] },
+        { kind: "dirt", points: infield() },
+        { kind: "stands", points: [...lineAt(stands.frontM), ...lineAt(layout.backM).reverse()] },
+        ...targets.map(({ centre, radiusM }) => ({ kind: "goal", points: disc(centre, radiusM) })),
+    ];
+    const ball = { colour: "#ffffff", radiusM: 0.1, stretch: 1 };
+    const frame = boxAround(eye, inView);
+    return {
+        eye,
+        frame,
+        reachM,
+        props,
+        depthOf,
+        floorAt,
+        ball,
+        plan,
+        conditions: conditions(park),
+    };
+}

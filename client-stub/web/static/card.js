@@ -1,0 +1,62 @@
+// The card that covers the picture before a match and after it.
+
+import { byId, element, link, playerName, setShown, setText } from "./dom.js";
+import { FOOT_M } from "./geometry.js";
+import { distanceText } from "./sports.js";
+import { figure } from "./words.js";
+/** @import {Match} from "./match.js" */
+/** @import {Sport} from "./sports.js" */
+
+const ENDINGS = new Map([
+    ["outs", "That was the last out"],
+    ["turns", "That was the last turn"],
+    ["abandoned", "Everyone left"],
+    ["closed", "The room was closed"],
+]);
+
+/** @param {Match} match */
+function lobby({ players, setup }) {
+    const seats = players.map(({ name, ready }) =>
+        element("li", ready ? "ready" : "", playerName(name), ready ? " is ready" : ""),
+    );
+    return [
+        element("p", "label", "Warming up"),
+        element("h2", "", "Waiting for the host to start"),
+        element("ul", "seats", ...seats),
+        element("p", "quiet", `${players.length} of ${setup.rules.seats} seats taken`),
+    ];
+}
+
+/** @param {"th" | "td"} tag @param {(Node | string)[]} cells */
+function row(tag, ...cells) {
+    return element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
+}
+
+/** @param {Sport} sport @param {Match} match */
+function final(sport, match) {
+    const rows = match.players
+        .toSorted((first, second) => second.score - first.score)
+        .map(({ name, successes, turns, longest_ft: longestFt, score }) => {
+            const longest = successes ? distanceText(sport, longestFt * FOOT_M) : "–";
+            return row("td", playerName(name), `${successes} of ${turns}`, longest, figure(score));
+        });
+    const heads = row("th", "Player", sport.successes, "Longest", "Points");
+    return [
+        element("p", "label", "Final score"),
+        element("h2", "final-score", figure(match.teamScore)),
+        element("p", "quiet", ENDINGS.get(match.reason ?? "") ?? "The match is over"),
+        ...(rows.length ? [element("table", "", heads, ...rows)] : []),
+        link(`/replay/${match.id}`, "button replay-link", "Watch the replay"),
+    ];
+}
+
+/** @param {Sport} sport @param {Match} match */
+export function showCard(sport, match) {
+    setShown("card", match.phase !== "playing");
+    if (match.phase === "lobby") {
+        byId("card").replaceChildren(...lobby(match));
+    } else if (match.phase === "ended") {
+        byId("card").replaceChildren(...final(sport, match));
+        setText("announcer", `Final score ${figure(match.teamScore)}`);
+    }
+}

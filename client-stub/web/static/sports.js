@@ -1,0 +1,102 @@
+// What differs between the games: their words, their figures and where they are played.
+
+import { buildBallpark } from "./ballpark.js";
+import { FOOT_M, YARD_M } from "./geometry.js";
+import { buildGridiron } from "./gridiron.js";
+import { dotted, figure, titled } from "./words.js";
+/** @import {Field, Park, Result, Vec} from "./messages.js" */
+/** @import {Box, Prop} from "./sketch.js" */
+
+/**
+ * @typedef {object} Venue
+ * @property {Vec} eye Where the camera stands.
+ * @property {Box} frame What it takes in between turns.
+ * @property {number} reachM How far a long ball goes, which is where the zoom is tightest.
+ * @property {Prop[]} props
+ * @property {(point: Vec) => number} depthOf Where a point sorts among the props.
+ * @property {(point: Vec) => number} floorAt The height that a shadow falls on.
+ * @property {{colour: string, radiusM: number, stretch: number}} ball
+ * @property {string} conditions
+ * @property {{kind: string, points: Vec[]}[]} plan The shapes of its chart, the field first.
+ */
+
+/**
+ * @typedef {object} Sport
+ * @property {string} title
+ * @property {string} upNow Labels the player whose turn it is.
+ * @property {string} successes
+ * @property {string} chartTitle
+ * @property {boolean} hasStrikes
+ * @property {string} unit
+ * @property {number} unitM
+ * @property {(result: Result) => number} distanceM
+ * @property {(result: Result) => string} launch What is known at contact.
+ * @property {(result: Result) => string} call The verdict.
+ * @property {(place: Park | Field) => Venue} venue
+ */
+
+/** @param {Result} result */
+function derbyCall({ outcome, strikes, hit_wall: hitWall }) {
+    if (outcome === "home_run") return "Home run";
+    if (outcome === "foul") return "Foul ball";
+    if (outcome === "strike") return strikes ? `Strike ${strikes}` : "Struck out";
+    return hitWall ? "Out, off the wall" : "Out";
+}
+
+/** @type {Sport} */
+const derby = {
+    title: "Home run derby",
+    upNow: "At bat",
+    successes: "Home runs",
+    chartTitle: "Spray chart",
+    hasStrikes: true,
+    unit: "ft",
+    unitM: FOOT_M,
+    distanceM: (result) => (result.distance_ft ?? 0) * FOOT_M,
+    launch: ({ exit_mph: mph = 0, launch_deg: degrees = 0 }) =>
+        dotted(`${Math.round(mph)} mph`, `${Math.round(degrees)}°`),
+    call: derbyCall,
+    venue: (place) => buildBallpark(/** @type {Park} */ (place)),
+};
+
+/** @type {Sport} */
+const passing = {
+    title: "Passing",
+    upNow: "Passer",
+    successes: "Complete",
+    chartTitle: "Pass chart",
+    hasStrikes: false,
+    unit: "yd",
+    unitM: YARD_M,
+    distanceM: ({ target, target_distance_ft: targetFt = 0, distance_m: landingM = 0 }) =>
+        target ? targetFt * FOOT_M : landingM,
+    launch: ({ power = 0 }) => `Power ${Math.round(power)}`,
+    call: ({ outcome, path }) => {
+        if (outcome === "complete") return "Complete";
+        return path ? "Incomplete" : "Out";
+    },
+    venue: (place) => buildGridiron(/** @type {Field} */ (place)),
+};
+
+export const SPORTS = new Map(Object.entries({ derby, passing }));
+
+/** In whole units, rounded down as the score is. @param {Sport} sport @param {number} metres */
+export function distanceFigure(sport, metres) {
+    // Feet that went through metres must not come back a hair short.
+    return figure(metres / sport.unitM + 1e-6);
+}
+
+/** @param {Sport} sport @param {number} metres */
+export function distanceText(sport, metres) {
+    return `${distanceFigure(sport, metres)} ${sport.unit}`;
+}
+
+/** What a verdict adds to its call. @param {Sport} sport @param {Result} result */
+export function particulars(sport, result) {
+    return dotted(
+        result.timed_out && "Out of time",
+        result.path && distanceText(sport, sport.distanceM(result)),
+        result.target && `${titled(result.target)} hit`,
+        result.smashed_scoreboard && "Scoreboard smashed",
+    );
+}

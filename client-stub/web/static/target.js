@@ -1,0 +1,33 @@
+// A target of either game: a see-through sphere with a label, which lights up when it is hit.
+
+import { atHeight } from "./geometry.js";
+import { fillGlow, fillOval, project, Sketch } from "./sketch.js";
+/** @import {Vec} from "./messages.js" */
+
+/**
+ * @param {Vec} eye
+ * @param {number} depth
+ * @param {{name: string, label: string, centre: Vec, radiusM: number}} target
+ */
+export function targetProp(eye, depth, { name, label, centre, radiusM }) {
+    const sketch = new Sketch(eye, depth);
+    const { x, y, scale } = project(eye, centre);
+    const radius = radiusM * scale;
+    const foot = project(eye, atHeight(centre, 0));
+    sketch.strokes.push((pen, { moment }) => {
+        const isHit = moment.verdict?.result.target === name;
+        fillOval(pen, "#00000038", foot.x, foot.y, radius * 0.8, radius * 0.14);
+        if (isHit) fillGlow(pen, "#ffd34dd0", x, y, radius * 2.2);
+        fillOval(pen, isHit ? "#ffd34d90" : "#0b123080", x, y, radius);
+        pen.strokeStyle = isHit ? "#ffffff" : "#ffb020";
+        pen.lineWidth = radius * 0.12;
+        pen.stroke();
+        pen.beginPath();
+        pen.arc(x, y, radius * 0.7, 0, 2 * Math.PI);
+        pen.strokeStyle = "#ffffff90";
+        pen.lineWidth = radius * 0.04;
+        pen.stroke();
+    });
+    sketch.text("#ffffff", label, centre, radiusM * 0.56, { widestM: radiusM * 1.2 });
+    return sketch;
+}
