@@ -15,6 +15,13 @@ DG_API int32_t dg_sim_version(void);
 /* A built-in place, such as "moon", with its game's default rules. False if there is none. */
 DG_API bool dg_setup_builtin(struct dg_setup *setup, int32_t game, const char *place_name);
 
+/* The same by position, from 0, for a caller that lists them. */
+DG_API bool dg_setup_builtin_at(struct dg_setup *setup, int32_t game, int32_t index);
+
+/* The game's default rules and an empty place, for the caller to fill in and then check. */
+DG_API void dg_setup_blank(struct dg_setup *setup, int32_t game);
+DG_API bool dg_setup_check(const struct dg_setup *setup, struct dg_objection *objection);
+
 /* Plays one input as a server would with this seed. Unlike a server it also takes a hand-built
  * swing, and uses stated contact values as they are. `traits` may be NULL. */
 DG_API bool dg_simulate(const struct dg_setup *setup, const struct dg_traits *traits,

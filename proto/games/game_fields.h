@@ -1,0 +1,35 @@
+/* What describes one game, and the fields that games have in common. */
+#ifndef DG_PROTO_GAMES_GAME_FIELDS_H
+#define DG_PROTO_GAMES_GAME_FIELDS_H
+
+#include "proto/games.h"
+
+struct dg_game_schemas {
+    struct dg_schema place, rules, input, detail;
+};
+
+extern const struct dg_game_schemas dg_derby_schemas, dg_passing_schemas;
+
+/* Three numbers to the nearest thousandth. */
+extern const struct dg_schema dg_vec3_schema;
+
+/* The key is the member's name, and the range is two arguments or a DG_RANGE_ pair. */
+#define DG_THOUSANDTHS(type, member, ...) DG_DECIMAL_WITHIN(type, member, 3, __VA_ARGS__)
+#define DG_HUNDREDTHS(type, member, ...) DG_DECIMAL_WITHIN(type, member, 2, __VA_ARGS__)
+#define DG_WHOLE(type, member, ...) DG_INT_WITHIN(type, member, __VA_ARGS__)
+#define DG_DECIMAL_WITHIN(type, member, places, low, high)                                         \
+    DG_DECIMAL(type, member, #member, places, low, high)
+#define DG_INT_WITHIN(type, member, low, high) DG_INT(type, member, #member, low, high)
+
+#define DG_RANGE_FLIGHT_S 0, (double)DG_STEPS_MAX / DG_STEPS_PER_SECOND
+
+#define DG_PLACE_NAME(type) DG_TEXT(type, name, "name"), .min = 1
+#define DG_TARGET_HIT(type)                                                                        \
+    DG_TEXT(type, target, "target"), DG_IF(type, has_target), .flags = DG_NULLABLE
+#define DG_BOUNCES(type) DG_WHOLE(type, bounces, 0, DG_STEPS_MAX), .doc = "Bounces off the floor."
+#define DG_LANDING_S(type)                                                                         \
+    DG_THOUSANDTHS(type, landing_s, DG_RANGE_FLIGHT_S), .doc = "Seconds until it landed."
+#define DG_PATH_S(type)                                                                            \
+    DG_THOUSANDTHS(type, path_s, DG_RANGE_FLIGHT_S), .doc = "Seconds until it came to rest."
+
+#endif

@@ -1,0 +1,94 @@
+/* The fields of passing's fields of targets, rules, swipes and passes. */
+#include "proto/games/game_fields.h"
+#include "shared/passing/football.h"
+
+#define SPOT_FIELDS(field_flags)                                                                   \
+    {DG_THOUSANDTHS(struct dg_field_spot, x_m, DG_RANGE_FIELD_X_M), .flags = (field_flags),        \
+     .doc = "To the right of the field's middle."},                                                \
+        {DG_THOUSANDTHS(struct dg_field_spot, height_m, DG_RANGE_FIELD_HEIGHT_M),                  \
+         .flags = (field_flags), .doc = "Above the grass."},                                       \
+    {                                                                                              \
+        DG_THOUSANDTHS(struct dg_field_spot, downfield_yd, DG_RANGE_DOWNFIELD_YD),                 \
+            .flags = (field_flags), .doc = "From the origin."                                      \
+    }
+
+static const struct dg_field passer_fields[] = {SPOT_FIELDS(DG_DEFAULTED)};
+static const struct dg_schema passer_schema = {DG_SCHEMA("passer", passer_fields)};
+
+static const struct dg_field centre_fields[] = {SPOT_FIELDS(0)};
+static const struct dg_schema centre_schema = {DG_SCHEMA("centre", centre_fields)};
+
+static const struct dg_field target_fields[] = {
+    {DG_PLACE_NAME(struct dg_field_target), .doc = "What a result calls it."},
+    {DG_OBJECT(struct dg_field_target, centre, "centre", centre_schema), .flags = DG_INLINE,
+     .doc = "Where it stands."},
+    {DG_THOUSANDTHS(struct dg_field_target, radius_m, DG_RANGE_RADIUS_M), .doc = "Of the sphere."},
+};
+static const struct dg_schema target_schema = {DG_SCHEMA("field target", target_fields)};
+
+static const struct dg_field field_fields[] = {
+    {DG_PLACE_NAME(struct dg_passing_field), .doc = "What a room's host asks for."},
+    {DG_OBJECT(struct dg_passing_field, passer, "passer", passer_schema), .flags = DG_DEFAULTED,
+     .doc = "The origin if left out. The ball is released 1.8 m above it."},
+    {DG_LIST(struct dg_passing_field, targets, target_count, "targets", target_schema, 1),
+     .doc = "Spheres that do not stop the ball."},
+};
+
+static const char *const flight_names[] = {"magnus", "basic", NULL};
+
+static const struct dg_field rules_fields[] = {
+    {DG_ENUM(struct dg_passing_rules, flight, "flight", flight_names), .flags = DG_DEFAULTED,
+     .doc = "Drag and the spiral's drift, or plain damping."},
+};
+
+static const struct dg_field swipe_fields[] = {
+    {DG_HUNDREDTHS(struct dg_swipe, dx_px, DG_RANGE_SWIPE_PX),
+     .doc = "The swipe's move to the right."},
+    {DG_HUNDREDTHS(struct dg_swipe, dy_px, DG_RANGE_SWIPE_PX),
+     .doc = "Its move down the screen, so negative for an upward swipe."},
+    {DG_HUNDREDTHS(struct dg_swipe, duration_ms, DG_RANGE_SWIPE_MS), .doc = "How long it took."},
+};
+
+static const struct dg_field points_fields[] = {
+    {DG_THOUSANDTHS(struct dg_pass_points, accuracy, 0, 100),
+     .doc = "100 through the centre, falling to 0 at the rim."},
+    {DG_THOUSANDTHS(struct dg_pass_points, distance, 0, 50),
+     .doc = "A point for each yard that the target stands downfield."},
+    {DG_THOUSANDTHS(struct dg_pass_points, power, 0, 20),
+     .doc = "20 for power 50 to 80, or else 10."},
+    {DG_THOUSANDTHS(struct dg_pass_points, spiral, 0, 30), .doc = "1.5 for each rad/s of spiral."},
+};
+static const struct dg_schema points_schema = {DG_SCHEMA("pass points", points_fields)};
+
+static const struct dg_field pass_fields[] = {
+    {DG_OBJECT(struct dg_pass, swipe, "swipe", dg_passing_schemas.input), .flags = DG_INLINE,
+     .doc = "The throw's."},
+    {DG_THOUSANDTHS(struct dg_pass, power, 0, 100), .doc = "From the swipe's pace."},
+    {DG_THOUSANDTHS(struct dg_pass, tilt, -3.142, 3.142),
+     .doc = "The swipe's angle from straight up, in radians, positive to the right."},
+    {DG_OBJECT(struct dg_pass, launch, "launch", dg_vec3_schema), .doc = "The velocity, in m/s."},
+    {DG_OBJECT(struct dg_pass, spin, "spin", dg_vec3_schema),
+     .doc = "In rad/s; `z` is the spiral."},
+    {DG_OBJECT(struct dg_pass, impulse, "impulse", dg_vec3_schema),
+     .doc = "Mass times launch, in newton seconds."},
+    {DG_TARGET_HIT(struct dg_pass), .doc = "The first target that the ball touched."},
+    {DG_OBJECT(struct dg_pass, points, "points", points_schema),
+     .doc = "The score's four parts; all 0 for a miss."},
+    {DG_HUNDREDTHS(struct dg_pass, distance_m, 0, 1000), .doc = "From the passer to the landing."},
+    {DG_HUNDREDTHS(struct dg_pass, target_distance_ft, 0, 2000),
+     .doc = "From the passer to that target, over the ground; leaderboards rank by it."},
+    {DG_BOUNCES(struct dg_pass)},
+    {DG_LANDING_S(struct dg_pass)},
+    {DG_PATH_S(struct dg_pass)},
+};
+
+static void preset_field(void *field) {
+    dg_game(DG_GAME_PASSING)->blank_place(field);
+}
+
+const struct dg_game_schemas dg_passing_schemas = {
+    .place = {DG_SCHEMA("field", field_fields), .preset = preset_field},
+    .rules = {DG_SCHEMA("passing rules", rules_fields)},
+    .input = {DG_SCHEMA("throw", swipe_fields)},
+    .detail = {DG_SCHEMA("pass", pass_fields)},
+};

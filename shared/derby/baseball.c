@@ -1,0 +1,256 @@
+/* A baseball's flight: the air, then the scoreboard, the wall, the stands and the floor. */
+#include "shared/derby/derby.h"
+#include "shared/derby/solids.h"
+
+static const struct dg_ball_kind baseball = {DG_BASEBALL_RADIUS_M, 0.45, 0.62};
+
+#define CONTACT_HEIGHT_M 1.0
+#define ARCADE_DRAG_PER_M 0.0042
+#define CURVE_BRAKING 0.25
+/* A softer touch, such as of a ball that the wind holds against the wall, is not worth a mark. */
+#define SOFTEST_MARKED_M_S 0.25
+
+/* Each term is already multiplied by the length of a step, so it gives a change of velocity. */
+struct air {
+    struct dg_vec3 wind;
+    double drag, gravity_m_s2;
+    /* Until the landing: */
+    struct dg_vec3 carry_push; /* Gravity and curve. */
+    double carry_drag;
+    struct dg_vec3 forward; /* The launch's horizontal direction. */
+    double backspin, lift;  /* Both 0 in an arcade flight. */
+};
+
+static struct air air_for(const struct dg_park *park, const struct dg_hit *hit) {
+    double density = dg_thousandths(park->air_density);
+    double wind_m_s = dg_thousandths(park->wind_mph) * DG_METRES_PER_SECOND_PER_MPH;
+    struct air air = {
+        .wind = dg_scale(wind_m_s, dg_heading(dg_thousandths(park->wind_toward_deg))),
+        .drag = ARCADE_DRAG_PER_M * density * DG_STEP_S,
+        .gravity_m_s2 = DG_GRAVITY_M_S2 * dg_thousandths(park->gravity_scale),
+        .forward = dg_heading(hit->spray_deg),
+    };
+    struct dg_vec3 rightward = {air.forward.z, 0, -air.forward.x};
+    struct dg_vec3 push = {0, -air.gravity_m_s2 * hit->gravity, 0};
+    push = dg_add_scaled(push, hit->curve, rightward);
+    push = dg_add_scaled(push, -CURVE_BRAKING * dg_abs(hit->curve), air.forward);
+    air.carry_push = dg_scale(DG_STEP_S, push);
+    air.carry_drag = air.drag;
+    if (park->flight == DG_FLIGHT_REALISTIC) {
+        /* Backspin grows with the launch angle; below 12 degrees it is topspin. */
+        double spin = dg_clamp((hit->launch_deg - 12) / 33, -1, 1);
+        air.backspin = dg_abs(spin);
+        air.carry_drag = (0.00504 + 0.0033 * air.backspin) * density * DG_STEP_S;
+        air.lift = 0.00843 * spin * density * DG_STEP_S;
+    }
+    return air;
+}
+
+/* Each step waits for the last one's square root, which sets the speed of the whole simulation. So
+ * the airspeed is multiplied in last, after everything that does not need it. */
+static inline struct dg_vec3 next_velocity(const struct air *air, const struct dg_ball *ball) {
+    struct dg_vec3 velocity = ball->velocity;
+    struct dg_vec3 u = dg_sub(velocity, air->wind);
+    double airspeed = dg_length(u);
+    if (dg_ball_landed(ball)) {
+        if (!ball->rolling) velocity.y -= air->gravity_m_s2 * DG_STEP_S;
+        velocity = dg_add_scaled(velocity, airspeed, dg_scale(-air->drag, u));
+        if (!ball->rolling) return velocity;
+        return dg_scale(dg_ball_roll_keeps(ball, air->gravity_m_s2), velocity);
+    }
+    velocity = dg_add(velocity, air->carry_push);
+    velocity = dg_add_scaled(velocity, airspeed, dg_scale(-air->carry_drag, u));
+    if (air->backspin == 0) return velocity;
+    struct dg_vec3 upward = {-u.y * air->forward.x, u.x * air->forward.x + u.z * air->forward.z,
+                             -u.y * air->forward.z};
+    return dg_add_scaled(velocity, air->lift * airspeed / (0.0249 * airspeed + air->backspin),
+                         upward);
+}
+
+/* One step's move, before anything stops it. */
+struct move {
+    struct dg_vec3 from, to;
+    int32_t step;
+    bool landed;
+};
+
+struct rebound {
+    struct dg_vec3
+        normal; /* Horizontal, of unit length, toward the side that the ball came from. */
+    double keeps_normal, keeps_rest;
+    int32_t mark;
+};
+
+/* The park, and what the ball has done in it so far. */
+struct course {
+    struct dg_solids solids;
+    struct dg_hit *hit;
+    struct dg_marks *marks;
+    double smash_carry_m;
+    int32_t last_rebound_step;
+    struct dg_footing footing; /* Of the ball, as of the end of `footing_step`. */
+    int32_t footing_step;
+};
+
+/* Where a move crosses a surface that its ends lie these signed distances behind. */
+static struct dg_vec3 crossing(const struct move *move, double from_m, double to_m) {
+    return dg_lerp(move->from, move->to, from_m / (from_m - to_m));
+}
+
+static struct rebound off_masonry(struct dg_vec3 normal, int32_t mark) {
+    return (struct rebound){normal, 0.4, 0.8, mark};
+}
+
+/* `point` must not be over the plate, and nothing solid is. */
+static struct dg_vec3 along_line_to_plate(struct dg_vec3 point, bool toward_plate) {
+    struct dg_vec3 outward = {point.x, 0, point.z};
+    return dg_scale((toward_plate ? -1 : 1) / dg_ground_length(point), outward);
+}
+
+static bool meet_scoreboard(struct course *course, const struct move *move,
+                            struct rebound *rebound) {
+    double from_m = dg_solids_behind_board(&course->solids, move->from);
+    double to_m = dg_solids_behind_board(&course->solids, move->to);
+    bool from_front = from_m < 0;
+    if (from_front == (to_m < 0)) return false;
+    struct dg_vec3 point = crossing(move, from_m, to_m);
+    if (!dg_solids_in_board_frame(&course->solids, point)) return false;
+
+    if (from_front && !course->hit->smashed_scoreboard) {
+        course->hit->smashed_scoreboard = true;
+        course->hit->scoreboard_hole = dg_vec3_thousandths(point);
+        if (!move->landed) course->smash_carry_m = dg_ground_length(point);
+    }
+    struct dg_vec3 normal = dg_scale(from_front ? -1 : 1, course->solids.board_outward);
+    *rebound = (struct rebound){normal, 0.15, 0.35, DG_MARK_SCOREBOARD};
+    return true;
+}
+
+static bool meet_wall(struct course *course, const struct move *move, struct dg_footing to,
+                      struct rebound *rebound) {
+    bool outward = course->footing.behind_wall_m < 0;
+    if (outward == (to.behind_wall_m < 0)) return false;
+    struct dg_vec3 point = crossing(move, course->footing.behind_wall_m, to.behind_wall_m);
+    if (!dg_is_fair(point)) return false;
+
+    struct dg_hit *hit = course->hit;
+    bool undecided = !move->landed && !hit->home_run;
+    if (point.y > dg_solids_wall_top_m(&course->solids, point)) {
+        if (outward && undecided) {
+            hit->home_run = true;
+            dg_marks_add(course->marks, move->step, DG_MARK_CLEARED);
+        }
+        return false;
+    }
+    if (undecided) hit->hit_wall = true;
+    *rebound = off_masonry(along_line_to_plate(point, outward), DG_MARK_WALL);
+    return true;
+}
+
+static bool meet_stands(const struct course *course, const struct move *move, struct dg_footing to,
+                        struct rebound *rebound) {
+    const struct dg_solids *solids = &course->solids;
+    struct dg_footing from = course->footing;
+    /* Steps may be shallower than a move is long, and the ball must not jump the last one. */
+    bool crosses_back = (from.row > solids->stand_steps) != (to.row > solids->stand_steps);
+    int32_t level = to.level;
+    if (crosses_back && dg_is_fair(move->from) && dg_is_fair(move->to)) level = solids->stand_steps;
+    if (level <= from.level || move->to.y >= level * solids->stand_rise_m + baseball.radius_m) {
+        return false;
+    }
+    const double root_half = 0.7071067811865476;
+    struct dg_vec3 side = {move->from.x < 0 ? -root_half : root_half, 0, -root_half};
+    *rebound = off_masonry(dg_is_fair(move->from) ? along_line_to_plate(move->to, to.row > from.row)
+                                                  : side,
+                           DG_MARK_STANDS);
+    return true;
+}
+
+/* Returns true if the ball rebounds. Either way `course->footing` is then the ball's. */
+static bool meet_solids(struct course *course, const struct move *move, struct rebound *rebound) {
+    if (course->footing_step != move->step - 1) {
+        course->footing = dg_solids_footing(&course->solids, move->from);
+    }
+    course->footing_step = move->step;
+    if (meet_scoreboard(course, move, rebound)) return true;
+    struct dg_footing to = dg_solids_footing(&course->solids, move->to);
+    if (meet_wall(course, move, to, rebound) || meet_stands(course, move, to, rebound)) return true;
+    course->footing = to;
+    return false;
+}
+
+static inline void bounce_off(struct dg_ball *ball, struct course *course,
+                              const struct rebound *rebound) {
+    double normal_m_s = dg_dot(ball->velocity, rebound->normal);
+    struct dg_vec3 rest = dg_add_scaled(ball->velocity, -normal_m_s, rebound->normal);
+    struct dg_vec3 velocity =
+        dg_add_scaled(dg_scale(rebound->keeps_rest, rest),
+                      rebound->keeps_normal * dg_abs(normal_m_s), rebound->normal);
+    struct dg_vec3 position = ball->step_start;
+    if (course->last_rebound_step == ball->step - 1) {
+        /* Wind or curve is holding the ball against the surface. Sent back on every step it would
+         * hang there for good, so it slides: its rise or fall goes on. */
+        position.y = ball->position.y;
+        velocity.y = ball->velocity.y;
+    } else if (dg_abs(normal_m_s) >= SOFTEST_MARKED_M_S ||
+               dg_marks_find(course->marks, rebound->mark) < 0) {
+        dg_marks_add(course->marks, ball->step, rebound->mark);
+    }
+    course->last_rebound_step = ball->step;
+    ball->position = position;
+    ball->velocity = velocity;
+}
+
+/* Returns the height of the floor where the ball ends up. */
+static inline double meet_park(struct dg_ball *ball, struct course *course) {
+    const struct dg_solids *solids = &course->solids;
+    bool crosses_board = (dg_solids_behind_board(solids, ball->step_start) < 0) !=
+                         (dg_solids_behind_board(solids, ball->position) < 0);
+    if (!crosses_board && !dg_solids_near(solids, ball->step_start, ball->position)) return 0;
+    struct move move = {ball->step_start, ball->position, ball->step, dg_ball_landed(ball)};
+    struct rebound rebound;
+    if (meet_solids(course, &move, &rebound)) bounce_off(ball, course, &rebound);
+    return course->footing.level * solids->stand_rise_m;
+}
+
+static struct dg_vec3 launch_velocity(const struct dg_hit *hit, struct dg_vec3 forward) {
+    struct dg_sine_cosine launch = dg_sine_cosine(hit->launch_deg);
+    struct dg_vec3 direction = {launch.cosine * forward.x, launch.sine, launch.cosine * forward.z};
+    return dg_scale(hit->exit_mph * DG_METRES_PER_SECOND_PER_MPH, direction);
+}
+
+static double reported_feet(double metres) {
+    return dg_hundredths(metres / DG_METRES_PER_FOOT);
+}
+
+static void measure(const struct dg_flight *flight, const struct dg_flight_log *log,
+                    double smash_carry_m, struct dg_hit *hit) {
+    struct dg_vec3 landing = flight->points[log->landing_step];
+    hit->fair = hit->home_run || dg_is_fair(landing);
+    hit->bounces = log->bounces;
+    hit->distance_ft = reported_feet(dg_max(dg_ground_length(landing), smash_carry_m));
+    hit->total_distance_ft = reported_feet(dg_ground_length(flight->points[flight->steps]));
+    hit->max_height_ft = reported_feet(log->highest_m);
+    hit->landing_spray_deg = dg_hundredths(dg_bearing_deg(landing.x, landing.z));
+    hit->landing_s = dg_steps_to_seconds(log->landing_step);
+    hit->path_s = dg_steps_to_seconds(flight->steps);
+}
+
+struct dg_flight_log dg_baseball_fly(const struct dg_park *park, struct dg_hit *hit,
+                                     struct dg_flight *flight) {
+    const struct air air = air_for(park, hit);
+    struct course course = {
+        .hit = hit, .marks = &flight->marks, .last_rebound_step = -1, .footing_step = -1};
+    dg_solids_prepare(&course.solids, park);
+
+    struct dg_ball ball = dg_ball_launch((struct dg_vec3){0, CONTACT_HEIGHT_M, 0},
+                                         launch_velocity(hit, air.forward), flight);
+    while (dg_ball_moving(&ball)) {
+        dg_ball_move(&ball, next_velocity(&air, &ball));
+        double floor_m = meet_park(&ball, &course);
+        dg_ball_end_step(&ball, &baseball, floor_m, flight);
+    }
+    struct dg_flight_log log = dg_ball_finish(&ball, flight);
+    measure(flight, &log, course.smash_carry_m, hit);
+    return log;
+}

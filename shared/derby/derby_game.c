@@ -1,0 +1,186 @@
+/* The derby as a game: its rules, how a hit is judged and scored, and what it does to the count. */
+#include "shared/derby/derby.h"
+#include "shared/derby/solids.h"
+#include "shared/objection.h"
+#include "shared/random.h"
+
+#include <string.h>
+
+enum { STRIKES_PER_OUT = 3 };
+
+static void default_rules(struct dg_rules *rules) {
+    static const struct dg_derby_rules defaults = {
+        .zones = {{103, 113, 25, 35, 8}, {94, 106, 18, 42, 18}, {55, 88, -15, 70, 35}},
+        .points_per_foot = 1,
+        .scoreboard_points = 250,
+        .claim_score_max = 10000,
+        .claim_distance_ft_max = 2000,
+        .batter_curve_max = 2,
+    };
+    memcpy(&rules->game.derby, &defaults, sizeof defaults);
+}
+
+static bool server_judges(const struct dg_rules *rules) {
+    return rules->game.derby.judge == DG_BY_SERVER;
+}
+
+/* Names the most valuable target on a home run's path, and returns its points. */
+static int32_t find_target(const struct dg_park *park, const struct dg_flight_log *log,
+                           struct dg_flight *flight, struct dg_hit *hit) {
+    const struct dg_park_target *best = NULL;
+    struct dg_passage passage;
+    for (int32_t i = 0; i < park->target_count; i++) {
+        const struct dg_park_target *target = &park->targets[i];
+        if (best && target->points <= best->points) continue;
+        struct dg_vec3 centre = dg_scale(dg_park_metres(target->distance_ft),
+                                         dg_heading(dg_thousandths(target->spray_deg)));
+        centre.y = dg_park_metres(target->height_ft);
+        double reach_m = dg_park_metres(target->radius_ft) + DG_BASEBALL_RADIUS_M;
+        if (dg_flight_passes(flight, log, centre, reach_m, &passage)) best = target;
+    }
+    if (!best) return 0;
+    hit->has_target = true;
+    memcpy(hit->target, best->name, dg_name_length(best->name));
+    dg_marks_add(&flight->marks, passage.step, DG_MARK_TARGET);
+    return best->points;
+}
+
+static void judge(const struct dg_derby_rules *rules, int32_t target_points, struct dg_play *play) {
+    const struct dg_hit *hit = &play->detail.hit;
+    if (!hit->home_run) {
+        play->outcome = hit->fair ? DG_OUT : DG_FOUL;
+        return;
+    }
+    play->outcome = DG_HOME_RUN;
+    play->score = (int32_t)hit->distance_ft * rules->points_per_foot + target_points +
+                  (hit->smashed_scoreboard ? rules->scoreboard_points : 0);
+}
+
+/* Flies the launch values in `play`, and returns the points of the target that it hit. */
+static int32_t fly(const struct dg_park *park, struct dg_play *play, struct dg_flight *flight) {
+    struct dg_hit *hit = &play->detail.hit;
+    struct dg_flight_log log = dg_baseball_fly(park, hit, flight);
+    play->flew = true;
+    play->path_hash = log.hash;
+    return hit->home_run ? find_target(park, &log, flight, hit) : 0;
+}
+
+/* What the batter leaves out stays the server's, as far as it agrees with the rest. */
+static void accept_claims(const struct dg_derby_rules *rules, const struct dg_swing *swing,
+                          struct dg_hit *hit) {
+    if (swing->has_fair) hit->fair = swing->fair;
+    hit->home_run = swing->has_home_run ? swing->home_run : hit->home_run && hit->fair;
+    if (hit->home_run) hit->fair = true;
+    if (swing->has_distance_ft) {
+        hit->distance_ft =
+            dg_hundredths(dg_clamp(swing->distance_ft, 0, rules->claim_distance_ft_max));
+    }
+}
+
+static void play_contact(const struct dg_setup *setup, const struct dg_traits *traits,
+                         const struct dg_swing *swing, uint64_t seed, struct dg_play *play,
+                         struct dg_flight *flight) {
+    const struct dg_derby_rules *rules = &setup->rules.game.derby;
+    bool client_judges = rules->judge == DG_BY_CLIENT;
+    dg_swing_launch(rules, traits, swing, dg_luck_draw(seed), &play->detail.hit);
+    int32_t target_points = fly(&setup->place.park, play, flight);
+    if (client_judges) accept_claims(rules, swing, &play->detail.hit);
+    judge(rules, target_points, play);
+    if (client_judges && swing->has_score) {
+        play->score = (int32_t)dg_clamp(swing->score, 0, rules->claim_score_max);
+    }
+}
+
+static void play_swing(const struct dg_setup *setup, const struct dg_traits *traits,
+                       const union dg_input *input, uint64_t seed, struct dg_play *play,
+                       struct dg_flight *flight) {
+    if (input->swing.zone == DG_ZONE_MISS) {
+        play->outcome = DG_STRIKE;
+    } else {
+        play_contact(setup, traits, &input->swing, seed, play, flight);
+    }
+}
+
+static void replay_hit(const struct dg_setup *setup, const struct dg_play *recorded,
+                       struct dg_play *again, struct dg_flight *flight) {
+    const struct dg_hit *from = &recorded->detail.hit;
+    struct dg_hit *hit = &again->detail.hit;
+    hit->zone = from->zone;
+    hit->adjusted = from->adjusted;
+    /* Rounded again, in case the codec read them in another floating-point mode. */
+    hit->aim = dg_hundredths(from->aim);
+    hit->curve = dg_hundredths(from->curve);
+    hit->gravity = dg_hundredths(from->gravity);
+    hit->exit_mph = dg_hundredths(from->exit_mph);
+    hit->launch_deg = dg_hundredths(from->launch_deg);
+    hit->spray_deg = dg_hundredths(from->spray_deg);
+    judge(&setup->rules.game.derby, fly(&setup->place.park, again, flight), again);
+}
+
+static bool rehearse_swing(const struct dg_setup *setup, const struct dg_traits *traits,
+                           const union dg_input *input, struct dg_flight *flight) {
+    if (input->swing.zone == DG_ZONE_MISS) return false;
+    const struct dg_luck middling = {0.5, 0.5, 0.5};
+    struct dg_hit hit = {0};
+    dg_swing_launch(&setup->rules.game.derby, traits, &input->swing, middling, &hit);
+    dg_baseball_fly(&setup->place.park, &hit, flight);
+    return true;
+}
+
+static void overwrite(struct dg_play *local, const struct dg_play *authoritative) {
+    local->outcome = authoritative->outcome;
+    local->score = authoritative->score;
+    local->detail.hit.home_run = authoritative->detail.hit.home_run;
+    local->detail.hit.fair = authoritative->detail.hit.fair;
+    local->detail.hit.distance_ft = authoritative->detail.hit.distance_ft;
+}
+
+static struct dg_play_summary summarize(const struct dg_play *play) {
+    const struct dg_hit *hit = &play->detail.hit;
+    return dg_summary_of(play, hit->landing_s, hit->path_s, DG_HOME_RUN, hit->distance_ft);
+}
+
+static bool count_outcome(struct dg_count *count, int32_t outcome) {
+    bool last_strike = count->strikes >= STRIKES_PER_OUT - 1;
+    if (outcome == DG_FOUL || (outcome == DG_STRIKE && !last_strike)) {
+        if (!last_strike) count->strikes++;
+        return false;
+    }
+    if (outcome != DG_HOME_RUN) count->outs++;
+    count->strikes = 0;
+    return true;
+}
+
+static void bot_input(const struct dg_setup *setup, uint64_t seed, union dg_input *input) {
+    static const int32_t zones[] = {
+        DG_ZONE_PERFECT, DG_ZONE_PERFECT, DG_ZONE_PERFECT, DG_ZONE_PERFECT, DG_ZONE_PERFECT,
+        DG_ZONE_NICE,    DG_ZONE_NICE,    DG_ZONE_NICE,    DG_ZONE_SOUR,    DG_ZONE_MISS};
+    (void)setup;
+    seed = ~seed; /* So that a bot given its turn's seed does not echo the turn's draws. */
+    memset(input, 0, sizeof *input);
+    input->swing.zone = zones[dg_random_word(&seed) % (sizeof zones / sizeof zones[0])];
+    input->swing.aim = dg_hundredths(dg_random_between(&seed, -1, 1));
+}
+
+static const struct dg_game game = {
+    .name = "derby",
+    .input_name = "swing",
+    .builtin_place = dg_park_builtin,
+    .blank_place = dg_park_blank,
+    .default_rules = default_rules,
+    .check_setup = dg_derby_check_setup,
+    .check_traits = dg_derby_check_traits,
+    .check_input = dg_derby_check_input,
+    .check_offline_input = dg_derby_check_offline_input,
+    .server_judges = server_judges,
+    .play = dg_sport_play,
+    .resimulate = dg_sport_resimulate,
+    .preview = dg_sport_preview,
+    .overwrite = overwrite,
+    .summarize = summarize,
+    .forfeit_outcome = DG_STRIKE,
+    .count = count_outcome,
+    .bot_input = bot_input,
+};
+
+const struct dg_sport dg_derby = {&game, play_swing, replay_hit, rehearse_swing};

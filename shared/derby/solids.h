@@ -1,0 +1,67 @@
+/* A park's solid things in metres, and what a moving ball meets among them. */
+#ifndef DG_SHARED_DERBY_SOLIDS_H
+#define DG_SHARED_DERBY_SOLIDS_H
+
+#include "dinger/derby.h"
+#include "shared/exact.h"
+
+static inline double dg_park_metres(double feet) {
+    return dg_thousandths(feet) * DG_METRES_PER_FOOT;
+}
+
+/* The slack keeps a ball hit exactly along a foul line fair, however its steps round. */
+static inline bool dg_is_fair(struct dg_vec3 point) {
+    return dg_abs(point.x) <= point.z + 1e-7;
+}
+
+/* The wall between two of its points. */
+struct dg_wall_panel {
+    double from_deg, to_deg;
+    double distance_m, distance_m_per_deg;
+    double height_m, height_m_per_deg;
+};
+
+struct dg_solids {
+    const struct dg_park *park;
+    struct dg_wall_panel panel; /* The last one looked up; the ball is usually still before it. */
+    /* The wall and the stands lie between these squared distances from the plate. */
+    double nearest_squared, furthest_squared;
+
+    int32_t stand_steps; /* 0 for no stands. */
+    double stand_gap_m, stand_steps_per_m, stand_rise_m;
+
+    struct dg_vec3 board_outward;
+    double board_distance_m, board_half_width_m, board_bottom_m, board_top_m;
+};
+
+void dg_solids_prepare(struct dg_solids *solids, const struct dg_park *park);
+
+/* Where a point stands among the wall and the stands. */
+struct dg_footing {
+    double behind_wall_m; /* Negative in front. Past a foul line, as if the wall ran on. */
+    int32_t row;          /* Of the stands, were they there: 0 in front, steps + 1 behind. */
+    int32_t level;        /* The step under the point, from 1; 0 for grass. */
+};
+
+struct dg_footing dg_solids_footing(struct dg_solids *solids, struct dg_vec3 point);
+
+/* False only if a step between these points cannot involve the wall or the stands. */
+static inline bool dg_solids_near(const struct dg_solids *solids, struct dg_vec3 from,
+                                  struct dg_vec3 to) {
+    double a = dg_ground_length_squared(from), b = dg_ground_length_squared(to);
+    return dg_max(a, b) >= solids->nearest_squared && dg_min(a, b) <= solids->furthest_squared;
+}
+
+/* How far a point is behind the scoreboard's plane. */
+static inline double dg_solids_behind_board(const struct dg_solids *solids, struct dg_vec3 point) {
+    return point.x * solids->board_outward.x + point.z * solids->board_outward.z -
+           solids->board_distance_m;
+}
+
+/* For a point on the scoreboard's plane. */
+bool dg_solids_in_board_frame(const struct dg_solids *solids, struct dg_vec3 point);
+
+/* The height of the wall at a point's spray. */
+double dg_solids_wall_top_m(struct dg_solids *solids, struct dg_vec3 point);
+
+#endif

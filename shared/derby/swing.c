@@ -1,0 +1,92 @@
+/* From a swing to a launch: contact, bat spin, curve and gravity. */
+#include "shared/derby/derby.h"
+#include "shared/random.h"
+
+#define SPRAY_DEG_PER_AIM 32
+#define FULL_CURVE_M_S2 2.4
+#define NEUTRAL_PULL_DEG 8.4
+#define HEAVIEST_GRAVITY 1.15
+
+static const struct {
+    double curve_factor, gravity;
+} zone_effects[DG_ZONE_MISS] = {{1, 1}, {0.6, 1.05}, {0.3, HEAVIEST_GRAVITY}};
+
+struct dg_luck dg_luck_draw(uint64_t seed) {
+    /* Three statements, because C leaves the order within an initialiser open. */
+    struct dg_luck luck;
+    luck.exit = dg_random_between(&seed, 0, 1);
+    luck.launch = dg_random_between(&seed, 0, 1);
+    luck.scatter = dg_random_between(&seed, 0, 1);
+    return luck;
+}
+
+static double share_of(double share, double low, double high) {
+    low = dg_hundredths(low);
+    return dg_hundredths(low + share * (dg_hundredths(high) - low));
+}
+
+static void draw_contact(const struct dg_zone_ranges *zone, struct dg_luck luck,
+                         struct dg_hit *hit) {
+    double scatter_deg = share_of(luck.scatter, -zone->scatter_deg, zone->scatter_deg);
+    hit->exit_mph = share_of(luck.exit, zone->exit_mph_min, zone->exit_mph_max);
+    hit->launch_deg = share_of(luck.launch, zone->launch_deg_min, zone->launch_deg_max);
+    hit->spray_deg = dg_hundredths(SPRAY_DEG_PER_AIM * hit->aim + scatter_deg);
+}
+
+static double deflected_spray_deg(const struct dg_swing *swing, double spray_deg) {
+    double frames[DG_BAT_FRAMES_MAX];
+    for (int32_t i = 0; i < swing->bat_count; i++) frames[i] = dg_hundredths(swing->bat[i]);
+    /* A still bat sends a ball that arrives on 90 - spray out on 270 + spray. */
+    double heading_deg = dg_bat_deflect(90 - spray_deg, dg_bat_speed(frames, swing->bat_count));
+    return dg_hundredths(heading_deg - 270);
+}
+
+/* The curve at side 1. */
+static double fullest_curve(const struct dg_derby_rules *rules, const struct dg_traits *traits,
+                            const struct dg_hit *hit) {
+    double lift_fade = dg_clamp((78.75 - hit->launch_deg) / 45, 0, 1);
+    double batter_curve = dg_hundredths(dg_clamp(traits->batter_curve, 1, rules->batter_curve_max));
+    return FULL_CURVE_M_S2 * zone_effects[hit->zone].curve_factor * lift_fade * batter_curve;
+}
+
+static double curve_side(const struct dg_traits *traits, const struct dg_hit *hit) {
+    if (hit->aim != 0) return hit->aim;
+    double neutral_deg = traits->bats == DG_BATS_LEFT ? NEUTRAL_PULL_DEG : -NEUTRAL_PULL_DEG;
+    return dg_clamp((hit->spray_deg - neutral_deg) / 45, -1, 1);
+}
+
+static double clamp_own_value(double stated, double low, double high, struct dg_hit *hit) {
+    double wanted = dg_hundredths(stated);
+    double used = dg_hundredths(dg_clamp(wanted, low, high));
+    if (used != wanted) hit->adjusted = true;
+    return used;
+}
+
+static void apply_zone(const struct dg_derby_rules *rules, const struct dg_traits *traits,
+                       const struct dg_swing *swing, struct dg_hit *hit) {
+    double fullest = fullest_curve(rules, traits, hit);
+    double lightest = zone_effects[hit->zone].gravity;
+    hit->curve = swing->has_curve ? clamp_own_value(swing->curve, -fullest, fullest, hit)
+                                  : dg_hundredths(fullest * curve_side(traits, hit));
+    hit->gravity = swing->has_gravity
+                       ? clamp_own_value(swing->gravity, lightest, HEAVIEST_GRAVITY, hit)
+                       : lightest;
+}
+
+void dg_swing_launch(const struct dg_derby_rules *rules, const struct dg_traits *traits,
+                     const struct dg_swing *swing, struct dg_luck luck, struct dg_hit *hit) {
+    bool hand_built = swing->zone == DG_ZONE_NONE;
+    hit->zone = swing->zone;
+    hit->aim = dg_hundredths(swing->aim);
+    if (!hand_built) draw_contact(&rules->zones[swing->zone], luck, hit);
+    if (swing->has_exit_mph) hit->exit_mph = dg_hundredths(swing->exit_mph);
+    if (swing->has_launch_deg) hit->launch_deg = dg_hundredths(swing->launch_deg);
+    if (swing->has_spray_deg) hit->spray_deg = dg_hundredths(swing->spray_deg);
+    if (swing->bat_count > 0) hit->spray_deg = deflected_spray_deg(swing, hit->spray_deg);
+    if (hand_built) {
+        hit->curve = swing->has_curve ? dg_hundredths(swing->curve) : 0;
+        hit->gravity = swing->has_gravity ? dg_hundredths(swing->gravity) : 1;
+    } else {
+        apply_zone(rules, traits, swing, hit);
+    }
+}

@@ -1,0 +1,256 @@
+/* Passing as a game: its field, what it refuses, and how a throw is scored. */
+#include "shared/ball.h"
+#include "shared/objection.h"
+#include "shared/passing/football.h"
+#include "shared/random.h"
+#include "shared/sport.h"
+
+#include <string.h>
+
+static void blank_place(union dg_place *place) {
+    memset(place, 0, sizeof *place);
+}
+
+static bool builtin_place(int32_t index, union dg_place *place) {
+    static const struct dg_passing_field gridiron = {
+        .name = "gridiron",
+        .target_count = 5,
+        .targets = {{"screen", {-2.5, 2.5, 10}, 1},
+                    {"slant", {4, 2, 20}, 1.5},
+                    {"post", {-5, 2, 30}, 2},
+                    {"corner", {7, 2, 40}, 2},
+                    {"bomb", {0, 2, 50}, 2.5}},
+    };
+    if (index != 0) return false;
+    blank_place(place);
+    memcpy(&place->field, &gridiron, sizeof gridiron);
+    return true;
+}
+
+static void default_rules(struct dg_rules *rules) {
+    rules->game.passing.flight = DG_FLIGHT_MAGNUS;
+}
+
+static bool check_spot(const struct dg_field_spot *spot, const char *field,
+                       struct dg_objection *no) {
+    return dg_require_range(no, field, "has an x_m out of range", spot->x_m, DG_RANGE_FIELD_X_M) &&
+           dg_require_range(no, field, "has a height_m out of range", spot->height_m,
+                            DG_RANGE_FIELD_HEIGHT_M) &&
+           dg_require_range(no, field, "has a downfield_yd out of range", spot->downfield_yd,
+                            DG_RANGE_DOWNFIELD_YD);
+}
+
+static bool check_target(const struct dg_field_target *target, struct dg_objection *no) {
+    return dg_require_name(no, "targets", target->name) &&
+           check_spot(&target->centre, "targets", no) &&
+           dg_require_range(no, "targets", "has a radius_m out of range", target->radius_m,
+                            DG_RANGE_RADIUS_M);
+}
+
+static bool check_setup(const struct dg_setup *setup, struct dg_objection *no) {
+    const struct dg_passing_field *field = &setup->place.field;
+    if (!dg_require_range(no, "targets", "has too few or too many items", field->target_count, 1,
+                          DG_TARGETS_MAX)) {
+        return false;
+    }
+    for (int32_t i = 0; i < field->target_count; i++) {
+        if (!check_target(&field->targets[i], no)) return dg_object_in_item(no, i);
+    }
+    return dg_require_name(no, "park", field->name) && check_spot(&field->passer, "passer", no) &&
+           dg_require(no, "flight", setup->rules.game.passing.flight, DG_FLIGHT_MAGNUS,
+                      DG_FLIGHT_BASIC);
+}
+
+/* Traits are a batter's, and change nothing here. */
+static bool check_traits(const struct dg_setup *setup, const struct dg_traits *traits,
+                         struct dg_objection *objection) {
+    (void)setup, (void)traits, (void)objection;
+    return true;
+}
+
+static struct dg_swipe rounded_swipe(const struct dg_swipe *swipe) {
+    return (struct dg_swipe){dg_hundredths(swipe->dx_px), dg_hundredths(swipe->dy_px),
+                             dg_hundredths(swipe->duration_ms)};
+}
+
+static bool check_offline_input(const union dg_input *input, struct dg_objection *no) {
+    struct dg_swipe swipe = rounded_swipe(&input->swipe);
+    return dg_require(no, "dx_px", swipe.dx_px, DG_RANGE_SWIPE_PX) &&
+           dg_require(no, "dy_px", swipe.dy_px, DG_RANGE_SWIPE_PX) &&
+           dg_require(no, "duration_ms", swipe.duration_ms, DG_RANGE_SWIPE_MS) &&
+           (swipe.dx_px != 0 || swipe.dy_px != 0 ||
+            dg_object(no, "dx_px", "and dy_px are both 0, so the swipe has no length"));
+}
+
+static bool check_input(const struct dg_setup *setup, const union dg_input *input,
+                        struct dg_objection *objection) {
+    (void)setup;
+    return check_offline_input(input, objection);
+}
+
+static bool server_judges(const struct dg_rules *rules) {
+    (void)rules;
+    return true;
+}
+
+static struct dg_vec3 spot_position(const struct dg_field_spot *spot) {
+    return (struct dg_vec3){dg_thousandths(spot->x_m), dg_thousandths(spot->height_m),
+                            dg_thousandths(spot->downfield_yd) * DG_METRES_PER_YARD};
+}
+
+/* NULL if the path touches none. */
+static const struct dg_field_target *first_target(const struct dg_passing_field *field,
+                                                  const struct dg_flight *flight,
+                                                  const struct dg_flight_log *log,
+                                                  struct dg_passage *first) {
+    const struct dg_field_target *found = NULL;
+    for (int32_t i = 0; i < field->target_count; i++) {
+        const struct dg_field_target *target = &field->targets[i];
+        double reach_m = dg_thousandths(target->radius_m) + DG_FOOTBALL_RADIUS_M;
+        struct dg_passage passage;
+        if (!dg_flight_passes(flight, log, spot_position(&target->centre), reach_m, &passage))
+            continue;
+        if (found && passage.step + passage.entry >= first->step + first->entry) continue;
+        found = target;
+        *first = passage;
+    }
+    return found;
+}
+
+static void score_pass(const struct dg_field_target *target, const struct dg_passage *passage,
+                       const struct dg_release *release, struct dg_play *play) {
+    struct dg_pass_points exact = {
+        .accuracy = dg_max(100 * (1 - passage->closest_m / dg_thousandths(target->radius_m)), 0),
+        .distance = dg_clamp(dg_thousandths(target->centre.downfield_yd), 0, 50),
+        .power = release->power >= 50 && release->power <= 80 ? 20 : 10,
+        .spiral = dg_min(30 * release->spin.z / 20, 30),
+    };
+    play->outcome = DG_COMPLETE;
+    play->score = (int32_t)dg_nearest(exact.accuracy + exact.distance + exact.power + exact.spiral);
+    play->detail.pass.points =
+        (struct dg_pass_points){dg_thousandths(exact.accuracy), dg_thousandths(exact.distance),
+                                exact.power, dg_thousandths(exact.spiral)};
+}
+
+static void report_release(const struct dg_release *release, struct dg_pass *pass) {
+    pass->power = dg_thousandths(release->power);
+    pass->tilt = dg_thousandths(release->tilt);
+    pass->launch = dg_vec3_thousandths(release->velocity);
+    pass->spin = dg_vec3_thousandths(release->spin);
+    pass->impulse = dg_vec3_thousandths(release->impulse);
+}
+
+static void throw_ball(const struct dg_setup *setup, const struct dg_swipe *swipe,
+                       struct dg_play *play, struct dg_flight *flight) {
+    const struct dg_passing_field *field = &setup->place.field;
+    struct dg_vec3 passer = spot_position(&field->passer);
+    struct dg_pass *pass = &play->detail.pass;
+    pass->swipe = rounded_swipe(swipe);
+    struct dg_release release = dg_football_release(&pass->swipe);
+    struct dg_flight_log log;
+    dg_football_fly(passer, &release, setup->rules.game.passing.flight, flight, &log);
+
+    play->outcome = DG_OUT;
+    play->flew = true;
+    play->path_hash = log.hash;
+    report_release(&release, pass);
+    pass->bounces = log.bounces;
+    pass->distance_m =
+        dg_hundredths(dg_ground_length(dg_sub(flight->points[log.landing_step], passer)));
+    pass->landing_s = dg_steps_to_seconds(log.landing_step);
+    pass->path_s = dg_steps_to_seconds(flight->steps);
+
+    struct dg_passage passage = {0};
+    const struct dg_field_target *target = first_target(field, flight, &log, &passage);
+    if (!target) return;
+    double away_m = dg_ground_length(dg_sub(spot_position(&target->centre), passer));
+    pass->has_target = true;
+    memcpy(pass->target, target->name, dg_name_length(target->name));
+    pass->target_distance_ft = dg_hundredths(away_m / DG_METRES_PER_FOOT);
+    dg_marks_add(&flight->marks, passage.step, DG_MARK_TARGET);
+    score_pass(target, &passage, &release, play);
+}
+
+static void play_swipe(const struct dg_setup *setup, const struct dg_traits *traits,
+                       const union dg_input *input, uint64_t seed, struct dg_play *play,
+                       struct dg_flight *flight) {
+    (void)traits, (void)seed;
+    throw_ball(setup, &input->swipe, play, flight);
+}
+
+static void replay_pass(const struct dg_setup *setup, const struct dg_play *recorded,
+                        struct dg_play *again, struct dg_flight *flight) {
+    throw_ball(setup, &recorded->detail.pass.swipe, again, flight);
+}
+
+static bool rehearse_swipe(const struct dg_setup *setup, const struct dg_traits *traits,
+                           const union dg_input *input, struct dg_flight *flight) {
+    (void)traits;
+    struct dg_play play = {0};
+    throw_ball(setup, &input->swipe, &play, flight);
+    return true;
+}
+
+static void overwrite(struct dg_play *local, const struct dg_play *authoritative) {
+    const struct dg_pass *verdict = &authoritative->detail.pass;
+    struct dg_pass *pass = &local->detail.pass;
+    local->outcome = authoritative->outcome;
+    local->score = authoritative->score;
+    pass->has_target = verdict->has_target;
+    memcpy(pass->target, verdict->target, sizeof pass->target);
+    pass->points = verdict->points;
+    pass->distance_m = verdict->distance_m;
+    pass->target_distance_ft = verdict->target_distance_ft;
+}
+
+static struct dg_play_summary summarize(const struct dg_play *play) {
+    const struct dg_pass *pass = &play->detail.pass;
+    return dg_summary_of(play, pass->landing_s, pass->path_s, DG_COMPLETE,
+                         pass->target_distance_ft);
+}
+
+static bool count_outcome(struct dg_count *count, int32_t outcome) {
+    if (outcome != DG_COMPLETE) count->outs++;
+    return true;
+}
+
+/* A throw roughly at one of the targets, judged by eye as a person would. */
+static void bot_input(const struct dg_setup *setup, uint64_t seed, union dg_input *input) {
+    const struct dg_passing_field *field = &setup->place.field;
+    const struct dg_field_target *target =
+        &field->targets[dg_random_word(&seed) % (uint64_t)field->target_count];
+    struct dg_vec3 away = dg_sub(spot_position(&target->centre), spot_position(&field->passer));
+    /* Near straight up, a throw's bearing is 0.3 of the tilt, and it carries about speed^2 / 10.4.
+     */
+    double tilt_deg = dg_bearing_deg(away.x, away.z) / 0.31 + dg_random_between(&seed, -12, 12);
+    double speed = sqrt(10.4 * dg_ground_length(away)) * dg_random_between(&seed, 0.95, 1.08);
+    double pace = 2.5 * sqrt(dg_clamp((speed - 10) / 20, 0.01, 1));
+    struct dg_sine_cosine tilt = dg_sine_cosine(tilt_deg);
+    const double length_px = 300;
+    struct dg_swipe swipe = {length_px * tilt.sine, -length_px * tilt.cosine, length_px / pace};
+    memset(input, 0, sizeof *input);
+    input->swipe = rounded_swipe(&swipe);
+}
+
+static const struct dg_game game = {
+    .name = "passing",
+    .input_name = "throw",
+    .builtin_place = builtin_place,
+    .blank_place = blank_place,
+    .default_rules = default_rules,
+    .check_setup = check_setup,
+    .check_traits = check_traits,
+    .check_input = check_input,
+    .check_offline_input = check_offline_input,
+    .server_judges = server_judges,
+    .play = dg_sport_play,
+    .resimulate = dg_sport_resimulate,
+    .preview = dg_sport_preview,
+    .overwrite = overwrite,
+    .summarize = summarize,
+    .forfeit_outcome = DG_OUT,
+    .count = count_outcome,
+    .bot_input = bot_input,
+};
+
+const struct dg_sport dg_passing = {&game, play_swipe, replay_pass, rehearse_swipe};
