@@ -2,6 +2,7 @@
 #include "client-stub/cli/admin/remote.h"
 
 #include "client-stub/cli/terminal.h"
+#include "proto/schema.h"
 #include "proto/text.h"
 #include "server/memory.h"
 #include "server/paths.h"
