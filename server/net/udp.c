@@ -3,6 +3,7 @@
 #include "server/memory.h"
 
 #include <errno.h>
+#include <linux/sock_diag.h>
 #include <netinet/in.h>
 #include <string.h>
 #include <unistd.h>
@@ -264,4 +265,10 @@ struct net_output udp_output(struct udp *udp) {
 
 const struct udp_status *udp_status(const struct udp *udp) {
     return &udp->status;
+}
+
+uint64_t udp_kernel_drops(const struct udp *udp) {
+    uint32_t figures[SK_MEMINFO_VARS] = {0};
+    getsockopt(udp->descriptor, SOL_SOCKET, SO_MEMINFO, figures, &(socklen_t){sizeof figures});
+    return figures[SK_MEMINFO_DROPS];
 }

@@ -32,5 +32,7 @@ struct udp *udp_open(uv_loop_t *loop, const struct address *listen, struct udp_r
 void udp_close(struct udp *udp);
 struct net_output udp_output(struct udp *udp);
 const struct udp_status *udp_status(const struct udp *udp);
+/* Datagrams that the kernel dropped, because they came faster than they were read. */
+uint64_t udp_kernel_drops(const struct udp *udp);
 
 #endif
