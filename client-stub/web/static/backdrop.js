@@ -69,7 +69,7 @@ function addRidge(sketch, colour, tallest, stride, base = 1) {
 
 /** @param {CanvasRenderingContext2D} pen */
 function drawEarth(pen) {
-    const [x, y] = [330, -170];
+    const [x, y] = [400, -215];
     fillGlow(pen, "#5aa9ff70", x, y, 80);
     fillOval(pen, "#2f74d0", x, y, 44);
     fillOval(pen, "#58a66a", x - 14, y - 12, 19, 12, 0.7);

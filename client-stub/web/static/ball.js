@@ -32,7 +32,7 @@ function trail(venue, path, untilMs, hue) {
             pen.moveTo(from.x, from.y);
             pen.lineTo(to.x, to.y);
             pen.strokeStyle = `hsl(${hue} 100% ${mix(58, 80, freshness)}%)`;
-            pen.lineWidth = mix(1.2, 4, freshness) * pixel;
+            pen.lineWidth = mix(1.5, 4.5, freshness) * pixel;
             pen.stroke();
         },
     }));
@@ -64,6 +64,7 @@ function ball(venue, path, elapsedMs) {
             const radius = Math.max(radiusM * scale, BALL_SMALLEST_PX * pixel);
             const rim = radius + pixel;
             fillGlow(pen, "#ffffff80", x, y, radius * 3.5);
+            fillOval(pen, "#090e1f", x, y, rim * stretch + pixel, rim + pixel, heading);
             fillOval(pen, "#ffffff", x, y, rim * stretch, rim, heading);
             fillOval(pen, colour, x, y, radius * stretch, radius, heading);
         },
@@ -79,10 +80,10 @@ function sparks(venue, origin, age) {
             pen.globalAlpha = 1 - ease(age, 0.5, 1);
             for (let index = 0; index < 90; index++) {
                 const angle = scatter(index) * 2 * Math.PI;
-                const reach = mix(20, 130, scatter(index + 500)) * (1 - (1 - age) ** 3) * pixel;
+                const reach = mix(30, 170, scatter(index + 500)) * (1 - (1 - age) ** 3) * pixel;
                 const colour = SPARK_COLOURS[index % SPARK_COLOURS.length];
-                const lift = Math.sin(angle) * reach + (70 * age - 60) * age * pixel;
-                fillOval(pen, colour, x + Math.cos(angle) * reach, y + lift, 2.2 * pixel);
+                const lift = Math.sin(angle) * reach + (130 * age - 150) * age * pixel;
+                fillOval(pen, colour, x + Math.cos(angle) * reach, y + lift, 2.6 * pixel);
             }
             pen.globalAlpha = 1;
         },

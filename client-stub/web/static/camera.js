@@ -13,7 +13,7 @@ import { VERDICT_SHOWN_MS } from "./timeline.js";
 
 export const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
-const TIGHTEST_ZOOM = 2.7;
+const TIGHTEST_ZOOM = 2.3;
 const TAKE_UP_MS = 1500;
 const RETURN_MS = 900;
 const STEADYING_MS = 450;
@@ -34,8 +34,9 @@ function ballView(venue, size, path, elapsedMs) {
     const ground = project(venue.eye, atHeight(position, 0));
     const progress = ease(groundDistance(positionAt(path, 0), position), 0, venue.reachM);
     const wanted = wideView(venue, size).zoom * mix(1, TIGHTEST_ZOOM, progress);
-    const zoom = Math.min(wanted, (size.height * 0.5) / Math.max(ground.y - ball.y, 1));
-    return { x: ball.x * 0.9, y: (ball.y + ground.y) / 2, zoom };
+    const zoom = Math.min(wanted, (size.height * 0.42) / Math.max(ground.y - ball.y, 1));
+    // Aiming a little high keeps the ball clear of the score at the top.
+    return { x: ball.x * 0.9, y: (ball.y + ground.y) / 2 - (size.height * 0.05) / zoom, zoom };
 }
 
 /** @param {View} from @param {View} to @param {number} share @returns {View} */

@@ -4,8 +4,9 @@ import { atHeight, between, groundDistance, scatter } from "./geometry.js";
 import { project, Sketch } from "./sketch.js";
 /** @import {Vec} from "./messages.js" */
 
-const SHIRTS = ["#d8dce6", "#c8473f", "#3f6fc4", "#e0b04a", "#27406f", "#8fa3c7"];
-const FACES = ["#e2b28c", "#96633f"];
+// Dim, so that the ball stands out against them.
+const SHIRTS = ["#8f97b0", "#963c42", "#35589e", "#9c8250", "#27406f", "#596b96"];
+const FACES = ["#b08c74", "#77523c"];
 const SEAT_NARROWEST_M = 0.85;
 // Holds the cost of a frame, however large the stands are.
 const CROWD_MAX = 3000;

@@ -13,7 +13,7 @@ import { targetProp } from "./target.js";
 
 const CHALK = "#f7f7f0d0";
 const END_ZONE_YD = 10;
-const STANDS = { frontM: 0, steps: 14, treadM: 1.6, riseM: 0.95 };
+const STANDS = { frontM: 0, steps: 12, treadM: 1.6, riseM: 0.85 };
 
 /** @param {FieldSpot} spot */
 function pointOf(spot) {
@@ -53,7 +53,7 @@ function addMarkings(sketch, { halfM, nearYd, goalYd }) {
 function turf(eye, pitch) {
     const { halfM, nearYd, goalYd } = pitch;
     const sketch = new Sketch(eye, 1e5);
-    sketch.fill("#24703a", strip(halfM * 3, nearYd, goalYd + 40));
+    sketch.fill("#24703a", strip(halfM * 4, nearYd, goalYd + 60));
     sketch.fill("#2f8f45", strip(halfM, nearYd, goalYd));
     for (let yards = goalYd; yards - 5 >= nearYd; yards -= 10) {
         sketch.fill("#ffffff12", strip(halfM, yards - 5, yards));
@@ -73,14 +73,14 @@ function stadium(eye, { halfM, goalYd }) {
     const lineAt = (depthM) =>
         spread(-1.75, 1.75, 48).map((angle) =>
             vec(
-                Math.sin(angle) * (halfM + 24 + depthM),
+                Math.sin(angle) * (halfM + 32 + depthM),
                 0,
-                endM - 22 + Math.cos(angle) * (34 + depthM),
+                endM - 22 + Math.cos(angle) * (52 + depthM),
             ),
         );
     const sketch = new Sketch(eye, 1e4);
     const rim = lineAt(STANDS.steps * STANDS.treadM + 2);
-    for (const index of [12, 19, 29, 36]) addFloodlight(sketch, rim[index], 25);
+    for (const index of [11, 19, 29, 37]) addFloodlight(sketch, rim[index], 27);
     for (const step of grandstand(eye, lineAt, STANDS).reverse()) {
         sketch.strokes.push(...step.strokes);
     }
@@ -133,7 +133,7 @@ export function buildGridiron(field) {
         frame,
         props,
         plan,
-        reachM: Math.max(60, ...spots.map((spot) => groundDistance(passer, spot))),
+        reachM: Math.max(80, ...spots.map((spot) => groundDistance(passer, spot))),
         depthOf: ({ z }) => z,
         floorAt: () => 0,
         ball: { colour: "#9a5326", radiusM: 0.143, stretch: 1.6 },

@@ -38,7 +38,7 @@ export function showLineup(sport, { players, next }) {
 /** @param {Sport} sport @param {Match} match */
 export function showLog(sport, { plays }) {
     const rows = plays.slice(-PLAYS_LISTED_MAX).map(({ result, name }) => {
-        const story = element("span", "story", playerName(name), ` ${sport.call(result)}`);
+        const story = element("span", "story", playerName(name), ` · ${sport.call(result)}`);
         story.append(element("small", "quiet", particulars(sport, result)));
         const points = element("b", "amount", result.score ? `+${figure(result.score)}` : "");
         return element("li", succeeded(result) ? "success" : result.outcome, story, points);

@@ -10,7 +10,7 @@ import { groundDistance, vec } from "./geometry.js";
 /** @typedef {(pen: CanvasRenderingContext2D, take: Take) => void} Draw */
 /** @typedef {{depth: number, draw: Draw}} Prop The deepest is drawn first. */
 
-const FONT = "system-ui, Roboto, sans-serif";
+const FONT = '-apple-system, "Segoe UI", Roboto, system-ui, sans-serif';
 const FOCAL_LENGTH = 1000;
 const NEAREST_M = 2;
 

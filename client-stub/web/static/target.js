@@ -28,6 +28,6 @@ export function targetProp(eye, depth, { name, label, centre, radiusM }) {
         pen.lineWidth = radius * 0.04;
         pen.stroke();
     });
-    sketch.text("#ffffff", label, centre, radiusM * 0.56, { widestM: radiusM * 1.2 });
+    sketch.text("#ffffff", label, centre, radiusM * 0.44, { widestM: radiusM * 1.2 });
     return sketch;
 }
