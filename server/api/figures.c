@@ -81,6 +81,7 @@ static struct figures gather(const struct api *api) {
                 {"malformed", net->dropped_malformed},
                 {"unknown_sender", net->dropped_unknown_sender},
                 {"over_limit", net->dropped_over_limit},
+                {"buffer_full", udp_kernel_drops(api->udp)},
                 {"send_failed", udp_status(api->udp)->send_failures},
             },
         .latencies =

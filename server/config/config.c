@@ -29,6 +29,7 @@ static void settle_endpoints(struct config *config) {
     settle_endpoint(&config->admin, false, port ? (uint16_t)(port + 1) : 0);
 }
 
+/* An empty variable is a mistake, not the absence of a secret: it would switch tickets off. */
 static bool read_secret(const char *path, const char *variable, char **variables, size_t bytes_min,
                         char secret[PATHS_SECRET_BYTES], struct dg_problem *problem) {
     const char *text = sources_variable(variables, variable);
@@ -90,7 +91,7 @@ bool config_read(struct config *config, enum config_action *action, int argc, ch
 
     const char *path = invocation.config_path;
     if (!path) path = sources_variable(variables, "DINGER_CONFIG");
-    return (!path || sources_read_file(config, path, problem)) &&
+    return (!path || !path[0] || sources_read_file(config, path, problem)) &&
            sources_read_variables(config, variables, problem) &&
            sources_read_flags(config, &invocation, argc, argv, problem) &&
            settle(config, variables, problem);

@@ -21,6 +21,10 @@ struct config_ranges {
     struct ip_range items[CONFIG_ITEMS_MAX];
 };
 
+static inline bool config_ranges_contain(const struct config_ranges *ranges, const struct ip *ip) {
+    return ip_ranges_contain(ranges->items, (size_t)ranges->count, ip);
+}
+
 struct config_paths {
     int32_t count;
     char items[CONFIG_ITEMS_MAX][PATH_MAX];

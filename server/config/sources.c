@@ -118,7 +118,7 @@ const char *sources_variable(char **variables, const char *name) {
     size_t length = strlen(name);
     for (; *variables; variables++)
         if (strncmp(*variables, name, length) == 0 && (*variables)[length] == '=')
-            return (*variables)[length + 1] ? *variables + length + 1 : NULL;
+            return *variables + length + 1;
     return NULL;
 }
 

@@ -16,7 +16,7 @@ bool sources_read_variables(struct config *config, char **variables, struct dg_p
 /* Call it first: it takes every relative path in `config` to be relative to the file. */
 bool sources_read_file(struct config *config, const char *path, struct dg_problem *problem);
 
-/* NULL if the variable is not set, or is empty. */
+/* NULL if the variable is not set. */
 const char *sources_variable(char **variables, const char *name);
 
 #endif

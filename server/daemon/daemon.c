@@ -5,6 +5,7 @@
 #include "server/daemon/lifecycle.h"
 #include "server/daemon/process.h"
 #include "server/deadlines.h"
+#include "server/http/tcp.h"
 #include "server/key_file.h"
 #include "server/log.h"
 #include "server/memory.h"
@@ -78,13 +79,13 @@ static int bind_port(const struct config *config, struct config_endpoint *endpoi
                      const char *flag, struct dg_problem *problem) {
     char text[ADDRESS_TEXT_BYTES];
     address_format(&endpoint->address, text);
-    int socket = listener_bind(&endpoint->address);
+    int socket = tcp_listen(&endpoint->address);
     if (socket < 0 && errno == EADDRINUSE && !endpoint->given &&
         config->listen.address.port != CONFIG_GAME_PORT) {
         log_line(LOG_LEVEL_WARNING, "port_moved", 0, 0,
                  "TCP %s is in use, so a free port is taken; %s fixes one", text, flag);
         endpoint->address.port = 0;
-        socket = listener_bind(&endpoint->address);
+        socket = tcp_listen(&endpoint->address);
     }
     if (socket < 0)
         dg_problem_set(problem, "%s: cannot listen on TCP %s: %s", flag, text, strerror(errno));
@@ -96,6 +97,7 @@ static struct listener *open_port(struct daemon *daemon, struct config_endpoint 
                                   struct dg_problem *problem) {
     options.socket = bind_port(daemon->config, endpoint, flag, problem);
     if (options.socket < 0) return NULL;
+    options.is_loopback = ip_is_loopback(&endpoint->address.ip);
     options.config = daemon->config;
     options.context = &daemon->ports;
     options.waking = pump_catch_up;

@@ -8,24 +8,15 @@
 #include <unistd.h>
 #include <uv.h>
 
-static bool is_within(const char *range_text, const struct ip *ip) {
-    struct ip_range range;
-    return ip_range_parse(range_text, &range) && ip_ranges_contain(&range, 1, ip);
-}
-
-static bool is_wildcard(const struct ip *ip) {
-    return is_within("0.0.0.0", ip) || is_within("::", ip);
-}
-
 static struct address from_inside(struct address bound) {
-    if (is_wildcard(&bound.ip)) ip_parse("127.0.0.1", &bound.ip);
+    if (ip_is_wildcard(&bound.ip)) ip_parse("127.0.0.1", &bound.ip);
     return bound;
 }
 
 static struct address from_outside(struct address bound) {
     uv_interface_address_t *interfaces;
     int count;
-    if (!is_wildcard(&bound.ip) || uv_interface_addresses(&interfaces, &count) != 0)
+    if (!ip_is_wildcard(&bound.ip) || uv_interface_addresses(&interfaces, &count) != 0)
         return from_inside(bound);
     for (int i = count - 1; i >= 0; i--)
         if (!interfaces[i].is_internal && interfaces[i].address.address4.sin_family == AF_INET)

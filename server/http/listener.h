@@ -21,7 +21,8 @@ struct http_headers {
 
 struct listener_options {
     const struct config *config;
-    int socket; /* From listener_bind. The listener takes it over. */
+    int socket; /* From tcp_listen. The listener takes it over. */
+    bool is_loopback;
     int32_t connections_max;
     /* Must answer, now or later, or take the socket. The request has `is_admin` unset. */
     void (*serve)(void *context, struct exchange *exchange, struct api_request *request);
@@ -31,9 +32,6 @@ struct listener_options {
     void *waking_context;
 };
 
-/* Returns a listening socket and gives `address` its real port, or returns -1 with errno set.
- * Either wildcard serves IPv4 and, where the machine has it, IPv6. */
-int listener_bind(struct address *address);
 /* NULL if libmicrohttpd does not start. */
 struct listener *listener_open(uv_loop_t *loop, const struct listener_options *options);
 /* Any answer that is still owed must never be given. The memory is freed when the loop next runs.

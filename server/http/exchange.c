@@ -1,0 +1,197 @@
+/* Reads one request on a connection, hands it to the port, and gives libmicrohttpd the answer. */
+#include "server/http/connection.h"
+
+#include "proto/text.h"
+#include "server/memory.h"
+
+#include <cjson/cJSON.h>
+#include <fcntl.h>
+#include <string.h>
+#include <utlist.h>
+
+/* libmicrohttpd's own timeout starts afresh at every byte, so it would never end a trickle. */
+void exchange_restart_deadline(struct exchange *exchange) {
+    struct listener *listener = exchange->listener;
+    exchange->deadline_ms =
+        uv_now(listener->timer.loop) + 1000 * (uint64_t)listener->options.config->http_request_s;
+    if (exchange->prev) DL_DELETE(listener->exchanges, exchange);
+    DL_APPEND(listener->exchanges, exchange);
+}
+
+int exchange_socket(const struct exchange *exchange) {
+    return MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+        ->connect_fd;
+}
+
+static struct exchange *exchange_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+void exchange_reset(struct exchange *exchange) {
+    free(exchange->body);
+    if (exchange->response) MHD_destroy_response(exchange->response);
+    exchange->body = NULL;
+    exchange->response = NULL;
+    exchange->body_length = exchange->headers.count = 0;
+    exchange->stage = STAGE_IDLE;
+}
+
+const char *exchange_header(const struct exchange *exchange, const char *name) {
+    return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
+struct forwarding {
+    const struct exchange *exchange;
+    struct ip client;
+};
+
+/* Each proxy appends the address that it heard from, and a client can forge whatever comes before
+ * that. So the client is the last one that is not a proxy. */
+static enum MHD_Result follow_forwarding(void *context, enum MHD_ValueKind kind, const char *name,
+                                         const char *list) {
+    (void)kind;
+    struct forwarding *forwarding = context;
+    if (!list || !dg_text_equal_caseless(name, "X-Forwarded-For")) return MHD_YES;
+    while (*(list += strspn(list, ", \t"))) {
+        size_t length = strcspn(list, ", \t");
+        char text[ADDRESS_TEXT_BYTES];
+        snprintf(text, sizeof text, "%.*s", (int)length, list);
+        list += length;
+        struct ip hop;
+        if (!ip_parse(text, &hop))
+            forwarding->client = forwarding->exchange->peer;
+        else if (!config_ranges_contain(&forwarding->exchange->listener->options.config->proxies,
+                                        &hop))
+            forwarding->client = hop;
+    }
+    return MHD_YES;
+}
+
+struct ip exchange_client(const struct exchange *exchange) {
+    struct forwarding forwarding = {exchange, exchange->peer};
+    if (config_ranges_contain(&exchange->listener->options.config->proxies, &exchange->peer))
+        MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, follow_forwarding,
+                                  &forwarding);
+    return forwarding.client;
+}
+
+void exchange_add_header(struct exchange *exchange, const char *name, const char *value) {
+    if (exchange->headers.count == HTTP_HEADERS_MAX) abort();
+    exchange->headers.items[exchange->headers.count++] = (struct http_header){name, value};
+}
+
+const struct http_headers *exchange_answer_headers(const struct exchange *exchange) {
+    return &exchange->headers;
+}
+
+void exchange_answer(struct exchange *exchange, unsigned status, const char *type, const void *body,
+                     size_t length) {
+    exchange->status = status;
+    exchange->response =
+        must_have(MHD_create_response_from_buffer(length, (void *)body, MHD_RESPMEM_MUST_COPY));
+    if (type) exchange_add_header(exchange, "Content-Type", type);
+    for (size_t i = 0; i < exchange->headers.count; i++)
+        MHD_add_response_header(exchange->response, exchange->headers.items[i].name,
+                                exchange->headers.items[i].value);
+    if (exchange->stage == STAGE_WAITING) MHD_resume_connection(exchange->connection);
+    exchange->stage = STAGE_ANSWERED;
+}
+
+static void answer_with_json(void *context, unsigned status, const char *json, size_t length) {
+    exchange_add_header(context, "Cache-Control", "no-store");
+    exchange_answer(context, status, "application/json", json, length);
+}
+
+struct api_reply exchange_reply(struct exchange *exchange) {
+    return (struct api_reply){answer_with_json, exchange};
+}
+
+/* Under MHD_USE_TURBO, libmicrohttpd closes its own descriptor without shutdown(), so the
+ * connection lives on in the copy. */
+int exchange_take_socket(struct exchange *exchange) {
+    exchange->stage = STAGE_TAKEN;
+    return fcntl(exchange_socket(exchange), F_DUPFD_CLOEXEC, 0);
+}
+
+static enum MHD_Result add_parameter(void *query, enum MHD_ValueKind kind, const char *name,
+                                     const char *value) {
+    (void)kind;
+    cJSON_AddStringToObject(query, name, value ? value : "");
+    return MHD_YES;
+}
+
+/* A hostile site can point its own name at 127.0.0.1 and so read a loopback port from a visitor's
+ * browser, but the request then carries that name. */
+static bool host_is_ours(const struct exchange *exchange) {
+    const char *host = exchange_header(exchange, "Host");
+    if (!host || !exchange->listener->options.is_loopback) return true;
+    bool bracketed = host[0] == '[';
+    char name[DG_URL_BYTES];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(host + bracketed, bracketed ? "]" : ":"),
+             host + bracketed);
+    struct ip ip;
+    if (ip_parse(name, &ip) || dg_text_equal_caseless(name, "localhost")) return true;
+    const char *ours = strstr(exchange->listener->options.config->public_url, "://");
+    return ours && strcspn(ours + 3, ":") == strlen(name) &&
+           strncasecmp(ours + 3, name, strlen(name)) == 0;
+}
+
+static void serve(struct exchange *exchange, const char *method, const char *path) {
+    exchange->stage = STAGE_SERVING;
+    exchange_add_header(exchange, "X-Content-Type-Options", "nosniff");
+    if (exchange->body_length > HTTP_BODY_BYTES_MAX) {
+        api_fail(exchange_reply(exchange), 413, "too_large", "The body is over 16,384 bytes.");
+    } else if (!host_is_ours(exchange)) {
+        api_fail(exchange_reply(exchange), 403, "bad_host",
+                 "This Host is not the server's; behind a proxy, set --public-url.");
+    } else {
+        cJSON *query = must_have(cJSON_CreateObject());
+        MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, add_parameter,
+                                  query);
+        struct api_request request = {false, method,         path,
+                                      query, exchange->body, exchange->body_length};
+        const struct listener_options *options = &exchange->listener->options;
+        options->serve(options->context, exchange, &request);
+        cJSON_Delete(query);
+    }
+}
+
+static void take_body(struct exchange *exchange, const char *bytes, size_t length) {
+    size_t before = exchange->body_length;
+    exchange->body_length += length;
+    if (exchange->body_length > HTTP_BODY_BYTES_MAX) return;
+    exchange->body = must_resize(exchange->body, exchange->body_length);
+    memcpy(exchange->body + before, bytes, length);
+}
+
+/* Called for the headers, for each piece of the body, at its end, and after a resume. */
+enum MHD_Result exchange_progress(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *piece, size_t *piece_length, void **slot) {
+    (void)context, (void)version;
+    struct exchange *exchange = exchange_of(connection);
+    if (!*slot) {
+        *slot = exchange;
+        exchange_reset(exchange);
+        exchange->stage = STAGE_READING;
+        const char *promised = exchange_header(exchange, "Content-Length");
+        if (!promised || strtoull(promised, NULL, 10) <= HTTP_BODY_BYTES_MAX) return MHD_YES;
+        exchange->body_length = HTTP_BODY_BYTES_MAX + 1;
+    } else if (*piece_length) {
+        take_body(exchange, piece, *piece_length);
+        *piece_length = 0;
+        return MHD_YES;
+    }
+    if (exchange->stage == STAGE_READING) serve(exchange, method, path);
+    exchange_restart_deadline(exchange);
+    if (exchange->stage == STAGE_TAKEN) return MHD_NO;
+    if (exchange->stage == STAGE_ANSWERED) {
+        enum MHD_Result queued =
+            MHD_queue_response(connection, exchange->status, exchange->response);
+        exchange_reset(exchange);
+        return queued;
+    }
+    exchange->stage = STAGE_WAITING;
+    MHD_suspend_connection(connection);
+    return MHD_YES;
+}
