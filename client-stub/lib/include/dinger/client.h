@@ -2,7 +2,7 @@
  * the game every event once, in order. docs/client.md is the guide.
  *
  *     struct dg_client_options options;
- *     dg_client_options_default(&options, DG_CLIENT_ABI);
+ *     dg_client_options_default(&options, DG_ABI_VERSION);
  *     options.name = "Ann";
  *     struct dg_client *client = dg_client_open(&options, problem);
  *     dg_client_join(client, code);
@@ -13,12 +13,10 @@
 #ifndef DINGER_CLIENT_H
 #define DINGER_CLIENT_H
 
+#include "dinger/abi.h"
 #include "dinger/match.h"
 
 DG_BEGIN_DECLARATIONS
-
-/* Raised whenever a public struct or function changes shape. */
-enum { DG_CLIENT_ABI = 1 };
 
 /* Text sizes include the closing NUL. */
 enum {
@@ -55,10 +53,7 @@ struct dg_client_options {
     uint8_t seed[DG_CLIENT_SEED_BYTES];
 };
 
-/* The DG_CLIENT_ABI that the library was built with. */
-DG_API int32_t dg_client_abi(void);
-
-/* Pass DG_CLIENT_ABI. Returns false, writing nothing, if the library's is another. */
+/* Pass DG_ABI_VERSION. Returns false, writing nothing, if the library's is another. */
 DG_API bool dg_client_options_default(struct dg_client_options *options, int32_t abi);
 
 /* Sends nothing yet, but blocks to look up a host name. On NULL the cause is in `problem`, which
@@ -144,8 +139,8 @@ DG_API void dg_client_set_time(struct dg_client *client, int64_t now_ms);
  * one before stays open until the poll after that event. */
 DG_API int64_t dg_client_descriptor(const struct dg_client *client);
 
-/* How soon a poll is due even if nothing arrives: 0 to 60000. Ask again after any poll or request.
- */
+/* How soon a poll is due even if the descriptor stays quiet: 0 to 60000. Ask again after any poll
+ * or request. A caller with a level-triggered wait may stop polling as soon as this is not 0. */
 DG_API int32_t dg_client_timeout_ms(const struct dg_client *client);
 
 /* Sleeps until a poll is due, or for `limit_ms`. */

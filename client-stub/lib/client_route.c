@@ -1,0 +1,129 @@
+/* Which node a client dials, and which keys it believes there. */
+#include "client-stub/lib/client_parts.h"
+#include "proto/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_PORT = 7420, HOPS_MAX = 4, HOST_BYTES = 256 };
+
+static bool resolve(const char *text, ENetAddress *address, struct dg_problem *problem) {
+    char host[HOST_BYTES];
+    DG_TEXT_COPY(host, text);
+    char *colon = strchr(host, ':');
+    if (colon != strrchr(host, ':')) {
+        return dg_problem_set(problem, "\"%s\" is not HOST:PORT with an IPv4 host", text);
+    }
+    long port = DEFAULT_PORT;
+    if (colon) {
+        char *end;
+        port = strtol(colon + 1, &end, 10);
+        *colon = '\0';
+        if (*end != '\0' || port < 1 || port > UINT16_MAX) {
+            return dg_problem_set(problem, "the port in \"%s\" is not from 1 to 65535", text);
+        }
+    }
+    address->port = (enet_uint16)port;
+    if (enet_address_set_host_ip(address, host) == 0) return true;
+    return enet_address_set_host(address, host) == 0 ||
+           dg_problem_set(problem, "no IPv4 address was found for \"%s\"", host);
+}
+
+static bool read_pins(struct dg_route *route, const char *text, struct dg_problem *problem) {
+    static const char separators[] = ", \t\r\n";
+    for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
+        if (route->pin_count == DG_CLIENT_PINS_MAX) {
+            return dg_problem_set(problem, "there are more than %d", DG_CLIENT_PINS_MAX);
+        }
+        char digits[DG_KEY_TEXT_BYTES];
+        size_t length = strcspn(text, separators);
+        DG_TEXT_COPY(digits, text);
+        if (length != sizeof digits - 1 || !dg_key_parse(digits, route->pins[route->pin_count])) {
+            return dg_problem_set(problem, "key %d is not 64 hexadecimal digits",
+                                  route->pin_count + 1);
+        }
+        route->pin_count++;
+        text += length;
+    }
+    return true;
+}
+
+bool dg_route_init(struct dg_route *route, const struct dg_client_options *options,
+                   struct dg_problem *problem) {
+    if (!resolve(options->server ? options->server : "", &route->home.address, problem)) {
+        return dg_problem_in_field(problem, "server");
+    }
+    if (options->pins && !read_pins(route, options->pins, problem)) {
+        return dg_problem_in_field(problem, "pins");
+    }
+    if (options->json && route->pin_count > 0) {
+        return dg_problem_set(problem, "pins: the JSON dialect is cleartext, and has no keys");
+    }
+    bool is_loopback = ENET_NET_TO_HOST_32(route->home.address.host) >> 24 == 127;
+    if (!is_loopback && route->pin_count == 0 && !options->allow_unpinned) {
+        return dg_problem_set(problem,
+                              "pins: %s is beyond this machine, so pin its key, or set "
+                              "allow_unpinned to trust whoever answers",
+                              options->server);
+    }
+    dg_route_go_home(route);
+    return true;
+}
+
+void dg_route_go_home(struct dg_route *route) {
+    route->current = route->home;
+    route->hops = route->spare_count = route->spare_next = 0;
+}
+
+static bool is_pinned(const struct dg_route *route, const uint8_t key[DG_KEY_BYTES]) {
+    for (int32_t i = 0; i < route->pin_count; i++) {
+        if (memcmp(route->pins[i], key, DG_KEY_BYTES) == 0) return true;
+    }
+    return false;
+}
+
+bool dg_route_trusts(struct dg_route *route, const uint8_t key[DG_KEY_BYTES]) {
+    struct dg_node *node = &route->current;
+    bool is_known =
+        node->has_key ? memcmp(node->key, key, DG_KEY_BYTES) == 0 : route->pin_count == 0;
+    if (!is_known && !is_pinned(route, key)) return false;
+    if (!node->has_key) {
+        /* Every other node is named with its key. */
+        node->has_key = true;
+        memcpy(node->key, key, DG_KEY_BYTES);
+        route->home = *node;
+    }
+    return true;
+}
+
+static bool move_to(struct dg_route *route, const struct dg_node_address *to,
+                    struct dg_problem *problem) {
+    struct dg_node node = {.has_key = true};
+    if (!resolve(to->address, &node.address, problem)) return false;
+    memcpy(node.key, to->key, DG_KEY_BYTES);
+    route->current = node;
+    return true;
+}
+
+bool dg_route_redirect(struct dg_route *route, const struct dg_node_address *to,
+                       struct dg_problem *problem) {
+    if (++route->hops > HOPS_MAX) return dg_problem_set(problem, "more than %d in a row", HOPS_MAX);
+    return move_to(route, to, problem);
+}
+
+void dg_route_keep_spares(struct dg_route *route, const struct dg_joined *joined) {
+    route->spare_count = joined->role == DG_ROLE_SPECTATOR ? joined->node_count : 0;
+    route->spare_next = 0;
+    memcpy(route->spares, joined->nodes, (size_t)route->spare_count * sizeof *route->spares);
+}
+
+/* Goes round the spares and then home, which also stands in for a name that does not resolve. */
+void dg_route_try_spare(struct dg_route *route) {
+    if (route->spare_count == 0) return;
+    struct dg_problem unused;
+    int32_t index = route->spare_next;
+    route->spare_next = (index + 1) % (route->spare_count + 1);
+    if (index == route->spare_count || !move_to(route, &route->spares[index], &unused)) {
+        route->current = route->home;
+    }
+}
