@@ -3,6 +3,7 @@
 
 #include "proto/text.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +42,23 @@ int terminal_columns(void) {
 
 int terminal_rows(void) {
     return window_size().ws_row;
+}
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int signal_number) {
+    interrupted = signal_number;
+}
+
+void terminal_catch_interrupts(void) {
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGHUP, &action, NULL);
+}
+
+bool terminal_interrupted(void) {
+    return interrupted;
 }
 
 __attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments) {

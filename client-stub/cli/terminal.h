@@ -19,6 +19,10 @@ const char *terminal_style(enum style style);
 int terminal_columns(void);
 int terminal_rows(void);
 
+/* From now on Ctrl-C, SIGTERM and SIGHUP end a wait and set a flag, and do not end the process. */
+void terminal_catch_interrupts(void);
+bool terminal_interrupted(void);
+
 /* Writes "dinger: MESSAGE" as one line on standard error, with control characters made harmless.
  * Returns `status`, so that a command can `return terminal_fail(...)`. */
 int terminal_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,0 +1,55 @@
+/* Which server a command dials, and why it trusts that server's key: a pin, loopback, or the key
+ * that was remembered on first use. */
+#ifndef DG_CLI_CONNECTION_H
+#define DG_CLI_CONNECTION_H
+
+#include "client-stub/cli/options.h"
+#include "dinger/client.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+#define CONNECTION_DEFAULT_SERVER "127.0.0.1:7420"
+
+struct connection {
+    const char *server, *known_servers;
+    struct option_texts given_pins;
+
+    bool is_loopback, remembered;
+    char pins[DG_CLIENT_PINS_MAX * DG_CLIENT_KEY_TEXT_BYTES + 1];
+    char known_path[PATH_MAX];
+};
+
+/* clang-format off */
+#define CONNECTION_OPTIONS(connection) \
+    {"--server", "HOST:PORT", "the server (default " CONNECTION_DEFAULT_SERVER ")", \
+     .text = &(connection).server, .variable = "DINGER_SERVER"}, \
+    {"--pin", "KEY", "accept only this public key; may be repeated", \
+     .texts = &(connection).given_pins, .variable = "DINGER_PIN"}, \
+    {"--known-servers", "FILE", "remember keys here, even on loopback", \
+     .text = &(connection).known_servers}
+#define TICKET_OPTION(ticket) \
+    {"--ticket", "JWT", "a join ticket, if the server needs one", \
+     .text = &(ticket), .variable = "DINGER_TICKET"}
+/* clang-format on */
+
+/* Sets the options' server and pins, which then point into `connection`. Asks a server that it has
+ * not met for its key. This and the next two exit if they fail. */
+void connection_trust(struct connection *connection, struct dg_client_options *options);
+struct dg_client *connection_open(const struct dg_client_options *options);
+/* For the value of a libdinger request that only the user's input can make fail. */
+void connection_require(const struct dg_client *client, int32_t error);
+
+/* Says why a client was closed, and returns the exit status. */
+int connection_explain(const struct connection *connection, const struct dg_client_error *error);
+/* Prints the commands and the link by which others reach a player's room. */
+void connection_invite(const struct connection *connection, const struct dg_seat *seat,
+                       const char *command, FILE *out);
+/* Gives up the seat, and waits a moment for the server to hear of it. */
+void connection_leave(struct dg_client *client);
+
+/* A steady clock. */
+int64_t connection_now_us(void);
+int64_t connection_now_ms(void);
+
+#endif

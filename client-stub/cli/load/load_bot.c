@@ -1,0 +1,238 @@
+/* A load run's player or spectator: a libdinger client that keeps to the schedule. */
+#include "client-stub/cli/load/load_worker.h"
+
+#include "client-stub/cli/terminal.h"
+#include "proto/messages.h"
+#include "proto/text.h"
+#include "proto/ticket.h"
+
+#include <linux/sockios.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <time.h>
+
+enum { RETRY_US = 100000, TICKET_LIFE_S = 86400, JOIN_TIMEOUT_MS = 20000 };
+
+static void mint_ticket(const struct load_plan *plan, const char *name,
+                        char text[DG_TICKET_TEXT_BYTES]) {
+    struct dg_ticket ticket = {.expires_s = time(NULL) + (int64_t)plan->seconds + TICKET_LIFE_S};
+    DG_TEXT_COPY(ticket.subject, name);
+    DG_TEXT_COPY(ticket.name, name);
+    struct dg_problem problem;
+    if (!dg_ticket_mint(&ticket, (const uint8_t *)plan->ticket_secret, strlen(plan->ticket_secret),
+                        text, &problem))
+        terminal_exit(EXIT_USAGE, "--ticket-secret: %s", problem.text);
+}
+
+static struct dg_client *open_client(const struct load_plan *plan, const struct load_member *bot) {
+    struct dg_client_options options =
+        bot->kind == LOAD_PLAYER ? plan->player_client : plan->spectator_client;
+    char name[DG_NAME_BYTES], source[INET_ADDRSTRLEN], ticket[DG_TICKET_TEXT_BYTES] = "";
+    snprintf(name, sizeof name, "bot-%d", bot->number);
+    if (*plan->ticket_secret) mint_ticket(plan, name, ticket);
+    options.name = name;
+    options.ticket = ticket;
+    options.source_address = load_member_source(plan, bot, source);
+    options.resimulate = bot->verifies;
+    options.connect_timeout_ms = bot->number ? JOIN_TIMEOUT_MS : options.connect_timeout_ms;
+    return connection_open(&options);
+}
+
+void load_bot_join(struct load_worker *worker, struct load_member *bot) {
+    const struct load_room *room = &worker->board->rooms[bot->room];
+    if (!bot->client) bot->client = open_client(worker->plan, bot);
+    const char *code = bot->kind == LOAD_PLAYER ? room->code : room->watch_code;
+    connection_require(bot->client, bot->is_host
+                                        ? dg_client_create_room(bot->client, &worker->plan->room)
+                                        : dg_client_join(bot->client, code));
+    load_member_set_state(worker, bot, MEMBER_JOINING);
+}
+
+void load_bot_leave(struct load_worker *worker, struct load_member *bot) {
+    bool leaving = dg_client_leave(bot->client) == DG_OK;
+    load_member_set_state(worker, bot, leaving ? MEMBER_LEAVING : MEMBER_GONE);
+    load_bot_service(worker, bot);
+}
+
+/* When the last datagram read reached the socket. Real members would each have a processor, so
+ * the time that this one waited behind other bots is no part of the latency. The first call on a
+ * socket fails, and turns the stamps on. */
+static int64_t arrival_us(const struct load_member *bot) {
+    struct timespec stamp;
+    return ioctl(bot->socket, SIOCGSTAMPNS, &stamp) == 0 ? load_stamp_us(&stamp)
+                                                         : connection_now_us();
+}
+
+static void watch_socket(struct load_worker *worker, struct load_member *bot) {
+    bot->socket = (int)dg_client_descriptor(bot->client);
+    arrival_us(bot);
+    struct epoll_event wanted = {.events = EPOLLIN, .data.ptr = bot};
+    if (!bot->is_slow || bot->state == MEMBER_JOINING)
+        epoll_ctl(worker->epoll, EPOLL_CTL_ADD, bot->socket, &wanted);
+}
+
+static void on_joined(struct load_worker *worker, struct load_member *bot) {
+    struct load_room *room = &worker->board->rooms[bot->room];
+    if (bot->is_host && room->state == LOAD_ROOM_PENDING) {
+        DG_TEXT_COPY(room->code, dg_client_seat(bot->client)->code);
+        DG_TEXT_COPY(room->watch_code, dg_client_seat(bot->client)->watch_code);
+        room->state = LOAD_ROOM_OPEN;
+    }
+    if (bot->is_slow) epoll_ctl(worker->epoll, EPOLL_CTL_DEL, bot->socket, NULL);
+    load_member_joined(worker, bot, dg_client_match(bot->client)->seq);
+}
+
+static void on_closed(struct load_worker *worker, struct load_member *bot,
+                      const struct dg_client_error *error) {
+    if (bot->state != MEMBER_LEAVING)
+        load_member_failed(worker, bot, error);
+    else if (worker->phase == LOAD_LEAVING)
+        load_member_set_state(worker, bot, MEMBER_GONE);
+    else
+        load_bot_join(worker, bot);
+}
+
+/* A swing that did not settle its turn is still due, and its lateness keeps growing. */
+static void take_back_swing(struct load_worker *worker, struct load_member *bot, int32_t turn) {
+    struct load_room *room = &worker->board->rooms[bot->room];
+    if (bot->kind != LOAD_PLAYER || !turn || turn != room->pending_turn) return;
+    room->pending_turn = 0;
+    room->next_swing--;
+    worker->tally->swings--;
+}
+
+static void sample_result(struct load_worker *worker, const struct load_member *bot,
+                          const struct dg_client_event *event) {
+    static uint8_t bytes[DG_REPLY_JSON_BYTES_MAX];
+    struct dg_buffer out = DG_BUFFER_ON(bytes);
+    dg_event_write(&event->as.room,
+                   worker->plan->player_client.json ? DG_DIALECT_JSON : DG_DIALECT_BINARY, &out);
+    worker->tally->sampled_results++;
+    worker->tally->sampled_bytes += (int64_t)out.length;
+    worker->tally->verified += event->as.room.as.result.play.flew && !bot->is_slow;
+    worker->tally->desyncs += event->desynced;
+}
+
+static void on_room_event(struct load_worker *worker, struct load_member *bot,
+                          const struct dg_client_event *event) {
+    load_member_saw_event(worker, bot, event->as.room.seq);
+    if (event->type == DG_CLIENT_ENDED && bot->is_host && worker->phase == LOAD_PLAYING)
+        worker->tally->matches++;
+    if (event->type != DG_CLIENT_RESULT) return;
+    const struct dg_result *result = &event->as.room.as.result;
+    if (result->timed_out) take_back_swing(worker, bot, result->turn);
+    load_member_got_result(worker, bot, result->data, arrival_us(bot));
+    if (bot->verifies) sample_result(worker, bot, event);
+}
+
+/* Returns how long a player should wait before it looks at the match again, or -1 for no need. */
+static int64_t handle(struct load_worker *worker, struct load_member *bot,
+                      const struct dg_client_event *event) {
+    switch (event->type) {
+    case DG_CLIENT_CONNECTING:
+        watch_socket(worker, bot);
+        return -1;
+    case DG_CLIENT_JOINED:
+        on_joined(worker, bot);
+        return 0;
+    case DG_CLIENT_RECONNECTING:
+        *(bot->is_slow ? &worker->tally->slow_dropped : &worker->tally->reconnects) += 1;
+        return -1;
+    case DG_CLIENT_RESUMED:
+        return 0;
+    case DG_CLIENT_CLOSED:
+        on_closed(worker, bot, &event->as.error);
+        return -1;
+    case DG_CLIENT_REFUSED:
+        load_member_note_error(worker, &event->as.error);
+        take_back_swing(worker, bot, event->as.error.turn);
+        return RETRY_US;
+    case DG_CLIENT_ROSTER:
+    case DG_CLIENT_STARTED:
+    case DG_CLIENT_RESULT:
+    case DG_CLIENT_ENDED:
+        on_room_event(worker, bot, event);
+        return 0;
+    default:
+        return -1;
+    }
+}
+
+static bool should_start(const struct load_worker *worker, const struct load_member *bot) {
+    const struct dg_match *match = dg_client_match(bot->client);
+    return match->phase != DG_PHASE_PLAYING && match->host == dg_client_seat(bot->client)->player &&
+           worker->board->rooms[bot->room].players_settled == worker->plan->each[LOAD_PLAYER];
+}
+
+void load_bot_service(struct load_worker *worker, struct load_member *bot) {
+    static struct dg_client_event event;
+    int64_t pause_us = -1;
+    while (dg_client_poll(bot->client, &event)) {
+        int64_t asked_us = handle(worker, bot, &event);
+        if (asked_us > pause_us) pause_us = asked_us;
+        /* Saves a read of an empty socket; epoll reports one that is not. */
+        if (event.type == DG_CLIENT_RESULT && !bot->is_slow && dg_client_timeout_ms(bot->client))
+            break;
+    }
+    if (pause_us >= 0 && bot->kind == LOAD_PLAYER &&
+        (dg_client_my_turn(bot->client) || should_start(worker, bot))) {
+        bot->turn_known_us = arrival_us(bot) + pause_us;
+        deadlines_set(&worker->acts, &bot->act, bot->turn_known_us);
+    }
+    bool dawdles = bot->is_slow && bot->state == MEMBER_IN;
+    int32_t wait_ms = dawdles ? worker->plan->slow_ms : dg_client_timeout_ms(bot->client);
+    int64_t wake_us = connection_now_us() + wait_ms * 1000LL;
+    /* Waking early costs less than moving the entry after every datagram. */
+    if (!bot->wake.position || wake_us < bot->wake.at_ms)
+        deadlines_set(&worker->wakes, &bot->wake, wake_us);
+}
+
+static void choose_input(const struct load_worker *worker, const struct load_member *bot,
+                         int32_t swing, union dg_input *input) {
+    const struct load_plan *plan = worker->plan;
+    if (plan->input_count)
+        *input = plan->inputs[((size_t)bot->room + (size_t)swing) % plan->input_count];
+    else
+        dg_game(plan->room.game)
+            ->bot_input(dg_client_setup(bot->client), (uint64_t)bot->room << 32 | (uint32_t)swing,
+                        input);
+}
+
+static void swing_when_due(struct load_worker *worker, struct load_member *bot) {
+    struct load_room *room = &worker->board->rooms[bot->room];
+    int64_t due_us = load_due_us(worker->plan, worker->board, bot->room, room->next_swing);
+    if (due_us >= worker->board->end_us) return;
+    if (connection_now_us() < due_us) {
+        deadlines_set(&worker->acts, &bot->act, due_us);
+        return;
+    }
+    union dg_input input;
+    choose_input(worker, bot, room->next_swing, &input);
+    char data[16];
+    snprintf(data, sizeof data, "%d", room->next_swing);
+    struct dg_client_error error = {.code = dg_client_input(bot->client, &input, data)};
+    if (error.code != DG_OK) {
+        DG_TEXT_COPY(error.message, dg_client_problem(bot->client));
+        load_member_note_error(worker, &error);
+        return;
+    }
+    int64_t lag_us =
+        connection_now_us() - (due_us > bot->turn_known_us ? due_us : bot->turn_known_us);
+    histogram_add(&worker->tally->send_lag, lag_us > 0 ? (uint64_t)lag_us : 0);
+    room->pending_turn = dg_client_match(bot->client)->next.turn;
+    room->next_swing++;
+    worker->tally->swings++;
+    load_bot_service(worker, bot);
+}
+
+void load_bot_act(struct load_worker *worker, struct load_member *bot) {
+    if (bot->state != MEMBER_IN || worker->phase == LOAD_LEAVING) return;
+    if (should_start(worker, bot)) {
+        dg_client_start(bot->client, NULL);
+        load_bot_service(worker, bot);
+    } else if (worker->phase == LOAD_PLAYING && dg_client_my_turn(bot->client)) {
+        swing_when_due(worker, bot);
+    }
+}

@@ -1,0 +1,116 @@
+/* The books of a load run: who is in, what each member is owed, and how late it came. */
+#include "client-stub/cli/load/load_worker.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* Prime, so that the rooms' hosts spread over all of them whatever a room's size. */
+enum { LOOPBACK_SOURCES = 251, MEMBERS_PER_SOURCE = 1000 };
+
+static bool in_transit(enum member_state state) {
+    return state == MEMBER_JOINING || state == MEMBER_LEAVING;
+}
+
+void load_member_set_state(struct load_worker *worker, struct load_member *member,
+                           enum member_state state) {
+    worker->in_transit += in_transit(state) - in_transit(member->state);
+    member->state = (uint8_t)state;
+}
+
+static void settle(struct load_worker *worker, struct load_member *member) {
+    if (member->has_settled) return;
+    member->has_settled = true;
+    worker->board->settled++;
+    if (member->kind != LOAD_PLAYER) return;
+    struct load_room *room = &worker->board->rooms[member->room];
+    if (++room->players_settled < worker->plan->each[LOAD_PLAYER]) return;
+    struct load_member *host = member - member->number % worker->plan->each[LOAD_PLAYER];
+    deadlines_set(&worker->acts, &host->act, connection_now_us());
+}
+
+void load_member_joined(struct load_worker *worker, struct load_member *member, int64_t seq) {
+    member->seq = seq;
+    if (member->state != MEMBER_JOINING) return; /* A snapshot after a gap forgives nothing. */
+    load_member_set_state(worker, member, MEMBER_IN);
+    if (!member->has_settled) worker->tally->members++;
+    member->first_swing = member->next_swing =
+        member->has_settled
+            ? load_due_before(worker->plan, worker->board, member->room, connection_now_us())
+            : 0;
+    settle(worker, member);
+}
+
+int32_t load_member_results_owed(const struct load_worker *worker,
+                                 const struct load_member *member) {
+    if (member->state != MEMBER_IN || member->is_slow) return 0;
+    int32_t due = load_due_before(worker->plan, worker->board, member->room, worker->board->end_us);
+    return due > member->next_swing ? due - member->next_swing : 0;
+}
+
+void load_member_note_error(struct load_worker *worker, const struct dg_client_error *error) {
+    if (error->code > 0 && error->code < DG_ERROR_COUNT) worker->tally->errors[error->code]++;
+    if (!atomic_exchange(&worker->board->has_error, true)) worker->board->first_error = *error;
+}
+
+/* `error` is NULL for a member whose room was never made. */
+void load_member_failed(struct load_worker *worker, struct load_member *member,
+                        const struct dg_client_error *error) {
+    bool was_in = member->state == MEMBER_IN;
+    if (was_in && member->is_slow) {
+        worker->tally->slow_dropped++;
+    } else if (worker->phase != LOAD_LEAVING) {
+        if (error) load_member_note_error(worker, error);
+        *(was_in ? &worker->tally->dropped : &worker->tally->refused) += 1;
+        if (worker->phase == LOAD_PLAYING)
+            worker->tally->lost += load_member_results_owed(worker, member);
+    }
+    if (member->is_host && !member->has_settled)
+        worker->board->rooms[member->room].state = LOAD_ROOM_FAILED;
+    load_member_set_state(worker, member, MEMBER_GONE);
+    settle(worker, member);
+}
+
+void load_member_saw_event(struct load_worker *worker, struct load_member *member, int64_t seq) {
+    if (seq != member->seq + 1) worker->tally->out_of_order++;
+    member->seq = seq;
+}
+
+void load_member_got_result(struct load_worker *worker, struct load_member *member,
+                            const char *data, int64_t arrived_us) {
+    char *end;
+    long swing = strtol(data, &end, 10);
+    if (end == data || swing < member->first_swing || member->state != MEMBER_IN) return;
+    if (member->is_slow || worker->phase == LOAD_LEAVING) return;
+    if (swing < member->next_swing) {
+        worker->tally->out_of_order++;
+        return;
+    }
+    worker->tally->deliveries++;
+    worker->tally->lost += swing - member->next_swing;
+    member->next_swing = (int32_t)swing + 1;
+    int64_t late_us = arrived_us - load_due_us(worker->plan, worker->board, member->room, swing);
+    histogram_add(&worker->tally->latency[member->kind], late_us > 0 ? (uint64_t)late_us : 0);
+}
+
+const char *load_member_source(const struct load_plan *plan, const struct load_member *member,
+                               char text[INET_ADDRSTRLEN]) {
+    if (plan->sources.count) return plan->sources.items[member->number % plan->sources.count];
+    const struct connection *connection =
+        member->kind == LOAD_SPECTATOR ? &plan->spectator_connection : &plan->connection;
+    bool on_loopback = member->kind == LOAD_VIEWER
+                           ? ntohl(plan->web_address.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET
+                           : connection->is_loopback;
+    if (!on_loopback) return NULL;
+    snprintf(text, INET_ADDRSTRLEN, "127.0.%hhu.%hhu",
+             (uint8_t)(member->number / (LOOPBACK_SOURCES * MEMBERS_PER_SOURCE)),
+             (uint8_t)(2 + member->number % LOOPBACK_SOURCES));
+    return text;
+}
+
+int64_t load_stamp_us(const struct timespec *stamp) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t age_us = (now.tv_sec - stamp->tv_sec) * 1000000 + (now.tv_nsec - stamp->tv_nsec) / 1000;
+    return connection_now_us() - (age_us > 0 ? age_us : 0);
+}
