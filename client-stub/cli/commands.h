@@ -7,12 +7,19 @@
 /* clang-format off */
 #define COMMANDS(X) \
     /* Playing */ \
+    X(play, "bat or throw from the keyboard") \
+    X(watch, "show a room's hits and score, live") \
+    X(rooms, "list the public rooms") \
+    X(bots, "seat bots in a room") \
     /* Offline */ \
     /* History */ \
     /* Operating */ \
     X(admin, "manage a running server") \
     X(top, "show a running server's figures") \
+    X(load, "test a server with many bots") \
     /* Keys */ \
+    X(keygen, "make a server key") \
+    X(ticket, "mint a join ticket") \
     X(version, "print the version")
 /* clang-format on */
 

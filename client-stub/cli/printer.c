@@ -127,7 +127,7 @@ static void tell_setup(struct printer *printer, const struct dg_setup *setup) {
 }
 
 static void tell_started(struct printer *printer, const struct dg_started *started) {
-    fprintf(printer->out, "%sPlay: ", terminal_style(STYLE_BOLD));
+    fprintf(printer->out, "%sNew match: ", terminal_style(STYLE_BOLD));
     tell_setup(printer, &started->setup);
     fputs(", with ", printer->out);
     tell_team(printer, &started->team);

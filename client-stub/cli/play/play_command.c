@@ -1,0 +1,156 @@
+/* `dinger play`: bat or throw from the keyboard. */
+#include "client-stub/cli/commands.h"
+#include "client-stub/cli/play/controls.h"
+#include "client-stub/cli/play/play.h"
+#include "client-stub/cli/play/screen.h"
+#include "client-stub/cli/room_options.h"
+#include "client-stub/cli/terminal.h"
+#include "server/memory.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+enum { FRAME_MS = 33, KEEP_PLAYING = -1 };
+
+static void press_enter(struct play *play) {
+    const struct dg_match *match = dg_client_match(play->client);
+    int32_t me = dg_client_seat(play->client)->player, place = dg_team_find(&match->team, me);
+    if (match->phase == DG_PHASE_PLAYING || place < 0) return;
+    if (match->host == me)
+        dg_client_start(play->client, NULL);
+    else
+        dg_client_ready(play->client, !match->team.players[place].ready);
+}
+
+static void press_space(struct play *play, int64_t now_ms) {
+    if (!play->sweep_began_ms) return;
+    const struct controls *controls = controls_of(dg_client_setup(play->client)->game);
+    union dg_input input;
+    controls->input((double)play->aim_steps / CONTROLS_AIM_STEPS,
+                    controls_marker(controls, now_ms - play->sweep_began_ms), &input);
+    dg_client_input(play->client, &input, NULL);
+    play->sweep_began_ms = 0;
+}
+
+/* Returns false to quit. */
+static bool read_keys(struct play *play) {
+    for (int key; (key = screen_key()) != KEY_NONE;) {
+        if (key == 'q' || key == KEY_HUNG_UP) return false;
+        if ((key == KEY_LEFT || key == 'a') && play->aim_steps > -CONTROLS_AIM_STEPS)
+            play->aim_steps--;
+        if ((key == KEY_RIGHT || key == 'd') && play->aim_steps < CONTROLS_AIM_STEPS)
+            play->aim_steps++;
+        if (key == ' ') press_space(play, connection_now_ms());
+        if (key == '\n') press_enter(play);
+        if (key == 'c') dg_client_emote(play->client, "Hooray!");
+    }
+    return true;
+}
+
+static void follow_turn(struct play *play, int64_t now_ms) {
+    struct dg_next turn;
+    bool is_open = dg_client_my_turn(play->client) && dg_client_turn(play->client, &turn) &&
+                   turn.opens_in_ms == 0;
+    if (!is_open || !play->sweep_began_ms) play->sweep_began_ms = is_open ? now_ms : 0;
+    commentary_advance(&play->commentary, now_ms);
+    if (!play->commentary.printer.holding) play->shown = *dg_client_match(play->client);
+}
+
+/* Gives the terminal back, and leaves the match's story in its scrollback. */
+static void close_screen(struct play *play) {
+    screen_close();
+    commentary_advance(&play->commentary, INT64_MAX);
+    fwrite(play->transcript, 1, play->transcript_length, stdout);
+}
+
+static int hear(struct play *play, const struct dg_client_event *event) {
+    const struct dg_seat *seat = dg_client_seat(play->client);
+    if (event->type == DG_CLIENT_CLOSED) {
+        close_screen(play);
+        return connection_explain(&play->connection, &event->as.error);
+    }
+    if (event->type == DG_CLIENT_JOINED && !event->after_gap) {
+        if (!seat->player)
+            return terminal_fail(EXIT_USAGE, "that is a watch code, which gives no seat; try "
+                                             "`dinger watch`, or ask for the player code");
+        connection_invite(&play->connection, seat, "dinger", play->commentary.printer.out);
+        screen_open();
+    }
+    commentary_hear(&play->commentary, play->client, event);
+    return KEEP_PLAYING;
+}
+
+static int run(struct play *play) {
+    struct dg_client_event event;
+    while (!terminal_interrupted() && read_keys(play)) {
+        while (dg_client_poll(play->client, &event)) {
+            int status = hear(play, &event);
+            if (status != KEEP_PLAYING) return status;
+        }
+        bool is_seated = dg_client_seat(play->client)->player;
+        follow_turn(play, connection_now_ms());
+        if (is_seated) play_draw(play, connection_now_ms());
+        struct pollfd inputs[] = {{(int)dg_client_descriptor(play->client), POLLIN},
+                                  {is_seated ? STDIN_FILENO : -1, POLLIN}};
+        poll(inputs, 2, FRAME_MS);
+    }
+    close_screen(play);
+    return EXIT_SUCCESS;
+}
+
+struct entry {
+    const char *code, *room_id;
+    struct room_options room;
+    bool quick, is_public;
+};
+
+static int32_t enter(struct dg_client *client, const struct entry *entry) {
+    if (entry->code) return dg_client_join(client, entry->code);
+    if (entry->quick || entry->room_id)
+        return dg_client_quick_join(client, entry->room.game, entry->room.park, entry->room_id);
+    struct dg_room_options room;
+    room_options_apply(&entry->room, &room);
+    room.is_public = entry->is_public;
+    return dg_client_create_room(client, &room);
+}
+
+int play_command(int argc, char **argv) {
+    static const char *const sides[] = {"right", "left", NULL};
+    static struct play play;
+    struct entry entry = {0};
+    struct dg_client_options client;
+    dg_client_options_default(&client, DG_ABI_VERSION);
+    client.name = "Player";
+    const struct option_spec options[] = {
+        {"CODE", NULL, "a player code; without one, you open a room", .text = &entry.code},
+        CONNECTION_OPTIONS(play.connection),
+        TICKET_OPTION(client.ticket),
+        {"--name", "NAME", "that others see", .text = &client.name, .variable = "USER"},
+        {"--bats", "SIDE", "of the plate", .choice = &play.traits.bats, .choices = sides},
+        ROOM_OPTIONS(entry.room),
+        {"--public", NULL, "list a new room", .flag = &entry.is_public},
+        {"--quick", NULL, "take a seat in any public room", .flag = &entry.quick},
+        {"--room", "ID", "take a seat in one that `dinger rooms` lists", .text = &entry.room_id},
+        {0}};
+    const char *about = "Bat or throw from the keyboard: aim with the arrows, and press Space as\n"
+                        "the marker crosses the timing bar.";
+    options_parse(&(struct command_spec){"play [CODE] [options]", about, options}, argc, argv);
+    if (!isatty(STDIN_FILENO) || !terminal_is_live(stdout))
+        return terminal_fail(EXIT_USAGE, "playing needs a terminal; `dinger bots` plays without");
+
+    /* A frame goes out in one write, so that it does not flicker. */
+    static char frame[1 << 16];
+    setvbuf(stdout, frame, _IOFBF, sizeof frame);
+    client.traits = play.traits;
+    connection_trust(&play.connection, &client);
+    play.client = connection_open(&client);
+    FILE *transcript = must_have(open_memstream(&play.transcript, &play.transcript_length));
+    play.commentary.printer = (struct printer){transcript, true};
+    connection_require(play.client, enter(play.client, &entry));
+    terminal_catch_interrupts();
+    int status = run(&play);
+    connection_leave(play.client);
+    fclose(transcript);
+    free(play.transcript);
+    return status;
+}

@@ -1,0 +1,17 @@
+/* The picture in `dinger play`: the park or field from above and from the side, in Braille dots. */
+#ifndef DG_CLI_STAGE_H
+#define DG_CLI_STAGE_H
+
+#include "dinger/game.h"
+
+struct stage {
+    const struct dg_setup *setup;
+    const struct dg_preview *preview; /* May be NULL. */
+    const struct dg_flight *flight;   /* May be NULL. */
+    double flight_s;                  /* How much of it has happened. */
+};
+
+/* Prints `rows` lines of a frame. */
+void stage_draw(const struct stage *stage, int columns, int rows);
+
+#endif

@@ -1,0 +1,124 @@
+/* `dinger watch`: a room's hits and score, live. */
+#include "client-stub/cli/commands.h"
+#include "client-stub/cli/commentary.h"
+#include "client-stub/cli/connection.h"
+#include "client-stub/cli/terminal.h"
+#include "proto/messages.h"
+#include "proto/text.h"
+
+#include <stdlib.h>
+#include <uv.h>
+
+struct watch {
+    struct connection connection;
+    struct commentary commentary;
+    struct dg_client *client;
+    bool json, once;
+};
+
+static void describe_joined(const struct dg_client *client, struct dg_joined *joined) {
+    const struct dg_seat *seat = dg_client_seat(client);
+    *joined = (struct dg_joined){.role = seat->role,
+                                 .epoch = seat->epoch,
+                                 .is_public = seat->is_public,
+                                 .audience = seat->audience,
+                                 .snapshot = {*dg_client_setup(client), *dg_client_match(client)}};
+    DG_TEXT_COPY(joined->watch_code, seat->watch_code);
+    DG_TEXT_COPY(joined->watch_url, seat->watch_url);
+    DG_TEXT_COPY(joined->room_data, seat->room_data);
+}
+
+static void print_json(const struct dg_client *client, const struct dg_client_event *event) {
+    static struct dg_reply reply;
+    switch (event->type) {
+    case DG_CLIENT_ROSTER:
+    case DG_CLIENT_STARTED:
+    case DG_CLIENT_RESULT:
+    case DG_CLIENT_ENDED:
+        printer_json_event(&event->as.room);
+        return;
+    case DG_CLIENT_JOINED:
+        reply.type = DG_REPLY_JOINED;
+        describe_joined(client, &reply.as.joined);
+        break;
+    case DG_CLIENT_EMOTE:
+        reply.type = DG_REPLY_EMOTE;
+        reply.as.emote.player = event->as.emote.player;
+        DG_TEXT_COPY(reply.as.emote.data, event->as.emote.data);
+        break;
+    case DG_CLIENT_NOTICE:
+        reply.type = DG_REPLY_NOTICE;
+        DG_TEXT_COPY(reply.as.notice, event->as.notice);
+        break;
+    default:
+        return;
+    }
+    static uint8_t bytes[DG_REPLY_JSON_BYTES_MAX];
+    struct dg_buffer line = DG_BUFFER_ON(bytes);
+    dg_reply_write(&reply, DG_DIALECT_JSON, &line);
+    printf("%.*s\n", (int)line.length, bytes);
+    fflush(stdout);
+}
+
+static int explain(const struct watch *watch, const struct dg_client_error *error) {
+    bool was_in = *dg_client_seat(watch->client)->watch_code;
+    int status = connection_explain(&watch->connection, error);
+    if (was_in && error->code == DG_ROOM_CLOSED) return EXIT_SUCCESS;
+    if (!was_in && error->code == DG_BAD_MESSAGE)
+        terminal_fail(0, "watching takes a room's watch code; a player code is for `dinger play`");
+    return status;
+}
+
+static int follow(struct watch *watch) {
+    struct dg_client_event event;
+    bool over = false;
+    while (!terminal_interrupted() && !ferror(stdout)) {
+        while (!over && dg_client_poll(watch->client, &event)) {
+            if (event.type == DG_CLIENT_CLOSED) {
+                commentary_advance(&watch->commentary, INT64_MAX);
+                return explain(watch, &event.as.error);
+            }
+            if (event.type == DG_CLIENT_JOINED && dg_client_seat(watch->client)->player)
+                return terminal_fail(EXIT_USAGE, "that is a player code; use the watch code, %s",
+                                     dg_client_seat(watch->client)->watch_code);
+            if (watch->json)
+                print_json(watch->client, &event);
+            else
+                commentary_hear(&watch->commentary, watch->client, &event);
+            over = watch->once && dg_client_match(watch->client)->phase == DG_PHASE_ENDED;
+        }
+        int32_t wait_ms = commentary_advance(&watch->commentary, connection_now_ms());
+        if (over && !watch->commentary.printer.holding) break;
+        if (over)
+            uv_sleep((unsigned)wait_ms);
+        else
+            dg_client_wait(watch->client, wait_ms);
+    }
+    commentary_advance(&watch->commentary, INT64_MAX);
+    return EXIT_SUCCESS;
+}
+
+int watch_command(int argc, char **argv) {
+    static struct watch watch;
+    struct dg_client_options client;
+    dg_client_options_default(&client, DG_ABI_VERSION);
+    const char *code = NULL;
+    const struct option_spec options[] = {
+        {"CODE", NULL, "the room's watch code", .text = &code, .required = true},
+        CONNECTION_OPTIONS(watch.connection),
+        TICKET_OPTION(client.ticket),
+        {"--json", NULL, "print each event as a line of JSON", .flag = &watch.json},
+        {"--once", NULL, "stop when the match ends", .flag = &watch.once},
+        {0}};
+    const char *about = "Shows a room's hits and score as they happen, until the room closes.";
+    options_parse(&(struct command_spec){"watch CODE [options]", about, options}, argc, argv);
+
+    connection_trust(&watch.connection, &client);
+    watch.client = connection_open(&client);
+    watch.commentary.printer = (struct printer){stdout, terminal_is_live(stdout)};
+    connection_require(watch.client, dg_client_join(watch.client, code));
+    terminal_catch_interrupts();
+    int status = follow(&watch);
+    connection_leave(watch.client);
+    return status;
+}
