@@ -1,0 +1,170 @@
+"""The server under load, beside plain ENet and the kernel's own cost."""
+
+import subprocess
+
+from rig import BUILD, LOAD_CPU, SERVER_CPU, Figure, Rig, faults, row
+
+SMALL_ROOM = {"players": 4, "spectators": 4}
+# Where pings are much of the work, members join over a whole number of ping intervals, so that the
+# pings come evenly as real members' would, and not in cheap bunches.
+KEEP_ALIVE_S = 10
+# What encryption and framing add to a spectator's result.
+DATAGRAM_OVERHEAD_BYTES = 22
+
+
+def plain_enet(like, swing_every_ms, pings, ramp_seconds):
+    """500 rooms of 8, for as long as `like` and with results of its size."""
+    with Rig() as own:
+        relay = own.start(SERVER_CPU, BUILD / "bench/plain_relay", like.report["result_bytes"],
+                          pings, stdout=subprocess.PIPE)
+        port = int(relay.stdout.readline())
+        command = [BUILD / "bench/plain_members", port, 500, 8, swing_every_ms, like.seconds,
+                   pings, ramp_seconds]
+        return own.measure(relay.pid, lambda: own.start_load(*command), like.seconds)
+
+
+def kernel_floor(rig, members, report, rounds, every_ms):
+    return rig.figures_of(BUILD / "bench/kernel_floor", members,
+                          report["result_bytes"] + DATAGRAM_OVERHEAD_BYTES, rounds, every_ms,
+                          SERVER_CPU, LOAD_CPU, cpu=None)
+
+
+def latency(report, at_most=None):
+    return [Figure("p99", report["latency_ms"]["p99"], "ms", at_most=at_most),
+            Figure("load tool's own share of it, at most", report["send_lag_ms"]["p99"], "ms")]
+
+
+@row("coop")
+def coop(rig):
+    seconds = rig.seconds(KEEP_ALIVE_S, 5)
+    dinger = rig.play(seconds, ramp_seconds=seconds, rooms=500, swing_every_ms=5000, **SMALL_ROOM)
+    default = plain_enet(dinger, 5000, "default", ramp_seconds=2)
+    quiet = plain_enet(dinger, 5000, "quiet", ramp_seconds=seconds)
+    return [
+        Figure("Dinger", dinger.core_percent, "% of a core"),
+        Figure("plain ENet", default.core_percent, "% of a core"),
+        Figure("plain ENet, 10 s keep-alive", quiet.core_percent, "% of a core"),
+        Figure("Dinger / plain ENet", dinger.cpu_s / default.cpu_s, at_most=0.1),
+        Figure("Dinger / plain ENet with keep-alive", dinger.cpu_s / quiet.cpu_s, at_most=0.5),
+        *latency(dinger.report, at_most=2),
+        *faults(dinger.report, default.report, quiet.report),
+    ]
+
+
+@row("busy")
+def busy(rig):
+    load = {"rooms": 500, "swing_every_ms": 200, **SMALL_ROOM}
+    binary = rig.play(rig.seconds(10, 4), **load)
+    quiet = plain_enet(binary, 200, "quiet", ramp_seconds=0)
+    text = rig.play(rig.seconds(10, 4), dialect="json", **load)
+    return [
+        Figure("Dinger", binary.us_a_delivery, "µs a delivery"),
+        Figure("plain ENet, 10 s keep-alive", quiet.us_a_delivery, "µs a delivery"),
+        Figure("Dinger / plain ENet with keep-alive", binary.us_a_delivery / quiet.us_a_delivery,
+               at_most=0.5),
+        *latency(binary.report),
+        Figure("JSON dialect", text.us_a_delivery, "µs a delivery"),
+        Figure("JSON / binary", text.us_a_delivery / binary.us_a_delivery, at_most=2),
+        *faults(binary.report, quiet.report, text.report),
+    ]
+
+
+@row("stadium")
+def stadium(rig):
+    dinger = rig.play(rig.seconds(10, 4), rooms=1, players=4, spectators=4000, swing_every_ms=200)
+    floor = kernel_floor(rig, 4000, dinger.report, rig.seconds(15, 5), 200)
+    floor_us = floor["send_us"] + floor["receive_us"]
+    return [
+        Figure("Dinger", dinger.us_a_delivery, "µs a delivery"),
+        Figure("floor: a send and its acknowledgement", floor_us, "µs a delivery"),
+        Figure("Dinger / floor", dinger.us_a_delivery / floor_us, at_most=1.5),
+        Figure("Dinger / the floor's send alone", dinger.us_a_delivery / floor["send_us"]),
+        *faults(dinger.report),
+    ]
+
+
+@row("crowd")
+def crowd(rig):
+    dinger = rig.play(rig.seconds(60, 10), rooms=12500, swing_every_ms=5000, **SMALL_ROOM)
+    members = dinger.report["members"]
+    return [
+        Figure("members", members, at_least=100000, over_runs=min),
+        Figure("CPU", dinger.core_percent, "% of a core", at_most=50),
+        Figure("memory", dinger.grown_bytes / members, "bytes a member", at_most=2000),
+        *latency(dinger.report, at_most=20),
+        *faults(dinger.report),
+    ]
+
+
+@row("final")
+def final(rig):
+    seconds = rig.seconds(15, 5)
+    with Rig() as own:
+        server = own.dingerd()
+        big_load = own.load(server, rooms=1, players=4, spectators=50000, swing_every_ms=5000,
+                            seconds=seconds + 2)
+        big_load.wait_until_joined()
+        with rig.profiling(server.pid):
+            small = own.load(server, rooms=100, swing_every_ms=5000, seconds=seconds,
+                             **SMALL_ROOM).report()
+        big = big_load.report()
+    floor_ms = kernel_floor(rig, 50000, big, big["swings"], 1000)["fan_out_ms"]
+    last_ms = big["spectators_ms"]["max"]
+    return [
+        Figure("last spectator, slowest swing", last_ms, "ms"),
+        Figure("floor, slowest round", floor_ms, "ms"),
+        Figure("Dinger / floor", last_ms / floor_ms, at_most=1.5),
+        Figure("players' p99", big["players_ms"]["p99"], "ms", at_most=5),
+        Figure("small rooms' p99", small["latency_ms"]["p99"], "ms", at_most=5),
+        Figure("load tool's own share of it, at most", small["send_lag_ms"]["p99"], "ms"),
+        *faults(big, small),
+    ]
+
+
+@row("joining")
+def joining(rig):
+    dinger = rig.play(0.1, rooms=2000, swing_every_ms=0, **SMALL_ROOM)
+    return [
+        Figure("encrypted joins", dinger.report["members"] / dinger.joining_cpu_s,
+               "a CPU second", at_least=5000),
+        *faults(dinger.report),
+    ]
+
+
+@row("idle")
+def idle(rig):
+    dinger = rig.play(KEEP_ALIVE_S, ramp_seconds=KEEP_ALIVE_S, rooms=500, swing_every_ms=0,
+                      **SMALL_ROOM)
+    return [Figure("4,000 idle members", dinger.core_percent, "% of a core", at_most=1),
+            *faults(dinger.report)]
+
+
+@row("web")
+def web(rig):
+    load = {"rooms": 1, "players": 4, "swing_every_ms": 500}
+    viewers = rig.play(rig.seconds(10, 3), viewers=10000, **load)
+    spectators = rig.play(rig.seconds(10, 3), spectators=10000, **load)
+    return [
+        Figure("10,000 web viewers", viewers.us_a_delivery, "µs a delivery"),
+        Figure("10,000 ENet spectators", spectators.us_a_delivery, "µs a delivery"),
+        Figure("viewer / spectator", viewers.us_a_delivery / spectators.us_a_delivery, at_most=2),
+        Figure("players' p99 beside the viewers", viewers.report["players_ms"]["p99"], "ms",
+               at_most=5),
+        *faults(viewers.report, spectators.report),
+    ]
+
+
+@row("limit", by_default=False)
+def limit(rig):
+    """Offers 260,000 members to a server that takes 250,000."""
+    dinger = rig.play(rig.seconds(20, 10), ["--members-max", 250000], rooms=32500,
+                      swing_every_ms=5000, **SMALL_ROOM)
+    report = dinger.report
+    return [
+        Figure("members", report["members"], at_least=250000),
+        Figure("told server_full", report["errors"].get("server_full", 0), at_least=1),
+        Figure("CPU", dinger.core_percent, "% of a core", at_most=100),
+        Figure("memory", dinger.grown_bytes / report["members"], "bytes a member"),
+        *latency(report),
+        *faults({**report, "refused": 0}),
+    ]
