@@ -1,0 +1,48 @@
+// The simulation, with no server.
+using System;
+
+namespace Dinger
+{
+    /// <summary>Plays inputs exactly as a server would. Its methods allocate nothing, and throw
+    /// DingerException for a value that is out of range.</summary>
+    public sealed class Simulator
+    {
+        public Setup Setup;
+        public Traits Traits;
+
+        /// <param name="setup">From Setup.Builtin or Client.Setup.</param>
+        public Simulator(Setup setup)
+        {
+            Native.CheckVersion();
+            Setup = setup;
+        }
+
+        /// <summary>The flight of the latest call to Play.</summary>
+        public Flight Flight { get; } = new Flight();
+
+        /// <summary>False if this thread's floating-point mode would change the results.</summary>
+        public static bool FloatModeOk => Native.dg_float_mode_ok();
+
+        public Play Play(TurnInput input, ulong seed = 0)
+        {
+            CheckGame(input.game);
+            if (Native.dg_simulate(ref Setup, ref Traits, ref input.value, seed, out Play play,
+                                   ref Flight.data, out Objection objection)) return play;
+            throw objection.ToException();
+        }
+
+        /// <summary>Fills in the line that the input would fly along.</summary>
+        public void Preview(TurnInput input, Preview line)
+        {
+            if (line == null) throw new ArgumentNullException(nameof(line));
+            CheckGame(input.game);
+            if (!Native.dg_simulate_preview(ref Setup, ref Traits, ref input.value, ref line.data,
+                                            out Objection objection)) throw objection.ToException();
+        }
+
+        void CheckGame(Game game)
+        {
+            if (game != Setup.Game) throw new DingerException($"the input is for {game}, but the setup is for {Setup.Game}");
+        }
+    }
+}

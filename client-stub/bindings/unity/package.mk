@@ -1,0 +1,37 @@
+# `make unity`: the Unity package, with its libraries for Windows and Linux, in build/unity/.
+
+UNITY := $(BINDINGS)/unity
+UNITY_PACKAGE := build/unity/org.dinger.client
+MCS := mcs -nologo -optimize -warn:4 -warnaserror
+
+.PHONY: unity unity-folder windows-library lint-csharp
+unity:
+	@deploy/install-deps.sh windows bundling
+	@$(MAKE) $(JOBS) unity-folder
+	@echo "$(UNITY_PACKAGE)"
+
+windows-library: $(CROSS)/deps/$(WINDOWS)/done
+	+@$(call make_for,windows,lib/dinger.dll)
+
+unity-folder: windows-library $(CROSS)/deps/$(LINUX)/done
+	+@$(call make_for,linux,lib/libdinger.so)
+	@$(RM) -r $(UNITY_PACKAGE)
+	@mkdir -p $(UNITY_PACKAGE)/Plugins/x86_64 $(UNITY_PACKAGE)/Licences~
+	@cp -r $(UNITY)/Runtime $(UNITY)/Samples~ $(UNITY_PACKAGE)
+	@$(call stamp_version,$(UNITY)/package.json,$(UNITY_PACKAGE))
+	@cp -L $(CROSS)/windows/lib/dinger.dll $(CROSS)/linux/lib/libdinger.so \
+	    $(UNITY_PACKAGE)/Plugins/x86_64
+	@set -e; for name in enet libsodium cjson; do \
+	    cp $(CROSS)/sources/$$name/LICENSE $(UNITY_PACKAGE)/Licences~/$$name.txt; \
+	done
+	@cp /usr/share/doc/mingw-w64-common/copyright $(UNITY_PACKAGE)/Licences~/mingw-w64.txt
+
+# The wrapper for plain Mono; Unity compiles the sources itself.
+$(BUILD)/csharp/Dinger.Client.dll: $(wildcard $(UNITY)/Runtime/*.cs)
+	@mkdir -p $(@D)
+	@$(MCS) -unsafe -target:library -out:$@ $^
+
+lint-all: lint-csharp
+lint-csharp: $(BUILD)/csharp/Dinger.Client.dll
+	@gendarme --quiet --severity high+ --ignore $(UNITY)/gendarme-ignore.txt $< >$<.log \
+	    || { cat $<.log; exit 1; }

@@ -1,0 +1,159 @@
+// Calls the C simulation. index.d.ts documents each method.
+
+import { Structs, indexOfName } from "./structs.js";
+/** @import {Game, MarkKind, Setup, Swing, Swipe, Traits} from "./index.d.ts" */
+/** @import {Field} from "./structs.js" */
+
+/**
+ * @typedef {object} Layout
+ * @property {{name: string, setup: Field[], input: Field[], play: Field[]}[]} games
+ * @property {Field[]} traits
+ * @property {MarkKind[]} markNames
+ * @property {Record<string, number>} sizes
+ * @property {number} placeName
+ * @property {number} flightMarks
+ * @property {number} previewPoints
+ * @property {number} stepsPerSecond
+ */
+
+// struct dg_objection holds pointers, so the host that describes the others cannot measure it.
+const OBJECTION = { field: 0, reason: 4, index: 8, hasRange: 12, min: 16, max: 24, size: 32 };
+const VEC3_BYTES = 24;
+const MARK_BYTES = 8;
+
+export class Simulator {
+    /** @type {Record<string, (...args: (number | bigint)[]) => number>} */
+    #c;
+    #layout;
+    #structs;
+    /** Each struct's address. @type {Record<string, number>} */
+    #at = {};
+    #game;
+
+    /** @param {BufferSource} bytes */
+    static async from(bytes) {
+        const { module, instance } = await WebAssembly.instantiate(bytes);
+        const [layout] = WebAssembly.Module.customSections(module, "layout");
+        return new Simulator(instance.exports, JSON.parse(new TextDecoder().decode(layout)));
+    }
+
+    /** @param {any} exports @param {Layout} layout */
+    constructor(exports, layout) {
+        this.#c = exports;
+        this.#layout = layout;
+        const { sizes } = layout;
+        const extra = { draft: sizes.setup, objection: OBJECTION.size, position: VEC3_BYTES };
+        let free = exports.__heap_base.value;
+        for (const [name, size] of Object.entries({ ...sizes, ...extra })) {
+            this.#at[name] = free;
+            free += Math.ceil(size / 8) * 8;
+        }
+        exports.memory.grow(Math.ceil((free - exports.__heap_base.value) / 65536));
+        this.#structs = new Structs(exports.memory.buffer);
+        this.#game = layout.games[0];
+        this.#c.dg_setup_default(this.#at.setup, 0);
+        this.version = this.#c.dg_sim_version();
+    }
+
+    /** @param {Game} game */
+    builtinNames(game) {
+        const [id, draft] = [this.#gameId(game), this.#at.draft];
+        /** @type {string[]} */
+        const names = [];
+        while (this.#c.dg_setup_builtin_at(draft, id, names.length)) {
+            names.push(this.#structs.text(draft + this.#layout.placeName));
+        }
+        return names;
+    }
+
+    /** @param {Game} game @param {string} name */
+    builtin(game, name) {
+        const id = this.#gameId(game);
+        const index = indexOfName(this.builtinNames(game), name, "name");
+        this.#c.dg_setup_builtin_at(this.#at.draft, id, index);
+        return this.#structs.read(this.#layout.games[id].setup, this.#at.draft);
+    }
+
+    /** @param {Setup} setup */
+    use({ game, park, rules = {} }) {
+        const id = this.#gameId(game);
+        // A draft, so that a refusal leaves the old setup in force.
+        const { draft, setup, objection } = this.#at;
+        this.#c.dg_setup_blank(draft, id);
+        this.#structs.write(this.#layout.games[id].setup, draft, { game, park, rules }, "setup");
+        if (!this.#c.dg_setup_check(draft, objection)) throw this.#objection();
+        this.#structs.bytes.copyWithin(setup, draft, draft + this.#layout.sizes.setup);
+        this.#game = this.#layout.games[id];
+    }
+
+    /** @param {Swing | Swipe} given @param {string | bigint} seed @param {Traits} [player] */
+    play(given, seed = 0n, player = undefined) {
+        const { setup, traits, input, play, flight, objection } = this.#at;
+        const word = typeof seed === "string" ? BigInt(`0x${seed}`) : seed;
+        this.#writeInput(given, player);
+        if (!this.#c.dg_simulate(setup, traits, input, word, play, flight, objection)) {
+            throw this.#objection();
+        }
+        return this.#structs.read(this.#game.play, play);
+    }
+
+    /** @param {Swing | Swipe} given @param {Traits} [player] */
+    preview(given, player) {
+        const { setup, traits, input, preview, objection } = this.#at;
+        this.#writeInput(given, player);
+        if (!this.#c.dg_simulate_preview(setup, traits, input, preview, objection)) {
+            throw this.#objection();
+        }
+        return Array.from({ length: this.#structs.int(preview) }, (_, i) =>
+            this.#vec3(preview + this.#layout.previewPoints + i * VEC3_BYTES),
+        );
+    }
+
+    /** @param {number} seconds */
+    positionAt(seconds) {
+        this.#c.dg_flight_position(this.#at.flight, seconds, this.#at.position);
+        return this.#vec3(this.#at.position);
+    }
+
+    marks() {
+        const count = this.#at.flight + this.#layout.flightMarks;
+        return Array.from({ length: this.#structs.int(count) }, (_, i) => {
+            const mark = count + 4 + i * MARK_BYTES;
+            return {
+                seconds: this.#structs.int(mark) / this.#layout.stepsPerSecond,
+                kind: this.#layout.markNames[this.#structs.int(mark + 4)],
+            };
+        });
+    }
+
+    /** @param {Game} game */
+    #gameId(game) {
+        const names = this.#layout.games.map(({ name }) => name);
+        return indexOfName(names, game, "game");
+    }
+
+    /** @param {Swing | Swipe} given @param {Traits} [player] */
+    #writeInput(given, player) {
+        const { traits, input } = this.#at;
+        this.#structs.bytes.fill(0, traits, traits + this.#layout.sizes.traits);
+        this.#structs.bytes.fill(0, input, input + this.#layout.sizes.input);
+        if (player) this.#structs.write(this.#layout.traits, traits, player, "player");
+        this.#structs.write(this.#game.input, input, given, "input");
+    }
+
+    /** @param {number} at */
+    #vec3(at) {
+        const structs = this.#structs;
+        return { x: structs.double(at), y: structs.double(at + 8), z: structs.double(at + 16) };
+    }
+
+    #objection() {
+        const [structs, at] = [this.#structs, this.#at.objection];
+        const field = structs.text(structs.int(at + OBJECTION.field));
+        const reason = structs.text(structs.int(at + OBJECTION.reason));
+        const index = structs.int(at + OBJECTION.index);
+        const [min, max] = [OBJECTION.min, OBJECTION.max].map((end) => structs.double(at + end));
+        const range = structs.bytes[at + OBJECTION.hasRange] ? ` (${min} to ${max})` : "";
+        return new RangeError(`${field}${index < 0 ? "" : `[${index}]`} ${reason}${range}`);
+    }
+}

@@ -1,0 +1,82 @@
+// The simulator through C#, against the games' stated figures.
+using System;
+using Dinger;
+using static Program;
+
+static class OfflineChecks
+{
+    public static void Run()
+    {
+        var derby = new Simulator(Setup.Builtin(Game.Derby, "classic"));
+        Expect(Simulator.FloatModeOk, "Mono leaves the float mode usable");
+        RingsTheBell(derby);
+        RefusesBadValues(derby);
+        SpinsOffTheBat(derby);
+        AllocatesNothing(derby);
+        PreviewsTheThrow();
+    }
+
+    static void RingsTheBell(Simulator derby)
+    {
+        Park park = derby.Setup.Place.Park;
+        Expect(park.Name == "classic" && park.Wall(2).DistanceFt == 400 && park.Target(0).Points == 500, "the classic park");
+        Expect(derby.Setup.Rules.Game.Derby.Ranges(Zone.Nice).ExitMphMax == 106, "the default zones");
+
+        Play play = derby.Play(new Swing { Zone = Zone.None, ExitMph = 102, LaunchDeg = 28, SprayDeg = -38 });
+        Hit hit = play.Detail.Hit;
+        Expect(hit.HomeRun && hit.Target == "bell" && Math.Abs(hit.DistanceFt - 382.9) < 1, "a home run through the bell");
+        Expect(derby.Flight.Mark(0).Kind == MarkKind.Cleared, "the first mark is the wall being cleared");
+
+        var decoded = new Flight();
+        Expect(decoded.Load(play.Path) && decoded.Seconds == derby.Flight.Seconds, "the compact path lasts as long");
+        Expect(Math.Abs(decoded.PositionAt(2).Y - derby.Flight.PositionAt(2).Y) < 0.05, "and keeps within 5 cm");
+        Expect(!decoded.Load(derby.Play(new Swing { Zone = Zone.Miss }).Path), "a miss has no path");
+    }
+
+    static void RefusesBadValues(Simulator derby)
+    {
+        ExpectThrows<DingerException>(() => derby.Play(new Swing { Aim = 3 }), "(-1 to 1)");
+        ExpectThrows<DingerException>(() => derby.Play(new Swing { Aim = double.NaN }), "aim");
+        ExpectThrows<DingerException>(() => derby.Play(new Swing { Zone = (Zone)9 }), "zone");
+        ExpectThrows<DingerException>(() => derby.Play(new Swipe { DyPx = -300, DurationMs = 180 }), "Passing");
+        ExpectThrows<DingerException>(() => Setup.Builtin(Game.Derby, "mars"), "mars");
+        ExpectThrows<DingerException>(() => new Simulator(default(Setup)).Play(new Swing()), "");
+        ExpectThrows<DingerException>(() => new Client(new ClientOptions { Pins = "nonsense" }), "pins");
+        ExpectThrows<ArgumentOutOfRangeException>(() => derby.Setup.Place.Park.Wall(5), "index");
+    }
+
+    static void SpinsOffTheBat(Simulator derby)
+    {
+        var swing = new Swing();
+        double still = derby.Play(swing, 7).Detail.Hit.SprayDeg;
+        var tracker = new BatTracker();
+        tracker.Track(-0.5);
+        swing.SetBat(tracker);
+        Expect(Math.Abs(derby.Play(swing, 7).Detail.Hit.SprayDeg - still - 10) < 0.011, "half speed to the left adds 10 degrees");
+    }
+
+    static void AllocatesNothing(Simulator derby)
+    {
+        var line = new Preview();
+        Action frame = () =>
+        {
+            derby.Preview(new Swing { Aim = 0.5, Curve = 1 }, line);
+            derby.Play(new Swing(), 1);
+            derby.Flight.PositionAt(line[3].X);
+        };
+        frame();
+        Expect(BytesAllocatedBy(frame) == 0, "no allocation");
+        Expect(BytesAllocatedBy(() => GC.KeepAlive(new byte[8])) > 0, "the counter notices one");
+    }
+
+    static void PreviewsTheThrow()
+    {
+        var passing = new Simulator(Setup.Default(Game.Passing));
+        Expect(passing.Setup.Place.Field.Target(4).Centre.DownfieldYd == 50, "the default field");
+        var swipe = new Swipe { DyPx = -300, DurationMs = 180 };
+        var line = new Preview();
+        passing.Preview(swipe, line);
+        Expect(Math.Abs(passing.Play(swipe).Detail.Pass.DistanceM - 35.44) < 0.01, "it lands 35.44 m out");
+        Expect(Math.Abs(line[line.Count - 1].Z - 35.44) < 0.01, "where the preview ends");
+    }
+}

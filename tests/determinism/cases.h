@@ -1,0 +1,16 @@
+/* A numbered series of swings and throws over every built-in place, the same on every platform. */
+#ifndef TESTS_DETERMINISM_CASES_H
+#define TESTS_DETERMINISM_CASES_H
+
+#include "dinger/sim.h"
+
+struct sim_case {
+    struct dg_setup setup;
+    struct dg_traits traits;
+    union dg_input input;
+    uint64_t seed;
+};
+
+void sim_case_make(uint64_t number, struct sim_case *made);
+
+#endif
