@@ -1,0 +1,101 @@
+#include "server/store/boards.h"
+
+#include "proto/games.h"
+
+#include <string.h>
+
+static const struct dg_field match_fields[] = {
+    {DG_TEXT(struct board_match, id, "match"), .flags = DG_QUIET, .doc = "Absent if private."},
+    {DG_TEXT(struct board_match, park, "park"), .doc = "Where it was played."},
+    {DG_INT(struct board_match, ended_ms, "ended_ms", 0, DG_INT_MAX), .doc = "Unix time."},
+};
+static const struct dg_schema match_schema = {DG_SCHEMA("board match", match_fields)};
+
+static const struct dg_field name_fields[] = {{.kind = DG_KIND_TEXT, .size = DG_NAME_BYTES}};
+static const struct dg_schema name_schema = {DG_SCHEMA("name", name_fields)};
+static const struct dg_field park_fields[] = {{.kind = DG_KIND_TEXT, .size = DG_PLACE_NAME_BYTES}};
+static const struct dg_schema park_schema = {DG_SCHEMA("park name", park_fields)};
+
+static const struct dg_field team_fields[] = {
+    {DG_OBJECT(struct board_team, match, "of", match_schema), .flags = DG_INLINE},
+    {DG_INT(struct board_team, team_score, "team_score", 0, INT32_MAX), .doc = "At the end."},
+    {DG_INT(struct board_team, turns, "turns", 0, INT32_MAX), .doc = "Turns played."},
+    {DG_LIST(struct board_team, names, name_count, "players", name_schema, 0),
+     .doc = "Names, highest scorer first."},
+};
+static const struct dg_schema team_schema = {DG_SCHEMA("team", team_fields)};
+
+static const struct dg_field longest_fields[] = {
+    {DG_OBJECT(struct board_longest, match, "of", match_schema), .flags = DG_INLINE},
+    {DG_TEXT(struct board_longest, name, "name"), .doc = "The player."},
+    {DG_DECIMAL(struct board_longest, distance_ft, "distance_ft", 2, 0, 1e9), .doc = "How far."},
+    {DG_INT(struct board_longest, turn, "turn", 0, INT32_MAX), .doc = "The turn's number."},
+};
+static const struct dg_schema longest_schema = {DG_SCHEMA("longest", longest_fields)};
+
+static const struct dg_field boards_fields[] = {
+    {DG_MEMBER(struct boards, game, "game", DG_KIND_ENUM), .name_of = dg_game_name,
+     .doc = "The game."},
+    {DG_TEXT(struct boards, park, "park"), .doc = "Empty for all parks together."},
+    {DG_LIST(struct boards, parks, park_count, "parks", park_schema, 0),
+     .doc = "Parks with a ranked match of this game."},
+    {DG_LIST(struct boards, teams, team_count, "teams", team_schema, 0),
+     .doc = "The best team scores."},
+    {DG_LIST(struct boards, longest, longest_count, "longest", longest_schema, 0),
+     .doc = "The longest successes; one for each player in a match."},
+    {DG_INT(struct boards, nodes_silent, "nodes_silent", 0, INT32_MAX),
+     .doc = "Nodes that did not answer."},
+};
+const struct dg_schema boards_schema = {DG_SCHEMA("leaderboard", boards_fields)};
+
+static bool team_precedes(const void *first, const void *second) {
+    const struct board_team *a = first, *b = second;
+    if (a->team_score != b->team_score) return a->team_score > b->team_score;
+    return a->match.ended_ms < b->match.ended_ms;
+}
+
+static bool longest_precedes(const void *first, const void *second) {
+    const struct board_longest *a = first, *b = second;
+    if (a->distance_ft != b->distance_ft) return a->distance_ft > b->distance_ft;
+    return a->match.ended_ms < b->match.ended_ms;
+}
+
+static bool park_precedes(const void *first, const void *second) {
+    return strcmp(first, second) < 0;
+}
+
+/* A full list loses its last. */
+static void insert_in_order(void *items, int32_t *count, int32_t capacity, const void *item,
+                            size_t size, bool (*precedes)(const void *, const void *)) {
+    char *list = items;
+    int32_t place = 0;
+    while (place < *count && !precedes(item, list + place * size)) place++;
+    if (place == capacity) return;
+    if (*count < capacity) ++*count;
+    memmove(list + (place + 1) * size, list + place * size, (*count - place - 1) * size);
+    memcpy(list + place * size, item, size);
+}
+
+static bool has_park(const struct boards *boards, const char *park) {
+    for (int32_t i = 0; i < boards->park_count; i++) {
+        if (strcmp(boards->parks[i], park) == 0) return true;
+    }
+    return false;
+}
+
+void boards_merge(struct boards *into, const struct boards *from) {
+    for (int32_t i = 0; i < from->team_count; i++) {
+        insert_in_order(into->teams, &into->team_count, BOARD_ROWS_MAX, &from->teams[i],
+                        sizeof from->teams[i], team_precedes);
+    }
+    for (int32_t i = 0; i < from->longest_count; i++) {
+        insert_in_order(into->longest, &into->longest_count, BOARD_ROWS_MAX, &from->longest[i],
+                        sizeof from->longest[i], longest_precedes);
+    }
+    for (int32_t i = 0; i < from->park_count; i++) {
+        if (has_park(into, from->parks[i])) continue;
+        insert_in_order(into->parks, &into->park_count, BOARD_PARKS_MAX, from->parks[i],
+                        sizeof from->parks[i], park_precedes);
+    }
+    into->nodes_silent += from->nodes_silent;
+}

@@ -1,0 +1,184 @@
+#include "server/store/database.h"
+
+#include "proto/text.h"
+#include "server/memory.h"
+
+#include <errno.h>
+#include <string.h>
+#include <uthash.h>
+
+enum { BUSY_WAIT_MS = 2000 };
+
+struct prepared {
+    const char *sql;
+    sqlite3_stmt *statement;
+    UT_hash_handle hh;
+};
+
+struct database {
+    sqlite3 *handle;
+    struct prepared *prepared;
+    int unfinished; /* Statements that have given a row and may have more. */
+    bool failed;
+    struct dg_problem problem;
+};
+
+struct database *database_open(const char *path, bool writable, struct dg_problem *problem) {
+    /* Counting memory takes a global lock in every allocation. Only the first call has effect. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    struct database *database = must_allocate(sizeof *database);
+    int flags = SQLITE_OPEN_NOMUTEX | (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
+    if (database_check(database, sqlite3_open_v2(path, &database->handle, flags, NULL))) {
+        sqlite3_busy_timeout(database->handle, BUSY_WAIT_MS);
+        return database;
+    }
+    *problem = database->problem;
+    database_close(database);
+    return NULL;
+}
+
+void database_close(struct database *database) {
+    if (!database) return;
+    struct prepared *prepared = database->prepared;
+    HASH_CLEAR(hh, database->prepared);
+    while (prepared) {
+        struct prepared *next = prepared->hh.next;
+        sqlite3_finalize(prepared->statement);
+        free(prepared);
+        prepared = next;
+    }
+    sqlite3_close(database->handle);
+    free(database);
+}
+
+sqlite3 *database_handle(const struct database *database) {
+    return database->handle;
+}
+
+bool database_ok(const struct database *database) {
+    return !database->failed;
+}
+
+bool database_fail(struct database *database, const struct dg_problem *problem) {
+    if (!database->failed) database->problem = *problem;
+    database->failed = true;
+    return false;
+}
+
+bool database_check(struct database *database, int code) {
+    if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return !database->failed;
+    sqlite3 *handle = database->handle;
+    bool is_latest = sqlite3_errcode(handle) == code;
+    const char *message = is_latest ? sqlite3_errmsg(handle) : sqlite3_errstr(code);
+    bool from_system = (code & 0xff) == SQLITE_IOERR || (code & 0xff) == SQLITE_CANTOPEN;
+    int cause = is_latest ? sqlite3_system_errno(handle) : errno;
+    struct dg_problem problem;
+    if (from_system && cause != 0) {
+        dg_problem_set(&problem, "%s (%s)", message, strerror(cause));
+    } else {
+        dg_problem_set(&problem, "%s", message);
+    }
+    return database_fail(database, &problem);
+}
+
+static sqlite3_stmt *prepare(struct database *database, const char *sql) {
+    struct prepared *prepared;
+    HASH_FIND_PTR(database->prepared, &sql, prepared);
+    if (prepared) return prepared->statement;
+    sqlite3_stmt *statement;
+    int code =
+        sqlite3_prepare_v3(database->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL);
+    if (!database_check(database, code)) return NULL;
+    prepared = must_allocate(sizeof *prepared);
+    prepared->sql = sql;
+    prepared->statement = statement;
+    HASH_ADD_PTR(database->prepared, sql, prepared);
+    return statement;
+}
+
+static int bind(sqlite3_stmt *statement, int index, const struct sql_value *value) {
+    switch (value->type) {
+    case SQLITE_INTEGER:
+        return sqlite3_bind_int64(statement, index, value->integer);
+    case SQLITE_FLOAT:
+        return sqlite3_bind_double(statement, index, value->real);
+    case SQLITE_TEXT:
+        return sqlite3_bind_text(statement, index, value->bytes, -1, SQLITE_STATIC);
+    default:
+        return sqlite3_bind_blob(statement, index, value->bytes, (int)value->integer,
+                                 SQLITE_STATIC);
+    }
+}
+
+static void finish(struct database *database, sqlite3_stmt *statement) {
+    if (!sqlite3_stmt_busy(statement)) return;
+    database->unfinished--;
+    database_check(database, sqlite3_reset(statement));
+}
+
+sqlite3_stmt *database_query(struct database *database, const char *sql,
+                             const struct sql_value *values) {
+    sqlite3_stmt *statement = database->failed ? NULL : prepare(database, sql);
+    if (!statement) return NULL;
+    finish(database, statement);
+    int count = values ? sqlite3_bind_parameter_count(statement) : 0;
+    for (int i = 0; i < count; i++) database_check(database, bind(statement, i + 1, &values[i]));
+    return statement;
+}
+
+bool database_row(struct database *database, sqlite3_stmt *statement) {
+    if (database->failed) return false;
+    database->unfinished -= sqlite3_stmt_busy(statement) != 0;
+    int code = sqlite3_step(statement);
+    if (code == SQLITE_ROW) {
+        database->unfinished++;
+        return true;
+    }
+    database_check(database, code);
+    sqlite3_reset(statement);
+    return false;
+}
+
+int64_t database_number(struct database *database, const char *sql,
+                        const struct sql_value *values) {
+    sqlite3_stmt *statement = database_query(database, sql, values);
+    if (!database_row(database, statement)) return 0;
+    int64_t number = sqlite3_column_int64(statement, 0);
+    finish(database, statement);
+    return number;
+}
+
+void database_run(struct database *database, const char *sql, const struct sql_value *values) {
+    database_number(database, sql, values);
+}
+
+void database_script(struct database *database, const char *sql) {
+    if (database->failed) return;
+    database_check(database, sqlite3_exec(database->handle, sql, NULL, NULL, NULL));
+}
+
+void database_begin(struct database *database) {
+    database_run(database, "BEGIN", NULL);
+}
+
+bool database_end(struct database *database, struct dg_problem *problem) {
+    for (struct prepared *prepared = database->prepared; prepared && database->unfinished > 0;
+         prepared = prepared->hh.next) {
+        finish(database, prepared->statement);
+    }
+    if (!sqlite3_get_autocommit(database->handle)) database_run(database, "COMMIT", NULL);
+    if (!database->failed) return true;
+    /* After some errors SQLite has rolled back already. */
+    if (!sqlite3_get_autocommit(database->handle)) {
+        sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
+    }
+    *problem = database->problem;
+    database->failed = false;
+    return false;
+}
+
+void database_copy_text(sqlite3_stmt *row, int column, char *to, size_t capacity) {
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    dg_text_copy(to, capacity, text ? text : "");
+    dg_text_make_printable(to);
+}

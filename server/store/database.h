@@ -1,0 +1,57 @@
+/* One SQLite connection, for one thread at a time. The first error sticks and makes later calls do
+ * nothing, so a caller checks once, at database_end. */
+#ifndef DG_SERVER_STORE_DATABASE_H
+#define DG_SERVER_STORE_DATABASE_H
+
+#include "proto/problem.h"
+
+#include <sqlite3.h>
+
+#define DATABASE_FILE "dinger.db"
+
+struct database;
+
+struct sql_value {
+    int type;
+    int64_t integer; /* Or a blob's length. */
+    double real;
+    const void *bytes;
+};
+#define SQL_INT(value) ((struct sql_value){SQLITE_INTEGER, .integer = (value)})
+#define SQL_REAL(value) ((struct sql_value){SQLITE_FLOAT, .real = (value)})
+#define SQL_TEXT(text) ((struct sql_value){SQLITE_TEXT, .bytes = (text)})
+#define SQL_BLOB(data, length)                                                                     \
+    ((struct sql_value){SQLITE_BLOB, .integer = (int64_t)(length), .bytes = (data)})
+/* One value for each of a statement's parameters. Texts and blobs are not copied. */
+#define SQL_VALUES(...) ((const struct sql_value[]){__VA_ARGS__})
+
+/* The file must exist. Most callers want tables_open_reader. */
+struct database *database_open(const char *path, bool writable, struct dg_problem *problem);
+void database_close(struct database *database);
+sqlite3 *database_handle(const struct database *database);
+
+/* `sql` must be a constant: its address finds the prepared statement. */
+sqlite3_stmt *database_query(struct database *database, const char *sql,
+                             const struct sql_value *values);
+/* False after the last row, or an error. */
+bool database_row(struct database *database, sqlite3_stmt *statement);
+void database_run(struct database *database, const char *sql, const struct sql_value *values);
+/* The first column of the first row; 0 if there is none. */
+int64_t database_number(struct database *database, const char *sql, const struct sql_value *values);
+/* Any number of statements, prepared afresh. */
+void database_script(struct database *database, const char *sql);
+
+/* Both return whether all is still well. */
+bool database_check(struct database *database, int code);
+bool database_fail(struct database *database, const struct dg_problem *problem);
+bool database_ok(const struct database *database);
+
+void database_begin(struct database *database);
+/* Ends every statement and commits; or, after an error, rolls back, reports it and forgets it. */
+bool database_end(struct database *database, struct dg_problem *problem);
+
+/* Stored text may reach a terminal, so whatever is not printable is replaced. */
+void database_copy_text(sqlite3_stmt *row, int column, char *to, size_t capacity);
+#define DATABASE_COPY_TEXT(row, column, array) database_copy_text(row, column, array, sizeof(array))
+
+#endif

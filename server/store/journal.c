@@ -1,0 +1,225 @@
+/* The usual commit appends one row and updates nothing, not even its room's `last_event`. A
+ * start-up finds that in the tail of `events` instead. Only when a room has been quiet for so long
+ * that its last event is about to leave the tail is it saved in `rooms`. */
+#include "server/store/journal.h"
+
+#include "server/memory.h"
+#include "server/store/retention.h"
+#include "server/store/scorebook.h"
+
+#include <inttypes.h>
+#include <uthash.h>
+#include <utlist.h>
+
+/* A power cut can take back a finish that a backend has seen. Numbering each epoch's apart keeps
+ * later matches ahead of that backend's cursor. */
+enum { FINISHES_AN_EPOCH = 1000000000 };
+
+struct journal_head {
+    int64_t room, event;
+    struct journal_head *prev, *next; /* `prev` is set while it is unsaved. */
+    UT_hash_handle hh;
+};
+
+static struct journal_head *find_head(const struct journal *journal, int64_t room) {
+    struct journal_head *head;
+    HASH_FIND(hh, journal->heads, &room, sizeof room, head);
+    return head;
+}
+
+static struct journal_head *add_head(struct journal *journal, int64_t room) {
+    struct journal_head *head = must_allocate(sizeof *head);
+    head->room = room;
+    HASH_ADD(hh, journal->heads, room, sizeof room, head);
+    return head;
+}
+
+static void mark_saved(struct journal *journal, struct journal_head *head) {
+    if (!head->prev) return;
+    DL_DELETE(journal->unsaved, head);
+    head->prev = NULL;
+}
+
+static void move_head(struct journal *journal, struct journal_head *head, int64_t event) {
+    mark_saved(journal, head);
+    head->event = event;
+    DL_APPEND(journal->unsaved, head);
+}
+
+void journal_unload(struct journal *journal) {
+    struct journal_head *head = journal->heads;
+    HASH_CLEAR(hh, journal->heads);
+    while (head) {
+        struct journal_head *next = head->hh.next;
+        free(head);
+        head = next;
+    }
+    journal->unsaved = NULL;
+}
+
+bool journal_load(struct journal *journal, struct dg_problem *problem) {
+    struct database *database = journal->database;
+    journal_unload(journal);
+    database_begin(database);
+    int64_t first_finish =
+        database_number(database, "SELECT epoch FROM node", NULL) * FINISHES_AN_EPOCH;
+    if (journal->last_finish < first_finish) journal->last_finish = first_finish;
+    journal->last_event = database_number(database, "SELECT max(id) FROM events", NULL);
+
+    sqlite3_stmt *row = database_query(database, "SELECT id, last_event FROM rooms", NULL);
+    while (database_row(database, row)) {
+        add_head(journal, sqlite3_column_int64(row, 0))->event = sqlite3_column_int64(row, 1);
+    }
+    row = database_query(database, "SELECT id, room FROM events WHERE id > ? ORDER BY id",
+                         SQL_VALUES(SQL_INT(journal->last_event - JOURNAL_TAIL_EVENTS)));
+    while (journal->heads && database_row(database, row)) {
+        int64_t event = sqlite3_column_int64(row, 0);
+        struct journal_head *head = find_head(journal, sqlite3_column_int64(row, 1));
+        if (head && event > head->event) move_head(journal, head, event);
+    }
+    return database_end(database, problem);
+}
+
+/* ---- Writing ---- */
+
+static bool must_save_a_head(const struct journal *journal, int64_t last_event) {
+    return journal->unsaved && journal->unsaved->event <= last_event - JOURNAL_TAIL_EVENTS;
+}
+
+static void save_quiet_heads(struct journal *journal) {
+    while (must_save_a_head(journal, journal->last_event)) {
+        struct journal_head *head = journal->unsaved;
+        database_run(journal->database, "UPDATE rooms SET last_event = ? WHERE id = ?",
+                     SQL_VALUES(SQL_INT(head->event), SQL_INT(head->room)));
+        mark_saved(journal, head);
+    }
+}
+
+static bool finish_match(struct journal *journal, const struct journal_head *head) {
+    return scorebook_finish(journal->database, head->room, head->event, ++journal->last_finish);
+}
+
+static void append(struct journal *journal, struct journal_head *head,
+                   const struct store_commit *commit, const struct store_event *event) {
+    struct database *database = journal->database;
+    struct chain_link link = {++journal->last_event, head->room, head->event, *event};
+    database_run(database, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)",
+                 SQL_VALUES(SQL_INT(link.id), SQL_INT(link.room), SQL_INT(link.previous),
+                            SQL_INT(event->seq), SQL_INT(event->at_ms), SQL_INT(event->epoch),
+                            SQL_BLOB(event->bytes, event->length)));
+    move_head(journal, head, link.id);
+    if (chain_type(event) == DG_EVENT_STARTED) {
+        retention_discard_lobby(database, link.previous, event->at_ms + RETENTION_BRIEF_MS);
+        scorebook_start(database, commit, &link);
+    } else if (chain_type(event) == DG_EVENT_ENDED) {
+        finish_match(journal, head);
+    }
+}
+
+static void close_room(struct journal *journal, struct journal_head *head) {
+    struct database *database = journal->database;
+    if (!finish_match(journal, head)) retention_discard_lobby(database, head->event, 0);
+    const struct sql_value *room = SQL_VALUES(SQL_INT(head->room));
+    database_run(database, "DELETE FROM rooms WHERE id = ?", room);
+    database_run(database, "DELETE FROM accounts WHERE room = ?", room);
+    database_run(database, "UPDATE node SET last_closed_room = ?1 WHERE last_closed_room < ?1",
+                 room);
+    mark_saved(journal, head);
+    HASH_DEL(journal->heads, head);
+    free(head);
+}
+
+static void write_commit(struct journal *journal, const struct store_commit *commit) {
+    struct database *database = journal->database;
+    struct journal_head *head = find_head(journal, commit->room_id);
+    if (!head) head = add_head(journal, commit->room_id);
+    if (commit->account_player != 0) {
+        database_run(database, "REPLACE INTO accounts VALUES (?, ?, ?)",
+                     SQL_VALUES(SQL_INT(head->room), SQL_INT(commit->account_player),
+                                SQL_TEXT(commit->account)));
+    }
+    for (int32_t i = 0; i < commit->event_count; i++) {
+        append(journal, head, commit, &commit->events[i]);
+    }
+    if (commit->closes) {
+        close_room(journal, head);
+    } else if (commit->record) {
+        database_run(database, "REPLACE INTO rooms VALUES (?, ?, ?, ?)",
+                     SQL_VALUES(SQL_INT(head->room), SQL_INT(head->event),
+                                SQL_INT(commit->record_seq),
+                                SQL_BLOB(commit->record, commit->record_length)));
+        mark_saved(journal, head);
+    }
+}
+
+bool journal_makes_history(const struct store_commit *commit) {
+    for (int32_t i = 0; i < commit->event_count; i++) {
+        int32_t type = chain_type(&commit->events[i]);
+        if (type == DG_EVENT_STARTED || type == DG_EVENT_ENDED) return true;
+    }
+    return commit->closes;
+}
+
+/* One statement is a transaction by itself, and a cheaper one. */
+static bool is_one_row(const struct journal *journal, const struct store_commit *commit) {
+    return !commit->next && commit->event_count == 1 && !commit->record &&
+           commit->account_player == 0 && !journal_makes_history(commit) &&
+           !must_save_a_head(journal, journal->last_event + 1);
+}
+
+bool journal_write(struct journal *journal, const struct store_commit *commits,
+                   struct dg_problem *problem) {
+    if (!is_one_row(journal, commits)) database_begin(journal->database);
+    for (const struct store_commit *commit = commits; commit; commit = commit->next) {
+        write_commit(journal, commit);
+    }
+    save_quiet_heads(journal);
+    return database_end(journal->database, problem);
+}
+
+/* ---- Recovery ---- */
+
+/* Newest first. Returns false if one that the record does not include is missing. */
+static bool load_latest(struct database *database, const struct store_recovery *recovery,
+                        int64_t last_event, int64_t record_seq, struct chain *chain) {
+    struct chain_link link;
+    for (int64_t id = last_event; chain_find(database, id, &link); id = link.previous) {
+        if (chain->count > 0 && link.event.seq <= record_seq &&
+            chain->links[0].event.at_ms - link.event.at_ms > recovery->events_ms) {
+            break;
+        }
+        chain_add(chain, &link);
+        if (link.event.seq <= record_seq + 1 && chain->count >= (size_t)recovery->events_max) break;
+    }
+    if (chain->count == 0) return last_event == 0;
+    return chain->links[chain->count - 1].event.seq <= record_seq + 1;
+}
+
+static bool recover_room(struct journal *journal, const struct store_recovery *recovery,
+                         sqlite3_stmt *row, struct dg_problem *problem) {
+    int64_t room = sqlite3_column_int64(row, 0), record_seq = sqlite3_column_int64(row, 1);
+    const uint8_t *record = sqlite3_column_blob(row, 2);
+    size_t length = (size_t)sqlite3_column_bytes(row, 2);
+    const struct journal_head *head = find_head(journal, room);
+    struct chain chain = {0};
+    bool ok = head && load_latest(journal->database, recovery, head->event, record_seq, &chain);
+    if (!ok) dg_problem_set(problem, "some events of room %" PRId64 " are missing", room);
+    ok = ok && recovery->room(recovery->context, room, record, length, problem);
+    for (size_t i = chain.count; ok && i-- > 0;) {
+        ok = recovery->event(recovery->context, &chain.links[i].event, problem);
+    }
+    chain_clear(&chain);
+    return ok;
+}
+
+bool journal_recover(struct journal *journal, const struct store_recovery *recovery,
+                     struct dg_problem *problem) {
+    struct database *database = journal->database;
+    database_begin(database);
+    sqlite3_stmt *row =
+        database_query(database, "SELECT id, record_seq, record FROM rooms ORDER BY id", NULL);
+    while (database_row(database, row)) {
+        if (!recover_room(journal, recovery, row, problem)) database_fail(database, problem);
+    }
+    return database_end(database, problem);
+}

@@ -1,0 +1,17 @@
+/* Deletes expired matches, and the events between matches, a few rows at a time. */
+#ifndef DG_SERVER_STORE_RETENTION_H
+#define DG_SERVER_STORE_RETENTION_H
+
+#include "server/store/database.h"
+
+/* How long a load test's match and a live room's old lobby events are kept. */
+enum { RETENTION_BRIEF_MS = 10 * 60 * 1000 };
+
+/* Marks for deletion the events from `last_event` back to the end of the match before. */
+void retention_discard_lobby(struct database *database, int64_t last_event, int64_t due_ms);
+
+/* Call it within a transaction. Returns when the next step is due, or INT64_MAX. With `days` 0,
+ * real matches never expire. */
+int64_t retention_step(struct database *database, int32_t days, int64_t now_ms);
+
+#endif
