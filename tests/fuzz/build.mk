@@ -4,6 +4,7 @@
 FUZZ_SECONDS ?= 60
 FUZZ_CC ?= clang
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_SHARED := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
 FUZZING := BUILD=build/fuzz CC="$(FUZZ_CC)" \
            SANITIZE=fuzzer-no-link,address,undefined,float-cast-overflow
 
@@ -17,11 +18,16 @@ $(FUZZ_NAMES:%=fuzz-%): fuzz-%:
 	@$(MAKE) $(JOBS) $(FUZZING) build/fuzz/fuzz_$*.run
 
 $(FUZZ_NAMES:%=$(BUILD)/fuzz_%): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o \
-                                 $(BUILD)/obj/tests/fuzz/harness.o $(BUILD)/obj/everything.a
+                                 $(call objects,$(FUZZ_SHARED)) $(BUILD)/obj/everything.a
 	@$(LINK) -fsanitize=fuzzer $^ $(SERVER_LIBS) $(CLI_LIBS) -lcmocka -o $@
 
-$(BUILD)/fuzz_%.run: $(BUILD)/fuzz_%
+# Every name that the JSON readers know, in its quotes.
+$(BUILD)/names.dict: $(wildcard proto/*.c proto/*/*.c server/config/settings.c)
+	@grep -oh '"[a-z_]\+"' $^ | sort -u | sed 's/"\(.*\)"/"\\"\1\\""/' >$@
+
+$(BUILD)/fuzz_%.run: $(BUILD)/fuzz_% $(BUILD)/names.dict
 	@mkdir -p $<.corpus
 	@FUZZ_SEEDS_TO=$<.corpus $< -max_total_time=$(FUZZ_SECONDS) -timeout=30 \
-	    -artifact_prefix=$<. $<.corpus >$<.log 2>&1 || { tail -n 80 $<.log; exit 1; }
+	    -dict=$(BUILD)/names.dict -artifact_prefix=$<. $<.corpus >$<.log 2>&1 \
+	    || { tail -n 80 $<.log; exit 1; }
 	@echo "$*: $$(tail -n 1 $<.log)"
