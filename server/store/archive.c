@@ -74,7 +74,10 @@ void archive_events(struct database *database, const struct archive_match *match
                                "SELECT id FROM events WHERE room = ? ORDER BY id DESC LIMIT 1",
                                SQL_VALUES(SQL_INT(match->room)));
     }
-    chain_load(database, match->first_event, last, chain);
+    if (chain_load(database, match->first_event, last, chain)) return;
+    struct dg_problem problem;
+    dg_problem_set(&problem, "some events of match %s are missing", match->id);
+    database_fail(database, &problem);
 }
 
 /* ---- Leaderboards ---- */

@@ -56,15 +56,13 @@ void chain_add(struct chain *chain, const struct chain_link *link) {
     chain->links[chain->count++].event.bytes = bytes;
 }
 
-void chain_load(struct database *database, int64_t first, int64_t last, struct chain *chain) {
+bool chain_load(struct database *database, int64_t first, int64_t last, struct chain *chain) {
     struct chain_link link;
     for (int64_t id = last; id >= first && chain_find(database, id, &link); id = link.previous) {
         chain_add(chain, &link);
-        if (id == first) return;
+        if (id == first) return true;
     }
-    struct dg_problem problem;
-    dg_problem_set(&problem, "some of the match's events are missing");
-    database_fail(database, &problem);
+    return false;
 }
 
 void chain_clear(struct chain *chain) {

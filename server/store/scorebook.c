@@ -60,10 +60,7 @@ static void count_team(struct tally *tally, const struct dg_team *team) {
     for (int32_t i = 0; i < team->count; i++) {
         if (find_line(tally, team->players[i].id)) continue;
         tally->lines = must_resize(tally->lines, (tally->count + 1) * sizeof *tally->lines);
-        struct line *line = &tally->lines[tally->count++];
-        *line = (struct line){.player = team->players[i], .present = true};
-        line->player.score = line->player.turns = line->player.successes = 0;
-        line->player.longest_ft = 0;
+        tally->lines[tally->count++] = (struct line){.player = team->players[i], .present = true};
     }
 }
 
@@ -72,14 +69,9 @@ static void count_result(struct tally *tally, const struct dg_result *result) {
     tally->turns++;
     struct line *line = find_line(tally, result->player);
     if (!line) return;
-    line->player.turns++;
-    line->player.score += result->play.score;
-    struct dg_play_summary summary = dg_game(result->game)->summarize(&result->play);
-    line->player.successes += summary.success;
-    if (summary.success && summary.distance_ft > line->player.longest_ft) {
-        line->player.longest_ft = summary.distance_ft;
-        line->longest_turn = result->turn;
-    }
+    double longest_ft = line->player.longest_ft;
+    dg_player_credit(&line->player, result);
+    if (line->player.longest_ft > longest_ft) line->longest_turn = result->turn;
 }
 
 static void count_event(struct tally *tally, const struct dg_event *event) {
@@ -95,10 +87,7 @@ static void count_event(struct tally *tally, const struct dg_event *event) {
 static void count_match(struct database *database, int64_t first, int64_t last,
                         struct tally *tally) {
     struct chain chain = {0};
-    struct chain_link link;
-    for (int64_t id = last; id >= first && chain_find(database, id, &link); id = link.previous) {
-        chain_add(&chain, &link);
-    }
+    chain_load(database, first, last, &chain);
     for (size_t i = chain.count; i-- > 0;) {
         const struct store_event *stored = &chain.links[i].event;
         struct dg_event event;

@@ -1,0 +1,47 @@
+/* `dinger backup`: a consistent copy of a running server's database. */
+#include "client-stub/cli/commands.h"
+#include "client-stub/cli/history/recording.h"
+#include "client-stub/cli/options.h"
+#include "client-stub/cli/terminal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* SQLite fills an empty file, which keeps its mode, and leaves the sync to its caller. */
+static bool copy_into(struct database *database, const char *path, int file,
+                      struct dg_problem *problem) {
+    /* An absolute path, which SQLite cannot take for a URI. */
+    char absolute[PATH_MAX];
+    if (!realpath(path, absolute)) return dg_problem_set(problem, "%s", strerror(errno));
+    database_run(database, "VACUUM INTO ?", SQL_VALUES(SQL_TEXT(absolute)));
+    if (!database_end(database, problem)) return false;
+    return fsync(file) == 0 || dg_problem_set(problem, "%s", strerror(errno));
+}
+
+int backup_command(int argc, char **argv) {
+    const char *path = NULL, *folder = NULL;
+    const struct option_spec options[] = {
+        {"FILE", NULL, "the copy to make; it must not exist", .text = &path, .required = true},
+        RECORDING_DATA_OPTION(&folder),
+        {0},
+    };
+    const char *about =
+        "Copies the database as it is at one moment; the server may be running. To\n"
+        "restore it, put it in an empty data folder as " DATABASE_FILE ".";
+    options_parse(&(struct command_spec){"backup FILE [options]", about, options}, argc, argv);
+
+    struct database *database = recording_open_store(folder);
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file < 0) terminal_exit(EXIT_USAGE, "%s: %s", path, strerror(errno));
+    struct dg_problem problem;
+    bool copied = copy_into(database, path, file, &problem);
+    database_close(database);
+    close(file);
+    if (copied) return EXIT_SUCCESS;
+    unlink(path);
+    return terminal_fail(EXIT_FAILURE, "%s: %s", path, problem.text);
+}

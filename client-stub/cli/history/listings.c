@@ -1,0 +1,133 @@
+/* `dinger matches` and `dinger leaders`: history, straight from the data folder. */
+#include "client-stub/cli/commands.h"
+#include "client-stub/cli/history/recording.h"
+#include "client-stub/cli/options.h"
+#include "client-stub/cli/terminal.h"
+#include "proto/games.h"
+#include "proto/json.h"
+#include "server/store/answers.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+static void print_time(int64_t unix_ms) {
+    char text[32] = "";
+    struct tm local;
+    if (localtime_r(&(time_t){unix_ms / 1000}, &local))
+        strftime(text, sizeof text, "%F %R", &local);
+    printf("%-16s", text);
+}
+
+static void print_match(struct database *database, const struct archive_match *match) {
+    printf("%-32s  ", match->id);
+    print_time(match->started_ms);
+    printf("  %-8s %-10s ", dg_game_name(match->game), match->park);
+    if (match->finish == 0) {
+        puts("    -  (running)");
+        return;
+    }
+    printf("%5d  ", match->team_score);
+    sqlite3_stmt *rows = archive_players(database, match);
+    struct archive_player player;
+    for (int count = 0; archive_next_player(database, rows, &player); count++) {
+        printf("%s%s", count > 0 ? ", " : "", player.name);
+    }
+    puts(match->load ? " (load test)" : match->client_judged ? " (judged by clients)" : "");
+}
+
+int matches_command(int argc, char **argv) {
+    const char *folder = NULL;
+    int32_t limit = HISTORY_ROWS_DEFAULT;
+    bool json = false, with_load = false;
+    const struct option_spec options[] = {
+        RECORDING_DATA_OPTION(&folder),
+        {"--limit", "N", "how many", .integer = &limit, .min = 1, .max = INT32_MAX},
+        {"--load", NULL, "include load tests' matches", .flag = &with_load},
+        {"--json", NULL, "print each as a line of JSON", .flag = &json},
+        {0},
+    };
+    const char *about = "Lists stored matches, newest first, private and running ones too.";
+    options_parse(&(struct command_spec){"matches [options]", about, options}, argc, argv);
+
+    struct database *database = recording_open_store(folder);
+    if (!json)
+        printf("%-32s  %-16s  %-8s %-10s SCORE  PLAYERS\n", "MATCH", "STARTED", "GAME", "PARK");
+    struct archive_match match = {.first_event = INT64_MAX};
+    for (int32_t count = 0; count < limit; count++) {
+        /* No read stays open while a pager holds the output up. */
+        sqlite3_stmt *row = database_query(
+            database,
+            ARCHIVE_SELECT "WHERE first_event < ? AND load <= ? ORDER BY first_event DESC LIMIT 1",
+            SQL_VALUES(SQL_INT(match.first_event), SQL_INT(with_load)));
+        bool found = archive_next_match(database, row, &match);
+        if (found && json) {
+            answers_begin_match(database, &match, true, stdout);
+            puts("}");
+        } else if (found) {
+            print_match(database, &match);
+        }
+        recording_end_reading(database);
+        fflush(stdout);
+        if (!found) break;
+    }
+    database_close(database);
+    return EXIT_SUCCESS;
+}
+
+static void print_place(const struct board_match *match) {
+    print_time(match->ended_ms);
+    printf("  %-10s %-32s  ", match->park, match->id[0] ? match->id : "(private)");
+}
+
+static void print_boards(const struct boards *boards) {
+    printf("Best team scores: %s, %s\n", dg_game_name(boards->game),
+           boards->park[0] ? boards->park : "all parks");
+    for (int32_t i = 0; i < boards->team_count; i++) {
+        const struct board_team *team = &boards->teams[i];
+        printf("%3d. %10d  ", i + 1, team->team_score);
+        print_place(&team->match);
+        for (int32_t n = 0; n < team->name_count; n++)
+            printf("%s%s", n ? ", " : "", team->names[n]);
+        putchar('\n');
+    }
+    if (boards->team_count == 0) puts("  No public or opted-in match has finished.");
+    if (boards->longest_count > 0) puts("Longest");
+    for (int32_t i = 0; i < boards->longest_count; i++) {
+        printf("%3d. %7.1f ft  ", i + 1, boards->longest[i].distance_ft);
+        print_place(&boards->longest[i].match);
+        puts(boards->longest[i].name);
+    }
+}
+
+int leaders_command(int argc, char **argv) {
+    const char *folder = NULL, *park = NULL;
+    const char *games[DG_GAME_COUNT + 1];
+    for (int32_t i = 0; i <= DG_GAME_COUNT; i++) games[i] = dg_game_name(i);
+    int32_t game = 0;
+    bool json = false;
+    const struct option_spec options[] = {
+        RECORDING_DATA_OPTION(&folder),
+        {"--game", "GAME", "which game", .choice = &game, .choices = games},
+        {"--park", "NAME", "only this park", .text = &park},
+        {"--json", NULL, "print what /api/leaderboard gives", .flag = &json},
+        {0},
+    };
+    const char *about = "Shows this server's best team scores and longest successes.";
+    options_parse(&(struct command_spec){"leaders [options]", about, options}, argc, argv);
+
+    static struct boards boards;
+    struct database *database = recording_open_store(folder);
+    database_begin(database);
+    archive_boards(database, game, park ? park : "", &boards);
+    recording_end_reading(database);
+    database_close(database);
+    if (json) {
+        static uint8_t bytes[BOARDS_JSON_BYTES_MAX];
+        struct dg_buffer out = DG_BUFFER_ON(bytes);
+        dg_json_write(&boards_schema, &boards, game, &out);
+        printf("%.*s\n", (int)out.length, bytes);
+    } else {
+        print_boards(&boards);
+    }
+    return EXIT_SUCCESS;
+}

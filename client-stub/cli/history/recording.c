@@ -1,0 +1,189 @@
+#include "client-stub/cli/history/recording.h"
+
+#include "client-stub/cli/terminal.h"
+#include "proto/json.h"
+#include "proto/text.h"
+#include "server/paths.h"
+#include "server/store/answers.h"
+#include "server/store/tables.h"
+
+#include <cjson/cJSON.h>
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FILE_FORMAT = 1, LINE_BYTES_MAX = 1 << 18, FILE_BYTES_MAX = 256 << 20 };
+
+struct database *recording_open_store(const char *folder) {
+    char found[PATH_MAX], path[PATH_MAX];
+    struct dg_problem problem;
+    if (!paths_find_folder(folder, found, &problem) ||
+        !paths_join(found, DATABASE_FILE, path, &problem)) {
+        terminal_exit(EXIT_USAGE, "%s", problem.text);
+    }
+    if (access(path, R_OK) != 0) {
+        terminal_exit(EXIT_USAGE, "%s: %s; %s", path, strerror(errno),
+                      errno == EACCES ? "only the server's user may read it"
+                                      : "--data names the server's data folder");
+    }
+    struct database *database = tables_open_reader(found, &problem);
+    if (!database) terminal_exit(EXIT_FAILURE, "%s", problem.text);
+    return database;
+}
+
+void recording_end_reading(struct database *database) {
+    struct dg_problem problem;
+    if (database_end(database, &problem)) return;
+    terminal_exit(EXIT_FAILURE, "%s: %s", sqlite3_db_filename(database_handle(database), "main"),
+                  problem.text);
+}
+
+/* ---- From the store ---- */
+
+static sqlite3_stmt *matches_named(struct database *database, const char *name) {
+    if (dg_text_equal_caseless(name, "last")) {
+        return database_query(database, ARCHIVE_SELECT "ORDER BY first_event DESC LIMIT 1", NULL);
+    }
+    return database_query(database,
+                          ARCHIVE_SELECT "WHERE id >= lower(?1) AND id < lower(?1) || '~' LIMIT 2",
+                          SQL_VALUES(SQL_TEXT(name)));
+}
+
+static void load_stored(const char *name, const char *folder, struct recording *recording) {
+    struct database *database = recording_open_store(folder);
+    database_begin(database);
+    sqlite3_stmt *rows = matches_named(database, name);
+    struct archive_match match, other;
+    bool found = archive_next_match(database, rows, &match);
+    bool ambiguous = found && archive_next_match(database, rows, &other);
+    if (found) archive_events(database, &match, &recording->chain);
+    recording_end_reading(database);
+    database_close(database);
+    if (!found) {
+        terminal_exit(EXIT_USAGE, "no stored match is called %s; `dinger matches` lists them",
+                      name);
+    }
+    if (ambiguous) terminal_exit(EXIT_USAGE, "more than one match's id begins with %s", name);
+}
+
+/* ---- From a file ---- */
+
+struct reader {
+    FILE *file;
+    const char *name;
+    int64_t line_number, bytes_read;
+    size_t length;
+    char line[LINE_BYTES_MAX];
+};
+
+static _Noreturn void refuse_line(const struct reader *reader, const char *cause) {
+    /* The parser counts lines too, and was given just this one. */
+    static const char first_line[] = "line 1, ";
+    if (strncmp(cause, first_line, strlen(first_line)) == 0) cause += strlen(first_line);
+    terminal_exit(EXIT_USAGE, "%s: line %" PRId64 ": %s", reader->name, reader->line_number, cause);
+}
+
+/* Leaves out white space at the end, and a byte order mark. */
+static bool read_line(struct reader *reader) {
+    reader->line_number++;
+    reader->length = 0;
+    int letter;
+    while ((letter = getc_unlocked(reader->file)) != EOF && letter != '\n') {
+        if (reader->length == sizeof reader->line) refuse_line(reader, "is longer than 256 KiB");
+        reader->line[reader->length++] = (char)letter;
+        if (reader->length == 3 && memcmp(reader->line, "\xef\xbb\xbf", 3) == 0) reader->length = 0;
+    }
+    if (ferror(reader->file)) terminal_exit(EXIT_USAGE, "%s: %s", reader->name, strerror(errno));
+    reader->bytes_read += (int64_t)reader->length + 1;
+    if (reader->bytes_read > FILE_BYTES_MAX) refuse_line(reader, "the file is larger than 256 MiB");
+    while (reader->length > 0 && isspace((unsigned char)reader->line[reader->length - 1])) {
+        reader->length--;
+    }
+    return letter != EOF || reader->length > 0;
+}
+
+static void check_header(const struct reader *reader) {
+    struct dg_problem problem;
+    cJSON *json = dg_json_parse(reader->line, reader->length, &problem);
+    bool is_newer = cJSON_GetNumberValue(cJSON_GetObjectItem(json, "format")) > FILE_FORMAT;
+    cJSON_Delete(json);
+    if (is_newer) refuse_line(reader, "the file's format is newer than this release reads");
+}
+
+/* Lines that are not events are passed over, so the output of `dinger watch --json` serves too. */
+static void add_line(const struct reader *reader, struct chain *chain) {
+    static struct dg_reply reply;
+    struct dg_problem problem;
+    const uint8_t *bytes = (const uint8_t *)reader->line;
+    if (!dg_reply_read(&reply, DG_DIALECT_JSON, bytes, reader->length, &problem)) {
+        refuse_line(reader, problem.text);
+    }
+    if (reply.type == DG_REPLY_UNKNOWN) check_header(reader);
+    if (reply.type < DG_EVENT_ROSTER || (chain->count == 0 && reply.type != DG_EVENT_STARTED))
+        return;
+    int64_t seq = reply.as.event.seq;
+    int64_t due = chain->count > 0 ? chain->links[chain->count - 1].event.seq + 1 : seq;
+    if (seq != due) {
+        dg_problem_set(&problem, "seq is %" PRId64 " where %" PRId64 " is due", seq, due);
+        refuse_line(reader, problem.text);
+    }
+    struct store_event event = {.seq = seq, .bytes = bytes, .length = reader->length};
+    chain_add(chain, &(struct chain_link){.event = event});
+}
+
+static void load_file(const char *name, struct recording *recording) {
+    static struct reader reader;
+    bool is_input = strcmp(name, "-") == 0;
+    reader.name = is_input ? "standard input" : name;
+    reader.file = is_input ? stdin : fopen(name, "rb");
+    if (!reader.file) terminal_exit(EXIT_USAGE, "%s: %s", name, strerror(errno));
+    while (read_line(&reader)) {
+        if (reader.length > 0) add_line(&reader, &recording->chain);
+    }
+    if (!is_input) fclose(reader.file);
+    if (recording->chain.count == 0) {
+        terminal_exit(EXIT_USAGE, "%s: holds no match: no line is a `started` event", reader.name);
+    }
+}
+
+void recording_load(const char *name, const char *folder, struct recording *recording) {
+    bool is_file = strcmp(name, "-") == 0 || strpbrk(name, "./") || access(name, F_OK) == 0;
+    *recording = (struct recording){.dialect = is_file ? DG_DIALECT_JSON : DG_DIALECT_BINARY};
+    if (is_file) {
+        load_file(name, recording);
+    } else {
+        load_stored(name, folder, recording);
+    }
+}
+
+/* The store's chain has the newest first. */
+static const struct store_event *event_at(const struct recording *recording, size_t index) {
+    const struct chain *chain = &recording->chain;
+    bool reversed = recording->dialect == DG_DIALECT_BINARY;
+    return &chain->links[reversed ? chain->count - 1 - index : index].event;
+}
+
+void recording_event(const struct recording *recording, size_t index, struct dg_event *event) {
+    const struct store_event *stored = event_at(recording, index);
+    struct dg_problem problem;
+    if (dg_event_read(event, recording->dialect, stored->bytes, stored->length, &problem)) return;
+    terminal_exit(EXIT_FAILURE, "event %" PRId64 " is damaged: %s", stored->seq, problem.text);
+}
+
+void recording_put_header(FILE *out) {
+    fprintf(out, "{\"type\":\"replay\",\"format\":%d}\n", FILE_FORMAT);
+}
+
+void recording_put_event(const struct recording *recording, size_t index, FILE *out) {
+    static struct dg_event event;
+    recording_event(recording, index, &event);
+    if (event.type == DG_EVENT_UNKNOWN) {
+        fprintf(out, "{\"type\":\"unknown\",\"seq\":%" PRId64 ",\"at_ms\":%" PRId64 "}", event.seq,
+                event.at_ms);
+    } else {
+        answers_put_event(&event, out);
+    }
+}

@@ -1,0 +1,156 @@
+#include "client-stub/cli/history/referee.h"
+
+#include "proto/json.h"
+#include "proto/messages.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* What dg_path_fit promises. */
+#define PATH_ERROR_M_MAX 0.05
+
+enum { PLAY_JSON_BYTES_MAX = 4096 };
+
+static bool agree(const char *what, int64_t recorded, int64_t expected,
+                  struct dg_problem *problem) {
+    return recorded == expected ||
+           dg_problem_set(problem, "%s is %" PRId64 " and should be %" PRId64, what, recorded,
+                          expected);
+}
+
+/* By distance and not by bytes, since a better fit needs no new simulation version. */
+static bool path_follows(const struct dg_path *path, const struct dg_flight *flight) {
+    struct dg_flight drawn;
+    if (!dg_path_expand(path, &drawn) || drawn.steps != flight->steps) return false;
+    for (int32_t step = 0; step <= flight->steps; step++) {
+        struct dg_vec3 a = drawn.points[step], b = flight->points[step];
+        double x = a.x - b.x, y = a.y - b.y, z = a.z - b.z;
+        if (sqrt(x * x + y * y + z * z) > PATH_ERROR_M_MAX) return false;
+    }
+    return true;
+}
+
+static void describe(const struct dg_play *play, int32_t game, char text[PLAY_JSON_BYTES_MAX]) {
+    struct dg_play pathless = *play;
+    pathless.path.length = 0;
+    struct dg_buffer out = {(uint8_t *)text, PLAY_JSON_BYTES_MAX - 1, 0, false};
+    dg_json_write(&dg_play_schema, &pathless, game, &out);
+    text[out.length] = '\0';
+}
+
+/* Compares their JSON, which holds for any game and names the first field that differs. */
+static bool plays_agree(const struct dg_play *recorded, const struct dg_play *again, int32_t game,
+                        struct dg_problem *problem) {
+    char ours[PLAY_JSON_BYTES_MAX], theirs[PLAY_JSON_BYTES_MAX];
+    describe(recorded, game, theirs);
+    describe(again, game, ours);
+    size_t field = 1;
+    for (size_t i = 0; ours[i] == theirs[i]; i++) {
+        if (ours[i] == '\0') return true;
+        if (ours[i] == ',') field = i + 1;
+    }
+    return dg_problem_set(problem, "it has %.*s, and the simulation gives %.*s",
+                          (int)strcspn(theirs + field, ",}"), theirs + field,
+                          (int)strcspn(ours + field, ",}"), ours + field);
+}
+
+static bool check_play(struct referee *referee, const struct dg_result *result,
+                       struct dg_problem *problem) {
+    const struct dg_game *game = dg_game(result->game);
+    const struct dg_play *recorded = &result->play;
+    if (!recorded->flew) {
+        return (recorded->outcome == game->forfeit_outcome && recorded->score == 0) ||
+               dg_problem_set(problem, "nothing flew, yet it is a %s for %d points",
+                              dg_outcome_names[recorded->outcome], recorded->score);
+    }
+    struct dg_play again;
+    game->resimulate(&referee->setup, recorded, &again, &referee->flight);
+    if (!game->server_judges(&referee->setup.rules)) {
+        uint64_t path_hash = again.path_hash;
+        game->overwrite(&again, recorded);
+        again.path_hash = path_hash;
+    }
+    if (!plays_agree(recorded, &again, result->game, problem)) return false;
+    referee->has_flight = path_follows(&recorded->path, &referee->flight);
+    return referee->has_flight || dg_problem_set(problem, "its path is not the simulation's");
+}
+
+static bool check_result(struct referee *referee, const struct dg_result *result,
+                         struct dg_problem *problem) {
+    const struct dg_match *match = &referee->match;
+    if (match->phase != DG_PHASE_PLAYING || !match->next.due ||
+        result->game != referee->setup.game) {
+        return dg_problem_set(problem, "no such turn was due");
+    }
+    if (!agree("turn", result->turn, match->next.turn, problem) ||
+        !agree("player", result->player, match->next.player, problem)) {
+        return false;
+    }
+    if (result->sim_version == DG_SIM_VERSION) {
+        struct dg_count count = match->count;
+        dg_game(result->game)->count(&count, result->play.outcome);
+        if ((referee->has_setup && !check_play(referee, result, problem)) ||
+            !agree("outs", result->count.outs, count.outs, problem) ||
+            !agree("strikes", result->count.strikes, count.strikes, problem)) {
+            return false;
+        }
+    }
+    return agree("team_score", result->team_score,
+                 dg_score_add(match->team_score, result->play.score), problem);
+}
+
+static bool check_team(const struct dg_team *folded, const struct dg_team *team,
+                       struct dg_problem *problem) {
+    for (int32_t i = 0; i < team->count; i++) {
+        const struct dg_player *player = &team->players[i];
+        int32_t seat = dg_team_find(folded, player->id);
+        const struct dg_player *known = seat >= 0 ? &folded->players[seat] : &(struct dg_player){0};
+        if (player->score != known->score || player->turns != known->turns ||
+            player->successes != known->successes || player->longest_ft != known->longest_ft) {
+            return dg_problem_set(problem, "the figures of %s are not the sum of their turns",
+                                  player->name);
+        }
+    }
+    return true;
+}
+
+static bool check_started(struct referee *referee, const struct dg_started *started,
+                          struct dg_problem *problem) {
+    struct dg_objection objection;
+    referee->setup = started->setup;
+    referee->has_setup = dg_game(started->setup.game)->check_setup(&started->setup, &objection);
+    return referee->has_setup ? check_team(&(struct dg_team){0}, &started->team, problem)
+                              : dg_problem_from_objection(problem, &objection);
+}
+
+static bool check_event(struct referee *referee, const struct dg_event *event,
+                        struct dg_problem *problem) {
+    const struct dg_match *match = &referee->match;
+    if (event->type == DG_EVENT_STARTED) return check_started(referee, &event->as.started, problem);
+    if (!agree("seq", event->seq, match->seq + 1, problem)) return false;
+    if (event->type == DG_EVENT_RESULT) return check_result(referee, &event->as.result, problem);
+    if (event->type == DG_EVENT_ROSTER) {
+        return check_team(&match->team, &event->as.roster.team, problem);
+    }
+    if (event->type != DG_EVENT_ENDED) return true;
+    const struct dg_ended *ended = &event->as.ended;
+    if (strcmp(ended->match, match->id) != 0)
+        return dg_problem_set(problem, "it ends another match");
+    return agree("team_score", ended->team_score, match->team_score, problem) &&
+           check_team(&match->team, &ended->team, problem);
+}
+
+bool referee_check(struct referee *referee, const struct dg_event *event,
+                   struct dg_problem *problem) {
+    referee->has_flight = false;
+    struct dg_problem cause;
+    bool right = check_event(referee, event, &cause);
+    referee->match.seq = event->seq - 1;
+    dg_match_apply(&referee->match, event);
+    if (right) return true;
+    bool is_turn = event->type == DG_EVENT_RESULT;
+    return dg_problem_set(problem, "match %s, %s %" PRId64 ": %s", referee->match.id,
+                          is_turn ? "turn" : "event", is_turn ? event->as.result.turn : event->seq,
+                          cause.text);
+}
