@@ -13,6 +13,11 @@
     X(bots, "seat bots in a room") \
     /* Offline */ \
     /* History */ \
+    X(matches, "list stored matches") \
+    X(leaders, "show the leaderboards") \
+    X(replay, "play a stored match, or export it") \
+    X(verify, "simulate every stored turn again, and name any that differs") \
+    X(backup, "copy the database of a running server") \
     /* Operating */ \
     X(admin, "manage a running server") \
     X(top, "show a running server's figures") \

@@ -110,11 +110,11 @@ static void begin_finished(struct database *database, const struct history_query
 
 static bool begin_replay(struct database *database, const char *id, FILE *out,
                          struct dg_problem *problem) {
-    sqlite3_stmt *row = database_query(
-        database, ARCHIVE_SELECT "WHERE id = lower(?) AND finish > 0", SQL_VALUES(SQL_TEXT(id)));
+    sqlite3_stmt *row =
+        database_query(database, ARCHIVE_SELECT "WHERE id = lower(?)", SQL_VALUES(SQL_TEXT(id)));
     struct archive_match match;
     if (!archive_next_match(database, row, &match)) {
-        return dg_problem_set(problem, "no finished match has this id");
+        return dg_problem_set(problem, "no match has this id");
     }
     answers_begin_match(database, &match, false, out);
     fputs(",\"events\":[", out);

@@ -3,6 +3,7 @@
 #include "proto/binary.h"
 #include "proto/messages.h"
 #include "proto/text.h"
+#include "server/store/journal.h"
 
 #include <string.h>
 
@@ -66,14 +67,18 @@ bool archive_next_player(struct database *database, sqlite3_stmt *rows,
     return true;
 }
 
+/* journal.c says why it is in one of these two places. */
+static int64_t last_event_of_room(struct database *database, int64_t room) {
+    return database_number(database,
+                           "SELECT ifnull((SELECT id FROM events WHERE room = ?1"
+                           " AND id > (SELECT max(id) FROM events) - ?2 ORDER BY id DESC LIMIT 1),"
+                           " (SELECT last_event FROM rooms WHERE id = ?1))",
+                           SQL_VALUES(SQL_INT(room), SQL_INT(JOURNAL_TAIL_EVENTS)));
+}
+
 void archive_events(struct database *database, const struct archive_match *match,
                     struct chain *chain) {
-    int64_t last = match->last_event;
-    if (last == 0) {
-        last = database_number(database,
-                               "SELECT id FROM events WHERE room = ? ORDER BY id DESC LIMIT 1",
-                               SQL_VALUES(SQL_INT(match->room)));
-    }
+    int64_t last = match->finish ? match->last_event : last_event_of_room(database, match->room);
     if (chain_load(database, match->first_event, last, chain)) return;
     struct dg_problem problem;
     dg_problem_set(&problem, "some events of match %s are missing", match->id);

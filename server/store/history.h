@@ -1,4 +1,4 @@
-/* Questions about finished matches, answered on a thread and a connection of their own, so that
+/* Questions about stored matches, answered on a thread and a connection of their own, so that
  * they delay neither the loop nor a commit. docs/storage.md shows each answer's JSON. */
 #ifndef DG_SERVER_STORE_HISTORY_H
 #define DG_SERVER_STORE_HISTORY_H
@@ -10,7 +10,7 @@ enum { HISTORY_QUEUE_MAX = 64, HISTORY_ROWS_DEFAULT = 20, HISTORY_ROWS_MAX = 100
 enum history_kind {
     HISTORY_BOARDS,   /* By `game` and `park`. */
     HISTORY_RECENT,   /* The newest `limit` public matches. */
-    HISTORY_MATCH,    /* `match`, with all its events. */
+    HISTORY_MATCH,    /* `match`, with all its events; if it is running, with those so far. */
     HISTORY_FINISHED, /* `limit` matches after `cursor`, with accounts: for the admin port only. */
 };
 
