@@ -12,7 +12,7 @@ enum {
     /* The largest reply in each dialect: a snapshot with 16 players and a 128-point wall. */
     DG_REPLY_BYTES_MAX = 16384,
     DG_REPLY_JSON_BYTES_MAX = 65536,
-    DG_TICKET_BYTES = 641,
+    DG_TICKET_BYTES = 768,
     DG_REQUEST_ID_BYTES = 65,
     DG_TYPED_CODE_BYTES = 41, /* A code as typed, with its spaces and dashes. */
     DG_URL_BYTES = 257,
@@ -49,7 +49,7 @@ struct dg_applicant {
     char data[DG_DATA_BYTES];
     struct dg_traits traits;
     char ticket[DG_TICKET_BYTES];
-    char request[DG_REQUEST_ID_BYTES]; /* Empty, or a secret of 16 characters or more. */
+    char request[DG_REQUEST_ID_BYTES]; /* Empty, or a random secret. */
 };
 
 /* The last event that a returning client saw. */
@@ -86,6 +86,7 @@ struct dg_request {
         struct dg_create {
             struct dg_applicant applicant;
             struct dg_room_plan plan;
+            bool stay; /* Set after a redirect: use this node. */
         } create;
         struct dg_join {
             struct dg_applicant applicant;
@@ -217,6 +218,7 @@ void dg_event_write(const struct dg_event *event, enum dg_dialect dialect, struc
 bool dg_event_read(struct dg_event *event, enum dg_dialect dialect, const uint8_t *bytes,
                    size_t length, struct dg_problem *problem);
 
+void dg_rule_choices_merge(struct dg_rule_choices *into, const struct dg_rule_choices *newer);
 void dg_rule_choices_apply(const struct dg_rule_choices *choices, struct dg_room_rules *rules);
 
 /* A row of the table of messages, which ends with a NULL name. */

@@ -14,7 +14,7 @@ static const struct dg_field applicant_fields[] = {
     {DG_OBJECT(struct dg_applicant, traits, "traits", dg_traits_schema), .flags = DG_INLINE},
     {DG_TEXT(struct dg_applicant, ticket, "ticket"), .flags = DG_QUIET,
      .doc = "A join ticket, if the server asks for one."},
-    {DG_TEXT(struct dg_applicant, request, "request"), .flags = DG_QUIET, .min = 16,
+    {DG_TEXT(struct dg_applicant, request, "request"), .flags = DG_QUIET,
      .doc = "A random secret. Sent again, it gives the same seat and token."},
 };
 static const struct dg_schema applicant_schema = {DG_SCHEMA("applicant", applicant_fields)};
@@ -31,6 +31,12 @@ static const struct dg_schema position_schema = {DG_SCHEMA("position", position_
 static const struct dg_field rule_choices_fields[] = {DG_ROOM_RULE_RANGES(CHOICE_FIELD)};
 static const struct dg_schema rule_choices_schema = {
     DG_SCHEMA("host's rules", rule_choices_fields)};
+
+void dg_rule_choices_merge(struct dg_rule_choices *into, const struct dg_rule_choices *newer) {
+    dg_rule_choices_apply(newer, &into->values);
+#define MERGE(rule) into->has_##rule |= newer->has_##rule;
+    DG_ROOM_RULES(MERGE)
+}
 
 void dg_rule_choices_apply(const struct dg_rule_choices *choices, struct dg_room_rules *rules) {
 #define APPLY(rule) rules->rule = choices->has_##rule ? choices->values.rule : rules->rule;
@@ -72,6 +78,8 @@ static const struct dg_field create_fields[] = {
     {PROTOCOL},
     {APPLICANT(create)},
     {DG_OBJECT(struct dg_request, as.create.plan, "plan", dg_room_plan_schema), .flags = DG_INLINE},
+    {DG_BOOL(struct dg_request, as.create.stay, "stay"), .flags = DG_QUIET,
+     .doc = "Asks not to be redirected to another node."},
 };
 static const struct dg_field join_fields[] = {
     {PROTOCOL},
@@ -88,7 +96,7 @@ static const struct dg_field quick_join_fields[] = {
     {DG_TEXT(struct dg_request, as.quick_join.room, "room"), .flags = DG_QUIET,
      .doc = "Only the listed room with this `id`."},
     {DG_BOOL(struct dg_request, as.quick_join.stay, "stay"), .flags = DG_QUIET,
-     .doc = "Asks not to be redirected again."},
+     .doc = "Asks not to be redirected to another node."},
 };
 static const struct dg_field resume_fields[] = {
     {PROTOCOL},

@@ -12,7 +12,8 @@ struct member;
 struct post {
     int64_t seq; /* Of an event, or the last event that a `joined` includes; otherwise -1. */
     int64_t at_ms;
-    int32_t epoch; /* In which an event was made. */
+    int32_t epoch;        /* In which an event was made. */
+    int32_t turn, player; /* Of the input that a result answers; otherwise 0. */
     /* A result that may go unacknowledged, because a later event or a `mark` will show its loss. */
     bool loose;
     uint64_t serial; /* Tells posts apart, for those who cache a form of the latest one. */
@@ -23,20 +24,28 @@ struct post {
 /* The post in the JSON dialect, with no newline in it, valid until the next call. */
 const char *post_json(struct server *server, const struct post *post, size_t *length);
 
+struct member_wait {
+    struct member *member; /* NULL once it has gone. */
+};
+
 struct member_kind {
     /* Must copy what it keeps. Returns false if the member is too far behind to take it. */
     bool (*deliver)(struct member *member, const struct post *post);
     /* The member was refused, or is no longer in its room. The server has forgotten it. */
     void (*dismiss)(struct member *member, enum dg_error reason);
+    /* Optional: sends a loose post unacknowledged. If it returns false, `deliver` is used. */
+    bool (*deliver_loose)(struct member *member, const struct post *post);
 };
 
 /* Lives inside its owner, who zeroes it and sets `kind`. */
 struct member {
     const struct member_kind *kind;
     struct venue *venue;
-    int32_t player_id; /* 0 for a spectator. */
+    struct member_wait *wait; /* Set while other nodes owe it an answer. */
+    int32_t player_id;        /* 0 for a spectator. */
     uint32_t asides_sent;
     int64_t seq_sent;
+    bool unconfirmed; /* Its last event went unacknowledged. */
     struct member *prev, *next;
 };
 

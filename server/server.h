@@ -68,6 +68,11 @@ void server_receive(struct server *server, struct datagram *datagrams, size_t co
  * sleeping. Also call it after server_receive, and when the store wakes the loop. */
 int64_t server_advance(struct server *server, int64_t now_ms);
 
+/* For a caller of member.h or control.h that was woken by something other than the server. */
+void server_set_time(struct server *server, int64_t now_ms);
+/* While the loop cannot keep up, newcomers are refused so that those who are here are served. */
+void server_set_overloaded(struct server *server, bool overloaded);
+
 /* New matches use it. The old one may then be destroyed. */
 void server_set_catalog(struct server *server, const struct catalog *catalog);
 

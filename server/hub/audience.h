@@ -1,0 +1,28 @@
+/* Brings members into a room with a snapshot or a catch-up, and sends them all that follows. Any of
+ * these may dismiss a member that is too far behind. */
+#ifndef DG_SERVER_HUB_AUDIENCE_H
+#define DG_SERVER_HUB_AUDIENCE_H
+
+#include "server/hub/hub.h"
+
+/* `token` is NULL for a spectator. */
+void audience_admit(struct venue *venue, struct member *member, int32_t player_id,
+                    const char *token, const struct dg_position *position);
+/* Sends the events after `seq` again, reliably, and then a mark. */
+void audience_repeat(struct member *member, int64_t seq, const char *token);
+void audience_dismiss(struct member *member, enum dg_error reason);
+
+/* Sends an event that has been applied. Takes the post. */
+void audience_publish(struct venue *venue, const struct dg_event *event, struct post *post);
+/* Sends what is no event, such as an emote. Takes the post. */
+void audience_tell(struct venue *venue, struct post *post);
+/* Gives everyone a fresh snapshot, when the events between cannot be had. For spectators only. */
+void audience_restart(struct venue *venue);
+/* Confirms the last event to those who got it unacknowledged, once `mark_due_ms` has come. */
+void audience_confirm(struct venue *venue);
+/* Serves one slice of the large fan-outs. Returns when the next is due. */
+int64_t audience_fan_out(struct server *server);
+/* Sends all that is owed, and dismisses everyone. */
+void audience_close(struct venue *venue, enum dg_error reason);
+
+#endif

@@ -1,0 +1,282 @@
+#include "server/hub/session.h"
+
+#include "proto/text.h"
+#include "server/hub/audience.h"
+#include "server/hub/cluster_link.h"
+#include "server/hub/dispatch.h"
+#include "server/hub/post.h"
+#include "server/hub/seat.h"
+#include "server/hub/venue.h"
+
+#include <sodium.h>
+
+enum {
+    /* A connection that is in no room is closed when it has asked nothing for this long. */
+    OUTSIDE_MS_MAX = 10000,
+    /* A client that sends this many more after being told to slow down is not listening. */
+    EXCESS_MESSAGES_MAX = 200,
+    LOOSE_BYTES_MAX = NET_DATAGRAM_BYTES_MAX - DG_LOOSE_PREFIX_BYTES,
+};
+
+static void move_to(struct session *session, enum session_list list) {
+    struct server *server = session->server;
+    if (session->prev) DL_DELETE(server->sessions[session->list], session);
+    session->list = (uint8_t)list;
+    session->expires_ms = server->now_ms + OUTSIDE_MS_MAX;
+    DL_APPEND(server->sessions[list], session);
+}
+
+void session_send(struct session *session, const struct post *post) {
+    if (session->server->destroying) return;
+    if (session->dialect == DG_DIALECT_JSON) {
+        size_t length;
+        const char *text = post_json(session->server, post, &length);
+        link_send(session->link, (const uint8_t *)text, length);
+        return;
+    }
+    uint8_t sealed[DG_REPLY_BYTES_MAX + DG_SEAL_OVERHEAD_BYTES];
+    link_send(session->link, sealed,
+              dg_channel_seal(&session->channel, post->bytes, post->length, sealed));
+}
+
+void session_reply(struct session *session, const struct dg_reply *reply) {
+    struct post *post = post_of_reply(session->server, reply);
+    session_send(session, post);
+    free(post);
+}
+
+static void send_error(struct session *session, enum dg_error code, const char *message,
+                       int32_t request_type, int32_t turn) {
+    struct dg_reply reply;
+    reply.type = DG_REPLY_ERROR;
+    reply.as.error = (struct dg_refusal){.code = code, .request = request_type, .turn = turn};
+    DG_TEXT_COPY(reply.as.error.message, *message ? message : dg_error_text(code));
+    session->server->stats.refusals[code]++;
+    session_reply(session, &reply);
+}
+
+void session_refuse(struct session *session, enum dg_error code, const char *message,
+                    const struct dg_request *request) {
+    int32_t type = request ? request->type : 0;
+    send_error(session, code, message, type, type == DG_REQUEST_INPUT ? request->as.input.turn : 0);
+}
+
+void session_turn_away(struct session *session, enum dg_error code, const char *message) {
+    if (session->seat) session->seat->session = NULL;
+    session->seat = NULL;
+    move_to(session, SESSIONS_OUTSIDE);
+    send_error(session, code, message, session->asked, 0);
+}
+
+static void destroy(struct session *session, enum dg_error reason) {
+    struct server *server = session->server;
+    member_leave(&session->member);
+    if (session->seat) seat_vacate(session->seat, reason);
+    DL_DELETE(server->sessions[session->list], session);
+    guard_release(server, session->guard);
+    server->stats.connections--;
+    sodium_memzero(session, sizeof *session);
+    free(session);
+}
+
+void session_dismiss(struct session *session, enum dg_error reason) {
+    if (reason != DG_LEFT && session->has_dialect) {
+        send_error(session, reason, "", 0, 0);
+    } else if (reason != DG_LEFT) {
+        session->server->stats.refusals[reason]++;
+    }
+    if (!session->server->destroying) link_close(session->link, reason);
+    destroy(session, reason);
+}
+
+int64_t sessions_expire(struct server *server) {
+    struct session *oldest;
+    while ((oldest = server->sessions[SESSIONS_OUTSIDE]) && oldest->expires_ms <= server->now_ms) {
+        session_dismiss(oldest, DG_TIMED_OUT);
+    }
+    return oldest ? oldest->expires_ms : NEVER;
+}
+
+/* ---- As a member of a room ---- */
+
+static struct session *session_of(struct member *member) {
+    return CONTAINER_OF(member, struct session, member);
+}
+
+static bool keeps_up(const struct session *session) {
+    size_t limit_bytes = (size_t)session->server->options.limits.backlog_bytes_max;
+    return link_backlog_bytes(session->link) <= limit_bytes;
+}
+
+static bool deliver(struct member *member, const struct post *post) {
+    struct session *session = session_of(member);
+    if (!keeps_up(session)) return false;
+    session_send(session, post);
+    return true;
+}
+
+static bool deliver_loose(struct member *member, const struct post *post) {
+    struct session *session = session_of(member);
+    uint8_t sealed[LOOSE_BYTES_MAX];
+    if (session->dialect != DG_DIALECT_BINARY || session->server->destroying) return false;
+    if (post->length + DG_LOOSE_OVERHEAD_BYTES > sizeof sealed) return false;
+    size_t length = dg_channel_seal_loose(&session->channel, post->bytes, post->length, sealed);
+    if (length) link_send_loose(session->link, sealed, length);
+    return length != 0;
+}
+
+static void dismiss(struct member *member, enum dg_error reason) {
+    session_dismiss(session_of(member), reason);
+}
+
+static const struct member_kind session_kind = {deliver, dismiss, deliver_loose};
+
+void session_take_seat(struct session *session, struct seat *seat, const char *token) {
+    if (seat->session) session_dismiss(seat->session, DG_REPLACED);
+    seat->session = session;
+    session->seat = seat;
+    DG_TEXT_COPY(session->token, token);
+    move_to(session, SESSIONS_SEATED);
+}
+
+void session_enter(struct session *session, const struct dg_position *position) {
+    struct seat *seat = session->seat;
+    struct venue *venue = seat->venue;
+    if (seat->awaited && seat->player == venue->room.batter) venue->room.turn_interrupted = true;
+    seat->awaited = false;
+    venue_wake(venue);
+    audience_admit(venue, &session->member, seat->player, session->token, position);
+}
+
+void session_watch(struct session *session, struct venue *venue,
+                   const struct dg_position *position) {
+    move_to(session, SESSIONS_WATCHING);
+    audience_admit(venue, &session->member, 0, NULL, position);
+}
+
+/* ---- As the owner of a link ---- */
+
+void session_credit_message(struct session *session) {
+    bucket_give_back(&session->messages, session->server->options.limits.messages);
+}
+
+static void *opened(void *context, struct link *link) {
+    struct server *server = context;
+    const struct ip *ip = &link_address(link)->ip;
+    struct session *session = must_allocate(sizeof *session);
+    session->member.kind = &session_kind;
+    session->server = server;
+    session->link = link;
+    session->dialect = DG_DIALECT_JSON;
+    session->guard = guard_hold(server, ip);
+    server->stats.connections++;
+    move_to(session, SESSIONS_OUTSIDE);
+
+    /* The door applies the limit itself. The margin lets seated players resume from a full address.
+     */
+    int64_t holders_max = 2 * (int64_t)server->options.limits.address_connections_max;
+    enum dg_error refusal = server->stopping                ? DG_SHUTTING_DOWN
+                            : control_is_banned(server, ip) ? DG_BANNED
+                            : session->guard && session->guard->holders > holders_max
+                                ? DG_RATE_LIMITED
+                                : DG_OK;
+    if (refusal == DG_OK) return session;
+    session_dismiss(session, refusal);
+    return NULL;
+}
+
+static void shake_hands(struct session *session, const uint8_t *hello, size_t length) {
+    struct server *server = session->server;
+    if (dg_hello_version(hello, length) != DG_PROTOCOL) {
+        session_dismiss(session, DG_BAD_VERSION);
+        return;
+    }
+    if (!guard_take(server, session->guard, ALLOW_HANDSHAKE)) {
+        session_dismiss(session, DG_RATE_LIMITED);
+        return;
+    }
+    uint8_t random[DG_KEY_BYTES], reply[DG_HELLO_REPLY_BYTES];
+    randombytes_buf(random, sizeof random);
+    bool accepted =
+        dg_channel_accept(&session->channel, &server->keys, random, hello, length, reply);
+    sodium_memzero(random, sizeof random);
+    if (!accepted) {
+        session_dismiss(session, DG_BAD_MESSAGE);
+        return;
+    }
+    server->stats.handshakes++;
+    session->has_dialect = true;
+    session->dialect = DG_DIALECT_BINARY;
+    link_send(session->link, reply, sizeof reply);
+}
+
+/* Returns whether the message is a request that is still to be read. */
+static bool choose_dialect(struct session *session, const uint8_t *bytes, size_t length) {
+    if (length && bytes[0] == '{') {
+        session->has_dialect = true;
+        if (session->server->options.allow_json) return true;
+        if (ip_is_loopback(&link_address(session->link)->ip)) return true;
+        session_dismiss(session, DG_JSON_REFUSED);
+    } else if (dg_hello_version(bytes, length) >= 0) {
+        shake_hands(session, bytes, length);
+    } else if (++session->excess_messages > EXCESS_MESSAGES_MAX) {
+        session_dismiss(session, DG_RATE_LIMITED);
+    } else {
+        send_error(session, DG_BAD_MESSAGE,
+                   "A first message is JSON that begins with {, or the encrypted hello.", 0, 0);
+    }
+    return false;
+}
+
+static void read_request(struct session *session, const uint8_t *bytes, size_t length) {
+    struct server *server = session->server;
+    bool within_rate =
+        bucket_take(&session->messages, server->options.limits.messages, server->now_ms);
+    session->excess_messages =
+        within_rate ? session->excess_messages / 2 : session->excess_messages + 1;
+    if (session->excess_messages > EXCESS_MESSAGES_MAX || !keeps_up(session)) {
+        session_dismiss(session, keeps_up(session) ? DG_RATE_LIMITED : DG_TOO_SLOW);
+        return;
+    }
+    if (session->list == SESSIONS_OUTSIDE) move_to(session, SESSIONS_OUTSIDE);
+    struct dg_request request;
+    struct dg_problem problem;
+    enum dg_error code = dg_request_read(&request, session->dialect, bytes, length, &problem);
+    if (!within_rate) {
+        session_refuse(session, DG_RATE_LIMITED, "", &request);
+    } else if (code != DG_OK) {
+        session_refuse(session, code, problem.text, &request);
+    } else {
+        dispatch_request(session, &request);
+    }
+}
+
+static void oversized(void *owner) {
+    struct session *session = owner;
+    /* Even before it has shown its dialect: only a JSON client begins with a long message. */
+    session->has_dialect = true;
+    session_dismiss(session, DG_TOO_LARGE);
+}
+
+static void received(void *owner, const uint8_t *bytes, size_t length) {
+    struct session *session = owner;
+    if (!session->has_dialect && !choose_dialect(session, bytes, length)) return;
+    uint8_t plain[NET_DATAGRAM_BYTES_MAX];
+    if (length > sizeof plain) {
+        oversized(session);
+    } else if (session->dialect == DG_DIALECT_JSON) {
+        read_request(session, bytes, length);
+    } else if (dg_channel_open(&session->channel, bytes, length, plain)) {
+        read_request(session, plain, length - DG_SEAL_OVERHEAD_BYTES);
+    } else {
+        session_dismiss(session, DG_BAD_KEY);
+    }
+}
+
+static void closed(void *owner, enum dg_error reason) {
+    destroy(owner, reason);
+}
+
+struct net_handler session_handler(struct server *server) {
+    return (struct net_handler){server, opened, received, oversized, closed};
+}

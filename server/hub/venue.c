@@ -1,0 +1,233 @@
+#include "server/hub/venue.h"
+
+#include "proto/text.h"
+#include "server/hub/audience.h"
+#include "server/hub/cluster_link.h"
+#include "server/hub/orders.h"
+#include "server/hub/seat.h"
+#include "server/hub/setups.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+
+/* Beyond the silence after which a member is dropped, so that its return can still be replayed. */
+enum { JOURNAL_MARGIN_MS = 10000 };
+
+static struct venue *venue_of_listing(const struct listing *listing, enum venue_list list) {
+    return listing ? CONTAINER_OF(listing - list, struct venue, listings) : NULL;
+}
+
+struct venue *venue_first(const struct server *server, enum venue_list list) {
+    return venue_of_listing(server->lists[list], list);
+}
+
+struct venue *venue_after(const struct venue *venue, enum venue_list list) {
+    return venue_of_listing(venue->listings[list].next, list);
+}
+
+void venue_list(struct venue *venue, enum venue_list list, bool listed) {
+    struct listing *listing = &venue->listings[list], **head = &venue->server->lists[list];
+    if (listed == (listing->prev != NULL)) return;
+    venue->server->list_lengths[list] += listed ? 1 : -1;
+    if (!listed) {
+        DL_DELETE(*head, listing);
+        listing->prev = NULL;
+    } else if (list == VENUES_PUBLIC) {
+        DL_PREPEND(*head, listing);
+    } else {
+        DL_APPEND(*head, listing);
+    }
+}
+
+static void relist(struct venue *venue) {
+    if (!venue->plan.is_public || venue->plan.load || venue->mirror) return;
+    const struct dg_match *match = &venue->room.match;
+    venue_list(venue, VENUES_PUBLIC, false);
+    venue_list(venue, VENUES_PUBLIC, venue->record_seq >= 0);
+    venue_list(venue, VENUES_OPEN,
+               !match->locked && match->team.count < venue->room.setup->rules.room.seats);
+}
+
+static int32_t is_running(const struct venue *venue) {
+    return !venue->mirror && venue->room.match.phase == DG_PHASE_PLAYING;
+}
+
+static void replace_setup(struct venue *venue, const struct dg_setup *setup) {
+    const struct dg_setup *shared = setup_share(venue->server, setup);
+    setup_release(venue->server, venue->room.setup);
+    venue->room.setup = shared;
+}
+
+void venue_set_state(struct venue *venue, const struct dg_setup *setup,
+                     const struct dg_match *match) {
+    if (setup != venue->room.setup) replace_setup(venue, setup);
+    venue->server->stats.matches_running -= is_running(venue);
+    venue->room.match = *match;
+    venue->server->stats.matches_running += is_running(venue);
+    relist(venue);
+}
+
+bool venue_apply(struct venue *venue, const struct dg_event *event) {
+    int32_t was_running = is_running(venue);
+    if (!room_apply(&venue->room, event)) return false;
+    venue->server->stats.matches_running += is_running(venue) - was_running;
+    if (event->type == DG_EVENT_STARTED) replace_setup(venue, &event->as.started.setup);
+    relist(venue);
+    return true;
+}
+
+void venue_remember(struct venue *venue, const struct dg_event *event, struct post *post) {
+    const struct dg_result *result = &event->as.result;
+    if (event->type == DG_EVENT_STARTED) venue->hit_ends_ms = 0;
+    if (event->type == DG_EVENT_RESULT && result->play.flew) {
+        venue->hit_seq = event->seq;
+        venue->hit_ends_ms = event->at_ms + dg_game(result->game)->summarize(&result->play).path_ms;
+    }
+    int64_t kept_ms = (int64_t)venue->server->options.limits.absent_ms + JOURNAL_MARGIN_MS;
+    journal_append(&venue->journal, post, event->at_ms - kept_ms);
+}
+
+static struct digest digest_of_code(const struct server *server, const char *code) {
+    return digest_keyed(server->digest_key, code, strlen(code));
+}
+
+struct venue *venue_find_by_code(struct server *server, const char *code, enum dg_role *role) {
+    struct digest digest = digest_of_code(server, code);
+    struct entrance *entrance;
+    HASH_FIND(hh, server->entrances, &digest, sizeof digest, entrance);
+    if (!entrance) return NULL;
+    *role = (enum dg_role)(entrance - entrance->venue->entrances);
+    return entrance->venue;
+}
+
+struct venue *venue_find_by_id(struct server *server, const char *id) {
+    if (strncasecmp(id, server->prefix, CODE_PREFIX_LENGTH) != 0 || id[CODE_PREFIX_LENGTH] != '-') {
+        return NULL;
+    }
+    char *end;
+    int64_t number = strtoll(id + CODE_PREFIX_LENGTH + 1, &end, 10);
+    struct venue *venue;
+    HASH_FIND(hh, server->venues, &number, sizeof number, venue);
+    return *end ? NULL : venue;
+}
+
+static bool suits(const struct venue *venue, const struct dg_quick_join *asked) {
+    int32_t claimed = 0, present = 0;
+    for (const struct seat *seat = venue->seats; seat; seat = seat->next) {
+        claimed++;
+        present += seat->session != NULL;
+    }
+    const struct dg_setup *setup = venue->room.setup;
+    return setup->game == asked->game && claimed < setup->rules.room.seats &&
+           (present || !claimed) &&
+           (!*asked->park || dg_text_equal_caseless(asked->park, setup->place.name));
+}
+
+struct venue *venue_find_open(struct server *server, const struct dg_quick_join *asked) {
+    if (*asked->room) {
+        struct venue *venue = venue_find_by_id(server, asked->room);
+        return venue && venue->listings[VENUES_PUBLIC].prev ? venue : NULL;
+    }
+    struct venue *venue = server->draining ? NULL : venue_first(server, VENUES_OPEN);
+    while (venue && !suits(venue, asked)) venue = venue_after(venue, VENUES_OPEN);
+    return venue;
+}
+
+void venue_describe(const struct venue *venue, struct dg_listed_room *listed) {
+    const struct dg_match *match = &venue->room.match;
+    *listed = (struct dg_listed_room){.game = venue->room.setup->game,
+                                      .phase = match->phase,
+                                      .players = match->team.count,
+                                      .seats = venue->room.setup->rules.room.seats,
+                                      .audience = venue->audience,
+                                      .team_score = match->team_score,
+                                      .locked = match->locked};
+    snprintf(listed->id, sizeof listed->id, "%s-%" PRId64, venue->server->prefix, venue->id);
+    DG_TEXT_COPY(listed->watch_code, venue->watch_code);
+    DG_TEXT_COPY(listed->park, venue->room.setup->place.name);
+    DG_TEXT_COPY(listed->data, venue->plan.data);
+}
+
+struct venue *venue_allocate(struct server *server, int64_t id) {
+    struct venue *venue = must_allocate(sizeof *venue);
+    venue->server = server;
+    venue->id = id;
+    venue->epoch = store_epoch(server->store);
+    venue->record_seq = -1;
+    venue->opened_ms = server->now_ms;
+    venue->mark_due_ms = NEVER;
+    return venue;
+}
+
+static void add_entrance(struct venue *venue, enum dg_role role, const char *code) {
+    struct entrance *entrance = &venue->entrances[role];
+    entrance->venue = venue;
+    entrance->digest = digest_of_code(venue->server, code);
+    HASH_ADD(hh, venue->server->entrances, digest, sizeof entrance->digest, entrance);
+}
+
+void venue_register(struct venue *venue) {
+    add_entrance(venue, DG_ROLE_SPECTATOR, venue->watch_code);
+    if (venue->mirror) return;
+    add_entrance(venue, DG_ROLE_PLAYER, venue->code);
+    HASH_ADD(hh, venue->server->venues, id, sizeof venue->id, venue);
+    venue->server->stats.rooms++;
+}
+
+static void draw_free_code(struct server *server, char code[DG_CODE_BYTES], const char *other) {
+    enum dg_role role;
+    memcpy(code, server->prefix, CODE_PREFIX_LENGTH);
+    do {
+        code_draw(code + CODE_PREFIX_LENGTH, DG_CODE_BYTES - 1 - CODE_PREFIX_LENGTH);
+    } while (venue_find_by_code(server, code, &role) || !strcmp(code, other));
+}
+
+static enum dg_error check_space(struct server *server, struct dg_problem *problem) {
+    if (server->draining || server->stopping) return DG_DRAINING;
+    if (server->stats.rooms >= server->options.limits.rooms_max) return DG_SERVER_FULL;
+    enum store_health health = store_health(server->store);
+    if (health == STORE_HEALTHY) return DG_OK;
+    if (health == STORE_FAILING) return DG_STORAGE_FAILED;
+    dg_problem_set(problem, "The server is low on disk space, and opens no new room.");
+    return DG_SERVER_FULL;
+}
+
+struct venue *venue_open(struct server *server, const struct dg_room_plan *plan,
+                         enum dg_error *code, struct dg_problem *problem) {
+    struct dg_setup setup;
+    *code = check_space(server, problem);
+    if (*code == DG_OK) *code = setup_choose(server, plan->game, &plan->choices, &setup, problem);
+    if (*code != DG_OK) return NULL;
+
+    struct venue *venue = venue_allocate(server, server->next_room_id++);
+    venue->plan = *plan;
+    randombytes_buf(venue->room.seed_key, sizeof venue->room.seed_key);
+    draw_free_code(server, venue->code, "");
+    draw_free_code(server, venue->watch_code, venue->code);
+    venue_set_state(venue, &setup, &venue->room.match);
+    venue_register(venue);
+    return venue;
+}
+
+void venue_destroy(struct venue *venue, enum dg_error reason) {
+    struct server *server = venue->server;
+    orders_cancel(venue, reason);
+    while (venue->seats) seat_destroy(venue->seats, reason);
+    audience_close(venue, reason);
+    if (venue->relay) server->cluster->relay(server->cluster->context, venue, NULL);
+    for (int list = 0; list < VENUE_LIST_COUNT; list++) {
+        venue_list(venue, (enum venue_list)list, false);
+    }
+    deadlines_set(&server->deadlines, &venue->deadline, NEVER);
+    for (int role = 0; role < 2; role++) {
+        if (venue->entrances[role].venue) HASH_DEL(server->entrances, &venue->entrances[role]);
+    }
+    if (!venue->mirror) {
+        HASH_DEL(server->venues, venue);
+        server->stats.rooms--;
+    }
+    server->stats.matches_running -= is_running(venue);
+    journal_clear(&venue->journal);
+    setup_release(server, venue->room.setup);
+    free(venue);
+}
