@@ -7,7 +7,6 @@
 #include "server/config/sources.h"
 #include "tests/fuzz/harness.h"
 
-#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,13 +14,6 @@ enum kind { PLACE, RULES, SETTINGS, FLAGS, VARIABLES, KIND_COUNT };
 enum { WORDS_MAX = 8, PLAYS = 3 };
 
 static uint8_t scratch[DG_REPLY_JSON_BYTES_MAX];
-
-/* Stands in for the resolver, so that the host names which the fuzzer invents go nowhere. */
-int getaddrinfo(const char *name, const char *service, const struct addrinfo *req,
-                struct addrinfo **pai) {
-    (void)name, (void)service, (void)req, (void)pai;
-    return EAI_NONAME;
-}
 
 static void check_travels(const struct dg_event *event) {
     static struct dg_event reread;

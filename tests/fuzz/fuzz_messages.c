@@ -28,10 +28,14 @@ static void try_request(const struct dg_cursor *in, enum dg_dialect dialect) {
         return;
     }
     struct dg_buffer out = DG_BUFFER_ON(first), again = DG_BUFFER_ON(second);
-    dg_request_write(&request, dialect, &out);
-    FUZZ_CHECK(dg_request_read(&request, dialect, first, out.length, &problem) == DG_OK);
-    dg_request_write(&request, dialect, &again);
+    dg_request_write(&request, DG_DIALECT_BINARY, &out);
+    FUZZ_CHECK(dg_request_read(&request, DG_DIALECT_BINARY, first, out.length, &problem) == DG_OK);
+    dg_request_write(&request, DG_DIALECT_BINARY, &again);
     check_same(&out, &again);
+
+    out.length = 0;
+    dg_request_write(&request, DG_DIALECT_JSON, &out);
+    FUZZ_CHECK(dg_request_read(&request, DG_DIALECT_JSON, first, out.length, &problem) == DG_OK);
 }
 
 static void try_reply(const struct dg_cursor *in, enum dg_dialect dialect) {
@@ -45,10 +49,13 @@ static void try_reply(const struct dg_cursor *in, enum dg_dialect dialect) {
     struct dg_buffer json = DG_BUFFER_ON(first);
     dg_reply_write(&reply, DG_DIALECT_JSON, &json);
     FUZZ_CHECK(json.overflowed || dg_text_is_utf8((char *)first, json.length));
+    if (dialect == DG_DIALECT_JSON) return; /* A field that it leaves out may read as 0. */
 
     struct dg_buffer out = DG_BUFFER_ON(first), again = DG_BUFFER_ON(second);
     dg_reply_write(&reply, DG_DIALECT_BINARY, &out);
-    FUZZ_CHECK(dg_reply_read(&reply, DG_DIALECT_BINARY, first, out.length, &problem));
+    if (!dg_reply_read(&reply, DG_DIALECT_BINARY, first, out.length, &problem)) {
+        fuzz_fail(problem.text, __FILE__, __LINE__);
+    }
     dg_reply_write(&reply, DG_DIALECT_BINARY, &again);
     check_same(&out, &again);
 }

@@ -3,6 +3,7 @@
 #include "server/memory.h"
 
 #include <limits.h>
+#include <netdb.h>
 #include <sodium.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,6 +22,13 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     fuzz_one(&(struct dg_cursor){bytes, length});
     return 0;
+}
+
+/* Stands in for the resolver, so that the host names which the fuzzer invents go nowhere. */
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *req,
+                struct addrinfo **pai) {
+    (void)name, (void)service, (void)req, (void)pai;
+    return EAI_NONAME;
 }
 
 void fuzz_add_seed(struct dg_buffer *seed) {

@@ -1,0 +1,271 @@
+/* libdinger against a hostile server, which does a true handshake and then follows the input: a
+ * script of replies, raw datagrams and pauses, mixed with the calls that a game would make. */
+#include "dinger/client.h"
+#include "proto/channel.h"
+#include "server/memory.h"
+#include "server/net/hook.h"
+#include "server/net/net.h"
+#include "tests/fuzz/harness.h"
+#include "tests/fuzz/samples.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <string.h>
+
+enum step { REPLY, LOOSE_REPLY, RAW_DATAGRAM, PAUSE, CLOSE, CALL, STEP_COUNT };
+enum { USES_JSON = 1, RESIMULATES = 2, CALL_COUNT = 12, QUEUE_MAX = 128, POLLS_MAX = 2000 };
+
+struct queue {
+    size_t taken, count;
+    struct letter {
+        struct address client;
+        size_t length;
+        uint8_t bytes[NET_DATAGRAM_BYTES_MAX];
+    } letters[QUEUE_MAX];
+};
+
+static struct queue up, down;
+static struct dg_key_pair identity;
+static struct world {
+    struct net *net;
+    struct dg_client *client;
+    int64_t now_ms;
+    bool json, greeted;
+    uint16_t port; /* Another for each of the client's sockets. */
+    int descriptor;
+    struct sockaddr_in dialled;
+    struct link *link;
+    struct dg_channel channel;
+    uint8_t tag[2];
+} world;
+
+static void enqueue(struct queue *queue, const struct iovec *pieces, size_t count) {
+    if (queue->taken == queue->count) queue->taken = queue->count = 0;
+    if (queue->count == QUEUE_MAX) return;
+    struct letter *letter = &queue->letters[queue->count++];
+    struct dg_buffer out = DG_BUFFER_ON(letter->bytes);
+    for (size_t i = 0; i < count; i++) dg_put_bytes(&out, pieces[i].iov_base, pieces[i].iov_len);
+    letter->client = (struct address){.port = world.port};
+    letter->length = out.length;
+}
+
+static ssize_t client_sends(void *context, int descriptor, const struct msghdr *message,
+                            int flags) {
+    (void)context, (void)flags;
+    if (descriptor != world.descriptor) world.port++;
+    world.descriptor = descriptor;
+    memcpy(&world.dialled, message->msg_name, sizeof world.dialled);
+    enqueue(&up, message->msg_iov, message->msg_iovlen);
+    return 1;
+}
+
+static ssize_t client_reads(void *context, int descriptor, struct msghdr *message, int flags) {
+    (void)context, (void)descriptor, (void)flags;
+    errno = EWOULDBLOCK;
+    if (down.taken == down.count) return -1;
+    const struct letter *letter = &down.letters[down.taken++];
+    memcpy(message->msg_name, &world.dialled, sizeof world.dialled);
+    memcpy(message->msg_iov->iov_base, letter->bytes, letter->length);
+    return (ssize_t)letter->length;
+}
+
+static void server_sends(void *context, const struct datagram *datagrams, size_t count) {
+    (void)context;
+    for (const struct datagram *datagram = datagrams; datagram < datagrams + count; datagram++) {
+        if (datagram->remote.port != world.port) continue;
+        if (datagram->bytes[0] != (uint8_t)DG_LOOSE_PREFIX[0])
+            memcpy(world.tag, datagram->bytes, 2);
+        enqueue(&down, &(struct iovec){datagram->bytes, datagram->length}, 1);
+    }
+}
+
+static void *on_opened(void *context, struct link *link) {
+    (void)context;
+    world.greeted = world.json;
+    return world.link = link;
+}
+
+static void on_received(void *link, const uint8_t *bytes, size_t length) {
+    uint8_t reply[DG_HELLO_REPLY_BYTES];
+    if (world.greeted || link != world.link) return;
+    world.greeted =
+        dg_channel_accept(&world.channel, &identity, identity.secret, bytes, length, reply);
+    if (world.greeted) link_send(link, reply, sizeof reply);
+}
+
+static void on_oversized(void *link) {
+    (void)link;
+    fuzz_fail("every request fits one datagram", __FILE__, __LINE__);
+}
+
+static void on_closed(void *link, enum dg_error reason) {
+    (void)reason;
+    if (link == world.link) world.link = NULL;
+}
+
+/* Reads what a game would, trusting the counts that the library gives. */
+static void look(const struct dg_client *client) {
+    struct dg_vec3 position;
+    dg_client_ball(client, &position);
+    dg_client_ball_at(client, 1.5, &position);
+    dg_client_turn(client, &(struct dg_next){0});
+    dg_client_server_time_ms(client);
+    const struct dg_flight *flight = dg_client_flight(client);
+    FUZZ_CHECK(!flight || (flight->steps >= 0 && flight->steps <= DG_STEPS_MAX));
+    FUZZ_CHECK((uint32_t)dg_client_match(client)->team.count <= DG_SEATS_MAX);
+    FUZZ_CHECK(dg_game(dg_client_setup(client)->game));
+    FUZZ_CHECK((uint32_t)dg_client_timeout_ms(client) <= 60000);
+}
+
+static void exchange(void) {
+    static struct dg_client_event event;
+    dg_client_set_time(world.client, world.now_ms);
+    for (int round = 0; round == 0 || (round < 8 && down.taken < down.count); round++) {
+        net_advance(world.net, world.now_ms);
+        for (int polls = 0; dg_client_poll(world.client, &event); polls++) {
+            FUZZ_CHECK(polls < POLLS_MAX);
+            look(world.client);
+        }
+        for (; up.taken < up.count; up.taken++) {
+            struct letter *letter = &up.letters[up.taken];
+            struct datagram datagram = {letter->client, .bytes = letter->bytes, letter->length};
+            net_receive(world.net, &datagram, 1, world.now_ms);
+        }
+        net_advance(world.net, world.now_ms);
+    }
+}
+
+static void send_chunk(enum step step, uint8_t *bytes, size_t length) {
+    uint8_t *sealed = must_allocate(length + DG_LOOSE_OVERHEAD_BYTES);
+    if (step == RAW_DATAGRAM) {
+        if (length >= 2 && bytes[1] == 0) bytes[0] = (bytes[0] & 0xc0) | (world.tag[0] & 0x3f);
+        enqueue(&down, &(struct iovec){bytes, length}, 1);
+    } else if (world.link && world.json) {
+        link_send(world.link, bytes, length);
+    } else if (world.link && step == LOOSE_REPLY && length < 1000) {
+        link_send_loose(world.link, sealed,
+                        dg_channel_seal_loose(&world.channel, bytes, length, sealed));
+    } else if (world.link) {
+        link_send(world.link, sealed, dg_channel_seal(&world.channel, bytes, length, sealed));
+    }
+    free(sealed);
+}
+
+static void call(struct dg_client *client, uint8_t choice) {
+    union dg_input input = {0};
+    struct dg_setup setup;
+    dg_setup_default(&setup, dg_client_setup(client)->game);
+    dg_game(setup.game)->bot_input(&setup, choice, &input);
+    switch (choice % CALL_COUNT) {
+    case 0:
+        dg_client_create_room(client, NULL);
+        break;
+    case 1:
+        dg_client_join(client, "00ABCDEFGH");
+        break;
+    case 2:
+        dg_client_quick_join(client, DG_GAME_DERBY, NULL, NULL);
+        break;
+    case 3:
+        dg_client_resume(client, dg_client_seat(client)->token);
+        break;
+    case 4:
+        dg_client_list(client);
+        break;
+    case 5:
+        dg_client_start(client, NULL);
+        break;
+    case 6:
+        dg_client_emote(client, "wave");
+        break;
+    case 7:
+        dg_client_leave(client);
+        break;
+    case 8:
+        dg_client_drop_link(client);
+        break;
+    default:
+        dg_client_input(client, &input, NULL);
+    }
+}
+
+static void take_step(struct dg_cursor *in) {
+    enum step step = dg_take_byte(in) % STEP_COUNT;
+    if (step <= RAW_DATAGRAM) {
+        size_t length;
+        uint8_t *bytes = fuzz_take_chunk(in, &length);
+        send_chunk(step, bytes, length);
+        free(bytes);
+        return;
+    }
+    uint8_t amount = dg_take_byte(in);
+    if (step == PAUSE) world.now_ms += amount * amount;
+    if (step == CALL) call(world.client, amount);
+    if (step == CLOSE && world.link) {
+        link_close(world.link, amount);
+        world.link = NULL;
+    }
+}
+
+/* Returns the last `seq` that the client took. */
+static int64_t run(struct dg_cursor *in) {
+    static const struct hook_route route = {NULL, client_sends, client_reads};
+    hook_route_others(&route);
+    uint8_t choices = dg_take_byte(in);
+    up.taken = up.count = down.taken = down.count = 0;
+    world = (struct world){.now_ms = 1000, .json = choices & USES_JSON};
+    struct net_handler handler = {NULL, on_opened, on_received, on_oversized, on_closed};
+    world.net = must_have(net_create(&(struct net_options){64, 25000}, handler,
+                                     (struct net_output){NULL, server_sends}, world.now_ms));
+    struct dg_client_options options;
+    dg_client_options_default(&options, DG_ABI_VERSION);
+    options.name = "Ann";
+    options.source_address = "127.0.0.1";
+    options.json = world.json;
+    options.resimulate = choices & RESIMULATES;
+    options.seeded = true;
+    world.client = must_have(dg_client_open(&options, NULL));
+    dg_client_set_time(world.client, world.now_ms);
+    for (; in->left && !in->overran; exchange()) take_step(in);
+
+    int64_t seq = dg_client_match(world.client)->seq;
+    dg_client_close(world.client);
+    net_destroy(world.net);
+    hook_route_others(NULL);
+    return seq;
+}
+
+void fuzz_one(struct dg_cursor *in) {
+    run(in);
+}
+
+/* A whole match, and then one other reply. */
+static bool add_seed(int32_t game, uint8_t choices, int32_t last_index) {
+    static uint8_t script[DG_REPLY_JSON_BYTES_MAX], message[DG_REPLY_JSON_BYTES_MAX];
+    static struct dg_reply reply;
+    struct dg_buffer seed = DG_BUFFER_ON(script);
+    dg_put_bytes(&seed, (uint8_t[]){choices, CALL, 1}, 3);
+    for (int32_t i = 0; i <= SAMPLE_EVENTS + 1; i++) {
+        if (!sample_reply(game, i <= SAMPLE_EVENTS ? i : last_index, &reply)) return false;
+        struct dg_buffer out = DG_BUFFER_ON(message);
+        dg_reply_write(&reply, choices & USES_JSON ? DG_DIALECT_JSON : DG_DIALECT_BINARY, &out);
+        dg_put_byte(&seed, reply.type == DG_EVENT_RESULT ? LOOSE_REPLY : REPLY);
+        fuzz_put_chunk(&seed, out.bytes, out.length);
+        if (reply.type == DG_EVENT_STARTED) dg_put_bytes(&seed, (uint8_t[]){CALL, 9}, 2);
+        if (i != SAMPLE_EVENTS) continue;
+        FUZZ_CHECK(run(&(struct dg_cursor){seed.bytes, seed.length}) == SAMPLE_EVENTS);
+    }
+    dg_put_bytes(&seed, (uint8_t[]){PAUSE, 50, RAW_DATAGRAM, 8, 0x80, 0, 0, 0, 0x85, 0xff, 0, 1},
+                 12);
+    fuzz_add_seed(&seed);
+    return true;
+}
+
+void fuzz_prepare(void) {
+    dg_key_from_secret(&identity, (uint8_t[DG_KEY_BYTES]){8, 9});
+    for (int32_t game = 0; game < DG_GAME_COUNT; game++) {
+        for (int32_t i = SAMPLE_EVENTS + 1; add_seed(game, RESIMULATES, i); i++) continue;
+        add_seed(game, 0, 0);
+        add_seed(game, USES_JSON | RESIMULATES, 0);
+    }
+}
