@@ -130,6 +130,7 @@ static void on_room_event(struct load_worker *worker, struct load_member *bot,
 /* Returns how long a player should wait before it looks at the match again, or -1 for no need. */
 static int64_t handle(struct load_worker *worker, struct load_member *bot,
                       const struct dg_client_event *event) {
+    if (event->type != DG_CLIENT_ROSTER) bot->is_starting = false;
     switch (event->type) {
     case DG_CLIENT_CONNECTING:
         watch_socket(worker, bot);
@@ -162,7 +163,8 @@ static int64_t handle(struct load_worker *worker, struct load_member *bot,
 
 static bool should_start(const struct load_worker *worker, const struct load_member *bot) {
     const struct dg_match *match = dg_client_match(bot->client);
-    return match->phase != DG_PHASE_PLAYING && match->host == dg_client_seat(bot->client)->player &&
+    return !bot->is_starting && match->phase != DG_PHASE_PLAYING &&
+           match->host == dg_client_seat(bot->client)->player &&
            worker->board->rooms[bot->room].players_settled == worker->plan->each[LOAD_PLAYER];
 }
 
@@ -230,7 +232,7 @@ static void swing_when_due(struct load_worker *worker, struct load_member *bot) 
 void load_bot_act(struct load_worker *worker, struct load_member *bot) {
     if (bot->state != MEMBER_IN || worker->phase == LOAD_LEAVING) return;
     if (should_start(worker, bot)) {
-        dg_client_start(bot->client, NULL);
+        bot->is_starting = dg_client_start(bot->client, NULL) == DG_OK;
         load_bot_service(worker, bot);
     } else if (worker->phase == LOAD_PLAYING && dg_client_my_turn(bot->client)) {
         swing_when_due(worker, bot);

@@ -57,13 +57,15 @@ void load_member_note_error(struct load_worker *worker, const struct dg_client_e
 void load_member_failed(struct load_worker *worker, struct load_member *member,
                         const struct dg_client_error *error) {
     bool was_in = member->state == MEMBER_IN;
-    if (was_in && member->is_slow) {
+    if (worker->phase == LOAD_PLAYING)
+        worker->tally->lost += load_member_results_owed(worker, member);
+    /* At the end a room closes as its players leave, perhaps from another process. */
+    bool counts = worker->board->phase != LOAD_LEAVING;
+    if (counts && was_in && member->is_slow) {
         worker->tally->slow_dropped++;
-    } else if (worker->phase != LOAD_LEAVING) {
+    } else if (counts) {
         if (error) load_member_note_error(worker, error);
         *(was_in ? &worker->tally->dropped : &worker->tally->refused) += 1;
-        if (worker->phase == LOAD_PLAYING)
-            worker->tally->lost += load_member_results_owed(worker, member);
     }
     if (member->is_host && !member->has_settled)
         worker->board->rooms[member->room].state = LOAD_ROOM_FAILED;

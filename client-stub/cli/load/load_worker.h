@@ -16,7 +16,7 @@ struct load_member {
     int32_t first_swing, next_swing; /* The results that it is owed. */
     int socket;
     uint8_t kind, state;
-    bool is_host, is_slow, verifies, has_settled;
+    bool is_host, is_slow, verifies, has_settled, is_starting;
     /* Of a web viewer. */
     bool has_asked;
     char *partial_line;
