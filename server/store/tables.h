@@ -7,7 +7,7 @@
 enum {
     TABLES_VERSION = 1,
     /* A commit writes whole pages, and most commits are one event of about 200 bytes. */
-    TABLES_PAGE_BYTES = 1024,
+    TABLES_PAGE_BYTES = 2048,
 };
 
 /* Makes the folder if need be, and locks it until the descriptor is closed. -1 on failure. */
