@@ -23,6 +23,7 @@ bool dg_client_options_default(struct dg_client_options *options, int32_t abi) {
 static bool take_applicant(struct dg_applicant *applicant, const struct dg_client_options *options,
                            struct dg_problem *problem) {
     applicant->traits = options->traits;
+    if (options->traits.batter_curve == 0) applicant->traits.batter_curve = 1;
     if (!isfinite(options->traits.batter_curve)) {
         return dg_problem_set(problem, "batter_curve: is not a number");
     }
