@@ -11,7 +11,8 @@
 #ifdef __FAST_MATH__
 #error "-ffast-math reorders arithmetic, which changes every flight"
 #endif
-#if FLT_EVAL_METHOD != 0
+/* Methods 1 and 16 widen only types narrower than double, which are not used here. */
+#if FLT_EVAL_METHOD != 0 && FLT_EVAL_METHOD != 1 && FLT_EVAL_METHOD != 16
 #error "wide intermediates change every flight; on 32-bit x86 add -msse2 -mfpmath=sse"
 #endif
 

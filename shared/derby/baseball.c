@@ -18,7 +18,8 @@ struct air {
     struct dg_vec3 carry_push; /* Gravity and curve. */
     double carry_drag;
     struct dg_vec3 forward; /* The launch's horizontal direction. */
-    double backspin, lift;  /* Both 0 in an arcade flight. */
+    /* Backspin's push is lift |u| / (|u| + half_lift_m_s) across the air's flow u. */
+    double lift, half_lift_m_s; /* Both 0 in an arcade flight. */
 };
 
 static struct air air_for(const struct dg_park *park, const struct dg_hit *hit) {
@@ -39,32 +40,47 @@ static struct air air_for(const struct dg_park *park, const struct dg_hit *hit) 
     if (park->flight == DG_FLIGHT_REALISTIC) {
         /* Backspin grows with the launch angle; below 12 degrees it is topspin. */
         double spin = dg_clamp((hit->launch_deg - 12) / 33, -1, 1);
-        air.backspin = dg_abs(spin);
-        air.carry_drag = (0.00504 + 0.0033 * air.backspin) * density * DG_STEP_S;
-        air.lift = 0.00843 * spin * density * DG_STEP_S;
+        air.carry_drag = (0.00504 + 0.0033 * dg_abs(spin)) * density * DG_STEP_S;
+        air.lift = 0.00843 / 0.0249 * spin * density * DG_STEP_S;
+        air.half_lift_m_s = dg_abs(spin) / 0.0249;
     }
     return air;
 }
 
 /* Each step waits for the last one's square root, which sets the speed of the whole simulation. So
- * the airspeed is multiplied in last, after everything that does not need it. */
-static inline struct dg_vec3 next_velocity(const struct air *air, const struct dg_ball *ball) {
+ * these three multiply the airspeed in last, after everything that does not need it. */
+
+static inline struct dg_vec3 after_landing(const struct air *air, const struct dg_ball *ball,
+                                           struct dg_vec3 u) {
     struct dg_vec3 velocity = ball->velocity;
-    struct dg_vec3 u = dg_sub(velocity, air->wind);
-    double airspeed = dg_length(u);
-    if (dg_ball_landed(ball)) {
-        if (!ball->rolling) velocity.y -= air->gravity_m_s2 * DG_STEP_S;
-        velocity = dg_add_scaled(velocity, airspeed, dg_scale(-air->drag, u));
-        if (!ball->rolling) return velocity;
-        return dg_scale(dg_ball_roll_keeps(ball, air->gravity_m_s2), velocity);
-    }
-    velocity = dg_add(velocity, air->carry_push);
-    velocity = dg_add_scaled(velocity, airspeed, dg_scale(-air->carry_drag, u));
-    if (air->backspin == 0) return velocity;
-    struct dg_vec3 upward = {-u.y * air->forward.x, u.x * air->forward.x + u.z * air->forward.z,
+    if (!ball->rolling) velocity.y -= air->gravity_m_s2 * DG_STEP_S;
+    velocity = dg_add_scaled(velocity, dg_length(u), dg_scale(-air->drag, u));
+    if (!ball->rolling) return velocity;
+    return dg_scale(dg_ball_roll_keeps(ball, air->gravity_m_s2), velocity);
+}
+
+static inline struct dg_vec3 with_backspin(const struct air *air, struct dg_vec3 velocity,
+                                           struct dg_vec3 u, struct dg_vec3 drag) {
+    struct dg_vec3 across = {-u.y * air->forward.x, u.x * air->forward.x + u.z * air->forward.z,
                              -u.y * air->forward.z};
-    return dg_add_scaled(velocity, air->lift * airspeed / (0.0249 * airspeed + air->backspin),
-                         upward);
+    double h = air->half_lift_m_s, ss = dg_dot(u, u), s = sqrt(ss);
+    if (dg_abs(ss - h * h) < 1) {
+        return dg_add_scaled(dg_add_scaled(velocity, s, drag), air->lift * s / (s + h), across);
+    }
+    /* Away from s = h, s / (s + h) = (ss - h s) / (ss - h h), whose division needs no root. */
+    double per_gap = 1 / (ss - h * h);
+    velocity = dg_add_scaled(velocity, per_gap, dg_scale(air->lift * ss, across));
+    return dg_add_scaled(velocity, s,
+                         dg_add_scaled(drag, per_gap, dg_scale(-air->lift * h, across)));
+}
+
+static inline struct dg_vec3 next_velocity(const struct air *air, const struct dg_ball *ball) {
+    struct dg_vec3 u = dg_sub(ball->velocity, air->wind);
+    if (dg_ball_landed(ball)) return after_landing(air, ball, u);
+    struct dg_vec3 velocity = dg_add(ball->velocity, air->carry_push);
+    struct dg_vec3 drag = dg_scale(-air->carry_drag, u);
+    if (air->lift != 0) return with_backspin(air, velocity, u, drag);
+    return dg_add_scaled(velocity, dg_length(u), drag);
 }
 
 /* One step's move, before anything stops it. */
@@ -88,8 +104,9 @@ struct course {
     struct dg_marks *marks;
     double smash_carry_m;
     int32_t last_rebound_step;
-    struct dg_footing footing; /* Of the ball, as of the end of `footing_step`. */
-    int32_t footing_step;
+    /* The ball's row, level and sides, as last worked out, and where that was. */
+    struct dg_footing footing;
+    struct dg_vec3 surveyed;
 };
 
 /* Where a move crosses a surface that its ends lie these signed distances behind. */
@@ -113,7 +130,10 @@ static bool meet_scoreboard(struct course *course, const struct move *move,
     double to_m = dg_solids_behind_board(&course->solids, move->to);
     bool from_front = from_m < 0;
     if (from_front == (to_m < 0)) return false;
-    struct dg_vec3 point = crossing(move, from_m, to_m);
+    /* A landing move ends underground, and must not slip beneath a board that stands on it. */
+    struct move grounded = *move;
+    grounded.to.y = dg_max(move->to.y, baseball.radius_m);
+    struct dg_vec3 point = crossing(&grounded, from_m, to_m);
     if (!dg_solids_in_board_frame(&course->solids, point)) return false;
 
     if (from_front && !course->hit->smashed_scoreboard) {
@@ -130,7 +150,8 @@ static bool meet_wall(struct course *course, const struct move *move, struct dg_
                       struct rebound *rebound) {
     bool outward = course->footing.behind_wall_m < 0;
     if (outward == (to.behind_wall_m < 0)) return false;
-    struct dg_vec3 point = crossing(move, course->footing.behind_wall_m, to.behind_wall_m);
+    double from_m = dg_solids_footing(&course->solids, move->from).behind_wall_m;
+    struct dg_vec3 point = crossing(move, from_m, to.behind_wall_m);
     if (!dg_is_fair(point)) return false;
 
     struct dg_hit *hit = course->hit;
@@ -166,16 +187,20 @@ static bool meet_stands(const struct course *course, const struct move *move, st
     return true;
 }
 
+static bool same_ground(struct dg_footing a, struct dg_footing b) {
+    return a.row == b.row && a.level == b.level && (a.behind_wall_m < 0) == (b.behind_wall_m < 0);
+}
+
 /* Returns true if the ball rebounds. Either way `course->footing` is then the ball's. */
 static bool meet_solids(struct course *course, const struct move *move, struct rebound *rebound) {
-    if (course->footing_step != move->step - 1) {
-        course->footing = dg_solids_footing(&course->solids, move->from);
-    }
-    course->footing_step = move->step;
     if (meet_scoreboard(course, move, rebound)) return true;
     struct dg_footing to = dg_solids_footing(&course->solids, move->to);
-    if (meet_wall(course, move, to, rebound) || meet_stands(course, move, to, rebound)) return true;
+    if (!same_ground(course->footing, to) &&
+        (meet_wall(course, move, to, rebound) || meet_stands(course, move, to, rebound))) {
+        return true;
+    }
     course->footing = to;
+    course->surveyed = move->to;
     return false;
 }
 
@@ -201,16 +226,16 @@ static inline void bounce_off(struct dg_ball *ball, struct course *course,
     ball->velocity = velocity;
 }
 
-/* Returns the height of the floor where the ball ends up. */
+/* Returns the height of the floor where the ball ends up. Most steps stay within the clearance of
+ * the last survey, and so cost no arctangent. */
 static inline double meet_park(struct dg_ball *ball, struct course *course) {
-    const struct dg_solids *solids = &course->solids;
-    bool crosses_board = (dg_solids_behind_board(solids, ball->step_start) < 0) !=
-                         (dg_solids_behind_board(solids, ball->position) < 0);
-    if (!crosses_board && !dg_solids_near(solids, ball->step_start, ball->position)) return 0;
-    struct move move = {ball->step_start, ball->position, ball->step, dg_ball_landed(ball)};
-    struct rebound rebound;
-    if (meet_solids(course, &move, &rebound)) bounce_off(ball, course, &rebound);
-    return course->footing.level * solids->stand_rise_m;
+    double strayed_squared = dg_ground_length_squared(dg_sub(ball->position, course->surveyed));
+    if (strayed_squared >= course->footing.clearance_m * course->footing.clearance_m) {
+        struct move move = {ball->step_start, ball->position, ball->step, dg_ball_landed(ball)};
+        struct rebound rebound;
+        if (meet_solids(course, &move, &rebound)) bounce_off(ball, course, &rebound);
+    }
+    return course->footing.level * course->solids.stand_rise_m;
 }
 
 static struct dg_vec3 launch_velocity(const struct dg_hit *hit, struct dg_vec3 forward) {
@@ -239,9 +264,9 @@ static void measure(const struct dg_flight *flight, const struct dg_flight_log *
 struct dg_flight_log dg_baseball_fly(const struct dg_park *park, struct dg_hit *hit,
                                      struct dg_flight *flight) {
     const struct air air = air_for(park, hit);
-    struct course course = {
-        .hit = hit, .marks = &flight->marks, .last_rebound_step = -1, .footing_step = -1};
+    struct course course = {.hit = hit, .marks = &flight->marks, .last_rebound_step = -1};
     dg_solids_prepare(&course.solids, park);
+    course.footing = dg_solids_footing(&course.solids, course.surveyed);
 
     struct dg_ball ball = dg_ball_launch((struct dg_vec3){0, CONTACT_HEIGHT_M, 0},
                                          launch_velocity(hit, air.forward), flight);

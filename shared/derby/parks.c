@@ -43,6 +43,7 @@ static void build_windy(struct dg_park *park) {
     set_wall(park, wall, sizeof wall);
     set_target(park, &buoy);
     park->has_stands = false;
+    memset(&park->stands, 0, sizeof park->stands);
     park->wind_mph = 16;
     park->wind_toward_deg = 35;
     park->scoreboard.spray_deg = -8;

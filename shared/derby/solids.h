@@ -23,12 +23,11 @@ struct dg_wall_panel {
 
 struct dg_solids {
     const struct dg_park *park;
-    struct dg_wall_panel panel; /* The last one looked up; the ball is usually still before it. */
-    /* The wall and the stands lie between these squared distances from the plate. */
-    double nearest_squared, furthest_squared;
+    struct dg_wall_panel panel;   /* The last one looked up; the ball is usually still before it. */
+    double nearest_m, furthest_m; /* The wall and the stands lie between these distances. */
 
     int32_t stand_steps; /* 0 for no stands. */
-    double stand_gap_m, stand_steps_per_m, stand_rise_m;
+    double stand_gap_m, stand_depth_m, stand_steps_per_m, stand_rise_m;
 
     struct dg_vec3 board_outward;
     double board_distance_m, board_half_width_m, board_bottom_m, board_top_m;
@@ -41,16 +40,12 @@ struct dg_footing {
     double behind_wall_m; /* Negative in front. Past a foul line, as if the wall ran on. */
     int32_t row;          /* Of the stands, were they there: 0 in front, steps + 1 behind. */
     int32_t level;        /* The step under the point, from 1; 0 for grass. */
+    /* Every point this near, over the ground, has the same row and level, and is on the same side
+     * of the wall and of the scoreboard's plane. */
+    double clearance_m;
 };
 
 struct dg_footing dg_solids_footing(struct dg_solids *solids, struct dg_vec3 point);
-
-/* False only if a step between these points cannot involve the wall or the stands. */
-static inline bool dg_solids_near(const struct dg_solids *solids, struct dg_vec3 from,
-                                  struct dg_vec3 to) {
-    double a = dg_ground_length_squared(from), b = dg_ground_length_squared(to);
-    return dg_max(a, b) >= solids->nearest_squared && dg_min(a, b) <= solids->furthest_squared;
-}
 
 /* How far a point is behind the scoreboard's plane. */
 static inline double dg_solids_behind_board(const struct dg_solids *solids, struct dg_vec3 point) {

@@ -222,8 +222,8 @@ static void bot_input(const struct dg_setup *setup, uint64_t seed, union dg_inpu
     struct dg_vec3 away = dg_sub(spot_position(&target->centre), spot_position(&field->passer));
     /* Near straight up, a throw's bearing is 0.3 of the tilt, and it carries about speed^2 / 10.4.
      */
-    double tilt_deg = dg_bearing_deg(away.x, away.z) / 0.31 + dg_random_between(&seed, -12, 12);
-    double speed = sqrt(10.4 * dg_ground_length(away)) * dg_random_between(&seed, 0.95, 1.08);
+    double tilt_deg = dg_bearing_deg(away.x, away.z) / 0.31 + dg_random_between(&seed, -20, 20);
+    double speed = sqrt(10.4 * dg_ground_length(away)) * dg_random_between(&seed, 0.9, 1.12);
     double pace = 2.5 * sqrt(dg_clamp((speed - 10) / 20, 0.01, 1));
     struct dg_sine_cosine tilt = dg_sine_cosine(tilt_deg);
     const double length_px = 300;
