@@ -1,14 +1,15 @@
 /* Plays the first COUNT cases, and prints one hash of everything that came of them. */
 #include "tests/determinism/cases.h"
 
+#include <fenv.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Previews and decoded paths are hashed for one case in this many, a prime so that every kind of
- * case has its turn. */
-enum { THOROUGH_EVERY = 7 };
+/* One case in so many also has its preview and decoded path hashed, or is played in another
+ * rounding mode. They are primes, so that every kind of case has its turn. */
+enum { THOROUGH_EVERY = 7, DISTURBED_EVERY = 11 };
 
 static void mix(uint64_t *hash, uint64_t word) {
     *hash = (*hash ^ word) * 0x100000001b3U;
@@ -60,12 +61,22 @@ static void mix_play(uint64_t *hash, int32_t game, const struct dg_play *play) {
     }
 }
 
+/* As an engine might. Where the library says that it cannot cope, the mode is put back. */
+static void disturb_rounding(void) {
+#ifdef FE_UPWARD
+    fesetround(FE_UPWARD);
+    if (!dg_float_mode_ok()) fesetround(FE_TONEAREST);
+#endif
+}
+
 static bool mix_case(uint64_t *hash, uint64_t number, struct dg_objection *objection) {
     static struct sim_case c;
     static struct dg_play play;
     static struct dg_flight flight;
     static struct dg_preview preview;
+    fesetround(FE_TONEAREST);
     sim_case_make(number, &c);
+    if (number % DISTURBED_EVERY == 0) disturb_rounding();
     if (!dg_simulate(&c.setup, &c.traits, &c.input, c.seed, &play, &flight, objection)) {
         return false;
     }
