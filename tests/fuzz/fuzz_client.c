@@ -161,7 +161,7 @@ static void call(struct dg_client *client, uint8_t choice) {
         dg_client_create_room(client, NULL);
         break;
     case 1:
-        dg_client_join(client, "00ABCDEFGH");
+        dg_client_join(client, SAMPLE_CODE);
         break;
     case 2:
         dg_client_quick_join(client, DG_GAME_DERBY, NULL, NULL);

@@ -103,7 +103,7 @@ void fuzz_prepare(void) {
         }
     }
     add_text_seed(SETTINGS, "{\"listen\":\"[::1]:7420\",\"public\":true,\"trust\":[\"10.0.0.0/8\"],"
-                            "\"public_url\":\"https://example.com/a\",\"park\":[\"a.json\"],"
+                            "\"public_url\":\"https://example.com\",\"park\":[\"a.json\"],"
                             "\"origin\":[\"https://example.com\"],\"log_level\":\"debug\","
                             "\"nats\":\"nats://127.0.0.1:4222\",\"members_max\":100}");
     add_text_seed(FLAGS, "--listen\n127.0.0.1:1\n--trust=::1\n--public\n--rooms-max=5");

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define MATCH_ID "00112233445566778899aabbccddeeff"
-#define CODE "00ABCDEFGH"
 
 static const struct dg_team team = {
     2, {{1, "Ann", "red", true, true, {0, 1}}, {2, "B\xc3\xb8", "", true, false, {1, 1.5}}}};
@@ -25,10 +24,10 @@ bool sample_request(int32_t game, int32_t index, struct dg_request *request) {
         DG_TEXT_COPY(plan->choices.park, setup.place.name);
         DG_TEXT_COPY(request->as.create.applicant.request, "0123456789abcdef");
     }
-    if (type == DG_REQUEST_JOIN) DG_TEXT_COPY(request->as.join.code, CODE);
+    if (type == DG_REQUEST_JOIN) DG_TEXT_COPY(request->as.join.code, SAMPLE_CODE);
     if (type == DG_REQUEST_QUICK_JOIN) request->as.quick_join.game = game;
     if (type == DG_REQUEST_RESUME) {
-        request->as.resume = (struct dg_resume){"00" MATCH_ID, {true, 1, 1}};
+        request->as.resume = (struct dg_resume){SAMPLE_TOKEN, {true, 1, 1}};
     }
     if (type == DG_REQUEST_KICK) request->as.kick_player = 2;
     if (type == DG_REQUEST_EMOTE) DG_TEXT_COPY(request->as.emote, "wave");
@@ -79,9 +78,9 @@ bool sample_event(int32_t game, int32_t index, struct dg_event *event) {
 static void sample_joined(int32_t game, int32_t event_count, struct dg_joined *joined) {
     *joined = (struct dg_joined){DG_ROLE_PLAYER,
                                  1,
-                                 CODE,
-                                 "00" MATCH_ID,
-                                 CODE,
+                                 SAMPLE_CODE,
+                                 SAMPLE_TOKEN,
+                                 SAMPLE_CODE,
                                  "http://localhost/",
                                  1,
                                  .node_count = 1,
@@ -104,7 +103,7 @@ bool sample_reply(int32_t game, int32_t index, struct dg_reply *reply) {
     if (type == DG_REPLY_JOINED) sample_joined(game, index ? 3 : 0, &reply->as.joined);
     if (type == DG_REPLY_RESUMED) reply->as.resumed = (struct dg_resumed){1, 2, 3};
     if (type == DG_REPLY_ROOMS) {
-        reply->as.rooms = (struct dg_rooms){1, {{"a", CODE, game, 0, "classic", 1, 4}}, 1};
+        reply->as.rooms = (struct dg_rooms){1, {{"a", SAMPLE_CODE, game, 0, "classic", 1, 4}}, 1};
     }
     if (type == DG_REPLY_EMOTE) reply->as.emote = (struct dg_emote){1, "wave"};
     if (type == DG_REPLY_NOTICE) DG_TEXT_COPY(reply->as.notice, "Back in a minute");

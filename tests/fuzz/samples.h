@@ -4,6 +4,9 @@
 
 #include "proto/messages.h"
 
+#define SAMPLE_CODE "00ABCDEFGH"
+#define SAMPLE_TOKEN "00ffeeddccbbaa99887766554433221100"
+
 enum { SAMPLE_EVENTS = 6 };
 
 /* These return false past the last. */
