@@ -11,7 +11,7 @@ static void tell_text(FILE *out, const char *who, const char *what) {
     char text[DG_CLIENT_TEXT_BYTES];
     DG_TEXT_COPY(text, what);
     dg_text_make_printable(text);
-    fprintf(out, "%s      %s: %s%s\n", terminal_style(STYLE_CYAN), who, text,
+    fprintf(out, "%s     %s: %s%s\n", terminal_style(STYLE_CYAN), who, text,
             terminal_style(STYLE_PLAIN));
     fflush(out);
 }

@@ -22,11 +22,8 @@ static const char *direction(double spray_deg) {
 }
 
 static void hit_launch(FILE *out, const struct dg_play *play) {
-    static const char *const contacts[] = {"Perfect", "Nice", "Sour"};
     const struct dg_hit *hit = &play->detail.hit;
-    if (hit->zone >= 0 && hit->zone < DG_ZONE_MISS) fprintf(out, "%s, ", contacts[hit->zone]);
-    fprintf(out, "%.0f mph at %.0f° to %s", hit->exit_mph, hit->launch_deg,
-            direction(hit->spray_deg));
+    fprintf(out, "%.0f mph, %.0f°, %s", hit->exit_mph, hit->launch_deg, direction(hit->spray_deg));
 }
 
 static void hit_verdict(FILE *out, const struct dg_play *play) {
@@ -61,7 +58,7 @@ static const struct narrator narrators[DG_GAME_COUNT] = {
 static void put_name(FILE *out, const char *name) {
     int characters = 0;
     for (const char *byte = name; *byte; byte++) characters += (*byte & 0xc0) != 0x80;
-    fprintf(out, "%s%*s ", name, characters < 10 ? 10 - characters : 0, "");
+    fprintf(out, "%s%*s ", name, characters < 8 ? 8 - characters : 0, "");
 }
 
 const char *printer_player_name(const struct dg_team *team, int32_t player_id) {
@@ -71,7 +68,7 @@ const char *printer_player_name(const struct dg_team *team, int32_t player_id) {
 
 static void tell_launch(struct printer *printer, const struct dg_result *result) {
     const struct narrator *narrator = &narrators[result->game];
-    fprintf(printer->out, "%4d  ", result->turn);
+    fprintf(printer->out, "%3d  ", result->turn);
     put_name(printer->out, printer_player_name(&printer->match.team, result->player));
     if (result->play.flew)
         narrator->launch(printer->out, &result->play);
@@ -92,10 +89,8 @@ static void tell_verdict(struct printer *printer, const struct dg_result *result
     else
         fprintf(out, "strike %d", result->count.strikes);
     if (play->score) fprintf(out, " %+d", play->score);
-    fprintf(out, "%s  [score %d, outs %d", terminal_style(STYLE_DIM), result->team_score,
-            result->count.outs);
-    if (printer->outs_max) fprintf(out, "/%d", printer->outs_max);
-    fprintf(out, "]%s\n", terminal_style(STYLE_PLAIN));
+    fprintf(out, "%s [%d, %d out]%s\n", terminal_style(STYLE_DIM), result->team_score,
+            result->count.outs, terminal_style(STYLE_PLAIN));
 }
 
 /* Tells the launch, and holds the verdict for as long as the ball is still in the air. */
@@ -106,7 +101,7 @@ static void tell_result(struct printer *printer, const struct dg_event *event, i
         tell_verdict(printer, result);
         return;
     }
-    fputs(" ...", printer->out);
+    fputs(" …", printer->out);
     printer->holding = true;
     printer->held = *event;
     printer->verdict_at_ms =
@@ -121,9 +116,9 @@ static void tell_team(struct printer *printer, const struct dg_team *team) {
 
 static void tell_setup(struct printer *printer, const struct dg_setup *setup) {
     printer->game = setup->game;
-    printer->outs_max = setup->rules.room.outs;
+    int32_t outs = setup->rules.room.outs;
     fprintf(printer->out, "%s in %s, to %d out%s", dg_game(setup->game)->name, setup->place.name,
-            printer->outs_max, printer->outs_max == 1 ? "" : "s");
+            outs, outs == 1 ? "" : "s");
 }
 
 static void tell_started(struct printer *printer, const struct dg_started *started) {
@@ -146,7 +141,7 @@ static void tell_ended(struct printer *printer, const struct dg_ended *ended) {
             ended->team_score, terminal_style(STYLE_PLAIN), reasons[ended->reason], ended->match);
     for (int32_t i = 0; i < ended->team.count; i++) {
         const struct dg_player *player = &ended->team.players[i];
-        fputs("      ", out);
+        fputs("     ", out);
         put_name(out, player->name);
         fprintf(out, "%6d points, %s %d of %d", player->score, narrators[printer->game].successes,
                 player->successes, player->turns);
@@ -156,7 +151,7 @@ static void tell_ended(struct printer *printer, const struct dg_ended *ended) {
 }
 
 static void tell_aside(struct printer *printer, const char *who, const char *what) {
-    fprintf(printer->out, "%s      %s %s%s\n", terminal_style(STYLE_DIM), who, what,
+    fprintf(printer->out, "%s     %s %s%s\n", terminal_style(STYLE_DIM), who, what,
             terminal_style(STYLE_PLAIN));
 }
 

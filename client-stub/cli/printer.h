@@ -13,7 +13,7 @@ struct printer {
     bool suspense;
 
     struct dg_match match; /* The room as told so far. */
-    int32_t game, outs_max;
+    int32_t game;
     bool holding;
     int64_t verdict_at_ms;
     struct dg_event held;
