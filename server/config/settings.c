@@ -17,9 +17,9 @@ enum { MILLION = 1000000, DAY_MS = 24 * 60 * 60 * 1000 };
 #define CHOICE(member, key, list, text) {DG_ENUM(struct config, member, key, list), ABOUT(text)}
 #define VALUE(member, key, form, text) {DG_CUSTOM(struct config, member, key, form), ABOUT(text)}
 /* clang-format on */
-#define RATE(member, key, text)                                                                    \
-    NUMBER(member.per_second, key "_per_second", 1, MILLION, text " in a second."),                \
-        NUMBER(member.burst, key "_burst", 1, MILLION, text " at once.")
+#define RATE(name, text)                                                                           \
+    NUMBER(limits.name.per_second, #name "_per_second", 1, MILLION, text " in a second."),         \
+        NUMBER(limits.name.burst, #name "_burst", 1, MILLION, text " at once.")
 
 static const struct dg_field fields[] = {
     VALUE(listen, "listen", value_endpoint,
@@ -79,14 +79,14 @@ static const struct dg_field fields[] = {
            "How long an absent player's seat is held."),
     NUMBER(limits.empty_room_ms, "empty_room_ms", 0, DAY_MS,
            "How long a room made by a backend waits for its first player."),
-    RATE(limits.messages, "messages", "Messages from one connection"),
-    RATE(limits.emotes, "emotes", "Emotes from one connection"),
+    RATE(messages, "Messages from one connection"),
+    RATE(emotes, "Emotes from one connection"),
     NUMBER(limits.address_connections_max, "address_connections_max", 1, MILLION,
            "Game connections from one address, and as many event streams."),
-    RATE(limits.address_handshakes, "address_handshakes", "Handshakes from one address"),
-    RATE(limits.address_rooms, "address_rooms", "New rooms from one address"),
-    RATE(limits.address_events, "address_events", "Stored events caused by one address"),
-    RATE(limits.address_guesses, "address_guesses", "Wrong codes from one address"),
+    RATE(address_handshakes, "Handshakes from one address"),
+    RATE(address_rooms, "New rooms from one address"),
+    RATE(address_events, "Stored events caused by one address"),
+    RATE(address_guesses, "Wrong codes from one address"),
     NUMBER(limits.rules_max.outs, "host_outs_max", 1, MILLION, "The most outs a host may choose."),
     NUMBER(limits.rules_max.turns_max, "host_turns_max", 1, MILLION,
            "The most turns a host may choose."),

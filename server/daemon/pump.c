@@ -27,9 +27,7 @@ void pump_wake(void *context) {
 void pump_catch_up(void *context) {
     struct pump *pump = context;
     note_waking(pump);
-    if (pump->advanced_ms == pump_now_ms(pump)) return;
-    pump->advanced_ms = pump_now_ms(pump);
-    server_advance(pump->server, pump->advanced_ms);
+    server_set_time(pump->server, pump_now_ms(pump));
 }
 
 /* Lateness counts as lag, so that a process which was paused shows it. The first millisecond is
@@ -49,7 +47,7 @@ static void on_idle(uv_idle_t *idle) {
 static void on_prepare(uv_prepare_t *prepare) {
     struct pump *pump = prepare->data;
     note_waking(pump);
-    int64_t now_ms = pump->advanced_ms = pump_now_ms(pump);
+    int64_t now_ms = pump_now_ms(pump);
     int64_t due_ms = server_advance(pump->server, now_ms);
     if (due_ms <= now_ms)
         uv_idle_start(&pump->idle, on_idle);

@@ -18,7 +18,7 @@ struct pump {
     uv_timer_t timer;
     uv_idle_t idle;
     uv_async_t wake;
-    int64_t unix_offset_ms, advanced_ms, timer_due_ms;
+    int64_t unix_offset_ms, timer_due_ms;
     uint64_t woke_ns;
 };
 

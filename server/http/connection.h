@@ -12,7 +12,7 @@ struct listener {
     uv_poll_t poll;
     uv_timer_t timer;
     int handles_open;
-    bool resting;
+    bool resting, has_resumed;
     struct census *census;
     struct exchange *exchanges; /* One for each connection, earliest deadline first. */
 };
@@ -33,6 +33,9 @@ struct exchange {
     unsigned status;
     struct MHD_Response *response;
 };
+
+/* Wakes a connection that was waiting for its answer. */
+void listener_resume(struct exchange *exchange);
 
 int exchange_socket(const struct exchange *exchange);
 /* Frees the last request and its answer. */

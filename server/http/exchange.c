@@ -93,7 +93,7 @@ void exchange_answer(struct exchange *exchange, unsigned status, const char *typ
     for (size_t i = 0; i < exchange->headers.count; i++)
         MHD_add_response_header(exchange->response, exchange->headers.items[i].name,
                                 exchange->headers.items[i].value);
-    if (exchange->stage == STAGE_WAITING) MHD_resume_connection(exchange->connection);
+    if (exchange->stage == STAGE_WAITING) listener_resume(exchange);
     exchange->stage = STAGE_ANSWERED;
 }
 

@@ -65,7 +65,7 @@ static void schedule(struct listener *listener, uint64_t busy_ms) {
     MHD_UNSIGNED_LONG_LONG unused;
     if (listener->resting)
         uv_timer_start(&listener->timer, on_timer, 2 * busy_ms, 0);
-    else if (MHD_get_timeout(listener->daemon, &unused) == MHD_YES)
+    else if (listener->has_resumed || MHD_get_timeout(listener->daemon, &unused) == MHD_YES)
         uv_timer_start(&listener->timer, on_timer, 1, 0);
     else if (listener->exchanges)
         uv_timer_start(&listener->timer, on_timer, listener->exchanges->deadline_ms - now_ms, 0);
@@ -76,6 +76,7 @@ static void schedule(struct listener *listener, uint64_t busy_ms) {
 static void run(struct listener *listener) {
     listener->options.waking(listener->options.waking_context);
     uint64_t started_ns = uv_hrtime();
+    listener->has_resumed = false;
     MHD_run(listener->daemon);
     while (listener->exchanges &&
            listener->exchanges->deadline_ms <= uv_now(listener->timer.loop)) {
@@ -83,6 +84,14 @@ static void run(struct listener *listener) {
         exchange_restart_deadline(listener->exchanges);
     }
     schedule(listener, (uv_hrtime() - started_ns) / 1000000);
+}
+
+/* Without a thread of its own, libmicrohttpd has no way to wake the loop. */
+void listener_resume(struct exchange *exchange) {
+    struct listener *listener = exchange->listener;
+    MHD_resume_connection(exchange->connection);
+    listener->has_resumed = true;
+    if (!listener->resting) uv_timer_start(&listener->timer, on_timer, 0, 0);
 }
 
 struct listener *listener_open(uv_loop_t *loop, const struct listener_options *options) {

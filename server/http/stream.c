@@ -21,6 +21,7 @@ enum {
     CHECKS_PER_SLICE = 64,
     SLICE_GAP_MS = 10,
     KERNEL_BUFFER_BYTES = 32768,
+    ALL_BACKLOGS_BYTES_MAX = 128 << 20,
     UNACKNOWLEDGED_MS_MAX = 60000,
     FRAME_BYTES_MAX = DG_REPLY_JSON_BYTES_MAX + 64,
 };
@@ -43,6 +44,7 @@ struct streams {
     struct api *api;
     const struct config *config;
     int32_t viewers_max;
+    size_t all_backlogs_bytes;
     struct census *census;
     struct viewer *viewers; /* Earliest check first. */
     uv_timer_t timer;
@@ -64,6 +66,7 @@ static void close_viewer(struct viewer *viewer) {
     DL_DELETE(streams->viewers, viewer);
     census_add(&streams->census, &viewer->client, -1);
     streams->api->viewers--;
+    streams->all_backlogs_bytes -= viewer->backlog_length;
     free(viewer->backlog);
     free(viewer->headers);
     uv_close((uv_handle_t *)&viewer->poll, free_owner);
@@ -86,6 +89,7 @@ static void on_socket(uv_poll_t *poll, int status, int events) {
     }
     size_t sent = send_some(viewer, viewer->backlog, viewer->backlog_length, 0);
     viewer->backlog_length -= sent;
+    viewer->streams->all_backlogs_bytes -= sent;
     memmove(viewer->backlog, viewer->backlog + sent, viewer->backlog_length);
     if (viewer->backlog_length) return;
     free(viewer->backlog);
@@ -104,6 +108,7 @@ static void write_bytes(struct viewer *viewer, const char *bytes, size_t length,
     viewer->backlog = must_resize(viewer->backlog, viewer->backlog_length + length - sent);
     memcpy(viewer->backlog + viewer->backlog_length, bytes + sent, length - sent);
     viewer->backlog_length += length - sent;
+    viewer->streams->all_backlogs_bytes += length - sent;
 }
 
 /* The body has no length and no chunks: it ends when the connection does. */
@@ -134,12 +139,18 @@ static void frame_post(struct streams *streams, const struct post *post, int32_t
     streams->frame_epoch = epoch;
 }
 
+static bool is_too_far_behind(const struct viewer *viewer) {
+    const struct streams *streams = viewer->streams;
+    return viewer->backlog_length > (size_t)streams->config->limits.backlog_bytes_max ||
+           streams->all_backlogs_bytes > ALL_BACKLOGS_BYTES_MAX;
+}
+
 static bool deliver(struct member *member, const struct post *post) {
     struct viewer *viewer = (struct viewer *)member;
     struct streams *streams = viewer->streams;
     /* A mark reveals a lost datagram, and a stream loses nothing. */
     if (post->bytes[0] == DG_REPLY_MARK) return true;
-    if (viewer->backlog_length > (size_t)streams->config->limits.backlog_bytes_max) return false;
+    if (viewer->backlog && is_too_far_behind(viewer)) return false;
     if (viewer->headers) write_head(viewer, 200);
     frame_post(streams, post, member_epoch(member));
     write_bytes(viewer, streams->frame, streams->frame_length, 0);
