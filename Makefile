@@ -69,5 +69,5 @@ $(BUILD)/bin/dinger: $(CLI_OBJECTS) $(CLIENT_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJ
 clean:
 	$(RM) -r build
 
-include $(wildcard client-stub/*/build.mk deploy/build.mk tests/build.mk tests/*/build.mk)
+include $(wildcard server/*/build.mk client-stub/*/build.mk deploy/build.mk tests/build.mk tests/*/build.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

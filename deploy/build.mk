@@ -1,5 +1,4 @@
 # `make install`, `make deb`, and the tests of what is in this folder.
-include server/http/build.mk
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin

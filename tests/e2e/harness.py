@@ -110,7 +110,6 @@ class Client:
     def __init__(self, port, host="127.0.0.1", source="127.0.0.1"):
         self.host = enet.Host(enet.Address(source.encode(), 0), 1, 1, 0, 0)
         self.peer = self.host.connect(enet.Address(host.encode(), port), 1)
-        self.peer.timeout(0, 60000, 60000)
         self.inbox = []  # Received, and not yet taken by expect().
         self.events = []  # Every event received.
         self.joined = None
