@@ -233,6 +233,7 @@ bool dg_session_on_redirect(struct dg_client *client, const struct dg_node_addre
         dg_problem_in_source(&problem, "redirect");
         return dg_session_close(client, DG_ROOM_UNAVAILABLE, problem.text, event);
     }
+    if (client->entry.type == DG_REQUEST_CREATE) client->entry.as.create.stay = true;
     if (client->entry.type == DG_REQUEST_QUICK_JOIN) client->entry.as.quick_join.stay = true;
     client->stats.redirects++;
     client->session.dial_ms = client->now_ms;

@@ -1,0 +1,15 @@
+# The simulated network. `make test` runs 200 seeds under the sanitizers, and `make simnet` 10,000
+# without them. `make simnet SIMNET_FIRST=N SIMNET_SEEDS=1` repeats one.
+
+SIMNET_MAINS := $(wildcard tests/simnet/test_*.c)
+SIMNET_TESTS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(SIMNET_MAINS))
+SIMNET_OBJECTS := $(call objects,$(filter-out $(SIMNET_MAINS),$(wildcard tests/simnet/*.c)))
+
+unit-tests: $(SIMNET_TESTS:%=%.run)
+$(SIMNET_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(SIMNET_OBJECTS) $(BUILD)/obj/everything.a
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(SERVER_LIBS) $(CLI_LIBS) -lcmocka -o $@
+
+.PHONY: simnet
+simnet: $(BUILD)/tests/simnet/test_storms
+	@SIMNET_SEEDS=$(or $(SIMNET_SEEDS),10000) $<

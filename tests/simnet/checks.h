@@ -1,0 +1,35 @@
+/* cmocka, and assertions about a world. */
+#ifndef DG_TESTS_SIMNET_CHECKS_H
+#define DG_TESTS_SIMNET_CHECKS_H
+
+#include "tests/simnet/world.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define assert_within(world, within_ms, condition)                                                 \
+    do {                                                                                           \
+        WORLD_AWAIT(world, within_ms, condition);                                                  \
+        assert_string_equal((world)->failure.text, "");                                            \
+        assert_true(condition);                                                                    \
+    } while (0)
+
+#define assert_ok(call) assert_int_equal(call, DG_OK)
+
+#define assert_closed_with(actor, reason)                                                          \
+    do {                                                                                           \
+        assert_within((actor)->world, 1000, (actor)->counts[DG_CLIENT_CLOSED] > 0);                \
+        assert_string_equal(dg_error_name((actor)->last[DG_CLIENT_CLOSED].as.error.code),          \
+                            dg_error_name(reason));                                                \
+    } while (0)
+
+#define assert_contains(text, part)                                                                \
+    do {                                                                                           \
+        if (!strstr(text, part)) fail_msg("\"%s\" lacks \"%s\"", text, part);                      \
+    } while (0)
+
+#endif

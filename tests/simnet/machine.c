@@ -1,0 +1,111 @@
+/* The machine that the real server runs on, and the ways in which it goes down. */
+#include "tests/simnet/world.h"
+
+#include "server/memory.h"
+
+#include <string.h>
+#include <uv.h>
+
+enum { FAREWELL_MS = 300 };
+
+static int64_t server_now_ms(const struct world *world) {
+    return world->now_ms + world->server_skew_ms;
+}
+
+static void receive(void *context, struct datagram *datagram) {
+    struct world *world = context;
+    server_receive(world->server, datagram, 1, server_now_ms(world));
+}
+
+static int64_t advance(void *context) {
+    struct world *world = context;
+    int64_t due_ms = server_advance(world->server, server_now_ms(world));
+    return due_ms == INT64_MAX ? due_ms : due_ms - world->server_skew_ms;
+}
+
+static void send_down(void *context, const struct datagram *datagrams, size_t count) {
+    world_send_down(context, 0, datagrams, count);
+}
+
+void machine_start(struct world *world) {
+    if (!world->catalog) {
+        world->catalog = catalog_create();
+        scratch_create(world->folder);
+    }
+    struct dg_problem problem;
+    world->store = store_open(&(struct store_options){.folder = world->folder}, &problem);
+    if (world->store) {
+        world->server =
+            server_create(&world->options, world->catalog, world->store,
+                          (struct net_output){world, send_down}, server_now_ms(world), &problem);
+    }
+    if (!world->server) {
+        world_fail(world, "the server did not start: %s", problem.text);
+        return;
+    }
+    world->stations[0] = (struct station){world, receive, advance, world->now_ms};
+}
+
+struct server *machine_server(struct world *world) {
+    /* Brings the server's clock up to date, and has it advanced again after the call. */
+    advance(world);
+    world->stations[0].due_ms = world->now_ms;
+    return world->server;
+}
+
+void machine_crash(struct world *world) {
+    if (world->store) store_close(world->store);
+    if (world->server) server_destroy(world->server);
+    world->store = NULL;
+    world->server = NULL;
+    world->stations[0] = (struct station){0};
+}
+
+void machine_stop(struct world *world) {
+    server_stop(machine_server(world));
+    world_run(world, FAREWELL_MS);
+    machine_crash(world);
+}
+
+/* Copies the database and its log, as the disk holds them at this instant. */
+static void copy_store(struct world *world, const char *from, const char *to) {
+    static const char *const endings[] = {"", "-wal"};
+    for (size_t i = 0; i < DG_COUNT_OF(endings); i++) {
+        char source[2 * SCRATCH_PATH_BYTES], target[2 * SCRATCH_PATH_BYTES];
+        snprintf(source, sizeof source, "%s/%s%s", world->folder, from, endings[i]);
+        snprintf(target, sizeof target, "%s/%s%s", world->folder, to, endings[i]);
+        uv_fs_t request;
+        int status = uv_fs_copyfile(NULL, &request, source, target, 0, NULL);
+        uv_fs_req_cleanup(&request);
+        if (status != 0) world_fail(world, "%s: %s", source, uv_strerror(status));
+    }
+}
+
+static void go_back_in_time(struct world *world, int32_t tail_ms, bool tell_audit) {
+    copy_store(world, "dinger.db", "synced");
+    world_run(world, tail_ms);
+    if (tell_audit) {
+        world->lost_histories = must_resize(world->lost_histories, (size_t)(world->power_cuts + 1) *
+                                                                       sizeof(struct history));
+        world->lost_histories[world->power_cuts++] = audit_read_store(world);
+    }
+    machine_crash(world);
+    copy_store(world, "synced", "dinger.db");
+}
+
+void machine_lose_tail(struct world *world, int32_t tail_ms) {
+    go_back_in_time(world, tail_ms, false);
+}
+
+void machine_cut_power(struct world *world, int32_t tail_ms) {
+    go_back_in_time(world, tail_ms, true);
+}
+
+void machine_destroy(struct world *world) {
+    if (!world->catalog) return;
+    machine_crash(world);
+    catalog_destroy(world->catalog);
+    scratch_remove(world->folder);
+    for (int32_t i = 0; i < world->power_cuts; i++) audit_free_history(&world->lost_histories[i]);
+    free(world->lost_histories);
+}

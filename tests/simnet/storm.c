@@ -1,0 +1,247 @@
+/* One seeded run. The seed picks the game, the cast, the pace, the weather and each mishap. */
+#include "tests/simnet/storm.h"
+
+#include "proto/text.h"
+#include "tests/simnet/world.h"
+
+enum {
+    MISHAPS_MAX = 14,
+    LULL_MS_MAX = 4000,
+    OUTAGE_MS_MAX = 20000,
+    /* Longer than any wait in the server or the client that a calm network should meet. */
+    RECOVERY_MS = 40000,
+    MATCH_MS_MAX = 600000,
+};
+
+struct storm {
+    enum storm_fault fault;
+    struct storm_totals *totals;
+    struct dg_room_options room;
+    char code[DG_CODE_BYTES], watch_code[DG_CODE_BYTES];
+    int32_t players;
+    bool is_player[WORLD_ACTORS_MAX];
+    bool rematches;
+};
+
+static void expect_ok(struct actor *actor, int32_t error) {
+    if (error != DG_OK) world_fail(actor->world, "%s", dg_client_problem(actor->client));
+}
+
+static void enter(struct actor *actor) {
+    struct storm *storm = actor->world->context;
+    const char *code = storm->is_player[actor->index] ? storm->code : storm->watch_code;
+    expect_ok(actor, dg_client_join(actor_client(actor), code));
+}
+
+static void on_closed(struct actor *actor, const struct dg_client_error *error) {
+    /* Only a power cut may take a seat, by losing the commit that gave it. */
+    if (error->code == DG_BAD_TOKEN && actor->world->power_cuts > 0) {
+        enter(actor);
+    } else {
+        world_fail(actor->world, "client %d was closed: %s", actor->index, error->message);
+    }
+}
+
+static void on_event(struct actor *actor, const struct dg_client_event *event) {
+    struct world *world = actor->world;
+    struct storm *storm = world->context;
+    const struct dg_match *match = actor_match(actor);
+    if (event->desynced) world_fail(world, "client %d flew a ball otherwise", actor->index);
+    if (event->type == DG_CLIENT_CLOSED) on_closed(actor, &event->as.error);
+    if (event->type == DG_CLIENT_REFUSED && event->as.error.code != DG_WRONG_PHASE &&
+        event->as.error.code != DG_NOT_HOST && event->as.error.code != DG_NOT_YOUR_TURN) {
+        world_fail(world, "client %d was refused: %s", actor->index, event->as.error.message);
+    }
+    if (event->type == DG_CLIENT_RESUMED && storm->fault == STORM_HANDS_ON_TWICE &&
+        actor->sighting_count > 1) {
+        struct sighting *last = &actor->sightings[actor->sighting_count - 1];
+        if (!last[-1].is_snapshot) *last = last[-1];
+    }
+    if (event->type != DG_CLIENT_REFUSED && storm->rematches && actor_is_joined(actor) &&
+        match->phase != DG_PHASE_PLAYING && match->host == actor_seat(actor)->player) {
+        dg_client_start(actor->client, NULL);
+    }
+}
+
+/* Often just short of where 32 bits of milliseconds wrap. */
+static int64_t pick_clock(struct world *world) {
+    int64_t wrap_ms = (int64_t)(400 + world_draw(world, 40)) << 32;
+    return wrap_ms - world_draw(world, world_chance(world, 50) ? 30000 : INT32_MAX);
+}
+
+static struct actor *cast(struct world *world, bool is_player, bool json) {
+    struct storm *storm = world->context;
+    struct dg_client_options options = actor_options(world);
+    options.json = json;
+    options.resimulate = world_chance(world, 60);
+    options.traits.bats = world_draw(world, 2);
+    options.connect_timeout_ms = options.reconnect_timeout_ms = MATCH_MS_MAX;
+    struct actor *actor = actor_create(world, &options);
+    actor->clock_skew_ms = pick_clock(world);
+    actor->on_event = on_event;
+    actor->plays = storm->is_player[actor->index] = is_player;
+    actor->think_ms_max = world_chance(world, 70) ? 400 : 3000;
+    return actor;
+}
+
+static void pick_weather(struct world *world) {
+    static const int32_t losses[] = {0, 2, 10, 20, 35};
+    struct weather *weather = &world->weather;
+    weather->loss_percent = losses[world_draw(world, DG_COUNT_OF(losses))];
+    weather->duplicate_percent = world_draw(world, 15);
+    weather->delay_ms = 1 + world_draw(world, 80);
+    weather->jitter_ms = world_chance(world, 50) ? world_draw(world, 150) : 0;
+    weather->straggler_percent = world_draw(world, 4);
+}
+
+static void open_room(struct world *world) {
+    struct storm *storm = world->context;
+    dg_room_options_default(&storm->room);
+    storm->room.game = world_draw(world, DG_GAME_COUNT);
+    storm->room.rules.seats = DG_SEATS_MAX;
+    storm->room.rules.turns_max = 4 + world_draw(world, 12);
+    storm->room.rules.turn_ms = 2000 + world_draw(world, 10000);
+    storm->room.rules.show_ms = world_chance(world, 40) ? 0 : world_draw(world, 3000);
+
+    struct actor *host = cast(world, true, world_chance(world, 25));
+    storm->players = 1;
+    expect_ok(host, dg_client_create_room(actor_client(host), &storm->room));
+    WORLD_AWAIT(world, MATCH_MS_MAX, actor_is_joined(host));
+    DG_TEXT_COPY(storm->code, actor_seat(host)->code);
+    DG_TEXT_COPY(storm->watch_code, actor_seat(host)->watch_code);
+}
+
+static void add_member(struct world *world) {
+    struct storm *storm = world->context;
+    bool is_player = storm->players < 4 && world_chance(world, 50);
+    storm->players += is_player;
+    enter(cast(world, is_player, world_chance(world, 25)));
+}
+
+/* The game is killed and started again, with the token that it saved. */
+static void relaunch(struct actor *actor) {
+    struct storm *storm = actor->world->context;
+    if (!actor_is_joined(actor) || !storm->is_player[actor->index]) return;
+    struct dg_seat seat = *actor_seat(actor);
+    actor_kill(actor);
+    struct actor *heir = cast(actor->world, true, actor->json);
+    expect_ok(heir, dg_client_resume(actor_client(heir), seat.token));
+}
+
+static void restart_server(struct world *world) {
+    struct storm *storm = world->context;
+    int32_t way = world_draw(world, 3);
+    if (storm->fault == STORM_SENDS_BEFORE_STORING) {
+        machine_lose_tail(world, 1000);
+    } else if (way == 0) {
+        machine_cut_power(world, world_draw(world, 1500));
+    } else if (way == 1) {
+        machine_stop(world);
+    } else {
+        machine_crash(world);
+    }
+    world_run(world, world_draw(world, world_chance(world, 70) ? 500 : OUTAGE_MS_MAX));
+    /* The wall clock may have been stepped, which only a new process sees. */
+    if (world_chance(world, 25)) world->server_skew_ms += world_draw(world, 7200000) - 3600000;
+    machine_start(world);
+    storm->totals->restarts++;
+}
+
+static void partition(struct actor *actor) {
+    struct world *world = actor->world;
+    actor->deaf = world_chance(world, 70);
+    actor->mute = !actor->deaf || world_chance(world, 50);
+    world_run(world, world_draw(world, world_chance(world, 80) ? 6000 : 2 * OUTAGE_MS_MAX));
+    actor->deaf = actor->mute = false;
+}
+
+static void strike(struct world *world) {
+    struct actor *actor = world->actors[world_draw(world, world->actor_count)];
+    int32_t mishap = world_draw(world, 11);
+    if (mishap < 3) restart_server(world);
+    if (mishap == 3) pick_weather(world);
+    if (mishap == 4) add_member(world);
+    if (!actor->client) return;
+    if (mishap == 5) actor_change_address(actor);
+    if (mishap == 6) actor->frozen_until_ms = world->now_ms + world_draw(world, 30000);
+    if (mishap == 7) dg_client_drop_link(actor_client(actor));
+    if (mishap == 8) relaunch(actor);
+    if (mishap == 9) partition(actor);
+    if (mishap == 10 && actor->plays) dg_client_ready(actor_client(actor), world_chance(world, 50));
+}
+
+static bool is_all_over(const struct world *world) {
+    for (int32_t i = 0; i < world->actor_count; i++) {
+        const struct actor *actor = world->actors[i];
+        if (!actor->client) continue;
+        if (!actor_is_joined(actor) || actor_match(actor)->phase == DG_PHASE_PLAYING) return false;
+    }
+    return true;
+}
+
+static void check_ending(struct world *world) {
+    const struct storm *storm = world->context;
+    if (!is_all_over(world)) world_fail(world, "the match never ended for everyone");
+    for (int32_t i = 0; i < world->actor_count; i++) {
+        const struct actor *actor = world->actors[i];
+        if (!actor->client) continue;
+        const struct dg_team *team = &actor_match(actor)->team;
+        int32_t connected = 0;
+        for (int32_t seat = 0; seat < team->count; seat++)
+            connected += team->players[seat].connected;
+        if (team->count != storm->players || connected != storm->players) {
+            world_fail(world, "client %d sees %d seats and %d connected, for %d players", i,
+                       team->count, connected, storm->players);
+        }
+    }
+}
+
+static void add_up(const struct world *world, struct storm_totals *totals) {
+    const struct storm *storm = world->context;
+    totals->power_cuts += world->power_cuts;
+    totals->trace = world->trace;
+    for (int32_t i = 0; i < world->actor_count; i++) {
+        const struct actor *actor = world->actors[i];
+        int32_t results = actor->counts[DG_CLIENT_RESULT];
+        totals->results += results;
+        totals->json_results += actor->json ? results : 0;
+        totals->passes += storm->room.game == DG_GAME_PASSING ? results : 0;
+        totals->loose_datagrams += actor->loose_received;
+        if (!actor->client) continue;
+        const struct dg_client_stats *stats = dg_client_stats(actor->client);
+        totals->reconnects += stats->reconnects;
+        totals->syncs += stats->syncs;
+        totals->duplicates += stats->duplicates;
+        totals->snapshots += stats->snapshots;
+    }
+}
+
+bool storm_run(uint64_t seed, enum storm_fault fault, struct storm_totals *totals,
+               struct dg_problem *problem) {
+    struct storm storm = {.fault = fault, .totals = totals, .rematches = true};
+    struct world *world = world_create(seed);
+    world->context = &storm;
+    world->server_skew_ms = pick_clock(world);
+    /* Mishaps in a row can outlast the default, and a seat that expires is not a fault. */
+    world->options.limits.seat_hold_ms = MATCH_MS_MAX;
+    machine_start(world);
+    pick_weather(world);
+    open_room(world);
+    for (int32_t left = 1 + world_draw(world, 4); left > 0; left--) add_member(world);
+    for (int32_t left = world_draw(world, MISHAPS_MAX); left >= 0 && world->server; left--) {
+        world_run(world, world_draw(world, LULL_MS_MAX));
+        strike(world);
+    }
+
+    storm.rematches = false;
+    world->weather = (struct weather){.delay_ms = world->weather.delay_ms};
+    world_run(world, RECOVERY_MS);
+    WORLD_AWAIT(world, MATCH_MS_MAX, is_all_over(world));
+    world_run(world, RECOVERY_MS);
+    check_ending(world);
+    bool passed = audit(world);
+    *problem = world->failure;
+    add_up(world, totals);
+    world_destroy(world);
+    return passed;
+}
