@@ -47,7 +47,7 @@ deb:
 test-deploy:
 	@deploy/install-deps.sh test deb deploy
 	@$(MAKE) $(JOBS) all
-	@$(PYTEST) -n 2 tests/deploy
+	@PYTHONPATH=tests/e2e $(PYTEST) -n 2 --dist loadfile tests/deploy
 
 .PHONY: lint-completion
 lint-all: lint-completion

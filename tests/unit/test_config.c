@@ -1,7 +1,7 @@
 /* Settings from flags, variables and files, and the parks and rules that they name. */
 #include "server/config/config.h"
+#include "tests/support/scratch.h"
 
-#include <ftw.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -23,20 +23,18 @@
 static struct config config;
 static struct dg_problem problem;
 
-static int enter_scratch_folder(void **state) {
-    *state = strdup("/tmp/dinger-config-XXXXXX");
-    return !mkdtemp(*state) || chdir(*state) != 0;
-}
+static char folder[SCRATCH_PATH_BYTES];
 
-static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *walk) {
-    (void)found, (void)kind, (void)walk;
-    return remove(path);
+static int enter_scratch_folder(void **state) {
+    (void)state;
+    scratch_create(folder);
+    return chdir(folder);
 }
 
 static int remove_scratch_folder(void **state) {
-    int failed = chdir("/") || nftw(*state, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    free(*state);
-    return failed;
+    (void)state;
+    scratch_remove(folder);
+    return chdir("/");
 }
 
 static void save(const char *path, const char *text) {

@@ -1,0 +1,110 @@
+"""The examples in deploy/, run by Debian's nginx and Prometheus."""
+import re
+import socket
+import ssl
+import subprocess
+import time
+import urllib.parse
+
+from harness import AT_ONCE, ROOT, wait_for
+from http_harness import Stream, ask_admin, connect, fetch, play_match
+
+DEPLOY = ROOT / "deploy"
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return "127.0.0.1:%d" % probe.getsockname()[1]
+
+
+def wait_until_listening(address):
+    def answers():
+        try:
+            connect(address).close()
+            return True
+        except ConnectionError:
+            return False
+    wait_for(answers, address)
+
+
+def start_nginx(start_program, folder, upstream):
+    """Returns its address, and a function that wraps a socket in TLS for it."""
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj",
+                    "/CN=derby.example.com", "-addext", "subjectAltName=DNS:derby.example.com",
+                    "-keyout", "privkey.pem", "-out", "fullchain.pem"],
+                   cwd=folder, check=True, capture_output=True)
+    address = free_address()
+    site = ((DEPLOY / "nginx.conf").read_text().replace("443", address)
+            .replace("127.0.0.1:7420", upstream).replace("/etc/ssl/dinger", str(folder)))
+    scratch = "".join(f"{kind}_temp_path {folder};"
+                      for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (folder / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {folder}/nginx.pid; events {{}}\n"
+        f"http {{ access_log off; {scratch}\n{site} }}")
+    start_program("/usr/sbin/nginx", "-e", "stderr", "-c", folder / "nginx.conf")
+    wait_until_listening(address)
+    context = ssl.create_default_context(cafile=folder / "fullchain.pem")
+    return address, lambda link: context.wrap_socket(link, server_hostname="derby.example.com")
+
+
+def test_a_stream_is_live_through_nginx(start_server, start_program, tmp_path):
+    server = start_server("--public-url", "https://derby.example.com", "--proxy", "127.0.0.1",
+                          "--absent-ms", 60000)
+    address, wrap = start_nginx(start_program, tmp_path, server.web)
+    host = server.create(rules=AT_ONCE)
+
+    def watch(source, **headers):
+        return Stream(address, host.joined["watch_code"], wrap=wrap, source=source,
+                      headers={"Host": "derby.example.com", **headers})
+    stream = watch("127.0.0.2")
+    assert stream.next()["type"] == "joined"
+    started = host.start()
+    assert stream.next() == started
+    missed = host.swing(started["next"]["turn"])
+    back = watch("127.0.0.3", **{"Last-Event-ID": stream.last_id})
+    assert (back.next()["type"], back.next()) == ("resumed", missed)
+
+    ask_admin(server, "/admin/bans", "POST", {"address": "127.0.0.2"})
+    assert stream.expect("error")["code"] == "banned"
+    assert watch("127.0.0.2", **{"X-Forwarded-For": "192.0.2.1"}).status == 403
+
+
+def test_a_quiet_stream_has_a_heartbeat(start_server):
+    server = start_server()
+    stream = Stream(server.web, ask_admin(server, "/admin/rooms", "POST").json["watch_code"])
+    stream.next()
+    began = time.monotonic()
+    assert stream.response.readline() == b":\n"
+    assert time.monotonic() - began > 9
+
+
+def test_prometheus_scrapes_the_server_and_alerts(start_server, start_program, tmp_path):
+    rules = tmp_path / "rules.json"
+    rules.write_text("{}")
+    server = start_server("--rules", rules)
+    play_match(server)
+    rules.write_text("{")
+    ask_admin(server, "/admin/reload", "POST")
+
+    text, alerts = fetch(server.admin, "/metrics").body, (DEPLOY / "alerts.yml").read_text()
+    subprocess.run(["promtool", "check", "metrics"], input=text, check=True)
+    subprocess.run(["promtool", "check", "config", DEPLOY / "prometheus.yml"], check=True)
+    for name in re.findall(r"dinger_\w+", alerts):
+        assert re.search(rf"^{name}\b", text.decode(), re.M), name
+
+    (tmp_path / "alerts.yml").write_text(alerts)
+    (tmp_path / "prometheus.yml").write_text(
+        "global: {evaluation_interval: 1s}\n" + (DEPLOY / "prometheus.yml").read_text()
+        .replace("127.0.0.1:7421", server.admin).replace("15s", "1s"))
+    address = free_address()
+    start_program("prometheus", f"--config.file={tmp_path}/prometheus.yml", "--log.level=error",
+                  f"--storage.tsdb.path={tmp_path}/series", f"--web.listen-address={address}")
+    wait_until_listening(address)
+
+    def query(expression):
+        answer = fetch(address, "/api/v1/query?query=" + urllib.parse.quote(expression))
+        return answer.status == 200 and answer.json["data"]["result"]
+    assert wait_for(lambda: query("dinger_swings_total"), "a scrape")[0]["value"][1] == "2"
+    raised = wait_for(lambda: query("ALERTS"), "an alert")
+    assert [alert["metric"]["alertname"] for alert in raised] == ["DingerReloadFailed"]
