@@ -1,0 +1,7 @@
+# `make test-browser`: the web pages in headless Chromium, against a real server.
+
+.PHONY: test-browser
+test-browser:
+	@deploy/install-deps.sh test browser
+	@$(MAKE) $(JOBS) programs
+	@TEST_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTEST) -p tests.e2e.conftest tests/browser

@@ -1,0 +1,212 @@
+"""The live page."""
+import base64
+import time
+
+from harness import AT_ONCE, dinger
+from relay import Relay
+
+MARKUP = "<img src=x onerror=alert(1)>"
+# The page and the test read the same clock, in whole milliseconds.
+ROUNDING_S = 0.02
+
+
+def backyard(server, name="Ann", **rules):
+    return server.create(name, park="backyard", rules={**AT_ONCE, **rules})
+
+
+def strike_out(player, first_turn):
+    for turn in range(first_turn, first_turn + 3):
+        player.swing(turn, "miss")
+
+
+def test_a_derby_from_the_lobby_to_the_final_score(server, page):
+    ann = backyard(server, outs=1)
+    page.watch(server.web, ann)
+    page.wait_text("#card", "1 of 4 seats")
+    bo = server.join(ann.joined["code"])
+    page.wait_text("#card", "Bo")
+    match = ann.start()["match"]
+    page.wait_text("#up-name", "Ann")
+    assert page.texts("#place") == ["Backyard · Gravity 250%"]
+
+    hit = ann.swing(1)
+    page.wait_text("#team-score", str(hit["score"]))
+    feet = int(hit["distance_ft"])
+    assert page.wait_first("verdict")["text"] == f"Home run+{hit['score']}Ann · {feet} ft"
+    assert page.texts("#distance") == [str(feet)]
+    assert page.texts("#up-name") == ["Bo"]
+    assert len(page.texts("#chart circle.success")) == 1
+
+    bo.swing(2, "miss")
+    page.wait(lambda: page.find("#strikes").get_attribute("aria-label") == "1 strike", "a strike")
+    bo.swing(3, "miss")
+    bo.swing(4, "miss")
+    page.wait_text("#card", "Final score")
+    assert page.texts("#card tr")[1:] == [f"Ann1 of 1{feet} ft{hit['score']}", "Bo0 of 3–0"]
+    assert page.find("#card a").get_attribute("href").endswith(f"/replay/{match}")
+
+    ann.start(park="tower")
+    page.wait_text("#place", "Tower")
+    assert page.texts("#team-score") == ["0"]
+    assert not page.texts("#chart circle, #log li, #card")
+
+
+def test_nothing_gives_the_result_away_before_the_ball_lands(server, page):
+    ann = backyard(server, turns_max=1)
+    ann.start()
+    page.watch(server.web, ann)
+    swung_s = time.time()
+    hit = ann.swing(1)
+    landed_s = swung_s + hit["landing_s"] - ROUNDING_S
+
+    assert page.wait_first("card")["at_s"] > landed_s
+    assert landed_s < page.wait_first("verdict")["at_s"] < landed_s + 2
+    spoken = page.wait_first("announcer")
+    assert spoken["at_s"] > landed_s and spoken["text"].startswith("Ann: Home run. ")
+    before, after = page.history("team-score")
+    assert (before["text"], after["text"]) == ("0", str(hit["score"]))
+    assert after["at_s"] > landed_s
+    counter = [int(entry["text"]) for entry in page.history("distance")]
+    assert len(counter) > 2 and counter == sorted(counter)
+
+
+def test_a_passing_match(server, page):
+    ann = server.create(game="passing", rules={**AT_ONCE, "outs": 1})
+    ann.start()
+    page.watch(server.web, ann)
+    assert len(page.texts("#chart .goal")) == len(ann.joined["park"]["targets"])
+    assert not page.texts("#strikes")
+
+    ann.send("throw", turn=1, dx_px=0, dy_px=-400, duration_ms=205)
+    caught = ann.expect("result", outcome="complete")
+    assert page.wait_first("verdict")["text"].startswith(f"Complete+{caught['score']}Ann")
+    assert page.texts("#distance-unit") == ["yd"]
+    ann.send("throw", turn=2, dx_px=300, dy_px=0, duration_ms=900)
+    page.wait_text("#log", "Incomplete")
+    page.wait_text("#card", f"Final score{caught['score']}")
+
+
+def test_joining_mid_flight_keeps_the_suspense_and_the_earlier_turns(server, page):
+    ann = server.create(park="moon", rules=AT_ONCE)
+    ann.start()
+    strike_out(ann, 1)
+    swung_s = time.time()
+    hit = ann.swing(4)
+    assert hit["outcome"] == "home_run"
+    page.wait(lambda: time.time() > swung_s + 1, "the ball to be well on its way")
+
+    page.watch(server.web, ann)
+    assert 100 < int(page.wait_first("distance")["text"].replace(",", "")) < hit["distance_ft"]
+    page.wait(lambda: len(page.texts("#log li")) == 3, "the earlier turns")
+    assert page.texts("#team-score, #outs, #lineup .amount") == ["0", "1/10", "0"]
+    assert page.wait_first("verdict")["at_s"] > swung_s + hit["landing_s"] - ROUNDING_S
+    assert page.texts("#team-score, #lineup .amount") == [f"{hit['score']:,}"] * 2
+    assert len(page.texts("#log li")) == 4
+
+
+def test_the_page_survives_a_server_restart(server, page):
+    ann = backyard(server)
+    ann.start()
+    page.watch(server.web, ann)
+    strike_out(ann, 1)
+    page.wait_text("#outs", "1/10")
+
+    server.kill()
+    ann.vanish()
+    page.wait_text("#status", "Reconnecting")
+    server.start()
+    ann = server.client().enter("resume", token=ann.joined["token"])
+    page.wait_text("#status", "Live")
+    hit = ann.swing(4)
+    page.wait_text("#team-score", str(hit["score"]))
+    assert page.texts("#outs") == ["1/10"]
+    assert len(page.texts("#log li")) == 4
+
+
+def test_a_broken_connection_misses_no_turn(server, page):
+    ann = backyard(server)
+    ann.start()
+    with Relay(server.web) as relay:
+        page.watch(relay.address, ann)
+        ann.swing(1, "miss")
+        page.wait_text("#log", "Strike 1")
+        relay.up = False
+        page.wait(lambda: relay.refusals, "a 502")
+        ann.swing(2, "miss")
+        ann.swing(3, "miss")
+        relay.up = True
+        page.wait_text("#outs", "1/10")
+        assert page.texts("#log li") == ["Ann · Struck out", "Ann · Strike 2", "Ann · Strike 1"]
+        fetched = page.run("return performance.getEntriesByType('resource').map((e) => e.name)")
+        assert not [url for url in fetched if "/api/matches" in url], "the stream did not resume"
+
+
+def test_names_emotes_and_notices_stay_text(server, page):
+    player = backyard(server, MARKUP, outs=1)
+    page.watch(server.web, player)
+    page.wait_text("#card", MARKUP)
+    player.start()
+    page.wait_text("#up-name", MARKUP)
+    player.send("emote", data=f"{MARKUP}!")
+    page.wait_text("#emotes", f"{MARKUP} {MARKUP}!")
+    assert dinger("admin", "announce", MARKUP, "--data", server.data).returncode == 0
+    page.wait_text("#notices", MARKUP)
+    strike_out(player, 1)
+    for place in ("#lineup", "#log", "#card table"):
+        page.wait_text(place, MARKUP)
+    assert MARKUP in page.wait_first("verdict")["text"]
+    assert not page.run("return document.querySelector('main img')")
+
+
+def test_a_wrong_code_and_a_closed_room_say_so(server, page):
+    ann = backyard(server)
+    ann.start()
+    page.open(server.web, "/watch/" + ann.joined["watch_code"][:2] + "22222222")
+    page.wait_text("#dead-end", "No room has this watch code")
+    page.watch(server.web, ann)
+    assert dinger("admin", "close", ann.joined["code"], "--data", server.data).returncode == 0
+    page.wait_text("#dead-end", "This room has closed")
+    page.find("#dead-end a").click()
+    page.wait_text("#card", "The room was closed")
+
+
+def test_an_idle_page_draws_nothing_and_fits_a_phone(server, page):
+    page.resize(360, 640)
+    player = backyard(server, "W" * 24)
+    player.start()
+    page.watch(server.web, player)
+    player.swing(1, "miss")
+    page.wait_first("verdict")
+    assert page.run("const root = document.documentElement;"
+                    "return root.scrollWidth <= root.clientWidth")
+    page.wait(lambda: not page.texts("#verdict *"), "the verdict to go")
+    frames = page.run("return framesAsked")
+    time.sleep(0.5)
+    assert page.run("return framesAsked") == frames
+
+
+def test_the_overlay_is_transparent_around_its_graphics(server, page):
+    ann = backyard(server)
+    ann.start()
+    page.command("Emulation.setDefaultBackgroundColorOverride",
+                 color={"r": 0, "g": 0, "b": 0, "a": 0})
+
+    def clear_share():
+        png = base64.b64encode(page.driver.get_screenshot_as_png()).decode()
+        return page.run("""
+            const image = new Image();
+            image.src = "data:image/png;base64," + arguments[0];
+            return image.decode().then(() => {
+                const pen = new OffscreenCanvas(image.width, image.height).getContext("2d");
+                pen.drawImage(image, 0, 0);
+                const {data} = pen.getImageData(0, 0, image.width, image.height);
+                return data.filter((v, i) => i % 4 === 3 && v === 0).length / (data.length / 4);
+            });""", png)
+
+    page.watch(server.web, ann)
+    assert clear_share() == 0
+    page.watch(server.web, ann, "?overlay=1")
+    assert 0.8 < clear_share() < 0.95
+    ann.swing(1, "miss")
+    page.wait_text("#verdict", "Strike 1")
+    assert page.texts("#up-name") == ["Ann"] and not page.texts("aside, header")
