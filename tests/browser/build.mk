@@ -4,4 +4,4 @@
 test-browser:
 	@deploy/install-deps.sh test browser
 	@$(MAKE) $(JOBS) programs
-	@TEST_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTEST) -p tests.e2e.conftest tests/browser
+	@TEST_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTEST) tests/browser

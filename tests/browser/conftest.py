@@ -7,6 +7,9 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
 from page import Page
+from tests.e2e.conftest import own_home, start_server
+
+__all__ = ["own_home", "start_server"]
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"]
