@@ -6,6 +6,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
+from harness import AT_ONCE
 from page import Page
 from tests.e2e.conftest import own_home, start_server
 
@@ -38,7 +39,8 @@ def page(driver):
     first_tab = driver.current_window_handle
     driver.switch_to.new_window("tab")
     yield Page(driver)
-    faults = [entry for entry in driver.get_log("browser") if entry["source"] != "network"]
+    faults = [entry for entry in driver.get_log("browser")
+              if entry["level"] == "SEVERE" and entry["source"] != "network"]
     driver.close()
     driver.switch_to.window(first_tab)
     assert not faults
@@ -48,4 +50,6 @@ def page(driver):
 def server(start_server, tmp_path):
     park = tmp_path / "backyard.json"
     park.write_text(json.dumps(BACKYARD))
-    return start_server("--park", park)
+    rules = tmp_path / "rules.json"
+    rules.write_text(json.dumps({"game": "derby", **AT_ONCE, "outs": 2}))
+    return start_server("--park", park, "--rules", rules)

@@ -2,14 +2,12 @@
 import pytest
 from selenium.webdriver.support.select import Select
 
-from harness import AT_ONCE
-
 MARKUP = "<b>Ann</b>"
 
 
 def finish_match(server, name, **fields):
     """Two home runs, and the end. Returns the match's id and the results."""
-    player = server.create(name, park="backyard", rules={**AT_ONCE, "turns_max": 2}, **fields)
+    player = server.create(name, park="backyard", rules={"turns_max": 2}, **fields)
     player.start()
     hits = [player.swing(turn) for turn in (1, 2)]
     return player.expect("ended")["match"], hits
@@ -32,11 +30,11 @@ def test_the_front_page_lists_what_is_public_and_nothing_else(server, page):
 
 
 def test_the_leaderboards_follow_the_chosen_game(server, page):
-    player = server.create(MARKUP, park="backyard", public=True, rules=AT_ONCE)
+    player = server.create(MARKUP, park="backyard", public=True)
     player.start()
     hit = player.swing(1)
-    # Only a match under the server's own limits is ranked.
-    for turn in range(2, 32):
+    # Only a match under the server's own rules is ranked.
+    for turn in range(2, 8):
         player.swing(turn, "miss")
     player.expect("ended")
     page.open(server.web, "/")

@@ -11,7 +11,7 @@ ROUNDING_S = 0.02
 
 
 def backyard(server, name="Ann", **rules):
-    return server.create(name, park="backyard", rules={**AT_ONCE, **rules})
+    return server.create(name, park="backyard", rules=rules)
 
 
 def strike_out(player, first_turn):
@@ -87,7 +87,7 @@ def test_a_passing_match(server, page):
 
 
 def test_joining_mid_flight_keeps_the_suspense_and_the_earlier_turns(server, page):
-    ann = server.create(park="moon", rules=AT_ONCE)
+    ann = server.create(park="moon")
     ann.start()
     strike_out(ann, 1)
     swung_s = time.time()
@@ -98,7 +98,7 @@ def test_joining_mid_flight_keeps_the_suspense_and_the_earlier_turns(server, pag
     page.watch(server.web, ann)
     assert 100 < int(page.wait_first("distance")["text"].replace(",", "")) < hit["distance_ft"]
     page.wait(lambda: len(page.texts("#log li")) == 3, "the earlier turns")
-    assert page.texts("#team-score, #outs, #lineup .amount") == ["0", "1/10", "0"]
+    assert page.texts("#team-score, #outs, #lineup .amount") == ["0", "1/2", "0"]
     assert page.wait_first("verdict")["at_s"] > swung_s + hit["landing_s"] - ROUNDING_S
     assert page.texts("#team-score, #lineup .amount") == [f"{hit['score']:,}"] * 2
     assert len(page.texts("#log li")) == 4
@@ -109,7 +109,7 @@ def test_the_page_survives_a_server_restart(server, page):
     ann.start()
     page.watch(server.web, ann)
     strike_out(ann, 1)
-    page.wait_text("#outs", "1/10")
+    page.wait_text("#outs", "1/2")
 
     server.kill()
     ann.vanish()
@@ -119,7 +119,7 @@ def test_the_page_survives_a_server_restart(server, page):
     page.wait_text("#status", "Live")
     hit = ann.swing(4)
     page.wait_text("#team-score", str(hit["score"]))
-    assert page.texts("#outs") == ["1/10"]
+    assert page.texts("#outs") == ["1/2"]
     assert len(page.texts("#log li")) == 4
 
 
@@ -135,7 +135,7 @@ def test_a_broken_connection_misses_no_turn(server, page):
         ann.swing(2, "miss")
         ann.swing(3, "miss")
         relay.up = True
-        page.wait_text("#outs", "1/10")
+        page.wait_text("#outs", "1/2")
         assert page.texts("#log li") == ["Ann · Struck out", "Ann · Strike 2", "Ann · Strike 1"]
         fetched = page.run("return performance.getEntriesByType('resource').map((e) => e.name)")
         assert not [url for url in fetched if "/api/matches" in url], "the stream did not resume"

@@ -45,7 +45,9 @@ function addCrowd(sketch, row, seats, seed) {
  * @param {{frontM: number, steps: number, treadM: number, riseM: number}} shape
  */
 export function grandstand(eye, lineAt, { frontM, steps, treadM, riseM }) {
-    const seats = Math.min(lengthM(lineAt(frontM)) / SEAT_NARROWEST_M, CROWD_MAX / steps);
+    const seats = Math.floor(
+        Math.min(lengthM(lineAt(frontM)) / SEAT_NARROWEST_M, CROWD_MAX / steps),
+    );
     return Array.from({ length: steps }, (_, step) => {
         const nearM = frontM + step * treadM;
         const topM = (step + 1) * riseM;
