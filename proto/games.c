@@ -1,10 +1,5 @@
-/* The registry of each game's field descriptions, and the reading of a place's file. */
-#include "dinger/sim.h"
+/* The registry of each game's field descriptions. */
 #include "proto/games/game_fields.h"
-#include "proto/json.h"
-
-#include <cjson/cJSON.h>
-#include <string.h>
 
 static const struct dg_game_schemas *const schemas[DG_GAME_COUNT] = {
     [DG_GAME_DERBY] = &dg_derby_schemas,
@@ -37,29 +32,3 @@ static const struct dg_field vec3_fields[] = {
     {DG_THOUSANDTHS(struct dg_vec3, z, -10000, 10000), .doc = "Toward centre field, or downfield."},
 };
 const struct dg_schema dg_vec3_schema = {DG_SCHEMA("vector", vec3_fields)};
-
-static const struct dg_field place_file_fields[] = {
-    {DG_MEMBER(struct dg_setup, game, "game", DG_KIND_ENUM), .name_of = dg_game_name,
-     .flags = DG_SELECTOR | DG_DEFAULTED},
-    {DG_VARIANT(struct dg_setup, place, "place", dg_place_schema), .flags = DG_INLINE},
-};
-static const struct dg_schema place_file_schema = {DG_SCHEMA("place file", place_file_fields)};
-
-bool dg_place_read(const cJSON *json, struct dg_setup *setup, struct dg_problem *problem) {
-    struct dg_setup read = {.game = DG_GAME_DERBY};
-    if (!dg_json_read(&place_file_schema, &read, read.game, json, DG_KEYS_STRICT, problem)) {
-        return false;
-    }
-    dg_setup_default(setup, read.game);
-    memcpy(&setup->place, &read.place, sizeof read.place);
-    struct dg_objection objection;
-    return dg_setup_check(setup, &objection) || dg_problem_from_objection(problem, &objection);
-}
-
-bool dg_place_read_file(const char *path, struct dg_setup *setup, struct dg_problem *problem) {
-    cJSON *json = dg_json_parse_file(path, problem);
-    if (!json) return false;
-    bool ok = dg_place_read(json, setup, problem) || dg_problem_in_source(problem, path);
-    cJSON_Delete(json);
-    return ok;
-}

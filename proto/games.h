@@ -22,4 +22,13 @@ extern const struct dg_custom_codec dg_path_codec;
 bool dg_place_read(const struct cJSON *json, struct dg_setup *setup, struct dg_problem *problem);
 bool dg_place_read_file(const char *path, struct dg_setup *setup, struct dg_problem *problem);
 
+/* A rules file holds any of the room's and the game's rules, and an optional `game` key. The first
+ * function reads only that key, and leaves `*game` alone if there is none. The second lays the
+ * rules over those in `setup`, which must be of that game, and checks the whole. */
+bool dg_rules_read_game(const struct cJSON *json, int32_t *game, struct dg_problem *problem);
+bool dg_rules_read(const struct cJSON *json, struct dg_setup *setup, struct dg_problem *problem);
+
+/* The place as its file would hold it. */
+void dg_place_write(const struct dg_setup *setup, struct dg_buffer *out);
+
 #endif

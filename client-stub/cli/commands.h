@@ -12,6 +12,7 @@
     X(rooms, "list the public rooms") \
     X(bots, "seat bots in a room") \
     /* Offline */ \
+    X(sim, "fly a swing or throw with no server, and draw parks") \
     /* History */ \
     X(matches, "list stored matches") \
     X(leaders, "show the leaderboards") \

@@ -1,0 +1,73 @@
+#include "client-stub/cli/sim/trial.h"
+
+#include "proto/json.h"
+#include "proto/messages.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Two paths of 841 points, at most 43 bytes each, and the result. */
+enum { LINE_BYTES_MAX = 96 * 1024, PATH_DECIMALS = 6 };
+
+bool trial_play(struct trial *trial, struct dg_problem *problem) {
+    struct trial_request *request = &trial->request;
+    /* Someone who states the contact and gives no seed expects no luck, so the spray is 0. */
+    if (trial->setup->game == DG_GAME_DERBY && !request->has_seed) {
+        struct dg_swing *swing = &request->input.swing;
+        if (swing->has_exit_mph && swing->has_launch_deg) swing->has_spray_deg = true;
+    }
+    struct dg_objection objection;
+    return dg_simulate(trial->setup, &request->traits, &request->input, request->seed, &trial->play,
+                       &trial->flight, &objection) ||
+           dg_problem_from_objection(problem, &objection);
+}
+
+bool trial_used_seed(const struct trial *trial) {
+    const struct dg_swing *swing = &trial->request.input.swing;
+    return trial->setup->game == DG_GAME_DERBY && swing->zone < DG_ZONE_MISS &&
+           !(swing->has_exit_mph && swing->has_launch_deg && swing->has_spray_deg);
+}
+
+static void put_points(struct dg_buffer *out, const char *key, const struct dg_flight *flight) {
+    const double scale = (double)dg_power_of_ten(PATH_DECIMALS);
+    dg_json_put_key(out, key);
+    for (int32_t i = 0; i <= flight->steps; i++) {
+        const double metres[] = {flight->points[i].x, flight->points[i].y, flight->points[i].z};
+        dg_put_byte(out, i ? ',' : '[');
+        for (int axis = 0; axis < 3; axis++) {
+            dg_put_byte(out, axis ? ',' : '[');
+            dg_json_put_decimal(out, llround(metres[axis] * scale), PATH_DECIMALS);
+        }
+        dg_put_byte(out, ']');
+    }
+    dg_put_byte(out, ']');
+}
+
+static void put_paths(struct dg_buffer *out, const struct trial *trial) {
+    struct dg_flight drawn;
+    if (!dg_path_expand(&trial->play.path, &drawn)) return; /* Nothing flew. */
+    put_points(out, "full_path", &trial->flight);
+    put_points(out, "compact_path", &drawn);
+    dg_json_put_key(out, "path_bytes");
+    dg_json_put_decimal(out, trial->play.path.length, 0);
+}
+
+void trial_print_json(const struct trial *trial, bool with_paths) {
+    static char line[LINE_BYTES_MAX];
+    struct dg_buffer out = DG_BUFFER_ON(line);
+    dg_put_byte(&out, '{');
+    dg_json_write_fields(&dg_play_schema, &trial->play, trial->setup->game, &out);
+    if (trial_used_seed(trial)) {
+        char seed[17];
+        snprintf(seed, sizeof seed, "%016" PRIx64, trial->request.seed);
+        dg_json_put_key(&out, "seed");
+        dg_json_put_string(&out, seed);
+    }
+    if (trial->request.has_data) {
+        dg_json_put_key(&out, "data");
+        dg_json_put_string(&out, trial->request.data);
+    }
+    if (with_paths) put_paths(&out, trial);
+    dg_put_text(&out, "}\n");
+    fwrite(line, 1, out.length, stdout);
+}

@@ -1,0 +1,68 @@
+/* The files that an operator writes: a park or field, and a game's rules. */
+#include "dinger/sim.h"
+#include "proto/games.h"
+#include "proto/json.h"
+#include "proto/messages.h"
+
+#include <cjson/cJSON.h>
+#include <string.h>
+
+#define GAME_KEY                                                                                   \
+    DG_MEMBER(struct dg_setup, game, "game", DG_KIND_ENUM), .name_of = dg_game_name,               \
+                                                            .flags = DG_SELECTOR | DG_QUIET
+
+static const struct dg_field place_fields[] = {
+    {GAME_KEY},
+    {DG_VARIANT(struct dg_setup, place, "place", dg_place_schema), .flags = DG_INLINE},
+};
+static const struct dg_schema place_schema = {DG_SCHEMA("place file", place_fields)};
+
+static const struct dg_field rules_fields[] = {
+    {GAME_KEY},
+    {DG_OBJECT(struct dg_setup, rules, "rules", dg_rules_schema), .flags = DG_INLINE},
+};
+static const struct dg_schema rules_schema = {DG_SCHEMA("rules file", rules_fields)};
+
+static bool check(const struct dg_setup *setup, struct dg_problem *problem) {
+    struct dg_objection objection;
+    return dg_setup_check(setup, &objection) || dg_problem_from_objection(problem, &objection);
+}
+
+bool dg_place_read(const cJSON *json, struct dg_setup *setup, struct dg_problem *problem) {
+    struct dg_setup read = {.game = DG_GAME_DERBY};
+    if (!dg_json_read(&place_schema, &read, read.game, json, DG_KEYS_STRICT, problem)) return false;
+    dg_setup_default(setup, read.game);
+    memcpy(&setup->place, &read.place, sizeof read.place);
+    return check(setup, problem);
+}
+
+bool dg_place_read_file(const char *path, struct dg_setup *setup, struct dg_problem *problem) {
+    cJSON *json = dg_json_parse_file(path, problem);
+    if (!json) return false;
+    bool ok = dg_place_read(json, setup, problem) || dg_problem_in_source(problem, path);
+    cJSON_Delete(json);
+    return ok;
+}
+
+void dg_place_write(const struct dg_setup *setup, struct dg_buffer *out) {
+    dg_json_write(&place_schema, setup, setup->game, out);
+}
+
+bool dg_rules_read_game(const cJSON *json, int32_t *game, struct dg_problem *problem) {
+    const struct dg_schema game_only = {.name = "rules file", .fields = rules_fields, .count = 1};
+    struct dg_setup read = {.game = *game};
+    if (!dg_json_read(&game_only, &read, read.game, json, DG_KEYS_LENIENT, problem)) return false;
+    *game = read.game;
+    return true;
+}
+
+bool dg_rules_read(const cJSON *json, struct dg_setup *setup, struct dg_problem *problem) {
+    int32_t game = setup->game;
+    if (!dg_rules_read_game(json, &game, problem)) return false;
+    if (game != setup->game) {
+        return dg_problem_set(problem, "game: these rules are for %s, not %s", dg_game_name(game),
+                              dg_game_name(setup->game));
+    }
+    return dg_json_read(&rules_schema, setup, game, json, DG_KEYS_STRICT, problem) &&
+           check(setup, problem);
+}
