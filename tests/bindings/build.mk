@@ -2,7 +2,7 @@
 
 .PHONY: test-csharp test-wasm test-love test-windows test-arm64 test-bindings bench-bindings \
         windows-programs arm64-programs lint-lua
-binding_tests = PYTHONPATH=tests/e2e $(PYTEST) tests/bindings/test_$(1).py
+binding_tests = TEST_BUILD=$(BUILD) PYTHONPATH=tests:tests/e2e $(PYTEST) tests/bindings/test_$(1).py
 
 test-bindings:
 	@$(MAKE) -j1 test-csharp test-wasm test-love test-windows test-arm64

@@ -8,7 +8,10 @@ const ZONES = ["perfect", "nice", "sour"];
 function swings(count) {
     let scores = 0;
     for (let i = 0; i < count; i++) {
-        scores += simulator.play({ zone: ZONES[i % 3], aim: ((i % 21) - 10) / 10 }, BigInt(i)).score;
+        scores += simulator.play(
+            { zone: ZONES[i % 3], aim: ((i % 21) - 10) / 10 },
+            BigInt(i),
+        ).score;
     }
     return scores;
 }

@@ -25,13 +25,7 @@ export interface Simulator {
 export type Game = "derby" | "passing";
 export type Zone = "perfect" | "nice" | "sour" | "miss";
 export type MarkKind =
-    | "landing"
-    | "bounce"
-    | "wall"
-    | "stands"
-    | "scoreboard"
-    | "cleared"
-    | "target";
+    "landing" | "bounce" | "wall" | "stands" | "scoreboard" | "cleared" | "target";
 
 /** Metres: +y is up, +z points to centre field and +x to right field. */
 export interface Vec3 {
@@ -125,7 +119,8 @@ interface Flown extends Numbers<"bounces" | "landing_s" | "path_s"> {
 }
 
 export interface Hit
-    extends Flown,
+    extends
+        Flown,
         Numbers<"aim" | "curve" | "gravity" | "exit_mph" | "launch_deg" | "spray_deg">,
         Numbers<"distance_ft" | "total_distance_ft" | "max_height_ft" | "landing_spray_deg"> {
     zone: Zone;
@@ -138,9 +133,7 @@ export interface Hit
 }
 
 export interface Pass
-    extends Flown,
-        Swipe,
-        Numbers<"power" | "tilt" | "distance_m" | "target_distance_ft"> {
+    extends Flown, Swipe, Numbers<"power" | "tilt" | "distance_m" | "target_distance_ft"> {
     launch: Vec3;
     spin: Vec3;
     impulse: Vec3;

@@ -1,6 +1,6 @@
 // Calls the C simulation. index.d.ts documents each method.
 
-import { Structs, indexOfName } from "./structs.js";
+import { Structs, indexOfName, refuseUnknownKeys } from "./structs.js";
 /** @import {Game, MarkKind, Setup, Swing, Swipe, Traits} from "./index.d.ts" */
 /** @import {Field} from "./structs.js" */
 
@@ -20,6 +20,13 @@ import { Structs, indexOfName } from "./structs.js";
 const OBJECTION = { field: 0, reason: 4, index: 8, hasRange: 12, min: 16, max: 24, size: 32 };
 const VEC3_BYTES = 24;
 const MARK_BYTES = 8;
+
+/** @param {string | bigint} seed */
+function seedBits(seed) {
+    if (typeof seed === "bigint") return seed;
+    if (typeof seed === "string" && /^[0-9a-f]{1,16}$/i.test(seed)) return BigInt(`0x${seed}`);
+    throw new TypeError("seed is neither a string of up to 16 hex digits nor a bigint");
+}
 
 export class Simulator {
     /** @type {Record<string, (...args: (number | bigint)[]) => number>} */
@@ -74,13 +81,16 @@ export class Simulator {
         return this.#structs.read(this.#layout.games[id].setup, this.#at.draft);
     }
 
-    /** @param {Setup} setup */
-    use({ game, park, rules = {} }) {
-        const id = this.#gameId(game);
+    /** @param {Setup} given */
+    use(given) {
+        const id = this.#gameId(given.game);
+        const fields = this.#layout.games[id].setup;
+        // In a message an unknown key is a newer server's. Typed by hand, it is a slip.
+        if (!("type" in given)) refuseUnknownKeys(fields, given, "setup");
         // A draft, so that a refusal leaves the old setup in force.
         const { draft, setup, objection } = this.#at;
         this.#c.dg_setup_blank(draft, id);
-        this.#structs.write(this.#layout.games[id].setup, draft, { game, park, rules }, "setup");
+        this.#structs.write(fields, draft, { rules: {}, ...given }, "setup");
         if (!this.#c.dg_setup_check(draft, objection)) throw this.#objection();
         this.#structs.bytes.copyWithin(setup, draft, draft + this.#layout.sizes.setup);
         this.#game = this.#layout.games[id];
@@ -89,9 +99,8 @@ export class Simulator {
     /** @param {Swing | Swipe} given @param {string | bigint} seed @param {Traits} [player] */
     play(given, seed = 0n, player = undefined) {
         const { setup, traits, input, play, flight, objection } = this.#at;
-        const word = typeof seed === "string" ? BigInt(`0x${seed}`) : seed;
         this.#writeInput(given, player);
-        if (!this.#c.dg_simulate(setup, traits, input, word, play, flight, objection)) {
+        if (!this.#c.dg_simulate(setup, traits, input, seedBits(seed), play, flight, objection)) {
             throw this.#objection();
         }
         return this.#structs.read(this.#game.play, play);

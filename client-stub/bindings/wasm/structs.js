@@ -87,7 +87,7 @@ export class Structs {
         }
     }
 
-    /** Keys that no field has are skipped, so a whole message can be passed.
+    /** Unknown keys are skipped, so a whole message can be passed.
      * @param {Field[]} fields @param {number} parent @param {any} object @param {string} path */
     write(fields, parent, object, path) {
         for (const field of fields) {
@@ -135,6 +135,21 @@ export class Structs {
             if (typeof value !== "object") throw new TypeError(`${path} is not an object`);
             this.write(field.fields, at, value, path);
         }
+    }
+}
+
+/** @param {Field[]} fields @returns {Field[]} */
+function flattened(fields) {
+    return fields.flatMap((field) => (field.kind === "inline" ? flattened(field.fields) : field));
+}
+
+/** @param {Field[]} fields @param {unknown} object @param {string} path */
+export function refuseUnknownKeys(fields, object, path) {
+    if (typeof object !== "object" || object === null) return;
+    for (const [key, value] of Object.entries(object)) {
+        const field = flattened(fields).find(({ name }) => name === key);
+        if (!field) throw new TypeError(`${path}.${key} is not a known key`);
+        for (const item of [value].flat()) refuseUnknownKeys(field.fields, item, `${path}.${key}`);
     }
 }
 

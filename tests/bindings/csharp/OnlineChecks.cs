@@ -65,9 +65,10 @@ sealed class OnlineChecks
         Await(fan, ClientEventType.Joined);
         Expect(fan.Seat.Role == Role.Spectator && fan.Match.Team[0].Name == AnnsName && fan.Match.Team[1].Name == "Bo", "the roster");
 
-        Sent(bo.Ready());
         Sent(bo.Emote("👏"));
-        Expect(Await(ann, ClientEventType.Emote).Emote.Data == "👏" && ann.Match.Team[1].Ready, "Bo is ready, and claps");
+        Expect(Await(ann, ClientEventType.Emote).Emote.Data == "👏", "Bo claps");
+        Sent(bo.Ready());
+        while (ann.Match.Team.Count < 2 || !ann.Match.Team[1].Ready) Await(ann, ClientEventType.Roster);
         Sent(ann.Start());
         Await(ann, ClientEventType.Started);
         Await(bo, ClientEventType.Started);
