@@ -1,6 +1,6 @@
 /* Many servers as one. NATS carries everything between them; a node knows of the others only what
- * they last said of themselves. All of this runs on the loop, and none of it blocks but cluster_open
- * and cluster_destroy. */
+ * they last said of themselves. All of this runs on the loop, and none of it blocks but
+ * cluster_open and cluster_destroy. */
 #ifndef DG_SERVER_CLUSTER_H
 #define DG_SERVER_CLUSTER_H
 
@@ -24,7 +24,8 @@ void cluster_destroy(struct cluster *cluster);
 
 struct cluster_stats {
     bool connected;
-    int32_t nodes, nodes_silent; /* Others that should be running; those of them not heard lately. */
+    int32_t nodes,
+        nodes_silent; /* Others that should be running; those of them not heard lately. */
     int32_t mirrors;
     uint64_t repairs, dropped;
 };
@@ -32,7 +33,14 @@ struct cluster_stats cluster_stats(const struct cluster *cluster);
 
 /* ---- Questions between nodes ---- */
 
-enum cluster_topic { TOPIC_CARD, TOPIC_FOLLOW, TOPIC_ROOMS, TOPIC_OPEN_SEAT, TOPIC_API, TOPIC_COUNT };
+enum cluster_topic {
+    TOPIC_CARD,
+    TOPIC_FOLLOW,
+    TOPIC_ROOMS,
+    TOPIC_OPEN_SEAT,
+    TOPIC_API,
+    TOPIC_COUNT
+};
 enum { CLUSTER_QUESTION_BYTES_MAX = 32768, CLUSTER_ANSWER_BYTES_MAX = 16 << 20 };
 
 struct cluster_answer {
@@ -48,6 +56,10 @@ typedef void cluster_done(void *context, const struct cluster_answer *answers, i
  * unknown prefix there is none. */
 void cluster_ask(struct cluster *cluster, enum cluster_topic topic, const char *node,
                  const void *bytes, size_t length, cluster_done *done, void *context);
+
+/* Adds the answers to a question on TOPIC_ROOMS, which needs no bytes, to this node's list. */
+void cluster_merge_rooms(struct dg_rooms *rooms, const struct cluster_answer *answers,
+                         int32_t count);
 
 /* May be kept by value, to reply later. */
 struct cluster_asker {

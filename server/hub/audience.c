@@ -131,13 +131,19 @@ static void send_what_is_owed(struct member *member) {
     }
 }
 
-static bool can_continue(const struct venue *venue, const struct dg_position *position) {
+bool audience_can_continue(const struct venue *venue, const struct dg_position *position) {
     if (!position || !position->known || position->epoch > venue->epoch) return false;
     bool same_epoch = position->epoch == venue->epoch;
     if (same_epoch && position->seq == venue->room.match.seq) return true;
     /* A spectator who comes from another node may be a moment ahead of this one. */
     if (same_epoch && position->seq > venue->room.match.seq) return venue->mirror != NULL;
     return journal_continues(&venue->journal, position);
+}
+
+static void fill_resumed(const struct venue *venue, struct dg_reply *reply) {
+    reply->type = DG_REPLY_RESUMED;
+    reply->as.resumed = (struct dg_resumed){venue->epoch, venue->room.match.seq,
+                                            venue->server->now_ms + venue->clock_offset_ms};
 }
 
 void audience_admit(struct venue *venue, struct member *member, int32_t player_id,
@@ -154,14 +160,12 @@ void audience_admit(struct venue *venue, struct member *member, int32_t player_i
         venue->audience++;
         server->stats.spectators++;
     }
-    if (!can_continue(venue, position)) {
+    if (!audience_can_continue(venue, position)) {
         send_joined(member, token);
         return;
     }
     struct dg_reply reply;
-    reply.type = DG_REPLY_RESUMED;
-    reply.as.resumed = (struct dg_resumed){venue->epoch, venue->room.match.seq,
-                                           server->now_ms + venue->clock_offset_ms};
+    fill_resumed(venue, &reply);
     server->stats.resumes++;
     member->seq_sent = position->seq;
     if (deliver_reply(member, &reply, -1)) send_events(member, false);
@@ -176,7 +180,8 @@ void audience_repeat(struct member *member, int64_t seq, const char *token) {
     const struct venue *venue = member->venue;
     struct dg_position position = {true, venue->epoch, seq};
     member->seq_sent = seq;
-    if (can_continue(venue, &position) ? send_events(member, false) : send_joined(member, token)) {
+    if (audience_can_continue(venue, &position) ? send_events(member, false)
+                                                : send_joined(member, token)) {
         struct dg_reply reply;
         fill_mark(venue, &reply);
         deliver_reply(member, &reply, -1);
@@ -210,8 +215,7 @@ static int32_t serve_spectators(struct venue *venue, int32_t most) {
 static void begin_fan_out(struct venue *venue, const struct post *post) {
     struct member *member, *after;
     DL_FOREACH_SAFE(venue->players, member, after) send_what_is_owed(member);
-    const struct cluster_link *cluster = venue->server->cluster;
-    if (cluster && venue->relay) cluster->relay(cluster->context, venue, post);
+    venue_relay(venue, post);
     venue->fan_out_left = venue->audience;
     serve_spectators(venue, venue->audience <= SMALL_AUDIENCE ? SMALL_AUDIENCE : 0);
 }
@@ -253,6 +257,12 @@ void audience_confirm(struct venue *venue) {
     venue->mark_due_ms = NEVER;
     struct dg_reply reply;
     fill_mark(venue, &reply);
+    audience_tell(venue, post_of_reply(venue->server, &reply));
+}
+
+void audience_announce_epoch(struct venue *venue) {
+    struct dg_reply reply;
+    fill_resumed(venue, &reply);
     audience_tell(venue, post_of_reply(venue->server, &reply));
 }
 

@@ -5,6 +5,8 @@
 
 #include "server/hub/hub.h"
 
+/* Whether the events after `position`, which may be NULL, can be given in place of a snapshot. */
+bool audience_can_continue(const struct venue *venue, const struct dg_position *position);
 /* `token` is NULL for a spectator. */
 void audience_admit(struct venue *venue, struct member *member, int32_t player_id,
                     const char *token, const struct dg_position *position);
@@ -16,6 +18,8 @@ void audience_dismiss(struct member *member, enum dg_error reason);
 void audience_publish(struct venue *venue, const struct dg_event *event, struct post *post);
 /* Sends what is no event, such as an emote. Takes the post. */
 void audience_tell(struct venue *venue, struct post *post);
+/* Tells a mirror's spectators that the room's own node has restarted, with nothing lost. */
+void audience_announce_epoch(struct venue *venue);
 /* Gives everyone a fresh snapshot, when the events between cannot be had. For spectators only. */
 void audience_restart(struct venue *venue);
 /* Confirms the last event to those who got it unacknowledged, once `mark_due_ms` has come. */

@@ -7,10 +7,13 @@
 
 struct cluster_link {
     void *context;
-    /* Sends the session to the node whose prefix begins `token`. */
-    enum dg_error (*redirect)(void *context, struct session *session, const char *token);
-    /* Sends the session to a better node for a new room, if there is one. */
-    bool (*place_room)(void *context, struct session *session);
+    /* Whether the node whose prefix begins `code` has been heard from lately. */
+    bool (*is_heard)(void *context, const char *code);
+    /* For a token of another node. */
+    enum dg_error (*resume)(void *context, struct session *session,
+                            const struct dg_request *request);
+    /* Takes over a `create` if another node looks better for the room. */
+    bool (*place_room)(void *context, struct session *session, const struct dg_request *request);
     /* For a normalized code of another node, which is not mirrored here yet. */
     enum dg_error (*join)(void *context, struct session *session, const struct dg_request *request,
                           const char *code);
@@ -21,7 +24,6 @@ struct cluster_link {
     enum dg_error (*list)(void *context, struct session *session);
 
     int32_t (*other_nodes)(void *context, struct dg_node_address nodes[DG_NODES_LISTED_MAX]);
-    /* Passes a post on to the nodes that mirror the venue. A NULL post says that it has closed. */
     void (*relay)(void *context, struct venue *venue, const struct post *post);
 };
 

@@ -13,6 +13,10 @@ void code_draw(char *text, size_t length) {
     text[length] = '\0';
 }
 
+bool code_is_prefix(const char *text) {
+    return strspn(text, alphabet) == CODE_PREFIX_LENGTH && !text[CODE_PREFIX_LENGTH];
+}
+
 bool code_normalize(const char *typed, char code[DG_CODE_BYTES]) {
     size_t length = 0;
     for (; *typed; typed++) {

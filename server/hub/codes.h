@@ -12,6 +12,7 @@ struct digest {
 
 /* Writes `length` random characters of the codes' alphabet, and a NUL. */
 void code_draw(char *text, size_t length);
+bool code_is_prefix(const char *text);
 /* Undoes letter case, spaces, dashes and look-alikes. False if what is left is not a code. */
 bool code_normalize(const char *typed, char code[DG_CODE_BYTES]);
 

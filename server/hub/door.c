@@ -34,10 +34,6 @@ static bool is_remote(const struct server *server, const char *code_or_token) {
     return server->cluster && strncasecmp(code_or_token, server->prefix, CODE_PREFIX_LENGTH) != 0;
 }
 
-static bool is_full(const struct server *server) {
-    return server->seat_count + server->stats.spectators >= server->options.limits.members_max;
-}
-
 static enum dg_error check_newcomer(struct visit *visit) {
     const struct guard *guard = visit->session->guard;
     if (guard && guard->holders > visit->server->options.limits.address_connections_max) {
@@ -141,7 +137,7 @@ static enum dg_error check_applicant(struct visit *visit, const struct venue *ve
     if (code == DG_OK) code = check_newcomer(visit);
     if (code != DG_OK) return code;
     if (!*visit->applicant->name) return refuse(visit, DG_BAD_MESSAGE, "name: is missing");
-    if (server->overloaded || (is_full(server) && !server->sessions[SESSIONS_WATCHING])) {
+    if (server->overloaded || (hub_is_full(server) && !server->sessions[SESSIONS_WATCHING])) {
         return DG_SERVER_FULL;
     }
     return guard_take(server, visit->session->guard, ALLOW_EVENT) ? DG_OK : DG_RATE_LIMITED;
@@ -169,8 +165,10 @@ static enum dg_error open_room(struct visit *visit, const struct dg_room_plan *p
 static enum dg_error create(struct visit *visit) {
     const struct cluster_link *cluster = visit->server->cluster;
     const struct dg_create *asked = &visit->request->as.create;
-    if (cluster && !asked->stay && cluster->place_room(cluster->context, visit->session))
+    if (cluster && !asked->stay &&
+        cluster->place_room(cluster->context, visit->session, visit->request)) {
         return DG_OK;
+    }
     enum dg_error code = check_applicant(visit, NULL);
     return code == DG_OK ? open_room(visit, &asked->plan) : code;
 }
@@ -198,6 +196,10 @@ static enum dg_error find_room(struct server *server, struct guard *guard, const
                                struct venue **venue, enum dg_role *role) {
     if (!guard_has(server, guard, ALLOW_GUESS)) return DG_RATE_LIMITED;
     *venue = *code ? venue_find_by_code(server, code, role) : NULL;
+    const struct cluster_link *cluster = server->cluster;
+    if (*venue && (*venue)->mirror && !cluster->is_heard(cluster->context, code)) {
+        return DG_ROOM_UNAVAILABLE;
+    }
     if (*venue || (*code && is_remote(server, code))) return DG_OK;
     guard_take(server, guard, ALLOW_GUESS);
     return DG_NO_SUCH_ROOM;
@@ -220,7 +222,7 @@ static enum dg_error join(struct visit *visit) {
         code = check_applicant(visit, venue);
         return code == DG_OK ? apply_for_seat(visit, venue) : code;
     }
-    if (is_full(server) || (server->overloaded && !position->known)) return DG_SERVER_FULL;
+    if (hub_is_full(server) || (server->overloaded && !position->known)) return DG_SERVER_FULL;
     code = check_newcomer(visit);
     if (code == DG_OK) session_watch(session, venue, position);
     return code;
@@ -238,7 +240,7 @@ static enum dg_error resume(struct visit *visit) {
         return DG_OK;
     }
     if (strlen(asked->token) == DG_TOKEN_BYTES - 1 && is_remote(server, asked->token)) {
-        return server->cluster->redirect(server->cluster->context, visit->session, asked->token);
+        return server->cluster->resume(server->cluster->context, visit->session, visit->request);
     }
     return guard_take(server, visit->session->guard, ALLOW_GUESS) ? DG_BAD_TOKEN : DG_RATE_LIMITED;
 }
@@ -273,7 +275,7 @@ void member_watch(struct server *server, struct member *member, const char *code
     struct venue *venue = NULL;
     enum dg_role role = DG_ROLE_SPECTATOR;
     enum dg_error refusal = server->stopping ? DG_SHUTTING_DOWN
-                            : is_full(server) || server->overloaded
+                            : hub_is_full(server) || server->overloaded
                                 ? DG_SERVER_FULL
                                 : find_room(server, guard, normal, &venue, &role);
     /* A player code in a link would be shared with every viewer, so it opens no page. */

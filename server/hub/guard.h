@@ -36,6 +36,8 @@ struct guard *guard_hold(struct server *server, const struct ip *ip);
 void guard_release(struct server *server, struct guard *guard);
 bool guard_has(const struct server *server, const struct guard *guard, enum allowance allowance);
 bool guard_take(const struct server *server, struct guard *guard, enum allowance allowance);
+/* For what has already happened: the address may fall into debt. */
+void guard_charge(const struct server *server, struct guard *guard, enum allowance allowance);
 /* Once none is held. */
 void guards_free(struct guards *guards);
 

@@ -59,7 +59,7 @@ struct venue {
     struct server *server;
     int64_t id;
     int32_t epoch;
-    struct relay *relay;     /* Set while other nodes mirror it. */
+    int64_t relay_until_ms;  /* Until then another node mirrors it. */
     int64_t clock_offset_ms; /* The room's own node's clock, less ours. */
     struct mirror *mirror;   /* Set if the room lives on another node, and is only watched here. */
 
@@ -124,6 +124,14 @@ struct server {
         char text[DG_REPLY_JSON_BYTES_MAX];
     } json; /* The post last turned into JSON. */
 };
+
+static inline int32_t hub_members(const struct server *server) {
+    return server->seat_count + server->stats.spectators;
+}
+
+static inline bool hub_is_full(const struct server *server) {
+    return hub_members(server) >= server->options.limits.members_max;
+}
 
 /* 0 if the server was given no fine clock. */
 static inline uint64_t hub_clock_ns(const struct server *server) {

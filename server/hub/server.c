@@ -108,7 +108,7 @@ void server_receive(struct server *server, struct datagram *datagrams, size_t co
 /* Players are admitted past the limit while spectators remain, and the newest of those make way. */
 static void shed_spectators(struct server *server) {
     while (server->sessions[SESSIONS_WATCHING] &&
-           server->seat_count + server->stats.spectators > server->options.limits.members_max) {
+           hub_members(server) > server->options.limits.members_max) {
         session_dismiss(server->sessions[SESSIONS_WATCHING]->prev, DG_SERVER_FULL);
     }
 }

@@ -182,7 +182,7 @@ static void draw_free_code(struct server *server, char code[DG_CODE_BYTES], cons
     } while (venue_find_by_code(server, code, &role) || !strcmp(code, other));
 }
 
-static enum dg_error check_space(struct server *server, struct dg_problem *problem) {
+enum dg_error venue_check_space(struct server *server, struct dg_problem *problem) {
     if (server->draining || server->stopping) return DG_DRAINING;
     if (server->stats.rooms >= server->options.limits.rooms_max) return DG_SERVER_FULL;
     enum store_health health = store_health(server->store);
@@ -195,7 +195,7 @@ static enum dg_error check_space(struct server *server, struct dg_problem *probl
 struct venue *venue_open(struct server *server, const struct dg_room_plan *plan,
                          enum dg_error *code, struct dg_problem *problem) {
     struct dg_setup setup;
-    *code = check_space(server, problem);
+    *code = venue_check_space(server, problem);
     if (*code == DG_OK) *code = setup_choose(server, plan->game, &plan->choices, &setup, problem);
     if (*code != DG_OK) return NULL;
 
@@ -209,12 +209,19 @@ struct venue *venue_open(struct server *server, const struct dg_room_plan *plan,
     return venue;
 }
 
+void venue_relay(struct venue *venue, const struct post *post) {
+    const struct cluster_link *cluster = venue->server->cluster;
+    if (cluster && venue->server->now_ms < venue->relay_until_ms) {
+        cluster->relay(cluster->context, venue, post);
+    }
+}
+
 void venue_destroy(struct venue *venue, enum dg_error reason) {
     struct server *server = venue->server;
     orders_cancel(venue, reason);
     while (venue->seats) seat_destroy(venue->seats, reason);
     audience_close(venue, reason);
-    if (venue->relay) server->cluster->relay(server->cluster->context, venue, NULL);
+    venue_relay(venue, NULL);
     for (int list = 0; list < VENUE_LIST_COUNT; list++) {
         venue_list(venue, (enum venue_list)list, false);
     }

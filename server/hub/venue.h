@@ -8,6 +8,8 @@
 struct venue *venue_allocate(struct server *server, int64_t id);
 /* Makes its id and codes findable. A mirror has only a watch code. */
 void venue_register(struct venue *venue);
+/* Whether a new room could be opened here now. */
+enum dg_error venue_check_space(struct server *server, struct dg_problem *problem);
 /* A new room of this node, not yet stored. NULL with the reason in `code`. */
 struct venue *venue_open(struct server *server, const struct dg_room_plan *plan,
                          enum dg_error *code, struct dg_problem *problem);
@@ -27,6 +29,8 @@ void venue_set_state(struct venue *venue, const struct dg_setup *setup,
 bool venue_apply(struct venue *venue, const struct dg_event *event);
 /* Keeps an event for catch-up and for snapshots. Takes the post. */
 void venue_remember(struct venue *venue, const struct dg_event *event, struct post *post);
+/* Passes a post on to any nodes that mirror the venue. NULL says that it has closed. */
+void venue_relay(struct venue *venue, const struct post *post);
 void venue_describe(const struct venue *venue, struct dg_listed_room *listed);
 
 void venue_list(struct venue *venue, enum venue_list list, bool listed);

@@ -143,9 +143,10 @@ def test_a_killed_app_loses_its_turns_but_not_its_seat(start_server):
         assert turn["player"] == bo.joined["player"]
         turn = bo.swing(turn["turn"], "miss")["next"]
 
+    last_seq = bo.events[-1]["seq"]
     back = server.client().enter("resume", token=ann.joined["token"], epoch=ann.joined["epoch"],
                                  seq=ann.events[-1]["seq"])
-    back.expect("roster", seq=bo.events[-1]["seq"] + 1)
+    back.expect("roster", seq=last_seq + 1)
     assert back.joined is None and back.events[0] == roster
 
 

@@ -1,0 +1,347 @@
+#include "server/cluster/bus.h"
+
+#include "proto/text.h"
+#include "server/log.h"
+#include "server/memory.h"
+
+#include <nats/nats.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <time.h>
+#include <uthash.h>
+#include <utlist.h>
+
+enum {
+    QUEUE_BYTES_MAX = 64 << 20,
+    RETRY_MS = 250,
+    PATIENCE_MS = 2000, /* For a connection, a write, and the gap between pings. */
+    SERVERS_MAX = 16,
+};
+
+enum action { ACTION_PUBLISH, ACTION_SUBSCRIBE, ACTION_UNSUBSCRIBE };
+
+struct queue {
+    struct bus_message *messages;
+    atomic_size_t bytes;
+};
+
+struct subscription {
+    char subject[BUS_SUBJECT_BYTES];
+    natsSubscription *handle; /* NULL until there is a connection. */
+    UT_hash_handle hh;
+};
+
+struct bus {
+    void (*wake)(void *context);
+    void *context;
+    atomic_bool connected;
+    atomic_uint losses;
+
+    pthread_mutex_t lock;
+    pthread_cond_t work;
+    struct queue outgoing, incoming;
+    bool closing;
+
+    /* The sender thread's. */
+    pthread_t sender;
+    natsOptions *options;
+    natsConnection *connection;
+    struct subscription *subscriptions;
+};
+
+static struct bus_message *message_create(const char *subject, size_t length) {
+    struct bus_message *message = must_have(malloc(sizeof *message + length));
+    *message = (struct bus_message){.length = length};
+    DG_TEXT_COPY(message->subject, subject);
+    return message;
+}
+
+/* Subscriptions are bounded by the rooms that are watched, so only messages are ever dropped. */
+static void push(struct bus *bus, struct queue *queue, struct bus_message *message) {
+    if (message->action == ACTION_PUBLISH && queue->bytes > QUEUE_BYTES_MAX) {
+        bus->losses++;
+        free(message);
+        return;
+    }
+    pthread_mutex_lock(&bus->lock);
+    DL_APPEND(queue->messages, message);
+    queue->bytes += sizeof *message + message->length;
+    pthread_mutex_unlock(&bus->lock);
+}
+
+/* The caller holds the lock. */
+static struct bus_message *pop(struct queue *queue) {
+    struct bus_message *message = queue->messages;
+    if (!message) return NULL;
+    DL_DELETE(queue->messages, message);
+    queue->bytes -= sizeof *message + message->length;
+    return message;
+}
+
+/* ---- On libnats's threads ---- */
+
+static void on_message(natsConnection *connection, natsSubscription *subscription,
+                       natsMsg *received, void *context) {
+    (void)connection, (void)subscription;
+    struct bus *bus = context;
+    size_t length = (size_t)natsMsg_GetDataLength(received);
+    if (length && length <= BUS_MESSAGE_BYTES_MAX) {
+        struct bus_message *message = message_create(natsMsg_GetSubject(received), length);
+        memcpy(message->bytes, natsMsg_GetData(received), length);
+        push(bus, &bus->incoming, message);
+        bus->wake(bus->context);
+    }
+    natsMsg_Destroy(received);
+}
+
+static void set_connected(struct bus *bus, bool connected) {
+    bus->connected = connected;
+    bus->losses++;
+    bus->wake(bus->context);
+}
+
+static void on_disconnected(natsConnection *connection, void *context) {
+    if (!natsConnection_IsClosed(connection)) {
+        log_line(LOG_LEVEL_WARNING, "nats_lost", 0, 0, "NATS is away; this node's rooms play on");
+    }
+    set_connected(context, false);
+}
+
+static void on_reconnected(natsConnection *connection, void *context) {
+    (void)connection;
+    log_line(LOG_LEVEL_INFO, "nats_back", 0, 0, "connected to NATS");
+    set_connected(context, true);
+}
+
+static void on_error(natsConnection *connection, natsSubscription *subscription, natsStatus status,
+                     void *context) {
+    (void)connection, (void)subscription;
+    struct bus *bus = context;
+    log_line(LOG_LEVEL_WARNING, "nats_error", 0, 0, "NATS: %s", natsStatus_GetText(status));
+    bus->losses++;
+}
+
+/* ---- On the sender thread ---- */
+
+static void subscribe(struct bus *bus, struct subscription *subscription) {
+    subscription->handle = NULL;
+    if (!bus->connection) return;
+    natsStatus status = natsConnection_Subscribe(&subscription->handle, bus->connection,
+                                                 subscription->subject, on_message, bus);
+    if (status != NATS_OK) on_error(NULL, NULL, status, bus);
+}
+
+static void forget(struct bus *bus, struct subscription *subscription) {
+    natsSubscription_Destroy(subscription->handle);
+    HASH_DEL(bus->subscriptions, subscription);
+    free(subscription);
+}
+
+/* libnats reconnects by itself, and subscribes again. This is for when it never was connected, or
+ * has given up, as it does when a broker refuses its credentials twice. */
+static void connect_again(struct bus *bus) {
+    if (bus->connection && !natsConnection_IsClosed(bus->connection)) return;
+    natsConnection_Destroy(bus->connection);
+    bus->connection = NULL;
+    natsStatus status = natsConnection_Connect(&bus->connection, bus->options);
+    for (struct subscription *each = bus->subscriptions; each; each = each->hh.next) {
+        natsSubscription_Destroy(each->handle);
+        subscribe(bus, each);
+    }
+    if (status == NATS_OK) on_reconnected(NULL, bus);
+}
+
+static void perform(struct bus *bus, const struct bus_message *message) {
+    if (message->action == ACTION_PUBLISH) {
+        /* Not left to libnats's reconnect buffer: a command must not run long after its sender was
+         * told that nobody answered. */
+        if (!bus->connected) return;
+        natsStatus status = natsConnection_Publish(bus->connection, message->subject,
+                                                   message->bytes, (int)message->length);
+        if (status != NATS_OK) on_error(NULL, NULL, status, bus);
+        return;
+    }
+    struct subscription *subscription;
+    HASH_FIND_STR(bus->subscriptions, message->subject, subscription);
+    if (subscription && message->action == ACTION_UNSUBSCRIBE) forget(bus, subscription);
+    if (subscription || message->action == ACTION_UNSUBSCRIBE) return;
+    subscription = must_allocate(sizeof *subscription);
+    DG_TEXT_COPY(subscription->subject, message->subject);
+    HASH_ADD_STR(bus->subscriptions, subject, subscription);
+    subscribe(bus, subscription);
+}
+
+static int64_t monotonic_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* It needs no timer: a node publishes its card every second, and that is when it tries again. */
+static void *send_until_closed(void *context) {
+    struct bus *bus = context;
+    int64_t retry_ms = 0, give_up_ms = INT64_MAX;
+    for (;;) {
+        pthread_mutex_lock(&bus->lock);
+        while (!bus->outgoing.messages && !bus->closing) pthread_cond_wait(&bus->work, &bus->lock);
+        struct bus_message *message = pop(&bus->outgoing);
+        bool closing = bus->closing;
+        pthread_mutex_unlock(&bus->lock);
+        if (!message) break;
+        if (closing && give_up_ms == INT64_MAX) give_up_ms = monotonic_ms() + PATIENCE_MS;
+        if (!closing && !bus->connected && monotonic_ms() >= retry_ms) {
+            connect_again(bus);
+            retry_ms = monotonic_ms() + RETRY_MS;
+        }
+        if (!closing || monotonic_ms() < give_up_ms) perform(bus, message);
+        free(message);
+    }
+    nats_ReleaseThreadMemory();
+    return NULL;
+}
+
+/* ---- On the loop ---- */
+
+static natsStatus set_servers(natsOptions *options, const char *urls) {
+    char *copy = must_have(strdup(urls)), *rest = NULL;
+    const char *servers[SERVERS_MAX];
+    int count = 0;
+    for (char *url = strtok_r(copy, ", ", &rest); url && count < SERVERS_MAX;
+         url = strtok_r(NULL, ", ", &rest)) {
+        servers[count++] = url;
+    }
+    natsStatus status = natsOptions_SetServers(options, servers, count);
+    free(copy);
+    return status;
+}
+
+static natsStatus set_security(natsOptions *options, const struct bus_options *given) {
+    natsStatus status = NATS_OK;
+    /* With a tls:// URL, never fall back to the clear because a broker says that it has no TLS. */
+    if (*given->ca_file || *given->certificate_file || strcasestr(given->url, "tls://")) {
+        status = natsOptions_SetSecure(options, true);
+    }
+    if (!status && *given->ca_file)
+        status = natsOptions_LoadCATrustedCertificates(options, given->ca_file);
+    if (!status && *given->certificate_file) {
+        status =
+            natsOptions_LoadCertificatesChain(options, given->certificate_file, given->key_file);
+    }
+    if (!status && *given->credentials_file) {
+        status = natsOptions_SetUserCredentialsFromFiles(options, given->credentials_file, NULL);
+    }
+    return status;
+}
+
+static natsStatus configure(struct bus *bus, const struct bus_options *given) {
+    natsStatus status = natsOptions_Create(&bus->options);
+    if (status) return status;
+    natsOptions *options = bus->options;
+    natsOptions_SetName(options, "dingerd");
+    natsOptions_SetSendAsap(options, true);
+    natsOptions_SetNoEcho(options, true);
+    /* Otherwise each subscription, and so each watched room, would have a thread. */
+    natsOptions_UseGlobalMessageDelivery(options, true);
+    natsOptions_SetMaxReconnect(options, INT32_MAX);
+    natsOptions_SetReconnectWait(options, RETRY_MS);
+    natsOptions_SetTimeout(options, PATIENCE_MS);
+    natsOptions_SetWriteDeadline(options, PATIENCE_MS);
+    natsOptions_SetPingInterval(options, PATIENCE_MS);
+    natsOptions_SetDisconnectedCB(options, on_disconnected, bus);
+    natsOptions_SetReconnectedCB(options, on_reconnected, bus);
+    natsOptions_SetErrorHandler(options, on_error, bus);
+    status = set_servers(options, given->url);
+    return status ? status : set_security(options, given);
+}
+
+static void release(struct bus *bus) {
+    while (bus->subscriptions) forget(bus, bus->subscriptions);
+    natsConnection_Destroy(bus->connection);
+    natsOptions_Destroy(bus->options);
+    /* Its threads call back with `bus` until they are gone. */
+    nats_CloseAndWait(0);
+    for (struct bus_message *message; (message = pop(&bus->incoming));) free(message);
+    pthread_cond_destroy(&bus->work);
+    pthread_mutex_destroy(&bus->lock);
+    free(bus);
+}
+
+static bool connect_first(struct bus *bus, const struct bus_options *options,
+                          struct dg_problem *problem) {
+    natsStatus status = configure(bus, options);
+    /* libnats's own sentence may quote the URL, password and all, so only its code is told. */
+    if (status) {
+        return dg_problem_set(problem,
+                              "--nats: the URL, or a file of its settings, is not usable: %s",
+                              natsStatus_GetText(status));
+    }
+    status = natsConnection_Connect(&bus->connection, bus->options);
+    bus->connected = status == NATS_OK;
+    if (status == NATS_NO_SERVER || status == NATS_TIMEOUT || status == NATS_IO_ERROR) return true;
+    if (status)
+        return dg_problem_set(problem, "--nats: cannot connect: %s", natsStatus_GetText(status));
+    return natsConnection_GetMaxPayload(bus->connection) >= BUS_MESSAGE_BYTES_MAX ||
+           dg_problem_set(problem, "--nats: the broker's max_payload must be at least %d",
+                          BUS_MESSAGE_BYTES_MAX);
+}
+
+struct bus *bus_open(const struct bus_options *options, struct dg_problem *problem) {
+    struct bus *bus = must_allocate(sizeof *bus);
+    bus->wake = options->wake;
+    bus->context = options->context;
+    pthread_mutex_init(&bus->lock, NULL);
+    pthread_cond_init(&bus->work, NULL);
+    if (connect_first(bus, options, problem)) {
+        if (pthread_create(&bus->sender, NULL, send_until_closed, bus) == 0) return bus;
+        dg_problem_set(problem, "--nats: cannot start a thread");
+    }
+    release(bus);
+    return NULL;
+}
+
+void bus_close(struct bus *bus) {
+    pthread_mutex_lock(&bus->lock);
+    bus->closing = true;
+    pthread_mutex_unlock(&bus->lock);
+    pthread_cond_signal(&bus->work);
+    pthread_join(bus->sender, NULL);
+    release(bus);
+}
+
+static void hand_over(struct bus *bus, struct bus_message *message, enum action action) {
+    message->action = (int)action;
+    push(bus, &bus->outgoing, message);
+    pthread_cond_signal(&bus->work);
+}
+
+void bus_subscribe(struct bus *bus, const char *subject) {
+    hand_over(bus, message_create(subject, 0), ACTION_SUBSCRIBE);
+}
+
+void bus_unsubscribe(struct bus *bus, const char *subject) {
+    hand_over(bus, message_create(subject, 0), ACTION_UNSUBSCRIBE);
+}
+
+void bus_publish(struct bus *bus, const char *subject, const void *head, size_t head_length,
+                 const void *body, size_t body_length) {
+    struct bus_message *message = message_create(subject, head_length + body_length);
+    memcpy(message->bytes, head, head_length);
+    if (body_length) memcpy(message->bytes + head_length, body, body_length);
+    hand_over(bus, message, ACTION_PUBLISH);
+}
+
+struct bus_message *bus_take(struct bus *bus) {
+    if (!bus->incoming.bytes) return NULL;
+    pthread_mutex_lock(&bus->lock);
+    struct bus_message *message = pop(&bus->incoming);
+    pthread_mutex_unlock(&bus->lock);
+    return message;
+}
+
+bool bus_is_connected(const struct bus *bus) {
+    return bus->connected;
+}
+
+uint32_t bus_losses(const struct bus *bus) {
+    return bus->losses;
+}
