@@ -22,6 +22,9 @@ void cluster_leave(struct cluster *cluster);
 /* After server_destroy, which may still give answers that it owes. */
 void cluster_destroy(struct cluster *cluster);
 
+/* The prefix of a node better suited to a new room, or NULL if this one will do. */
+const char *cluster_pick_node(struct cluster *cluster);
+
 struct cluster_stats {
     bool connected;
     int32_t nodes,

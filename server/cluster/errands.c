@@ -100,15 +100,20 @@ static void candidate_answered(void *context, const struct cluster_answer *answe
 }
 
 /* Any of the better nodes, not the best: every node would pick the same one for a whole second. */
-static bool place_room(void *context, struct session *session, const struct dg_request *request) {
-    struct cluster *cluster = context;
+const char *cluster_pick_node(struct cluster *cluster) {
     bool can_stay = nodes_own_state(cluster) == NODE_OPEN;
-    const struct node *chosen = NULL;
+    const char *chosen = NULL;
     uint32_t seen = 0;
     for (const struct node *node = cluster->nodes; node; node = node->next) {
-        if (is_better(cluster, node, can_stay) && randombytes_uniform(++seen) == 0) chosen = node;
+        if (is_better(cluster, node, can_stay) && randombytes_uniform(++seen) == 0)
+            chosen = node->prefix;
     }
-    if (chosen) run(cluster, session, request, TOPIC_CARD, chosen->prefix, candidate_answered);
+    return chosen;
+}
+
+static bool place_room(void *context, struct session *session, const struct dg_request *request) {
+    const char *chosen = cluster_pick_node(context);
+    if (chosen) run(context, session, request, TOPIC_CARD, chosen, candidate_answered);
     return chosen != NULL;
 }
 
