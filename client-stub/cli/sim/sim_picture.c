@@ -116,18 +116,19 @@ static void draw_panel(const struct trial *trial, struct panel panel, FILE *out)
 }
 
 static void draw_key(const struct trial *trial, double y_px, FILE *out) {
+    static const char stroke[] = "h20", box[] = "m8-6h12v12h-12z", dot[] = "m15-5a5 5 0 1 0 0.01 0";
     static const struct {
         enum ink ink;
-        const char *name;
-    } entries[] = {{INK_FLIGHT, "flight"}, {INK_BOUNCES, "bounces"},
-                   {INK_TARGET, "target"}, {INK_WALL, "wall"},
-                   {INK_STANDS, "stands"}, {INK_SCOREBOARD, "scoreboard"}};
-    int count = trial->setup->game == DG_GAME_DERBY ? 6 : 3;
+        const char *name, *shape;
+    } entries[] = {{INK_FLIGHT, "flight", stroke},   {INK_LANDING, "landing", dot},
+                   {INK_BOUNCES, "bounces", stroke}, {INK_TARGET, "target", dot},
+                   {INK_CONTACT, "rebound", dot},    {INK_WALL, "wall", stroke},
+                   {INK_STANDS, "stands", box},      {INK_SCOREBOARD, "scoreboard", stroke}};
+    int count = trial->setup->game == DG_GAME_DERBY ? 8 : 4;
     for (int i = 0; i < count; i++) {
-        enum ink ink = entries[i].ink;
-        double x_px = PANEL_LEFT_PX + 110 * i;
-        fprintf(out, "<path d='M%.1f %.1f%s' %s/>\n", x_px, y_px - 4,
-                ink == INK_TARGET || ink == INK_STANDS ? "m8-6h12v12h-12z" : "h20", styles[ink]);
+        double x_px = PANEL_LEFT_PX + 100 * i;
+        fprintf(out, "<path d='M%.1f %.1f%s' %s/>\n", x_px, y_px - 4, entries[i].shape,
+                styles[entries[i].ink]);
         svg_text(out, x_px + 26, y_px, SVG_NOTE, "%s", entries[i].name);
     }
 }
