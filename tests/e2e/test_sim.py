@@ -114,12 +114,13 @@ def test_a_batch_reads_files_as_people_save_them(tmp_path):
 def test_bad_lines_are_named_and_keep_their_place():
     lines = [SWING, "", '{"exit_mhp": 1}', "{", '{"exit_mph": 900, "launch_deg": 1}', " " * 9000,
              '{"launch_deg": 1}', '{"dx_px": 1}', '{"zone": "nice", "bat": %s}' % ([0] * 11),
-             SWING]
+             f"[{SWING}]", SWING]
     done = dinger("sim", "--batch", "-", input="\r\n".join(lines))
     output = [json.loads(line) for line in done.stdout.splitlines()]
     assert done.returncode == 2 and output[0] == output[-1] and output[0]["home_run"]
     causes = ['did you mean "exit_mph"', "not valid JSON", "exit_mph: 900 is outside 0 to 250",
-              "longer than", "exit_mph: is needed", "--game passing", "bat: has 11 items"]
+              "longer than", "exit_mph: is needed", "--game passing", "bat: has 11 items",
+              "one object a line"]
     for number, (cause, result) in enumerate(zip(causes, output[1:-1], strict=True), 3):
         assert result["line"] == number and cause in result["error"]
         assert f"line {number}: {result['error']}" in done.stderr

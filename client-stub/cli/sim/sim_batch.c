@@ -123,7 +123,10 @@ static void finish_line(struct batch *batch) {
         size_t start = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0, used = start;
         while (used < length && isspace((unsigned char)text[used])) used++;
         if (used == length) return;
-        ok = play_text(batch, text + start, length - start, &problem);
+        ok = text[used] == '['
+                 ? dg_problem_set(&problem,
+                                  "this is a list; give one object a line, as jq -c '.[]' does")
+                 : play_text(batch, text + start, length - start, &problem);
     }
     batch->inputs++;
     if (ok) {

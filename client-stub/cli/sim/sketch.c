@@ -154,7 +154,7 @@ static void draw_field(const struct trial *trial, enum view view, const struct p
 
 static void draw_flight(const struct trial *trial, enum view view, const struct painter *painter) {
     const struct dg_flight *flight = &trial->flight;
-    struct spot spots[DG_STEPS_MAX + 1];
+    struct spot spots[DG_STEPS_MAX + 1] = {0};
     for (int32_t i = 0; i <= flight->steps; i++) spots[i] = project(trial, view, flight->points[i]);
     int32_t landing = dg_marks_find(&flight->marks, DG_MARK_LANDING);
     painter->line(painter->canvas, INK_BOUNCES, spots + landing, flight->steps - landing + 1);

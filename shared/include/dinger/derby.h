@@ -127,7 +127,7 @@ DG_API double dg_bat_speed(const double *frames, int32_t count);
 /* The heading, from 190 to 350, of a ball that arrived on `heading_in_deg`. */
 DG_API double dg_bat_deflect(double heading_in_deg, double bat_speed);
 
-/* The wall's distance and height at a spray, which is clamped to the foul lines. */
+/* The wall of a checked park at a spray, which is clamped to the foul lines. */
 DG_API void dg_park_wall_at(const struct dg_park *park, double spray_deg,
                             struct dg_wall_point *point);
 
