@@ -11,10 +11,8 @@ enum {
      * that is 5 ms late repeats everything; without a ceiling, one freeze of a client slows its
      * repairs for minutes. */
     VARIANCE_MS_MIN = 50,
-    VARIANCE_MS_MAX = 250,
-    ROUND_TRIP_MS_MAX = 1000,
     REPEAT_MS_MAX = 2000,
-    HURRIED_REPEAT_MS_MAX = 250,
+    HURRIED_REPEAT_MS_MAX = 5 * VARIANCE_MS_MIN,
     /* What may wait behind a missing message. The client repeats whatever is turned away. */
     EARLY_MESSAGES_MAX = 32,
     EARLY_BYTES_MAX = 4096,
@@ -267,11 +265,10 @@ static void limit_backoff(ENetPeer *peer, enet_uint32 repeat_ms_max) {
 int64_t reliable_transmit(struct reliable *reliable, struct stream *stream,
                           const struct far_end *to, bool hurried, int64_t now_ms) {
     ENetPeer *peer = &stream->peer;
-    clamp(&peer->roundTripTime, 0, ROUND_TRIP_MS_MAX);
-    clamp(&peer->roundTripTimeVariance, VARIANCE_MS_MIN, VARIANCE_MS_MAX);
-    if (until_repeat_ms(peer, now_ms) <= 0) {
-        limit_backoff(peer, hurried ? HURRIED_REPEAT_MS_MAX : REPEAT_MS_MAX);
-    }
+    enet_uint32 repeat_ms_max = hurried ? HURRIED_REPEAT_MS_MAX : REPEAT_MS_MAX;
+    clamp(&peer->roundTripTimeVariance, VARIANCE_MS_MIN, repeat_ms_max / 5);
+    clamp(&peer->roundTripTime, 0, repeat_ms_max - 4 * peer->roundTripTimeVariance);
+    if (until_repeat_ms(peer, now_ms) <= 0) limit_backoff(peer, repeat_ms_max);
     service(reliable, peer, NULL, to, now_ms);
     if (enet_list_empty(&peer->sentReliableCommands)) return NEVER;
     int64_t wait_ms = until_repeat_ms(peer, now_ms);

@@ -1,5 +1,6 @@
 # `make fuzz` runs each libFuzzer target for FUZZ_SECONDS; `make fuzz-NAME` runs one.
 # A finding is saved in build/fuzz/, and `build/fuzz/fuzz_NAME FILE` repeats it.
+# `make flood` floods a server of its own while matches are played on it.
 
 FUZZ_SECONDS ?= 60
 FUZZ_CC ?= clang
@@ -19,7 +20,7 @@ $(FUZZ_NAMES:%=fuzz-%): fuzz-%:
 
 $(FUZZ_NAMES:%=$(BUILD)/fuzz_%): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o \
                                  $(call objects,$(FUZZ_SHARED)) $(BUILD)/obj/everything.a
-	@$(LINK) -fsanitize=fuzzer $^ $(SERVER_LIBS) $(CLI_LIBS) -lcmocka -o $@
+	@$(LINK) -fsanitize=fuzzer -Wl,--wrap=terminal_exit $^ $(SERVER_LIBS) $(CLI_LIBS) -lcmocka -o $@
 
 # Every name that the JSON readers know, in its quotes.
 $(BUILD)/names.dict: $(wildcard proto/*.c proto/*/*.c server/config/settings.c)
@@ -27,7 +28,13 @@ $(BUILD)/names.dict: $(wildcard proto/*.c proto/*/*.c server/config/settings.c)
 
 $(BUILD)/fuzz_%.run: $(BUILD)/fuzz_% $(BUILD)/names.dict
 	@mkdir -p $<.corpus
-	@FUZZ_SEEDS_TO=$<.corpus $< -max_total_time=$(FUZZ_SECONDS) -timeout=30 \
+	@FUZZ_SEEDS_TO=$<.corpus $< -max_total_time=$(FUZZ_SECONDS) -timeout=30 -len_control=0 \
 	    -dict=$(BUILD)/names.dict -artifact_prefix=$<. $<.corpus >$<.log 2>&1 \
 	    || { tail -n 80 $<.log; exit 1; }
 	@echo "$*: $$(tail -n 1 $<.log)"
+
+.PHONY: flood
+flood:
+	@deploy/install-deps.sh test
+	@$(MAKE) $(JOBS) programs
+	@$(PYTEST) -s tests/e2e/flood.py
