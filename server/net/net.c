@@ -7,6 +7,7 @@
 #include "server/net/gate.h"
 #include "server/net/reliable.h"
 
+#include <assert.h>
 #include <string.h>
 #include <utlist.h>
 
@@ -94,6 +95,7 @@ static void start_closing(struct net *net, struct link *link) {
 static void free_closing(struct net *net, struct link *link) {
     const struct route *route = &link->end.route;
     *find_place(net, route, gate_hash_route(&net->gate, route)) = link->next_in_bucket;
+    assert(link != net->closing || link->prev == link || link->next); /* For the analyser. */
     DL_DELETE(net->closing, link);
     mark_clean(net, link);
     deadlines_set(&net->timers, &link->timer, NEVER);
