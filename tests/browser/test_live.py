@@ -160,14 +160,22 @@ def test_names_emotes_and_notices_stay_text(server, page):
 
 def test_a_wrong_code_and_a_closed_room_say_so(server, page):
     ann = backyard(server)
-    ann.start()
     page.open(server.web, "/watch/" + ann.joined["watch_code"][:2] + "22222222")
     page.wait_text("#dead-end", "No room has this watch code")
     page.watch(server.web, ann)
     assert dinger("admin", "close", ann.joined["code"], "--data", server.data).returncode == 0
     page.wait_text("#dead-end", "This room has closed")
-    page.find("#dead-end a").click()
-    page.wait_text("#card", "The room was closed")
+
+
+def test_a_room_that_closes_mid_flight_still_shows_its_last_ball(server, page):
+    ann = backyard(server)
+    ann.start()
+    page.watch(server.web, ann)
+    hit = ann.swing(1)
+    assert dinger("admin", "close", ann.joined["code"], "--data", server.data).returncode == 0
+    page.wait_text("#trouble", "This room has closed")
+    page.wait_text("#card", f"Final score{hit['score']}The room was closed")
+    assert page.wait_first("verdict")["text"].startswith("Home run")
 
 
 def test_an_idle_page_draws_nothing_and_fits_a_phone(server, page):

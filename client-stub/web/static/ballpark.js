@@ -8,7 +8,7 @@ import { mix, polar, spread, vec } from "./geometry.js";
 import { grandstand } from "./grandstand.js";
 import { scoreboardProp } from "./scoreboard.js";
 import { boxAround, Sketch } from "./sketch.js";
-import { targetProp } from "./target.js";
+import { showingThrough, targetProp } from "./target.js";
 import { dotted, figure } from "./words.js";
 /** @import {Bearing, Park, Vec} from "./messages.js" */
 /** @import {Venue} from "./sports.js" */
@@ -153,13 +153,15 @@ export function buildBallpark(park) {
         centre: spotOf(target, target.height_ft),
         radiusM: target.radius_ft * FOOT_M,
     }));
+    const goals = targets.map((each) => targetProp(eye, depthOf(each.centre) - each.radiusM, each));
     const props = [
         backdrop(eye, setting),
         diamond(eye, lineAt, setting === "space"),
         floodlights(eye, layout),
         ...grandstand(eye, lineAt, stands),
         wallProp(eye, layout),
-        ...targets.map((each) => targetProp(eye, depthOf(each.centre) - each.radiusM, each)),
+        ...goals,
+        ...goals.map(showingThrough),
         athlete(eye, PLATE, depthOf(PLATE), BATTING, 1.3),
     ];
     const inView = [vec(0, 0, -3), ...lineAt(6), polar(0, reachM, reachM * 0.42)];

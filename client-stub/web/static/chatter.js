@@ -10,7 +10,7 @@ const NOTICE_SHOWN_MS = 15000;
 export function showStatus(state, label, reason = "") {
     document.body.dataset.state = state;
     setText("status", label);
-    setText("trouble", state === "waiting" ? reason || `${label}…` : "");
+    setText("trouble", reason);
 }
 
 /** @param {string} id @param {HTMLElement} item @param {number} shownMs @param {number} most */

@@ -91,20 +91,22 @@ class LiveRoom {
 
     /** @param {Refusal} [refusal] */
     interrupted(refusal) {
-        showStatus("waiting", this.timeline ? "Reconnecting" : "Connecting", refusal?.message);
+        const reason = refusal?.message ?? "The server is not answering. Trying again…";
+        showStatus("waiting", this.timeline ? "Reconnecting" : "Connecting", reason);
     }
 
     /** @param {Refusal} refusal */
     refused({ code, message }) {
-        showStatus("off", "Off air");
+        const match = this.timeline?.last.match;
+        showStatus("off", "Off air", "This room has closed.");
         if (code === "banned" || code === "kicked") {
             showDeadEnd("You cannot watch this room", message);
-        } else if (this.timeline) {
-            const { id } = this.timeline.last.match;
-            showDeadEnd("This room has closed", "Thanks for watching.", id);
-        } else {
+        } else if (!match) {
             const advice = "Check it for typing slips. If it is right, the room has closed.";
             showDeadEnd("No room has this watch code", advice);
+        } else if (match.phase !== "ended") {
+            // A match that did end stays on screen: its last ball may still be in the air.
+            showDeadEnd("This room has closed", "Thanks for watching.", match.id);
         }
     }
 }

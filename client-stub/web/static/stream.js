@@ -36,6 +36,12 @@ export function followRoom(code, listener) {
         const query = new URLSearchParams({ always_200: "1" });
         if (lastId) query.set("last_event_id", lastId);
         const source = new EventSource(`/api/watch/${code}/events?${query}`);
+        // A page kept for the Back button would hold on to one of the browser's six connections.
+        window.onpagehide = () => {
+            if (source.readyState === EventSource.CLOSED) return;
+            source.close();
+            retry();
+        };
         source.onmessage = (event) => {
             const message = /** @type {Message} */ (JSON.parse(event.data));
             if (message.type === "error") {

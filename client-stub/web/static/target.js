@@ -3,6 +3,7 @@
 import { atHeight } from "./geometry.js";
 import { fillGlow, fillOval, project, Sketch } from "./sketch.js";
 /** @import {Vec} from "./messages.js" */
+/** @import {Prop} from "./sketch.js" */
 
 /**
  * @param {Vec} eye
@@ -30,4 +31,17 @@ export function targetProp(eye, depth, { name, label, centre, radiusM }) {
     });
     sketch.text("#ffffff", label, centre, radiusM * 0.44, { widestM: radiusM * 1.2 });
     return sketch;
+}
+
+/** A faint copy in front of the wall, so that a target hidden behind it can still be seen.
+ * @param {Prop} prop @returns {Prop} */
+export function showingThrough(prop) {
+    return {
+        depth: Math.min(prop.depth, -0.1),
+        draw(pen, take) {
+            pen.globalAlpha = 0.45;
+            prop.draw(pen, take);
+            pen.globalAlpha = 1;
+        },
+    };
 }
