@@ -14,6 +14,8 @@ import { dotted, figure } from "./words.js";
 /** @import {Venue} from "./sports.js" */
 
 const FOUL_DEG = 45;
+// Balls fly this far however near the wall is, so the camera stands back for them.
+const REACH_LEAST_M = 90;
 const YELLOW = "#ffd34d";
 const WIND_WAYS = [
     "out to centre",
@@ -35,7 +37,8 @@ class Layout {
         // The wall is linear in spray, which makes it a curve on the ground.
         this.sprays = [...new Set([...corners, ...spread(-FOUL_DEG, FOUL_DEG, 60)])];
         this.sprays.sort((one, other) => one - other);
-        this.reachM = Math.max(...park.wall.map((point) => point.distance_ft)) * FOOT_M;
+        const distancesM = park.wall.map((point) => point.distance_ft * FOOT_M);
+        this.reachM = Math.max(REACH_LEAST_M, ...distancesM);
         this.stands = {
             frontM: (park.stands?.gap_ft ?? 0) * FOOT_M,
             steps: park.stands?.steps ?? 0,
@@ -164,7 +167,12 @@ export function buildBallpark(park) {
         ...goals.map(showingThrough),
         athlete(eye, PLATE, depthOf(PLATE), BATTING, 1.3),
     ];
-    const inView = [vec(0, 0, -3), ...lineAt(6), polar(0, reachM, reachM * 0.42)];
+    const inView = [
+        vec(0, 0, -3),
+        ...lineAt(6),
+        polar(45, reachM / 2),
+        polar(0, reachM, reachM * 0.42),
+    ];
     if (park.scoreboard) {
         props.push(scoreboardProp(eye, depthOf(spotOf(park.scoreboard)), park.scoreboard));
         inView.push(spotOf(park.scoreboard, park.scoreboard.top_ft));
@@ -172,6 +180,7 @@ export function buildBallpark(park) {
     const plan = [
         { kind: "grass", points: [PLATE, ...lineAt(0)] },
         { kind: "dirt", points: infield() },
+        { kind: "chalk", points: [PLATE, ...lineAt(0)] },
         { kind: "stands", points: [...lineAt(stands.frontM), ...lineAt(layout.backM).reverse()] },
         ...targets.map(({ centre, radiusM }) => ({ kind: "goal", points: disc(centre, radiusM) })),
     ];

@@ -122,7 +122,8 @@ export function buildGridiron(field) {
         vec(0, 25, pitch.goalYd * YARD_M),
         ...targets.flatMap(({ centre, radiusM }) => disc(centre, radiusM * 2)),
     ]);
-    const tens = spread(0, pitch.goalYd, Math.max(pitch.goalYd / 10, 1));
+    const lastTenYd = Math.ceil(firstYd / 10) * 10;
+    const tens = spread(pitch.goalYd, lastTenYd, (pitch.goalYd - lastTenYd) / 10);
     const plan = [
         { kind: "grass", points: strip(pitch.halfM, firstYd - 3, pitch.goalYd) },
         ...tens.map((line) => ({ kind: "chalk", points: across(pitch.halfM, line) })),

@@ -17,7 +17,7 @@ import { dotted, figure, titled } from "./words.js";
  * @property {(point: Vec) => number} floorAt The height that a shadow falls on.
  * @property {{colour: string, radiusM: number, stretch: number}} ball
  * @property {string} conditions
- * @property {{kind: string, points: Vec[]}[]} plan The shapes of its chart, the field first.
+ * @property {{kind: string, points: Vec[]}[]} plan The shapes of its chart, lowest first.
  */
 
 /**
