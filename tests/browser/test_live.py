@@ -141,6 +141,17 @@ def test_a_broken_connection_misses_no_turn(server, page):
         assert not [url for url in fetched if "/api/matches" in url], "the stream did not resume"
 
 
+def test_the_back_button_returns_to_a_live_page(server, page):
+    ann = backyard(server)
+    ann.start()
+    page.watch(server.web, ann)
+    page.open(server.web, "/")
+    ann.swing(1, "miss")
+    page.driver.back()
+    page.wait_text("#log", "Strike 1")
+    assert page.texts("#status") == ["Live"]
+
+
 def test_names_emotes_and_notices_stay_text(server, page):
     player = backyard(server, MARKUP, outs=1)
     page.watch(server.web, player)

@@ -108,7 +108,7 @@ class Replay {
 function explain(error) {
     showStatus("off", "Off air");
     if (error instanceof Refused && [400, 404].includes(error.status)) {
-        showDeadEnd("No match has this link", "Check that you have all of it. Old matches expire.");
+        showDeadEnd("No match has this link", "It may be cut short, or the match deleted.");
     } else {
         showDeadEnd("The replay did not load", "The server is busy or away. Try again shortly.");
     }
