@@ -8,8 +8,8 @@
 struct lines {
     FILE *file;
     const char *path;
-    long number; /* Of the line last returned. */
-    char text[4096];
+    long number;        /* Of the line last returned. */
+    char text[1 << 17]; /* An exported match has lines of up to 64 KiB. */
 };
 
 /* The next line that is not blank, without byte order mark or surrounding white space; or NULL.

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <uthash.h>
 
-enum { BUSY_WAIT_MS = 2000 };
-
 struct prepared {
     const char *sql;
     sqlite3_stmt *statement;
@@ -29,7 +27,7 @@ struct database *database_open(const char *path, bool writable, struct dg_proble
     struct database *database = must_allocate(sizeof *database);
     int flags = SQLITE_OPEN_NOMUTEX | (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
     if (database_check(database, sqlite3_open_v2(path, &database->handle, flags, NULL))) {
-        sqlite3_busy_timeout(database->handle, BUSY_WAIT_MS);
+        sqlite3_busy_timeout(database->handle, DATABASE_WAIT_MS);
         return database;
     }
     *problem = database->problem;

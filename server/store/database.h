@@ -9,6 +9,9 @@
 
 #define DATABASE_FILE "dinger.db"
 
+/* For a lock that another connection holds. */
+enum { DATABASE_WAIT_MS = 2000 };
+
 struct database;
 
 struct sql_value {

@@ -99,10 +99,13 @@ static void sync_log(struct store *store) {
 }
 
 /* Returns how many of the log's pages are now in the database. Readers may hold some back. */
-static int checkpoint(struct database *database, int mode) {
+static int checkpoint(struct database *database, int mode, int wait_ms) {
+    sqlite3 *handle = database_handle(database);
     int copied = 0;
-    int code = sqlite3_wal_checkpoint_v2(database_handle(database), "main", mode, NULL, &copied);
+    sqlite3_busy_timeout(handle, wait_ms);
+    int code = sqlite3_wal_checkpoint_v2(handle, "main", mode, NULL, &copied);
     if (code != SQLITE_BUSY) database_check(database, code);
+    sqlite3_busy_timeout(handle, DATABASE_WAIT_MS);
     return copied;
 }
 
@@ -111,7 +114,7 @@ static int checkpoint(struct database *database, int mode) {
 static int copy_log(struct store *store) {
     int copied = 0;
     for (int pass = 0; pass < CATCH_UP_PASSES && database_ok(store->upkeep); pass++) {
-        copied = checkpoint(store->upkeep, SQLITE_CHECKPOINT_PASSIVE);
+        copied = checkpoint(store->upkeep, SQLITE_CHECKPOINT_PASSIVE, 0);
         sync_file(store->upkeep, SQLITE_FCNTL_FILE_POINTER);
         if (store->log_pages - copied < CATCH_UP_PAGES) break;
     }
@@ -128,9 +131,8 @@ static void reset_log(struct store *store, struct agenda *agenda) {
     pthread_mutex_lock(&store->writing);
     int pages = store->log_pages;
     if (!reader_stays) {
-        sqlite3_busy_timeout(database_handle(writer),
-                             pages > 2 * LOG_PAGES ? READER_WAIT_MS : READER_BRIEF_WAIT_MS);
-        checkpoint(writer, SQLITE_CHECKPOINT_RESTART);
+        checkpoint(writer, SQLITE_CHECKPOINT_RESTART,
+                   pages > 2 * LOG_PAGES ? READER_WAIT_MS : READER_BRIEF_WAIT_MS);
     }
     /* The next write restarts the log, and syncs. That must not be one of the loop's. */
     database_run(writer, "UPDATE node SET probe = randomblob(8)", NULL);
@@ -153,7 +155,7 @@ void keeper_probe(struct store *store) {
     struct database *writer = store->journal.database;
     struct dg_problem problem;
     pthread_mutex_lock(&store->writing);
-    checkpoint(writer, SQLITE_CHECKPOINT_TRUNCATE);
+    checkpoint(writer, SQLITE_CHECKPOINT_TRUNCATE, READER_WAIT_MS);
     database_run(writer, "UPDATE node SET probe = randomblob(?)", SQL_VALUES(SQL_INT(PROBE_BYTES)));
     database_run(writer, "UPDATE node SET probe = NULL", NULL);
     if (database_ok(writer)) sync_file(writer, SQLITE_FCNTL_JOURNAL_POINTER);

@@ -101,9 +101,10 @@ int tables_lock_folder(const char *folder, struct dg_problem *problem) {
 
 /* SQLite gives a new log the database's mode, but a restored copy may have come with any. */
 static bool make_private(const char *path, struct dg_problem *problem) {
-    if (mknod(path, S_IFREG | S_IRUSR | S_IWUSR, 0) != 0 && errno != EEXIST) {
-        return refuse(path, "make the database", problem);
-    }
+    /* Only a new file is opened here, since closing any descriptor drops SQLite's locks. */
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file < 0 && errno != EEXIST) return refuse(path, "make the database", problem);
+    if (file >= 0) close(file);
     static const char *const suffixes[] = {"", "-wal", "-shm"};
     for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
         char name[PATH_MAX + 8];

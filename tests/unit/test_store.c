@@ -5,6 +5,7 @@
 #include "server/store/retention.h"
 #include "server/store/tables.h"
 #include "server/store/threads.h"
+#include "tests/support/scratch.h"
 #include "tests/support/scripted_room.h"
 
 #include <setjmp.h>
@@ -22,7 +23,7 @@
 
 enum { DAY_MS = 86400000, PATIENCE_S = 30, MIB = 1 << 20 };
 
-static char folder[64];
+static char folder[SCRATCH_PATH_BYTES];
 static struct store *store;
 static struct store_options options;
 static struct dg_problem problem;
@@ -40,7 +41,7 @@ static void await_wake(void) {
 }
 
 static const char *path_of(const char *suffix) {
-    static char path[128];
+    static char path[SCRATCH_PATH_BYTES + 32];
     snprintf(path, sizeof path, "%s/" DATABASE_FILE "%s", folder, suffix);
     return path;
 }
@@ -64,8 +65,7 @@ static void use_threads(void) {
 
 static int set_up(void **state) {
     (void)state;
-    snprintf(folder, sizeof folder, "/tmp/dinger-store-XXXXXX");
-    assert_non_null(mkdtemp(folder));
+    scratch_create(folder);
     sem_init(&woken, 0, 0);
     dg_setup_default(&derby, DG_GAME_DERBY);
     dg_setup_default(&passing, DG_GAME_PASSING);
@@ -82,10 +82,8 @@ static int tear_down(void **state) {
     (void)state;
     store_close(store);
     store = NULL;
-    unlink(path_of("-wal"));
-    unlink(path_of("-shm"));
-    unlink(path_of(""));
-    return rmdir(folder);
+    scratch_remove(folder);
+    return 0;
 }
 
 static bool try_commit(struct scripted_room *room) {

@@ -2,7 +2,7 @@
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/history/recording.h"
 #include "client-stub/cli/options.h"
-#include "client-stub/cli/terminal.h"
+#include "client-stub/cli/room_options.h"
 #include "proto/games.h"
 #include "proto/json.h"
 #include "server/store/answers.h"
@@ -101,13 +101,11 @@ static void print_boards(const struct boards *boards) {
 
 int leaders_command(int argc, char **argv) {
     const char *folder = NULL, *park = NULL;
-    const char *games[DG_GAME_COUNT + 1];
-    for (int32_t i = 0; i <= DG_GAME_COUNT; i++) games[i] = dg_game_name(i);
     int32_t game = 0;
     bool json = false;
     const struct option_spec options[] = {
         RECORDING_DATA_OPTION(&folder),
-        {"--game", "GAME", "which game", .choice = &game, .choices = games},
+        {"--game", "GAME", "which game", .choice = &game, .choices = room_options_games()},
         {"--park", "NAME", "only this park", .text = &park},
         {"--json", NULL, "print what /api/leaderboard gives", .flag = &json},
         {0},

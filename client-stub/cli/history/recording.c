@@ -1,5 +1,6 @@
 #include "client-stub/cli/history/recording.h"
 
+#include "client-stub/cli/lines.h"
 #include "client-stub/cli/terminal.h"
 #include "proto/json.h"
 #include "proto/text.h"
@@ -8,14 +9,13 @@
 #include "server/store/tables.h"
 
 #include <cjson/cJSON.h>
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { FILE_FORMAT = 1, LINE_BYTES_MAX = 1 << 18, FILE_BYTES_MAX = 256 << 20 };
+enum { FILE_FORMAT = 1, FILE_BYTES_MAX = 256 << 20 };
 
 struct database *recording_open_store(const char *folder) {
     char found[PATH_MAX], path[PATH_MAX];
@@ -71,81 +71,56 @@ static void load_stored(const char *name, const char *folder, struct recording *
 
 /* ---- From a file ---- */
 
-struct reader {
-    FILE *file;
-    const char *name;
-    int64_t line_number, bytes_read;
-    size_t length;
-    char line[LINE_BYTES_MAX];
-};
-
-static _Noreturn void refuse_line(const struct reader *reader, const char *cause) {
+static _Noreturn void refuse_line(const struct lines *lines, const char *cause) {
     /* The parser counts lines too, and was given just this one. */
     static const char first_line[] = "line 1, ";
     if (strncmp(cause, first_line, strlen(first_line)) == 0) cause += strlen(first_line);
-    terminal_exit(EXIT_USAGE, "%s: line %" PRId64 ": %s", reader->name, reader->line_number, cause);
+    terminal_exit(EXIT_USAGE, "%s: line %ld: %s", lines->path, lines->number, cause);
 }
 
-/* Leaves out white space at the end, and a byte order mark. */
-static bool read_line(struct reader *reader) {
-    reader->line_number++;
-    reader->length = 0;
-    int letter;
-    while ((letter = getc_unlocked(reader->file)) != EOF && letter != '\n') {
-        if (reader->length == sizeof reader->line) refuse_line(reader, "is longer than 256 KiB");
-        reader->line[reader->length++] = (char)letter;
-        if (reader->length == 3 && memcmp(reader->line, "\xef\xbb\xbf", 3) == 0) reader->length = 0;
-    }
-    if (ferror(reader->file)) terminal_exit(EXIT_USAGE, "%s: %s", reader->name, strerror(errno));
-    reader->bytes_read += (int64_t)reader->length + 1;
-    if (reader->bytes_read > FILE_BYTES_MAX) refuse_line(reader, "the file is larger than 256 MiB");
-    while (reader->length > 0 && isspace((unsigned char)reader->line[reader->length - 1])) {
-        reader->length--;
-    }
-    return letter != EOF || reader->length > 0;
-}
-
-static void check_header(const struct reader *reader) {
+static void check_header(const struct lines *lines, const char *line) {
     struct dg_problem problem;
-    cJSON *json = dg_json_parse(reader->line, reader->length, &problem);
+    cJSON *json = dg_json_parse(line, strlen(line), &problem);
     bool is_newer = cJSON_GetNumberValue(cJSON_GetObjectItem(json, "format")) > FILE_FORMAT;
     cJSON_Delete(json);
-    if (is_newer) refuse_line(reader, "the file's format is newer than this release reads");
+    if (is_newer) refuse_line(lines, "the file's format is newer than this release reads");
 }
 
 /* Lines that are not events are passed over, so the output of `dinger watch --json` serves too. */
-static void add_line(const struct reader *reader, struct chain *chain) {
+static void add_line(const struct lines *lines, const char *line, struct chain *chain) {
     static struct dg_reply reply;
     struct dg_problem problem;
-    const uint8_t *bytes = (const uint8_t *)reader->line;
-    if (!dg_reply_read(&reply, DG_DIALECT_JSON, bytes, reader->length, &problem)) {
-        refuse_line(reader, problem.text);
+    struct store_event event = {.bytes = (const uint8_t *)line, .length = strlen(line)};
+    if (!dg_reply_read(&reply, DG_DIALECT_JSON, event.bytes, event.length, &problem)) {
+        refuse_line(lines, problem.text);
     }
-    if (reply.type == DG_REPLY_UNKNOWN) check_header(reader);
-    if (reply.type < DG_EVENT_ROSTER || (chain->count == 0 && reply.type != DG_EVENT_STARTED))
-        return;
-    int64_t seq = reply.as.event.seq;
-    int64_t due = chain->count > 0 ? chain->links[chain->count - 1].event.seq + 1 : seq;
-    if (seq != due) {
-        dg_problem_set(&problem, "seq is %" PRId64 " where %" PRId64 " is due", seq, due);
-        refuse_line(reader, problem.text);
+    if (reply.type == DG_REPLY_UNKNOWN) check_header(lines, line);
+    if (reply.type < DG_EVENT_ROSTER) return;
+    if (chain->count == 0 && reply.type != DG_EVENT_STARTED) return;
+    event.seq = reply.as.event.seq;
+    int64_t due = chain->count > 0 ? chain->links[chain->count - 1].event.seq + 1 : event.seq;
+    if (event.seq != due) {
+        dg_problem_set(&problem, "seq is %" PRId64 " where %" PRId64 " is due", event.seq, due);
+        refuse_line(lines, problem.text);
     }
-    struct store_event event = {.seq = seq, .bytes = bytes, .length = reader->length};
     chain_add(chain, &(struct chain_link){.event = event});
 }
 
 static void load_file(const char *name, struct recording *recording) {
-    static struct reader reader;
+    static struct lines lines;
     bool is_input = strcmp(name, "-") == 0;
-    reader.name = is_input ? "standard input" : name;
-    reader.file = is_input ? stdin : fopen(name, "rb");
-    if (!reader.file) terminal_exit(EXIT_USAGE, "%s: %s", name, strerror(errno));
-    while (read_line(&reader)) {
-        if (reader.length > 0) add_line(&reader, &recording->chain);
+    lines.path = is_input ? "standard input" : name;
+    lines.file = is_input ? stdin : fopen(name, "rb");
+    if (!lines.file) terminal_exit(EXIT_USAGE, "%s: %s", name, strerror(errno));
+    size_t bytes = 0;
+    for (const char *line = lines_next(&lines); line; line = lines_next(&lines)) {
+        bytes += strlen(line);
+        if (bytes > FILE_BYTES_MAX) refuse_line(&lines, "the file is larger than 256 MiB");
+        add_line(&lines, line, &recording->chain);
     }
-    if (!is_input) fclose(reader.file);
+    if (!is_input) fclose(lines.file);
     if (recording->chain.count == 0) {
-        terminal_exit(EXIT_USAGE, "%s: holds no match: no line is a `started` event", reader.name);
+        terminal_exit(EXIT_USAGE, "%s: holds no match: no line is a `started` event", lines.path);
     }
 }
 

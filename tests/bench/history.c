@@ -1,0 +1,203 @@
+/* Fills a store with a million hits and 10,000 live rooms, then times the history queries and a
+ * real server's recovery. Prints one line of JSON. Usage: history EMPTY_FOLDER */
+#include "server/store/history.h"
+#include "server/hub/record.h"
+#include "server/hub/seat.h"
+#include "server/hub/step.h"
+#include "tests/support/scripted_room.h"
+
+#include <inttypes.h>
+#include <semaphore.h>
+#include <sodium.h>
+#include <time.h>
+
+enum {
+    FINISHED_ROOMS = 500,
+    MATCHES_A_ROOM = 50,
+    TURNS_A_MATCH = 40,
+    LIVE_ROOMS = 10000,
+    /* The most that a server lets follow a room's record. */
+    LIVE_TURNS = 31,
+    PLAYERS = 4,
+    PARKS = 3,
+    PLAYS_A_PARK = 4096,
+    QUERIES_A_KIND = 20,
+};
+
+static struct dg_setup setups[PARKS];
+static struct dg_play plays[PARKS][PLAYS_A_PARK];
+static struct dg_problem problem;
+static sem_t woken;
+
+static void require(bool succeeded) {
+    if (succeeded) return;
+    fprintf(stderr, "history: %s\n", problem.text);
+    exit(EXIT_FAILURE);
+}
+
+static double clock_ms(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static void wake(void *context) {
+    (void)context;
+    sem_post(&woken);
+}
+
+static struct store *open_store(const char *folder) {
+    struct store *store = store_open(&(struct store_options){folder, .wake = wake}, &problem);
+    require(store != NULL);
+    return store;
+}
+
+static void join(struct scripted_room *room) {
+    scripted_join(room, "A player", "an-account");
+}
+
+static void take_turn(struct scripted_room *room) {
+    scripted_result(room, &plays[room->id % PARKS][randombytes_uniform(PLAYS_A_PARK)]);
+}
+
+/* With the record that a server would write. */
+static void start_live(struct scripted_room *room) {
+    static struct venue venue;
+    static struct step step = {.venue = &venue};
+    struct seat seats[PLAYERS];
+    scripted_start(room);
+    for (int32_t i = 0; i < PLAYERS; i++) {
+        seats[i] = (struct seat){.player = i + 1, .next = i + 1 < PLAYERS ? &seats[i + 1] : NULL};
+        randombytes_buf(&seats[i].keys.token, sizeof seats[i].keys.token);
+    }
+    venue = (struct venue){.seats = seats, .room = {.setup = room->setup, .match = room->match}};
+    snprintf(venue.code, sizeof venue.code, "AA%08d", (int)room->id % 100000);
+    snprintf(venue.watch_code, sizeof venue.watch_code, "AAW%07d", (int)room->id % 100000);
+    room->commit.record = record_write(&step, &room->commit.record_length);
+    venue.seats = NULL;
+}
+
+/* Rooms step together, so each one's events are spread through the file as they are in real use. */
+static void step_all(struct store *store, struct scripted_room *rooms, int count, int times,
+                     void (*step)(struct scripted_room *room)) {
+    for (int time = 0; time < times; time++) {
+        for (int i = 0; i < count; i++) {
+            step(&rooms[i]);
+            store_submit(store, &rooms[i].commit);
+        }
+        store_flush(store);
+        struct store_commit *done;
+        while (!(done = store_collect(store))) sem_wait(&woken);
+        require(done->stored || dg_problem_set(&problem, "a commit failed"));
+    }
+}
+
+static struct scripted_room *open_rooms(struct store *store, int first_id, int count) {
+    struct scripted_room *rooms = must_allocate((size_t)count * sizeof *rooms);
+    for (int i = 0; i < count; i++) {
+        rooms[i] = (struct scripted_room){.id = first_id + i,
+                                          .now_ms = (int64_t)clock_ms(CLOCK_REALTIME),
+                                          .setup = &setups[(first_id + i) % PARKS],
+                                          .is_public = true,
+                                          .ranked = true};
+    }
+    step_all(store, rooms, count, PLAYERS, join);
+    return rooms;
+}
+
+static void fill(const char *folder, char ids[QUERIES_A_KIND][DG_MATCH_ID_BYTES]) {
+    struct store *store = open_store(folder);
+    struct scripted_room *rooms = open_rooms(store, 1, FINISHED_ROOMS);
+    for (int match = 0; match < MATCHES_A_ROOM; match++) {
+        step_all(store, rooms, FINISHED_ROOMS, 1, scripted_start);
+        step_all(store, rooms, FINISHED_ROOMS, TURNS_A_MATCH, take_turn);
+        step_all(store, rooms, FINISHED_ROOMS, 1, scripted_end);
+        memcpy(ids[match * QUERIES_A_KIND / MATCHES_A_ROOM], rooms[match].match.id, sizeof *ids);
+    }
+    step_all(store, rooms, FINISHED_ROOMS, 1, scripted_close);
+    free(rooms);
+
+    rooms = open_rooms(store, FINISHED_ROOMS + 1, LIVE_ROOMS);
+    step_all(store, rooms, LIVE_ROOMS, 1, start_live);
+    for (int i = 0; i < LIVE_ROOMS; i++) free((void *)rooms[i].commit.record);
+    step_all(store, rooms, LIVE_ROOMS, LIVE_TURNS, take_turn);
+    free(rooms);
+    store_close(store);
+}
+
+static void on_answer(void *context, struct history_answer *answer) {
+    problem = answer->problem;
+    require(answer->status == HISTORY_OK);
+    *(size_t *)context = answer->length;
+}
+
+static double slowest_ms(struct history *history, enum history_kind kind,
+                         char ids[QUERIES_A_KIND][DG_MATCH_ID_BYTES]) {
+    double slowest = 0;
+    for (int i = 0; i < QUERIES_A_KIND; i++) {
+        struct history_query query = {.kind = kind, .limit = HISTORY_ROWS_MAX};
+        memcpy(query.match, ids[i], sizeof query.match);
+        if (i % 2) memcpy(query.park, setups[i % PARKS].place.name, sizeof query.park);
+        /* The first epoch's cursors begin at a billion. */
+        query.cursor = 1000000000 + i * (FINISHED_ROOMS * MATCHES_A_ROOM / QUERIES_A_KIND);
+        size_t length = 0;
+        double began_ms = clock_ms(CLOCK_MONOTONIC);
+        history_ask(history, &query, on_answer, &length);
+        for (; length == 0; history_collect(history)) sem_wait(&woken);
+        double took_ms = clock_ms(CLOCK_MONOTONIC) - began_ms;
+        require(length > 1000 || dg_problem_set(&problem, "an answer was nearly empty"));
+        if (took_ms > slowest) slowest = took_ms;
+    }
+    return slowest;
+}
+
+static void send_nothing(void *context, const struct datagram *datagrams, size_t count) {
+    (void)context, (void)datagrams, (void)count;
+}
+
+static void print_recovery(const char *folder) {
+    struct catalog *catalog = catalog_create();
+    struct server_options options = server_options_default();
+    double began_ms = clock_ms(CLOCK_MONOTONIC);
+    struct store *store = open_store(folder);
+    struct server *server =
+        server_create(&options, catalog, store, (struct net_output){.send = send_nothing},
+                      (int64_t)clock_ms(CLOCK_REALTIME), &problem);
+    require(server != NULL);
+    printf("\"recovery_rooms\":%d,\"recovery_ms\":%.0f", server_stats(server)->matches_running,
+           clock_ms(CLOCK_MONOTONIC) - began_ms);
+    store_close(store);
+    server_destroy(server);
+    catalog_destroy(catalog);
+}
+
+int main(int argc, char **argv) {
+    require(argc == 2 || dg_problem_set(&problem, "give an empty folder"));
+    require(sodium_init() >= 0 || dg_problem_set(&problem, "libsodium could not start"));
+    sem_init(&woken, 0, 0);
+    for (int32_t park = 0; park < PARKS; park++) {
+        dg_setup_default(&setups[park], DG_GAME_DERBY);
+        dg_game(DG_GAME_DERBY)->builtin_place(park, &setups[park].place);
+        uint64_t seed = 0;
+        for (int i = 0; i < PLAYS_A_PARK; i += plays[park][i].flew) {
+            scripted_play(&setups[park], seed++, &plays[park][i]);
+        }
+    }
+    static char ids[QUERIES_A_KIND][DG_MATCH_ID_BYTES];
+    fill(argv[1], ids);
+
+    struct history *history = history_open(argv[1], wake, NULL, &problem);
+    require(history != NULL);
+    printf("{\"hits\":%d,", FINISHED_ROOMS * MATCHES_A_ROOM * TURNS_A_MATCH);
+    static const char *const names[] = {[HISTORY_BOARDS] = "leaderboard",
+                                        [HISTORY_RECENT] = "recent",
+                                        [HISTORY_MATCH] = "match",
+                                        [HISTORY_FINISHED] = "finished"};
+    for (enum history_kind kind = HISTORY_BOARDS; kind <= HISTORY_FINISHED; kind++) {
+        printf("\"%s_ms\":%.2f,", names[kind], slowest_ms(history, kind, ids));
+    }
+    history_close(history);
+    print_recovery(argv[1]);
+    puts("}");
+    return EXIT_SUCCESS;
+}
