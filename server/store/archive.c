@@ -133,7 +133,8 @@ static void read_parks(struct database *database, struct boards *boards) {
                            SQL_VALUES(SQL_TEXT(dg_game(boards->game)->name), SQL_TEXT(park)));
         if (boards->park_count == BOARD_PARKS_MAX || !database_row(database, row)) return;
         DATABASE_COPY_TEXT(row, 0, park);
-        DG_TEXT_COPY(boards->parks[boards->park_count++], park);
+        DG_TEXT_COPY(boards->parks[boards->park_count], park);
+        boards->park_count++;
         if (dg_text_equal_caseless(boards->park, park)) DG_TEXT_COPY(boards->park, park);
     }
 }
