@@ -1,23 +1,11 @@
 """What the storage and history tests share."""
 import json
 import sqlite3
-import urllib.error
-import urllib.request
 from contextlib import closing
 
 from harness import AT_ONCE, BIN, dinger
 
 LONG_MATCH = {**AT_ONCE, "outs": 100, "turns_max": 1000}
-
-
-def get(server, path):
-    """Returns the status and the JSON body."""
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    try:
-        with direct.open(f"http://{server.web}{path}", timeout=30) as response:
-            return response.status, json.load(response)
-    except urllib.error.HTTPError as error:
-        return error.code, json.load(error)
 
 
 def sql(data, statement, *values):

@@ -13,57 +13,62 @@ from pathlib import Path
 import pytest
 
 from harness import AT_ONCE, BIN, PATIENCE_S, Server, dinger, wait_for
-from storage_helpers import Player, get, sql, stored_events, verified
+from http_harness import fetch, metrics
+from storage_helpers import Player, sql, stored_events, verified
 
 KILLS = int(os.environ.get("KILLS", 3))
 GAMES = ("derby", "passing")
+BOT_ROOMS = 12
 
 
 @pytest.fixture
 def background(tmp_path):
-    """Starts a `dinger` command, whose standard output goes to the file that is returned."""
+    """Starts a `dinger` command against a server. Its `printed()` gives its JSON lines so far."""
     processes = []
 
-    def start(*arguments):
+    def start(server, *arguments):
         path = tmp_path / f"background{len(processes)}.out"
-        with open(path, "w") as out:
-            processes.append(subprocess.Popen([BIN / "dinger", *map(str, arguments)], stdout=out,
-                                              stdin=subprocess.DEVNULL, start_new_session=True))
-        return path
+        command = [BIN / "dinger", *map(str, arguments), "--server", server.game, "--json"]
+        with open(path, "w") as out, open(path.with_suffix(".log"), "w") as log:
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=log,
+                                       start_new_session=True)
+        process.printed = lambda: [json.loads(line) for line in path.read_text().split("\n")[:-1]]
+        processes.append(process)
+        return process
 
     yield start
     for process in processes:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
 
 
-def lines_of(path):
-    return [json.loads(line) for line in path.read_text().split("\n")[:-1]]
+def start_bots(background, server, game):
+    return background(server, "load", "--game", game, "--rooms", BOT_ROOMS, "--players", 2,
+                      "--spectators", 1, "--swing-every-ms", 100, "--seconds", 3600,
+                      "--grace-ms", PATIENCE_S * 1000)
 
 
-def last_bot_result(server, game):
-    return sql(server.data, """SELECT ifnull(max(id), 0) FROM events WHERE substr(bytes, 1, 1) =
-               x'82' AND room IN (SELECT room FROM matches WHERE load AND game = ?)""", game)[0][0]
+def readiness(server):
+    return fetch(server.web, "/readyz").status
 
 
 def test_kill_9_under_load_loses_and_doubles_nothing(start_server, background):
-    seed = int(os.environ.get("SEED", 1))
-    dice = random.Random(seed)
+    dice = random.Random(int(os.environ.get("SEED", 1)))
     server = start_server("--trust", "127.0.0.0/8")
-    reach = ("--server", server.game, "--pin", server.key)
     players = [Player(server, game, {**AT_ONCE, "outs": 30}) for game in GAMES]
-    # These come back by themselves, through libdinger.
-    watchers = [background("watch", player.joined["watch_code"], *reach, "--json")
-                for player in players]
-    wait_for(lambda: all(lines_of(path) for path in watchers), "the watchers")
-    for game in GAMES:
-        background("load", *reach, "--game", game, "--rooms", 8, "--players", 2, "--spectators", 1,
-                   "--swing-every-ms", 40, "--seconds", 3600)
+    # Watchers and bots come back by themselves, through libdinger.
+    watchers = [background(server, "watch", player.joined["watch_code"]) for player in players]
+    loads = [start_bots(background, server, game) for game in GAMES]
 
-    bots_reached = dict.fromkeys(GAMES, 0)
-    for _ in range(KILLS):
-        for game in GAMES:
-            wait_for(lambda: last_bot_result(server, game) > bots_reached[game], "bots to play")
+    def all_are_back():
+        return metrics(server)["members"] == len(GAMES) * (2 + 3 * BOT_ROOMS)
+
+    for kill in range(KILLS):
+        # A member with no answer due takes up to a keep-alive to notice, so not every time.
+        if kill % 3 == 0:
+            wait_for(all_are_back, "everyone to be back")
+        wait_for(lambda: metrics(server)["swings_total"] >= BOT_ROOMS, "bots to play")
         for player in players:
             player.play(dice.randrange(1, 20))
         for player in players:
@@ -74,7 +79,6 @@ def test_kill_9_under_load_loses_and_doubles_nothing(start_server, background):
             player.client.service()
 
         assert verified(server.data)["skipped"] == 0
-        bots_reached = {game: last_bot_result(server, game) for game in GAMES}
         server.start()
         for player in players:
             player.resume()
@@ -83,9 +87,17 @@ def test_kill_9_under_load_loses_and_doubles_nothing(start_server, background):
         player.play(2)
         player.assert_all_it_saw_is_stored(lambda match: stored_events(server.data, match))
         last = player.events[-1]
-        wait_for(lambda: lines_of(watcher)[-1] == last, "the watcher to catch up")
-        snapshot, *watched = lines_of(watcher)
+        wait_for(lambda: watcher.printed()[-1] == last, "the watcher to catch up")
+        snapshot, *watched = watcher.printed()
         assert watched == [event for event in player.events if event["seq"] > snapshot["seq"]]
+    wait_for(all_are_back, "everyone to be back")
+    for load in loads:
+        load.send_signal(signal.SIGINT)
+    for load in loads:
+        load.wait(2 * PATIENCE_S)
+        report = load.printed()[-1]
+        assert report["deliveries"] == 3 * report["swings"] > 0
+        assert [report[key] for key in ("lost", "out_of_order", "desyncs", "dropped")] == [0] * 4
     print(f"{KILLS} kills:", verified(server.data))
 
 
@@ -138,13 +150,13 @@ def play_until_held(player):
 
 def assert_play_waits_for_the_disk(server, player, make_room):
     turn = play_until_held(player)
-    assert get(server, "/readyz")[0] == 503
+    assert readiness(server) == 503
     assert server.client().refused("create", name="Cy")["code"] == "storage_failed"
     wait_for(lambda: "storage_failed" in server.log(), "a line in the log")
     assert player.turn() == turn
 
     make_room()
-    wait_for(lambda: get(server, "/readyz")[0] == 200, "the server to be ready")
+    wait_for(lambda: readiness(server) == 200, "the server to be ready")
     # The turn is opened afresh, so that the wait costs the batter nothing.
     player.client.wait(lambda: player.events[-1]["type"] == "roster", "the turn to reopen")
     player.client.inbox.clear()
@@ -152,7 +164,7 @@ def assert_play_waits_for_the_disk(server, player, make_room):
     server.create("Cy")
     assert not any(event.get("timed_out") for event in player.events)
     player.assert_all_it_saw_is_stored(
-        lambda match: get(server, f"/api/matches/{match}")[1]["events"])
+        lambda match: fetch(server.web, f"/api/matches/{match}").json["events"])
 
 
 def test_a_file_size_limit_holds_play_until_it_is_lifted(server):
@@ -207,7 +219,7 @@ def test_a_filling_disk_refuses_new_rooms_first_and_then_holds_play(small_disk):
     server = small_disk
     player = Player(server)
     server.fill(3 << 20)
-    wait_for(lambda: get(server, "/readyz")[0] == 503, "the reserve to be noticed")
+    wait_for(lambda: readiness(server) == 503, "the reserve to be noticed")
     refusal = server.client().refused("create", name="Cy")
     assert refusal["code"] == "server_full" and "disk" in refusal["message"]
     player.play(3)
@@ -256,7 +268,7 @@ def test_files_are_private_and_hold_no_token(start_server):
 
 def drain(server):
     server.process.send_signal(signal.SIGTERM)
-    wait_for(lambda: get(server, "/readyz")[0] == 503, "the drain to begin")
+    wait_for(lambda: readiness(server) == 503, "the drain to begin")
 
 
 def test_a_drain_lets_the_match_end_and_the_room_outlives_it(server):
@@ -292,9 +304,8 @@ def test_a_stop_during_a_drain_ends_no_match(start_server, cause):
 
 def test_a_backup_taken_during_play_runs_as_a_server(server, start_server, background, tmp_path):
     player = Player(server)
-    background("load", "--server", server.game, "--pin", server.key, "--rooms", 4, "--players", 1,
-               "--spectators", 0, "--swing-every-ms", 10, "--seconds", 60)
-    wait_for(lambda: last_bot_result(server, "derby"), "bots to play")
+    start_bots(background, server, "derby")
+    wait_for(lambda: metrics(server)["swings_total"], "bots to play")
     player.play(4)
     copy = tmp_path / "server1/data/dinger.db"
     copy.parent.mkdir(parents=True)
