@@ -609,8 +609,13 @@ static void the_keeper_deletes_unasked(void **state) {
     use_threads();
     rooms[0].load = true;
     rooms[0].now_ms -= 2 * RETENTION_BRIEF_MS;
-    play_match(&rooms[0], 50);
-    STEP(close, &rooms[0]);
+    STEP(join, &rooms[0], "Ann", NULL);
+    STEP(start, &rooms[0]);
+    play_turns(&rooms[0], 50);
+    /* In one commit: a match that expired while its room lived would be spared for a while. */
+    scripted_end(&rooms[0]);
+    rooms[0].commit.closes = true;
+    assert_true(try_commit(&rooms[0]));
     for (int waits = 0; ask_sql("SELECT count(*) FROM events") > 0; waits++, usleep(50000)) {
         assert_true(waits < PATIENCE_S * 20);
     }
