@@ -32,7 +32,9 @@ static struct dg_vec3 point_at(const struct dg_flight *flight, double step) {
 }
 
 void dg_flight_position(const struct dg_flight *flight, double seconds, struct dg_vec3 *position) {
+    uint64_t callers_mode = dg_float_mode_enter();
     *position = point_at(flight, dg_max(seconds * DG_STEPS_PER_SECOND, 0));
+    dg_float_mode_leave(callers_mode);
 }
 
 void dg_flight_preview(const struct dg_flight *flight, struct dg_preview *preview) {

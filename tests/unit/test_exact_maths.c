@@ -80,10 +80,17 @@ static void flights_keep_their_bits(void **state) {
 static void a_hosts_floating_point_mode_changes_nothing_and_is_kept(void **state) {
     (void)state;
     const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    static struct dg_flight expected, drawn;
+    struct scene *scene = scene_in(DG_GAME_DERBY, "classic");
+    scene_play(scene);
+    const struct dg_path path = scene->play.path;
+    assert_true(dg_path_expand(&path, &expected));
     for (size_t i = 0; i < sizeof modes / sizeof modes[0]; i++) {
         assert_int_equal(fesetround(modes[i]), 0);
         assert_true(dg_float_mode_ok());
         assert_goldens();
+        assert_true(dg_path_expand(&path, &drawn));
+        assert_memory_equal(drawn.points, expected.points, sizeof drawn.points);
         volatile double one = 1, nudge = 0x1p-54;
         assert_true(one + nudge != one || one - nudge != one);
     }
