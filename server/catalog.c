@@ -3,7 +3,6 @@
 
 #include "proto/games.h"
 #include "proto/json.h"
-#include "proto/messages.h"
 #include "proto/text.h"
 #include "server/memory.h"
 
@@ -74,36 +73,16 @@ bool catalog_add_place_file(struct catalog *catalog, const char *path, struct dg
     return true;
 }
 
-struct rules_file {
-    int32_t game;
-    struct dg_rules rules;
-};
-
-static const struct dg_field rules_file_fields[] = {
-    {DG_MEMBER(struct rules_file, game, "game", DG_KIND_ENUM), .name_of = dg_game_name,
-     .flags = DG_DEFAULTED | DG_SELECTOR},
-    {DG_OBJECT(struct rules_file, rules, "rules", dg_rules_schema),
-     .flags = DG_DEFAULTED | DG_INLINE},
-};
-static const struct dg_schema rules_file_schema = {DG_SCHEMA("rules", rules_file_fields)};
-static const struct dg_schema rules_game_schema = {"rules", rules_file_fields, 1};
-
-/* Reads the game first, because it decides which rules the file starts from. */
 static bool add_rules(struct catalog *catalog, const cJSON *json, struct dg_problem *problem) {
-    struct rules_file file = {.game = DG_GAME_DERBY};
-    if (!dg_json_read(&rules_game_schema, &file, file.game, json, DG_KEYS_LENIENT, problem))
-        return false;
-    struct shelf *shelf = &catalog->shelves[file.game];
-    file.rules = shelf->offers[0].setup.rules;
-    if (!dg_json_read(&rules_file_schema, &file, file.game, json, DG_KEYS_STRICT, problem))
-        return false;
-
+    int32_t game = DG_GAME_DERBY;
+    if (!dg_rules_read_game(json, &game, problem)) return false;
+    struct shelf *shelf = &catalog->shelves[game];
+    struct dg_setup setup = {0};
     for (int32_t i = 0; i < shelf->count; i++) {
-        struct dg_setup setup = shelf->offers[i].setup;
-        setup.rules = file.rules;
-        if (!check(&setup, problem)) return false;
+        setup = shelf->offers[i].setup;
+        if (!dg_rules_read(json, &setup, problem)) return false;
     }
-    for (int32_t i = 0; i < shelf->count; i++) shelf->offers[i].setup.rules = file.rules;
+    for (int32_t i = 0; i < shelf->count; i++) shelf->offers[i].setup.rules = setup.rules;
     return true;
 }
 
