@@ -62,3 +62,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has a bad file, and would not start again with it."
+
+      - alert: DingerBrokerLost
+        expr: dinger_cluster_connected == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach NATS, and serves only its own rooms."
+
+      - alert: DingerNodeSilent
+        expr: dinger_cluster_nodes_silent > 0 and dinger_cluster_connected == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has stopped hearing from another node."

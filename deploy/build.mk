@@ -1,4 +1,4 @@
-# `make install`, `make deb`, and the tests of what is in this folder.
+# `make install`, `make deb`, `make cluster`, and the tests of what is in this folder.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -17,21 +17,24 @@ install_man_page = deploy/man/describe.sh $(BUILD)/bin/$(1) \
     | $(FILL_IN) -e '/@HELP@/{r /dev/stdin' -e 'd;}' deploy/man/$(1).$(2).in \
     | $(call install_text,$(SHAREDIR)/man/man$(2)/$(1).$(2))
 
-.PHONY: install install-files deb test-deploy
+.PHONY: install install-files deb cluster test-deploy
 install:
 	@deploy/install-deps.sh
 	@$(MAKE) $(JOBS) install-files
 
 install-files: programs install-libraries
 	@install -D -t "$(DESTDIR)$(BINDIR)" $(BUILD)/bin/dingerd $(BUILD)/bin/dinger
-	@$(FILL_IN) deploy/dingerd.service.in | $(call install_text,$(UNITDIR)/dingerd.service)
+	@$(FILL_IN) -e 's|@SUFFIX@||; s|@LISTEN@||' deploy/dingerd.service.in \
+	    | $(call install_text,$(UNITDIR)/dingerd.service)
+	@$(FILL_IN) -e 's|@SUFFIX@|-%i|; s|@LISTEN@| --listen 0.0.0.0:%i|' deploy/dingerd.service.in \
+	    | $(call install_text,$(UNITDIR)/dingerd@.service)
 	@install -d "$(SETTINGS)/parks" "$(SETTINGS)/rules"
 	@test -e "$(SETTINGS)/dingerd.json" || install -m 644 deploy/dingerd.json "$(SETTINGS)"
 	@$(call install_man_page,dinger,1)
 	@$(call install_man_page,dingerd,8)
 	@$(call install_text,$(SHAREDIR)/bash-completion/completions/dinger) <deploy/completion.bash
 	@ln -sf dinger "$(DESTDIR)$(SHAREDIR)/bash-completion/completions/dingerd"
-	@install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(wildcard *.md)  deploy/dingerd.json \
+	@install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(wildcard *.md) deploy/dingerd.json \
 	    deploy/alerts.yml deploy/prometheus.yml deploy/nginx.conf deploy/sysctl.conf
 	@find docs -type f -exec install -D -m 644 {} "$(DESTDIR)$(DOCDIR)/{}" \;
 	@echo "Installed under $(DESTDIR)$(PREFIX)."
@@ -42,6 +45,11 @@ deb:
 	@$(MAKE) $(JOBS) install-files PREFIX=/usr DESTDIR="$(DEB_TREE)" \
 	    LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) UNITDIR=/lib/systemd/system
 	@deploy/debian/pack.sh "$(DEB_TREE)" $(VERSION) $(BUILD)
+
+cluster:
+	@deploy/install-deps.sh cluster
+	@$(MAKE) $(JOBS) programs
+	@deploy/local-cluster.sh $(BUILD)/bin $(BUILD)/cluster $(or $(NODES),3) $(or $(PORT),7420)
 
 # Apart from `make test`, because it is slow and installs nginx and Prometheus.
 test-deploy:

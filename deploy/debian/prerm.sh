@@ -4,4 +4,5 @@ set -e
 
 if [ "$1" = remove ] && [ -d /run/systemd/system ]; then
     systemctl --no-block disable --now dingerd.service
+    systemctl --no-block stop 'dingerd@*.service'
 fi

@@ -25,6 +25,15 @@ static void get_status(const struct call *call) {
     call_send(call->reply, &out);
 }
 
+static void list_nodes(const struct call *call) {
+    struct dg_buffer out = call_begin();
+    call_open_list(&out, "nodes");
+    call_open_item(&out);
+    figures_write_json_fields(call->api, &out);
+    dg_put_text(&out, "}]");
+    call_send(call->reply, &out);
+}
+
 /* ---- Rooms ---- */
 
 static void put_room(struct dg_buffer *out, const struct api *api,
@@ -251,6 +260,7 @@ static void list_finished_matches(const struct call *call) {
 
 const struct route admin_routes[] = {
     {"GET", "/admin/status", get_status},
+    {"GET", "/admin/nodes", list_nodes},
     {"GET", "/admin/rooms", list_rooms},
     {"POST", "/admin/rooms", create_room},
     {"GET", "/admin/rooms/*", inspect_room},

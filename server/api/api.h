@@ -7,6 +7,7 @@
 
 struct bans;
 struct cJSON;
+struct cluster;
 struct history;
 struct udp;
 
@@ -15,6 +16,8 @@ struct api {
     struct server *server;
     struct store *store;
     struct history *history;
+    struct cluster *cluster;  /* NULL for a server on its own. */
+    int32_t public_inquiries; /* Questions to other nodes that are open for the web port. */
     struct bans *bans;
     const struct catalog *catalog;
     const char *web_url;
@@ -47,7 +50,7 @@ struct api_reply {
     void *context;
 };
 
-/* Answers /healthz, /readyz and /api/..., and for an admin /admin/... too. */
+/* For this node alone. Answers /healthz, /readyz and /api/..., and for an admin /admin/... too. */
 void api_answer(struct api *api, const struct api_request *request, struct api_reply reply);
 
 void api_fail(struct api_reply reply, unsigned status, const char *code, const char *message);

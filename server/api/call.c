@@ -146,8 +146,7 @@ void call_ask_history(const struct call *call, const struct history_query *query
     api_fail(call->reply, 503, "busy", "Too many questions about history are waiting; try again.");
 }
 
-/* A * in the pattern stands for one segment. */
-static bool matches(const char *pattern, const char *path, char name[DG_TYPED_CODE_BYTES]) {
+bool route_matches(const char *pattern, const char *path, char name[DG_TYPED_CODE_BYTES]) {
     size_t before = strcspn(pattern, "*");
     if (!pattern[before]) return strcmp(pattern, path) == 0;
     if (strncmp(pattern, path, before) != 0) return false;
@@ -163,7 +162,7 @@ void api_answer(struct api *api, const struct api_request *request, struct api_r
     struct call call = {api, request, reply};
     bool path_is_known = false;
     for (; route->path; route++) {
-        if (!matches(route->path, request->path, call.name)) continue;
+        if (!route_matches(route->path, request->path, call.name)) continue;
         path_is_known = true;
         if (strcmp(route->method, request->method) != 0) continue;
         route->answer(&call);

@@ -17,6 +17,8 @@ struct route {
     void (*answer)(const struct call *call);
 };
 extern const struct route public_routes[], admin_routes[];
+/* A * in the pattern stands for one segment, which goes into `name`. */
+bool route_matches(const char *pattern, const char *path, char name[DG_TYPED_CODE_BYTES]);
 
 /* On false, each has answered the call with what was wrong. */
 bool call_read_query(const struct call *call, const struct dg_schema *schema, void *value);

@@ -3,6 +3,7 @@
 
 #include "proto/json.h"
 #include "server/api/call.h"
+#include "server/cluster/cluster.h"
 #include "server/control.h"
 #include "server/net/udp.h"
 
@@ -39,6 +40,20 @@ static double cpu_seconds(void) {
     struct timespec used;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
     return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+static void add_cluster_figures(struct figure *end, struct cluster_stats stats) {
+    const struct figure added[] = {
+        {"cluster_connected", stats.connected, "1 while the broker is connected."},
+        {"cluster_nodes", stats.nodes, "Other nodes that should be running."},
+        {"cluster_nodes_silent", stats.nodes_silent, "Those of them not heard lately."},
+        {"cluster_mirrors", stats.mirrors, "Other nodes' rooms that are watched from here."},
+        {"cluster_repairs_total", (double)stats.repairs, "Gaps in such rooms that were repaired."},
+        {"cluster_dropped_total", (double)stats.dropped,
+         "Messages between nodes that were dropped."},
+    };
+    while (end->name) end++;
+    memcpy(end, added, sizeof added);
 }
 
 static struct figures gather(const struct api *api) {
@@ -93,6 +108,7 @@ static struct figures gather(const struct api *api) {
     };
     for (int32_t code = DG_OK + 1; code < DG_ERROR_COUNT; code++)
         figures.refusals[code - 1] = (struct breakdown){dg_error_name(code), game->refusals[code]};
+    if (api->cluster) add_cluster_figures(figures.plain, cluster_stats(api->cluster));
     return figures;
 }
 

@@ -62,7 +62,7 @@ static const struct dg_field fields[] = {
     VALUE(cluster.url, "nats", value_nats_url,
           "Join a cluster through this NATS server, or several separated by commas."),
     VALUE(cluster.advertise, "advertise", value_host_port,
-          "The game address that other nodes send clients to."),
+          "The game address that other nodes send clients to; port 0 stands for the game's."),
     VALUE(cluster.credentials_file, "nats_credentials", value_file, "A NATS credentials file."),
     VALUE(cluster.ca_file, "nats_ca", value_file, "Use TLS to NATS, and trust these authorities."),
     VALUE(cluster.certificate_file, "nats_certificate", value_file,

@@ -51,8 +51,7 @@ static bool read_host_port(void *value, const cJSON *json, struct dg_problem *pr
     char host[DG_ADDRESS_BYTES];
     uint16_t port = 0;
     return read_text(value, DG_ADDRESS_BYTES, json, problem) &&
-           split_address(value, host, &port, problem) &&
-           (port != 0 || dg_problem_set(problem, "no client can dial port 0"));
+           split_address(value, host, &port, problem);
 }
 
 /* A name is looked up as IPv4, which is all that ENet's clients speak. */

@@ -1,6 +1,7 @@
 /* Opens the parts of the server in order, and closes them in reverse. */
 #include "server/daemon/daemon.h"
 
+#include "server/api/across.h"
 #include "server/daemon/greeting.h"
 #include "server/daemon/lifecycle.h"
 #include "server/daemon/process.h"
@@ -160,6 +161,29 @@ static bool create_server(struct daemon *daemon, struct dg_problem *problem) {
     return true;
 }
 
+static bool open_cluster(struct daemon *daemon, struct dg_problem *problem) {
+    const struct config_cluster *settings = &daemon->config->cluster;
+    if (!settings->url[0]) return true;
+    struct bus_options options = {
+        .url = settings->url,
+        .credentials_file = settings->credentials_file,
+        .ca_file = settings->ca_file,
+        .certificate_file = settings->certificate_file,
+        .key_file = settings->key_file,
+        .wake = pump_wake,
+        .context = &daemon->pump,
+    };
+    daemon->cluster = cluster_open(&options, daemon->api.store, problem);
+    return daemon->cluster || dg_problem_in_source(problem, "--nats");
+}
+
+static void join_cluster(struct daemon *daemon) {
+    greeting_game_address(daemon->config, daemon->game_address);
+    cluster_join(daemon->cluster, daemon->api.server, daemon->game_address);
+    daemon->api.cluster = daemon->cluster;
+    across_serve(&daemon->api);
+}
+
 static bool start(struct daemon *daemon, struct dg_problem *problem) {
     struct config *config = daemon->config;
     if (!open_storage(daemon, problem)) return false;
@@ -168,8 +192,9 @@ static bool start(struct daemon *daemon, struct dg_problem *problem) {
     paths_remove_card(config->data);
     if (!load_key(daemon, problem) || !load_admin_token(config, problem) ||
         !open_game_port(daemon, problem) || !open_http_ports(daemon, problem) ||
-        !create_server(daemon, problem))
+        !open_cluster(daemon, problem) || !create_server(daemon, problem))
         return false;
+    if (daemon->cluster) join_cluster(daemon);
     lifecycle_begin(daemon);
     return greeting_publish(config, daemon->key.public_key, problem);
 }
@@ -184,9 +209,13 @@ static void finish(struct daemon *daemon) {
     struct api *api = &daemon->api;
     if (daemon->owns_folder) paths_remove_card(daemon->config->data);
     streams_destroy(daemon->ports.streams);
+    bool has_joined = api->cluster != NULL;
+    api->cluster = NULL;
+    if (has_joined) cluster_leave(daemon->cluster);
     if (api->history) history_close(api->history);
     if (api->store) store_close(api->store);
     if (api->server) server_destroy(api->server);
+    if (daemon->cluster) cluster_destroy(daemon->cluster);
     listener_close(daemon->web);
     listener_close(daemon->admin);
     if (daemon->udp) udp_close(daemon->udp);

@@ -4,6 +4,7 @@
 #include "proto/text.h"
 #include "server/log.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <uv.h>
@@ -25,26 +26,36 @@ static struct address from_outside(struct address bound) {
     return from_inside(bound);
 }
 
-void greeting_outward_address(const struct address *bound, char text[ADDRESS_TEXT_BYTES]) {
+static void format_outward(const struct address *bound, char text[ADDRESS_TEXT_BYTES]) {
     struct address address = from_outside(*bound);
     address_format(&address, text);
 }
 
 void greeting_web_url(const struct config *config, char url[DG_URL_BYTES]) {
     char address[ADDRESS_TEXT_BYTES];
-    greeting_outward_address(&config->http.address, address);
+    format_outward(&config->http.address, address);
     snprintf(url, DG_URL_BYTES, "http://%s", address);
     if (config->public_url[0]) dg_text_copy(url, DG_URL_BYTES, config->public_url);
 }
 
+void greeting_game_address(const struct config *config, char text[DG_ADDRESS_BYTES]) {
+    const char *advertised = config->cluster.advertise, *colon = strrchr(advertised, ':');
+    if (!colon)
+        format_outward(&config->listen.address, text);
+    else if (strtol(colon + 1, NULL, 10) == 0)
+        snprintf(text, DG_ADDRESS_BYTES, "%.*s:%u", (int)(colon - advertised), advertised,
+                 config->listen.address.port);
+    else
+        dg_text_copy(text, DG_ADDRESS_BYTES, advertised);
+}
+
 static void print_invitation(const struct config *config, const char *key) {
     char address[DG_URL_BYTES];
-    greeting_outward_address(&config->listen.address, address);
+    greeting_game_address(config, address);
     const char *host = strstr(config->public_url, "://");
-    if (host && host[3] != '[')
+    if (host && host[3] != '[' && !config->cluster.advertise[0])
         snprintf(address, sizeof address, "%.*s:%u", (int)strcspn(host + 3, ":"), host + 3,
                  config->listen.address.port);
-    if (config->cluster.advertise[0]) DG_TEXT_COPY(address, config->cluster.advertise);
 
     printf("\nOpen these in your firewall, or forward them on your router to this machine:\n"
            "  UDP %u (the game) and TCP %u (the web page)\n"
@@ -71,7 +82,7 @@ bool greeting_publish(const struct config *config, const uint8_t public_key[DG_K
     dg_key_format(public_key, card.key);
 
     char game[ADDRESS_TEXT_BYTES], web_url[DG_URL_BYTES];
-    greeting_outward_address(&config->listen.address, game);
+    format_outward(&config->listen.address, game);
     greeting_web_url(config, web_url);
     printf("dingerd %s\n  game   %s (UDP)\n  web    %s/\n  admin  http://%s/\n  data   %s\n"
            "  key    %s\n",

@@ -2,6 +2,7 @@
 #include "server/daemon/lifecycle.h"
 
 #include "server/daemon/process.h"
+#include "server/deadlines.h"
 #include "server/log.h"
 #include "server/memory.h"
 
@@ -43,9 +44,14 @@ static void drain(void *context) {
     uv_timer_start(&daemon->stage_deadline, on_drain_over, 1000 * (uint64_t)drain_s, 0);
 }
 
-static void turned(void *context, bool is_settled) {
+static int64_t turning(void *context, int64_t now_ms) {
     struct daemon *daemon = context;
     history_collect(daemon->api.history);
+    return daemon->cluster ? cluster_advance(daemon->cluster, now_ms) : NEVER;
+}
+
+static void turned(void *context, bool is_settled) {
+    struct daemon *daemon = context;
     if (daemon->stage == DAEMON_SERVING || !is_settled) return;
     const struct server *server = daemon->api.server;
     if (daemon->stage == DAEMON_DRAINING) {
@@ -120,6 +126,7 @@ void lifecycle_begin(struct daemon *daemon) {
     watch_signal(daemon, &daemon->hang_up, SIGHUP);
 
     daemon->pump.server = daemon->api.server;
+    daemon->pump.turning = turning;
     daemon->pump.turned = turned;
     daemon->pump.context = daemon;
     pump_start(&daemon->pump);

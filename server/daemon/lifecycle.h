@@ -3,6 +3,7 @@
 #define DG_SERVER_LIFECYCLE_H
 
 #include "server/api/bans.h"
+#include "server/cluster/cluster.h"
 #include "server/daemon/pump.h"
 #include "server/http/ports.h"
 #include "server/net/udp.h"
@@ -17,12 +18,13 @@ struct daemon {
     uv_loop_t loop;
     struct pump pump;
     struct udp *udp;
+    struct cluster *cluster;
     struct listener *web, *admin;
     struct ports ports;
     struct api api; /* Holds the server, the store and the history. */
     struct server_options options;
     struct dg_key_pair key;
-    char web_url[DG_URL_BYTES];
+    char web_url[DG_URL_BYTES], game_address[DG_ADDRESS_BYTES];
     bool owns_folder;
 
     enum { DAEMON_SERVING, DAEMON_DRAINING, DAEMON_STOPPING } stage;

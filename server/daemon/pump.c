@@ -48,7 +48,9 @@ static void on_prepare(uv_prepare_t *prepare) {
     struct pump *pump = prepare->data;
     note_waking(pump);
     int64_t now_ms = pump_now_ms(pump);
-    int64_t due_ms = server_advance(pump->server, now_ms);
+    server_set_time(pump->server, now_ms);
+    int64_t due_ms = pump->turning(pump->context, now_ms);
+    due_ms = earliest(due_ms, server_advance(pump->server, now_ms));
     if (due_ms <= now_ms)
         uv_idle_start(&pump->idle, on_idle);
     else

@@ -8,7 +8,9 @@
 #include <uv.h>
 
 struct pump {
-    struct server *server; /* Set it, and `turned`, before pump_start. */
+    struct server *server; /* Set these four before pump_start. */
+    /* Called before the server advances. Returns when it next has work. */
+    int64_t (*turning)(void *context, int64_t now_ms);
     /* Called at the end of each turn. `is_settled` means that no fan-out is under way. */
     void (*turned)(void *context, bool is_settled);
     void *context;

@@ -1,6 +1,7 @@
 /* The admin port: metrics and health for anyone who can reach it, and the rest for the token. */
 #include "server/http/ports.h"
 
+#include "server/api/across.h"
 #include "server/api/figures.h"
 #include "server/log.h"
 #include "server/memory.h"
@@ -45,7 +46,7 @@ void ports_serve_admin(void *context, struct exchange *exchange, struct api_requ
     if (strcmp(request->path, "/metrics") == 0)
         send_metrics(ports->api, exchange);
     else if (is_open || request->is_admin)
-        api_answer(ports->api, request, exchange_reply(exchange));
+        across_answer(ports->api, request, exchange_reply(exchange));
     else
         refuse(exchange);
 }

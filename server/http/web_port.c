@@ -1,6 +1,7 @@
 /* The web port: the page's files, event streams and the public API, under a strict policy. */
 #include "server/http/ports.h"
 
+#include "server/api/across.h"
 #include "server/control.h"
 #include "server/memory.h"
 
@@ -109,6 +110,6 @@ void ports_serve_web(void *context, struct exchange *exchange, struct api_reques
         send_file(exchange, file);
     } else {
         request->method = "GET";
-        api_answer(ports->api, request, exchange_reply(exchange));
+        across_answer(ports->api, request, exchange_reply(exchange));
     }
 }

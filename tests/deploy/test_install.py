@@ -57,6 +57,7 @@ def test_apt_can_satisfy_the_package(installed):
 def test_systemd_accepts_the_units(installed):
     units = installed / "prefix/lib/systemd/system"
     done = run("systemd-analyze", "verify", units / "dingerd.service",
+               units / "dingerd@7420.service",
                env={"PATH": "/usr/bin:/bin", "MANPATH": f"{installed}/prefix/share/man"})
     assert "dinger" not in done.stderr
     run("systemd-analyze", "security", "--offline=true", "--threshold=20",

@@ -27,19 +27,32 @@ static cJSON *ask_status(struct order *order) {
     return remote_get(&order->remote, "/admin/status");
 }
 
+static cJSON *ask_nodes(struct order *order) {
+    return remote_get(&order->remote, "/admin/nodes");
+}
+
+/* A cursor is a number from a server on its own, and text from a cluster. */
+static cJSON *ask_page_after(struct order *order, const cJSON *page) {
+    char number[32];
+    snprintf(number, sizeof number, "%.0f", remote_number(page, "cursor"));
+    const char *text = remote_text(page, "cursor");
+    return remote_ask(&order->remote, "GET",
+                      "/admin/rooms?limit=200&after=", text[0] ? text : number, "", NULL);
+}
+
+/* The last page, with the rooms of all. */
 static cJSON *ask_list(struct order *order) {
-    cJSON *answer = object_with(NULL, NULL), *rooms = cJSON_AddArrayToObject(answer, "rooms");
-    char cursor[32] = "0";
-    for (bool more = true; more;) {
-        cJSON *page =
-            remote_ask(&order->remote, "GET", "/admin/rooms?limit=500&after=", cursor, "", NULL);
-        cJSON *listed = cJSON_GetObjectItem(page, "rooms"), *room;
-        while ((room = cJSON_DetachItemFromArray(listed, 0))) cJSON_AddItemToArray(rooms, room);
-        snprintf(cursor, sizeof cursor, "%.0f", remote_number(page, "cursor"));
-        more = cJSON_IsTrue(cJSON_GetObjectItem(page, "more"));
+    cJSON *rooms = must_have(cJSON_CreateArray()), *page = NULL;
+    do {
+        cJSON *next = ask_page_after(order, page), *room;
         cJSON_Delete(page);
-    }
-    return answer;
+        page = next;
+        cJSON *listed = cJSON_GetObjectItem(page, "rooms");
+        while ((room = cJSON_DetachItemFromArray(listed, 0))) cJSON_AddItemToArray(rooms, room);
+    } while (cJSON_IsTrue(cJSON_GetObjectItem(page, "more")));
+    cJSON_DeleteItemFromObject(page, "rooms");
+    cJSON_AddItemToObject(page, "rooms", rooms);
+    return page;
 }
 
 static cJSON *ask_inspect(struct order *order) {
@@ -119,6 +132,7 @@ static const struct action {
     const char *done;
 } actions[] = {
     {"status", "", 0, 0, "show the server's figures", ask_status, print_status},
+    {"nodes", "", 0, 0, "list a cluster's nodes", ask_nodes, report_nodes},
     {"list", "", 0, 0, "list every room", ask_list, report_rooms},
     {"inspect", "ROOM", 1, 1, "show a room, its codes and its players", ask_inspect, report_room},
     {"create", "[GAME [PARK]]", 0, 2, "make a private room", ask_create, report_room},
@@ -137,8 +151,10 @@ static const struct action {
 };
 
 static void describe_actions(char *text, size_t capacity) {
-    size_t used = (size_t)snprintf(text, capacity,
-                                   "Manages a running server. ROOM is an id or either code.\n");
+    size_t used =
+        (size_t)snprintf(text, capacity,
+                         "Manages a running server. ROOM is an id or either code. In a cluster, "
+                         "status\nand drain concern one node, and the rest all.\n");
     for (const struct action *action = actions; action->name; action++)
         used += (size_t)snprintf(text + used, capacity - used, "\n  %-8s %-16s %s", action->name,
                                  action->words, action->help);
@@ -181,7 +197,8 @@ int admin_command(int argc, char **argv) {
         action->print(answer);
     else
         puts(action->done);
+    bool is_whole = !report_silent_nodes(answer, stderr);
     cJSON_Delete(answer);
     remote_close(&order.remote);
-    return EXIT_SUCCESS;
+    return is_whole ? EXIT_SUCCESS : EXIT_FAILURE;
 }

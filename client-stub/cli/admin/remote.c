@@ -86,13 +86,33 @@ static cJSON *perform(struct remote *remote) {
     return answer;
 }
 
+static void put_escaped(const char *text, FILE *out) {
+    char *escaped = must_have(curl_easy_escape(NULL, text, 0));
+    fputs(escaped, out);
+    curl_free(escaped);
+}
+
+static void set_url(struct remote *remote, const char *before, const char *text,
+                    const char *after) {
+    char *url;
+    size_t length;
+    FILE *out = must_have(open_memstream(&url, &length));
+    fprintf(out, "%s%s", remote->base_url, before);
+    put_escaped(text, out);
+    fputs(after, out);
+    if (remote->node) {
+        fputs(strchr(before, '?') ? "&node=" : "?node=", out);
+        put_escaped(remote->node, out);
+    }
+    fclose(out);
+    curl_easy_setopt(remote->curl, CURLOPT_URL, url);
+    free(url);
+}
+
 cJSON *remote_ask(struct remote *remote, const char *method, const char *before, const char *text,
                   const char *after, cJSON *body) {
     CURL *curl = remote->curl;
-    char url[2 * REMOTE_URL_BYTES], *escaped = must_have(curl_easy_escape(curl, text, 0));
-    snprintf(url, sizeof url, "%s%s%s%s", remote->base_url, before, escaped, after);
-    curl_free(escaped);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
+    set_url(remote, before, text, after);
     curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
     if (body) {

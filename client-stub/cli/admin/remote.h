@@ -8,9 +8,9 @@
 
 enum { REMOTE_URL_BYTES = 512 };
 
-/* Zero it, and let REMOTE_OPTIONS fill in the first three. */
+/* Zero it, and let REMOTE_OPTIONS fill in the first four. */
 struct remote {
-    const char *folder, *address, *token_file;
+    const char *folder, *address, *token_file, *node;
     char base_url[REMOTE_URL_BYTES];
     void *curl;
 };
@@ -21,7 +21,8 @@ struct remote {
      .variable = "DINGER_DATA"}, \
     {"--admin", "HOST:PORT", "the admin address or URL of any other", .text = &(remote).address}, \
     {"--token-file", "FILE", "its token, unless that is in $DINGER_ADMIN_TOKEN", \
-     .text = &(remote).token_file, .variable = "DINGER_ADMIN_TOKEN_FILE"}
+     .text = &(remote).token_file, .variable = "DINGER_ADMIN_TOKEN_FILE"}, \
+    {"--node", "PREFIX", "in a cluster, ask only this node", .text = &(remote).node}
 /* clang-format on */
 
 void remote_open(struct remote *remote);

@@ -66,6 +66,51 @@ void report_room(const cJSON *answer) {
     print_players(match, cJSON_GetObjectItem(answer, "connections"));
 }
 
+static void print_prefixes(const cJSON *list, FILE *out) {
+    const cJSON *item;
+    cJSON_ArrayForEach(item, list) {
+        if (!cJSON_IsString(item)) continue;
+        dg_text_make_printable(item->valuestring);
+        fprintf(out, " %s", item->valuestring);
+    }
+}
+
+bool report_silent_nodes(const cJSON *answer, FILE *out) {
+    if (remote_number(answer, "nodes_silent") == 0) return false;
+    fflush(stdout);
+    fputs("These nodes did not answer:", out);
+    print_prefixes(cJSON_GetObjectItem(answer, "silent"), out);
+    fputc('\n', out);
+    return true;
+}
+
+static void print_alarms(const cJSON *status) {
+    static const char *const alarms[][2] = {{"draining", "draining"},
+                                            {"storage_failing", "storage is failing"},
+                                            {"storage_low", "the disk is nearly full"},
+                                            {"reload_failed", "the last reload failed"}};
+    for (size_t i = 0; i < sizeof alarms / sizeof *alarms; i++)
+        if (remote_number(status, alarms[i][0]) != 0)
+            printf(", %s%s%s", terminal_style(STYLE_RED), alarms[i][1],
+                   terminal_style(STYLE_PLAIN));
+    if (cJSON_HasObjectItem(status, "cluster_connected") &&
+        remote_number(status, "cluster_connected") == 0)
+        printf(", %sno broker%s", terminal_style(STYLE_RED), terminal_style(STYLE_PLAIN));
+    putchar('\n');
+}
+
+void report_nodes(const cJSON *answer) {
+    print_heading("NODE   ROOMS  PLAYING  PLAYERS  SPECTATORS  VERSION");
+    const cJSON *node;
+    cJSON_ArrayForEach(node, cJSON_GetObjectItem(answer, "nodes")) {
+        printf("%-4s %7.0f %8.0f %8.0f %11.0f  %s", remote_text(node, "node"),
+               remote_number(node, "rooms"), remote_number(node, "matches_running"),
+               remote_number(node, "players"), remote_number(node, "spectators"),
+               remote_text(node, "version"));
+        print_alarms(node);
+    }
+}
+
 void report_bans(const cJSON *answer) {
     const cJSON *bans = cJSON_GetObjectItem(answer, "bans"), *ban;
     if (cJSON_GetArraySize(bans) == 0) {
@@ -78,7 +123,11 @@ void report_bans(const cJSON *answer) {
         struct tm utc;
         char date[32];
         strftime(date, sizeof date, "%F %R", gmtime_r(&since, &utc));
-        printf("%-25s %s  %s\n", remote_text(ban, "address"), date, remote_text(ban, "reason"));
+        printf("%-25s %s  %s", remote_text(ban, "address"), date, remote_text(ban, "reason"));
+        const cJSON *nodes = cJSON_GetObjectItem(ban, "nodes");
+        if (nodes) fputs(" (on", stdout);
+        print_prefixes(nodes, stdout);
+        puts(nodes ? ")" : "");
     }
 }
 
@@ -86,15 +135,7 @@ static void print_state(const cJSON *status, int64_t up_s) {
     printf("dingerd %s, node %s, up %dd %02d:%02d:%02d", remote_text(status, "version"),
            remote_text(status, "node"), (int)(up_s / 86400), (int)(up_s / 3600 % 24),
            (int)(up_s / 60 % 60), (int)(up_s % 60));
-    static const char *const alarms[][2] = {{"draining", "draining"},
-                                            {"storage_failing", "storage is failing"},
-                                            {"storage_low", "the disk is nearly full"},
-                                            {"reload_failed", "the last reload failed"}};
-    for (size_t i = 0; i < sizeof alarms / sizeof *alarms; i++)
-        if (remote_number(status, alarms[i][0]) != 0)
-            printf(", %s%s%s", terminal_style(STYLE_RED), alarms[i][1],
-                   terminal_style(STYLE_PLAIN));
-    putchar('\n');
+    print_alarms(status);
 }
 
 static void print_counts(const char *title, const cJSON *counts) {

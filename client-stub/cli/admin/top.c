@@ -11,7 +11,10 @@ enum { ROWS_ABOVE_ROOMS = 16 };
 
 #define CLEAR_SCREEN "\033[H\033[J"
 
-static cJSON *fetch_rooms(struct remote *remote) {
+/* A cluster's nodes, or else as many rooms as fit. */
+static cJSON *fetch_list(struct remote *remote, const cJSON *status) {
+    if (!remote->node && cJSON_HasObjectItem(status, "cluster_nodes"))
+        return remote_get(remote, "/admin/nodes");
     int rows = terminal_rows() - ROWS_ABOVE_ROOMS;
     char path[64];
     snprintf(path, sizeof path, "/admin/rooms?limit=%d", rows < 1 ? 1 : rows > 200 ? 200 : rows);
@@ -30,8 +33,9 @@ int top_command(int argc, char **argv) {
     };
     const struct command_spec command = {
         "top [options]",
-        "Shows a running server's figures and oldest rooms until Ctrl-C. In a pipe it\n"
-        "prints one report. The first report's rates count from the server's start.",
+        "Shows a running server's figures and oldest rooms, or its cluster's nodes, until\n"
+        "Ctrl-C. In a pipe it prints one report. The first report's rates count from the\n"
+        "server's start.",
         options};
     options_parse(&command, argc, argv);
     bool is_live = terminal_is_live(stdout);
@@ -46,13 +50,17 @@ int top_command(int argc, char **argv) {
         if (shown) uv_sleep((unsigned)every_ms);
         cJSON *status = remote_get(&remote, "/admin/status");
         uint64_t now_ns = uv_hrtime();
-        cJSON *rooms = fetch_rooms(&remote);
+        cJSON *list = fetch_list(&remote, status);
         fputs(is_live ? CLEAR_SCREEN : shown ? "\n" : "", stdout);
         report_status(status, earlier, (double)(now_ns - earlier_ns) / 1e9);
         putchar('\n');
-        report_rooms(rooms);
+        if (cJSON_HasObjectItem(list, "nodes"))
+            report_nodes(list);
+        else
+            report_rooms(list);
+        report_silent_nodes(list, stdout);
         fflush(stdout);
-        cJSON_Delete(rooms);
+        cJSON_Delete(list);
         cJSON_Delete(earlier);
         earlier = status;
         earlier_ns = now_ns;
