@@ -134,8 +134,8 @@ class Rig(contextlib.ExitStack):
     def start(self, cpu, *command, **options):
         """`cpu` may be None, for any."""
         pin = [] if cpu is None else ["taskset", "-c", cpu]
-        process = self.enter_context(
-            subprocess.Popen([str(word) for word in [*pin, *command]], text=True, **options))
+        words = ["setpriv", "--pdeathsig", "KILL", *pin, *command]
+        process = self.enter_context(subprocess.Popen(list(map(str, words)), text=True, **options))
         self.callback(process.kill)
         return process
 
