@@ -48,7 +48,6 @@ static void draw_stage(const struct play *play, double marker, int rows) {
         if (dg_simulate_preview(stage.setup, &play->traits, &input, &preview, &objection))
             stage.preview = &preview;
     }
-    if (marker >= 0) stage.flight = NULL;
     stage_draw(&stage, terminal_columns() - 1, rows);
 }
 

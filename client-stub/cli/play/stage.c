@@ -2,146 +2,105 @@
 #include "client-stub/cli/play/stage.h"
 
 #include "client-stub/cli/play/screen.h"
+#include "client-stub/cli/sim/sketch.h"
 #include "client-stub/cli/terminal.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { COLUMNS_MAX = 200, ROWS_MAX = 60, DOTS_ACROSS = 2, DOTS_DOWN = 4, LINE_DOTS = 150 };
-enum view { FROM_ABOVE = 1, FROM_SIDE = 2, BOTH_VIEWS = 3 };
-#define RADIANS_PER_DEGREE (M_PI / 180)
+enum { COLUMNS_MAX = 200, ROWS_MAX = 60, DOTS_ACROSS = 2, DOTS_DOWN = 4, DASH_POINTS = 5 };
 
 struct picture {
-    int columns, rows, split_dots; /* The side view is right of the split. */
-    struct dg_vec3 origin;
-    double dots_per_metre, side_dots_per_metre;
-    enum style ink;
+    int columns, rows;
     struct cell {
         uint8_t dots, style;
         bool has_ball;
     } cells[ROWS_MAX][COLUMNS_MAX];
+
+    /* The view being drawn. */
+    int left_dots, right_dots;
+    struct spot corner;
+    double dots_per_metre;
+    /* The line being drawn: a preview, or a flight of which only some steps have happened. */
+    bool is_preview;
+    int32_t landing_step, ball_step;
 };
 
-static void put_dot(struct picture *picture, double right, double up, bool is_ball) {
+static struct cell *put_dot(struct picture *picture, enum style style, struct spot spot) {
     static const uint8_t bits[DOTS_DOWN][DOTS_ACROSS] = {{1, 8}, {2, 16}, {4, 32}, {64, 128}};
+    double right =
+        picture->left_dots + (spot.across - picture->corner.across) * picture->dots_per_metre;
+    double up = (spot.up - picture->corner.up) * picture->dots_per_metre;
     int height = picture->rows * DOTS_DOWN;
-    if (!(right >= 0 && right < picture->columns * DOTS_ACROSS && up >= 0 && up < height)) return;
+    if (!(right >= picture->left_dots && right < picture->right_dots && up >= 0 && up < height))
+        return NULL;
     int x = (int)right, y = height - 1 - (int)up;
     struct cell *cell = &picture->cells[y / DOTS_DOWN][x / DOTS_ACROSS];
     cell->dots |= bits[y % DOTS_DOWN][x % DOTS_ACROSS];
-    cell->style = (uint8_t)picture->ink;
-    cell->has_ball |= is_ball;
+    cell->style = (uint8_t)style;
+    return cell;
 }
 
-static void plot(struct picture *picture, enum view views, struct dg_vec3 point, bool is_ball) {
-    double x = point.x - picture->origin.x, z = point.z - picture->origin.z;
-    double right = picture->split_dots / 2.0 + x * picture->dots_per_metre;
-    if (views & FROM_ABOVE && right < picture->split_dots)
-        put_dot(picture, right, z * picture->dots_per_metre, is_ball);
-    if (views & FROM_SIDE)
-        put_dot(picture, picture->split_dots + 2 + hypot(x, z) * picture->side_dots_per_metre,
-                point.y * picture->side_dots_per_metre, is_ball);
+static void draw_segment(struct picture *picture, enum style style, struct spot a, struct spot b) {
+    double length_dots = hypot(b.across - a.across, b.up - a.up) * picture->dots_per_metre;
+    int steps = 1 + (int)fmin(length_dots, COLUMNS_MAX * DOTS_ACROSS);
+    for (int i = 0; i <= steps; i++)
+        put_dot(picture, style,
+                (struct spot){a.across + (b.across - a.across) * i / steps,
+                              a.up + (b.up - a.up) * i / steps});
 }
 
-static void draw_line(struct picture *picture, enum view views, struct dg_vec3 a,
-                      struct dg_vec3 b) {
-    for (int i = 0; i <= LINE_DOTS; i++) {
-        double t = (double)i / LINE_DOTS;
-        plot(picture, views,
-             (struct dg_vec3){a.x + (b.x - a.x) * t, a.y + (b.y - a.y) * t, a.z + (b.z - a.z) * t},
-             false);
+static void draw_path(struct picture *picture, int32_t first_step, const struct spot *spots,
+                      int count) {
+    for (int i = 0; i < count && first_step + i <= picture->ball_step; i++) {
+        if (picture->is_preview && i / DASH_POINTS % 2 == 0) continue;
+        struct cell *cell =
+            put_dot(picture, picture->is_preview ? STYLE_YELLOW : STYLE_PLAIN, spots[i]);
+        if (cell && first_step + i == picture->ball_step) cell->has_ball = true;
     }
 }
 
-static void draw_target(struct picture *picture, struct dg_vec3 centre, double radius_m) {
-    picture->ink = STYLE_RED;
-    for (int degrees = 0; degrees < 360; degrees += 10) {
-        double across = radius_m * cos(degrees * RADIANS_PER_DEGREE);
-        double along = radius_m * sin(degrees * RADIANS_PER_DEGREE);
-        plot(picture, FROM_ABOVE, (struct dg_vec3){centre.x + across, 0, centre.z + along}, false);
-        plot(picture, FROM_SIDE, (struct dg_vec3){centre.x, centre.y + across, centre.z + along},
-             false);
-    }
+static void draw_line(void *canvas, enum ink ink, const struct spot *spots, int count) {
+    static const enum style styles[INK_FLIGHT] = {[INK_STANDS] = STYLE_DIM,
+                                                  [INK_LINE] = STYLE_GREEN,
+                                                  [INK_WALL] = STYLE_GREEN,
+                                                  [INK_SCOREBOARD] = STYLE_CYAN};
+    struct picture *picture = canvas;
+    if (ink >= INK_FLIGHT)
+        draw_path(picture, ink == INK_FLIGHT ? 0 : picture->landing_step, spots, count);
+    else if (ink != INK_GRASS)
+        for (int i = 1; i < count; i++) draw_segment(picture, styles[ink], spots[i - 1], spots[i]);
 }
 
-static void set_scale(struct picture *picture, double reach_m, double half_width_m) {
-    int side_dots = picture->columns * DOTS_ACROSS - picture->split_dots - 2;
-    picture->dots_per_metre =
-        fmin(picture->rows * DOTS_DOWN / reach_m, picture->split_dots / 2.0 / half_width_m);
-    picture->side_dots_per_metre = side_dots / reach_m;
-    picture->ink = STYLE_GREEN;
-    struct dg_vec3 near = {picture->origin.x, 0, picture->origin.z};
-    draw_line(picture, FROM_SIDE, near, (struct dg_vec3){near.x, 0, near.z + reach_m});
+/* Only targets: the other discs would show where the ball is going to land. */
+static void draw_disc(void *canvas, enum ink ink, struct spot centre, double radius_m,
+                      const char *label) {
+    (void)label;
+    for (int degrees = 0; ink == INK_TARGET && degrees < 360; degrees += 10)
+        put_dot(canvas, STYLE_RED,
+                (struct spot){centre.across + radius_m * cos(degrees * M_PI / 180),
+                              centre.up + radius_m * sin(degrees * M_PI / 180)});
 }
 
-static struct dg_vec3 park_point(double spray_deg, double distance_ft, double height_ft) {
-    double distance_m = distance_ft * DG_METRES_PER_FOOT, angle = spray_deg * RADIANS_PER_DEGREE;
-    return (struct dg_vec3){distance_m * sin(angle), height_ft * DG_METRES_PER_FOOT,
-                            distance_m * cos(angle)};
-}
+/* The place alone sets the scale, so that the picture holds still. */
+static void draw_views(struct picture *picture, const struct trial *trial, struct extent place) {
+    const struct painter painter = {draw_line, draw_disc, picture};
+    double reach_m = place.high.up - place.low.up, width_m = place.high.across - place.low.across;
+    int split_dots = picture->columns * DOTS_ACROSS * 2 / 5;
 
-/* The side view shows the wall where the ball is heading. */
-static void draw_park(struct picture *picture, const struct dg_setup *setup, double heading_deg) {
-    const struct dg_park *park = &setup->place.park;
-    double deepest_ft = 0;
-    for (int32_t i = 0; i < park->wall_count; i++)
-        deepest_ft = fmax(deepest_ft, park->wall[i].distance_ft);
-    double reach_m = deepest_ft * 1.2 * DG_METRES_PER_FOOT;
-    set_scale(picture, reach_m, reach_m * 0.6);
+    picture->left_dots = 0;
+    picture->right_dots = split_dots;
+    picture->dots_per_metre = fmin((picture->rows * DOTS_DOWN - 1) / reach_m, split_dots / width_m);
+    double spare_m = split_dots / picture->dots_per_metre - width_m;
+    picture->corner = (struct spot){place.low.across - spare_m / 2, place.low.up};
+    sketch_draw(trial, VIEW_TOP, &painter);
 
-    struct dg_wall_point wall;
-    for (int quarter_degrees = -180; quarter_degrees <= 180; quarter_degrees++) {
-        dg_park_wall_at(park, quarter_degrees / 4.0, &wall);
-        struct dg_vec3 foot = park_point(wall.spray_deg, wall.distance_ft, 0);
-        plot(picture, FROM_ABOVE, foot, false);
-        if (fabs(wall.spray_deg) == 45) draw_line(picture, FROM_ABOVE, picture->origin, foot);
-    }
-    dg_park_wall_at(park, heading_deg, &wall);
-    draw_line(picture, FROM_SIDE, park_point(0, wall.distance_ft, 0),
-              park_point(0, wall.distance_ft, wall.height_ft));
-
-    for (const struct dg_park_target *target = park->targets;
-         target < park->targets + park->target_count; target++)
-        draw_target(picture, park_point(target->spray_deg, target->distance_ft, target->height_ft),
-                    target->radius_ft * DG_METRES_PER_FOOT);
-    if (!park->has_scoreboard) return;
-    const struct dg_scoreboard *board = &park->scoreboard;
-    double half_deg = atan2(board->width_ft / 2, board->distance_ft) / RADIANS_PER_DEGREE;
-    picture->ink = STYLE_CYAN;
-    draw_line(picture, FROM_ABOVE, park_point(board->spray_deg - half_deg, board->distance_ft, 0),
-              park_point(board->spray_deg + half_deg, board->distance_ft, 0));
-    if (fabs(heading_deg - board->spray_deg) < half_deg)
-        draw_line(picture, FROM_SIDE, park_point(0, board->distance_ft, board->bottom_ft),
-                  park_point(0, board->distance_ft, board->top_ft));
-}
-
-static struct dg_vec3 field_point(const struct dg_field_spot *spot) {
-    return (struct dg_vec3){spot->x_m, spot->height_m, spot->downfield_yd * DG_METRES_PER_YARD};
-}
-
-static void draw_field(struct picture *picture, const struct dg_setup *setup, double heading_deg) {
-    (void)heading_deg;
-    const struct dg_passing_field *field = &setup->place.field;
-    const double reach_m = 65, half_width_m = 24;
-    struct dg_vec3 origin = picture->origin = field_point(&field->passer);
-    set_scale(picture, reach_m, half_width_m);
-    for (int side = -1; side <= 1; side += 2) {
-        double x = origin.x + side * (half_width_m - 1);
-        draw_line(picture, FROM_ABOVE, (struct dg_vec3){x, 0, origin.z},
-                  (struct dg_vec3){x, 0, origin.z + reach_m});
-    }
-    for (int32_t i = 0; i < field->target_count; i++)
-        draw_target(picture, field_point(&field->targets[i].centre), field->targets[i].radius_m);
-}
-
-static void draw_flight(struct picture *picture, const struct dg_flight *flight, double seconds) {
-    picture->ink = STYLE_PLAIN;
-    for (int32_t step = 0; step <= flight->steps && step < seconds * DG_STEPS_PER_SECOND; step++)
-        plot(picture, BOTH_VIEWS, flight->points[step], false);
-    struct dg_vec3 ball;
-    dg_flight_position(flight, seconds, &ball);
-    picture->ink = STYLE_BOLD;
-    plot(picture, BOTH_VIEWS, ball, true);
+    picture->left_dots = split_dots + DOTS_ACROSS;
+    picture->right_dots = picture->columns * DOTS_ACROSS;
+    picture->dots_per_metre = (picture->right_dots - picture->left_dots) / (reach_m * 1.1);
+    picture->corner = (struct spot){0, 0};
+    draw_segment(picture, STYLE_GREEN, picture->corner, (struct spot){reach_m * 1.1, 0});
+    sketch_draw(trial, VIEW_SIDE, &painter);
 }
 
 static void print_row(const struct cell *cells, int columns) {
@@ -158,27 +117,33 @@ static void print_row(const struct cell *cells, int columns) {
     screen_end_line();
 }
 
-static double heading_deg(const struct stage *stage) {
-    struct dg_vec3 end = {0, 0, 1};
-    if (stage->flight) end = stage->flight->points[stage->flight->steps];
-    if (stage->preview && stage->preview->count)
-        end = stage->preview->points[stage->preview->count - 1];
-    return atan2(end.x, end.z) / RADIANS_PER_DEGREE;
+static void show_flight(struct picture *picture, struct trial *trial, const struct stage *stage) {
+    trial->flight = *stage->flight;
+    picture->landing_step = dg_marks_find(&trial->flight.marks, DG_MARK_LANDING);
+    picture->ball_step = (int32_t)fmin(stage->flight_s * DG_STEPS_PER_SECOND, trial->flight.steps);
+    trial->play.flew = picture->landing_step >= 0;
+}
+
+static void show_preview(struct picture *picture, struct trial *trial,
+                         const struct dg_preview *preview) {
+    picture->is_preview = trial->play.flew = true;
+    picture->landing_step = trial->flight.steps = preview->count - 1;
+    picture->ball_step = preview->count;
+    trial->flight.marks = (struct dg_marks){1, {{picture->landing_step, DG_MARK_LANDING}}};
+    memcpy(trial->flight.points, preview->points, sizeof preview->points);
 }
 
 void stage_draw(const struct stage *stage, int columns, int rows) {
-    static void (*const draw_place[DG_GAME_COUNT])(struct picture *, const struct dg_setup *,
-                                                   double) = {draw_park, draw_field};
     static struct picture picture;
-    memset(&picture, 0, sizeof picture);
-    picture.columns = columns < COLUMNS_MAX ? columns : COLUMNS_MAX;
-    picture.rows = rows < ROWS_MAX ? rows : ROWS_MAX;
-    picture.split_dots = picture.columns * DOTS_ACROSS * 2 / 5;
-
-    draw_place[stage->setup->game](&picture, stage->setup, heading_deg(stage));
-    if (stage->flight) draw_flight(&picture, stage->flight, stage->flight_s);
-    picture.ink = STYLE_YELLOW;
-    for (int32_t i = 0; stage->preview && i < stage->preview->count; i++)
-        if (i / 5 % 2) plot(&picture, BOTH_VIEWS, stage->preview->points[i], false);
+    static struct trial trial;
+    picture = (struct picture){columns < COLUMNS_MAX ? columns : COLUMNS_MAX,
+                               rows < ROWS_MAX ? rows : ROWS_MAX};
+    trial = (struct trial){stage->setup};
+    struct extent place = sketch_extent(&trial, VIEW_TOP);
+    if (stage->preview && stage->preview->count)
+        show_preview(&picture, &trial, stage->preview);
+    else if (stage->flight)
+        show_flight(&picture, &trial, stage);
+    draw_views(&picture, &trial, place);
     for (int row = 0; row < picture.rows; row++) print_row(picture.cells[row], picture.columns);
 }

@@ -6,7 +6,7 @@
 
 struct stage {
     const struct dg_setup *setup;
-    const struct dg_preview *preview; /* May be NULL. */
+    const struct dg_preview *preview; /* May be NULL. Hides the flight. */
     const struct dg_flight *flight;   /* May be NULL. */
     double flight_s;                  /* How much of it has happened. */
 };
