@@ -17,8 +17,12 @@ local function send(message)
   peer:send(json.encode(message))
 end
 
+local function may_swing()
+  return turn and love.timer.getTime() >= opens_at
+end
+
 local function swing()
-  if not turn or love.timer.getTime() < opens_at then return end
+  if not may_swing() then return end
   send({type = "swing", turn = turn, zone = "perfect", aim = love.math.random() * 2 - 1})
   turn = nil
 end
@@ -88,7 +92,7 @@ function love.keypressed(key)
 end
 
 function love.draw()
-  love.graphics.print(status .. (turn and "\nPress Space to swing" or ""), 20, 20)
+  love.graphics.print(status .. (may_swing() and "\nPress Space to swing" or ""), 20, 20)
   love.graphics.line(0, 550, 800, 550)
   if path then
     local y, z = ball_at(love.timer.getTime() - hit_at)
