@@ -13,7 +13,7 @@ test-csharp:
 	@$(call binding_tests,csharp)
 
 test-wasm: wasm
-	@deploy/install-deps.sh test chromium
+	@deploy/install-deps.sh test browser
 	@$(MAKE) $(JOBS) all $(JS_TOOLS)/installed
 	@$(call binding_tests,wasm)
 
