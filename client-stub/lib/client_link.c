@@ -7,6 +7,7 @@
 
 enum {
     DATAGRAM_BYTES_MAX = 1200,
+    FRAGMENTS_MAX = 256,
     WAITING_BYTES_MAX = 4 << 20,
     /* The server waits 25 s, which leaves a game 15 s in which it need not poll. */
     KEEP_ALIVE_MS = 9000,
@@ -28,6 +29,31 @@ static bool should_drop(struct dg_link *link) {
     return link->drop_state < link->drop_share * 4294967296.0;
 }
 
+/* ENet's limit on waiting data counts neither a fragment's bitmap nor an empty unreliable command,
+ * so a hostile server could fill the game's memory with either. A real one needs neither. */
+static bool asks_for_memory(const uint8_t *bytes, size_t length) {
+    bool is_timed = length > 0 && (bytes[0] & (ENET_PROTOCOL_HEADER_FLAG_SENT_TIME >> 8));
+    size_t at = is_timed ? sizeof(ENetProtocolHeader) : offsetof(ENetProtocolHeader, sentTime);
+    while (at < length) {
+        ENetProtocol command = {0};
+        memcpy(&command, bytes + at, ENET_MIN(sizeof command, length - at));
+        enet_uint8 kind = command.header.command & ENET_PROTOCOL_COMMAND_MASK;
+        if (kind == ENET_PROTOCOL_COMMAND_SEND_FRAGMENT) {
+            if (ENET_NET_TO_HOST_32(command.sendFragment.fragmentCount) > FRAGMENTS_MAX)
+                return true;
+            at += ENET_NET_TO_HOST_16(command.sendFragment.dataLength);
+        } else if (kind == ENET_PROTOCOL_COMMAND_SEND_RELIABLE) {
+            at += ENET_NET_TO_HOST_16(command.sendReliable.dataLength);
+        } else if (kind == ENET_PROTOCOL_COMMAND_NONE ||
+                   (kind > ENET_PROTOCOL_COMMAND_PING &&
+                    kind != ENET_PROTOCOL_COMMAND_BANDWIDTH_LIMIT)) {
+            return true;
+        }
+        at += enet_protocol_command_size(kind);
+    }
+    return false;
+}
+
 /* Sees each datagram before ENet does. A loose one becomes a receive event with no packet, and
  * stays in the host's buffer. */
 static int ENET_CALLBACK intercept(ENetHost *host, ENetEvent *event) {
@@ -35,7 +61,7 @@ static int ENET_CALLBACK intercept(ENetHost *host, ENetEvent *event) {
     if (link->phase == DG_LINK_DOWN || should_drop(link)) return 1;
     if (host->receivedDataLength < DG_LOOSE_PREFIX_BYTES ||
         memcmp(host->receivedData, DG_LOOSE_PREFIX, DG_LOOSE_PREFIX_BYTES) != 0) {
-        return 0;
+        return asks_for_memory(host->receivedData, host->receivedDataLength);
     }
     event->type = ENET_EVENT_TYPE_RECEIVE;
     event->packet = NULL;
@@ -75,6 +101,12 @@ static void flush(struct dg_link *link, int64_t now_ms) {
     enet_host_flush(link->host);
     link->host->socket = descriptor;
     take_stock(link, now_ms);
+}
+
+static void ping(struct dg_link *link, int64_t now_ms) {
+    link->sent_ms = now_ms;
+    enet_peer_ping(peer_of(link));
+    flush(link, now_ms);
 }
 
 static void send_bytes(struct dg_link *link, const uint8_t *bytes, size_t length, int64_t now_ms) {
@@ -152,15 +184,17 @@ static enum dg_link_news_type lose(struct dg_link *link, int32_t error, struct d
 }
 
 static enum dg_link_news_type on_connect(struct dg_link *link, int64_t now_ms) {
+    link->phase = DG_LINK_GREETING;
     if (link->dialect == DG_DIALECT_JSON) {
-        link->phase = DG_LINK_OPEN;
-        return DG_NEWS_OPENED;
+        /* The server gives a seat to the connection that it opened last. Waiting until it has
+         * opened this one means that a late datagram of this one cannot oust a later one. */
+        ping(link, now_ms);
+        return DG_NEWS_SKIPPED;
     }
     uint8_t random[DG_KEY_BYTES], hello[DG_HELLO_BYTES];
     memcpy(random, link->greeting.ephemeral.secret, sizeof random);
     dg_channel_greet(&link->greeting, DG_PROTOCOL, random, hello);
     sodium_memzero(random, sizeof random);
-    link->phase = DG_LINK_GREETING;
     send_bytes(link, hello, sizeof hello, now_ms);
     return DG_NEWS_SKIPPED;
 }
@@ -206,10 +240,12 @@ static enum dg_link_news_type on_quiet(struct dg_link *link, int64_t now_ms,
     if (link->ack_due_ms != 0) {
         return now_ms < link->ack_due_ms ? DG_NEWS_NONE : lose(link, DG_UNREACHABLE, news);
     }
+    if (link->phase == DG_LINK_GREETING && link->dialect == DG_DIALECT_JSON) {
+        link->phase = DG_LINK_OPEN;
+        return DG_NEWS_OPENED;
+    }
     if (link->phase != DG_LINK_DOWN && now_ms >= link->sent_ms + KEEP_ALIVE_MS) {
-        link->sent_ms = now_ms;
-        enet_peer_ping(peer_of(link));
-        flush(link, now_ms);
+        ping(link, now_ms);
     }
     return DG_NEWS_NONE;
 }

@@ -3,7 +3,8 @@
 
 #include "server/memory.h"
 
-#include <string.h>
+#include <signal.h>
+#include <sys/resource.h>
 #include <uv.h>
 
 enum { FAREWELL_MS = 300 };
@@ -99,6 +100,17 @@ void machine_lose_tail(struct world *world, int32_t tail_ms) {
 
 void machine_cut_power(struct world *world, int32_t tail_ms) {
     go_back_in_time(world, tail_ms, true);
+}
+
+void machine_fill_disk(struct world *world, int32_t duration_ms) {
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, usual.rlim_max});
+    world_run(world, duration_ms);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    /* A store with threads would wake the loop by itself. */
+    machine_server(world);
 }
 
 void machine_destroy(struct world *world) {

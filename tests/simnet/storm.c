@@ -35,10 +35,22 @@ static void enter(struct actor *actor) {
 
 static void on_closed(struct actor *actor, const struct dg_client_error *error) {
     /* Only a power cut may take a seat, by losing the commit that gave it. */
-    if (error->code == DG_BAD_TOKEN && actor->world->power_cuts > 0) {
+    bool lost_seat = error->code == DG_BAD_TOKEN && actor->world->power_cuts > 0;
+    if (lost_seat || error->code == DG_STORAGE_FAILED) {
         enter(actor);
     } else {
         world_fail(actor->world, "client %d was closed: %s", actor->index, error->message);
+    }
+}
+
+static void on_refused(struct actor *actor, const struct dg_client_error *error) {
+    struct storm *storm = actor->world->context;
+    if (error->code == DG_STORAGE_FAILED) {
+        storm->totals->storage_refusals++;
+    } else if (error->code != DG_WRONG_PHASE && error->code != DG_NOT_HOST &&
+               error->code != DG_NOT_YOUR_TURN) {
+        /* Those three come of a request that crossed an event on the wire. */
+        world_fail(actor->world, "client %d was refused: %s", actor->index, error->message);
     }
 }
 
@@ -48,10 +60,7 @@ static void on_event(struct actor *actor, const struct dg_client_event *event) {
     const struct dg_match *match = actor_match(actor);
     if (event->desynced) world_fail(world, "client %d flew a ball otherwise", actor->index);
     if (event->type == DG_CLIENT_CLOSED) on_closed(actor, &event->as.error);
-    if (event->type == DG_CLIENT_REFUSED && event->as.error.code != DG_WRONG_PHASE &&
-        event->as.error.code != DG_NOT_HOST && event->as.error.code != DG_NOT_YOUR_TURN) {
-        world_fail(world, "client %d was refused: %s", actor->index, event->as.error.message);
-    }
+    if (event->type == DG_CLIENT_REFUSED) on_refused(actor, &event->as.error);
     if (event->type == DG_CLIENT_RESUMED && storm->fault == STORM_HANDS_ON_TWICE &&
         actor->sighting_count > 1) {
         struct sighting *last = &actor->sightings[actor->sighting_count - 1];
@@ -157,10 +166,11 @@ static void partition(struct actor *actor) {
 
 static void strike(struct world *world) {
     struct actor *actor = world->actors[world_draw(world, world->actor_count)];
-    int32_t mishap = world_draw(world, 11);
+    int32_t mishap = world_draw(world, 12);
     if (mishap < 3) restart_server(world);
     if (mishap == 3) pick_weather(world);
     if (mishap == 4) add_member(world);
+    if (mishap == 11) machine_fill_disk(world, world_draw(world, OUTAGE_MS_MAX));
     if (!actor->client) return;
     if (mishap == 5) actor_change_address(actor);
     if (mishap == 6) actor->frozen_until_ms = world->now_ms + world_draw(world, 30000);

@@ -15,6 +15,7 @@
     X(syncs)                                                                                       \
     X(duplicates)                                                                                  \
     X(snapshots)                                                                                   \
+    X(storage_refusals)                                                                            \
     X(restarts)                                                                                    \
     X(power_cuts)
 

@@ -13,8 +13,19 @@ static const char watch_code[] = "AA23456789";
 static struct world *world;
 static struct puppet *home, *other;
 
+static int allocations;
+static size_t largest_allocation;
+
+static void *counting_malloc(size_t size) {
+    allocations++;
+    if (size > largest_allocation) largest_allocation = size;
+    return malloc(size);
+}
+
 static int set_up(void **state) {
     (void)state;
+    allocations = 0;
+    enet_initialize_with_callbacks(ENET_VERSION, &(ENetCallbacks){counting_malloc, free, NULL});
     world = world_create(1);
     home = puppet_create(world, 0);
     other = puppet_create(world, 1);
@@ -391,16 +402,44 @@ static void a_game_that_stops_polling_does_not_time_out(void **state) {
     assert_within(world, 16000, home->counts[DG_REQUEST_JOIN] == 1);
 }
 
-static int allocations;
+enum { FRAGMENTED_BYTES = 60000 };
+static uint32_t fragment_count;
+static uint16_t fragment_number = 100;
 
-static void *counting_malloc(size_t size) {
-    allocations++;
-    return malloc(size);
+/* Keeps the header of the server's datagram, and rewrites its first command. */
+static bool turn_into_fragment(struct world *from, struct letter *letter) {
+    (void)from;
+    if (letter->is_upward || letter->length < 100) return false;
+    ENetProtocolSendFragment fragment = {
+        .header = {ENET_PROTOCOL_COMMAND_SEND_FRAGMENT | ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE, 0,
+                   htons(fragment_number)},
+        .startSequenceNumber = htons(fragment_number),
+        .fragmentCount = htonl(fragment_count),
+        .totalLength = htonl(FRAGMENTED_BYTES),
+    };
+    memcpy(letter->bytes + sizeof(ENetProtocolHeader), &fragment, sizeof fragment);
+    letter->length = sizeof(ENetProtocolHeader) + sizeof fragment;
+    return false;
+}
+
+static void a_server_cannot_make_the_client_hoard_memory(void **state) {
+    (void)state;
+    struct actor *actor = member(DG_ROLE_SPECTATOR);
+    world->loses = turn_into_fragment;
+    for (int is_huge = 0; is_huge <= 1; is_huge++) {
+        fragment_count = is_huge ? ENET_PROTOCOL_MAXIMUM_FRAGMENT_COUNT : 2;
+        largest_allocation = 0;
+        fragment_number++;
+        say_result(11, puppet_say);
+        /* The modest fragment shows that this forgery gets as far as ENet's allocator. */
+        assert_int_equal(largest_allocation == FRAGMENTED_BYTES, !is_huge);
+        assert_true(largest_allocation <= FRAGMENTED_BYTES);
+    }
+    assert_true(actor_is_joined(actor));
 }
 
 static void an_idle_client_allocates_and_sends_next_to_nothing(void **state) {
     (void)state;
-    enet_initialize_with_callbacks(ENET_VERSION, &(ENetCallbacks){counting_malloc, free, NULL});
     struct actor *actor = member(DG_ROLE_SPECTATOR);
     say_result(11, puppet_say);
     assert_true(allocations > 0);
@@ -437,6 +476,7 @@ int main(void) {
         TEST(an_input_is_repeated_if_early_and_withdrawn_if_refused),
         TEST(a_silent_server_is_noticed_when_an_answer_is_due),
         TEST(a_game_that_stops_polling_does_not_time_out),
+        TEST(a_server_cannot_make_the_client_hoard_memory),
         TEST(an_idle_client_allocates_and_sends_next_to_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -287,7 +287,7 @@ static void nothing_changes_at_the_32_bit_wrap_or_a_step_of_the_clock(void **sta
 }
 
 /* `joined` is the first datagram longer than the handshake's reply. */
-static bool is_long_and_downward(struct world *from, const struct letter *letter) {
+static bool is_long_and_downward(struct world *from, struct letter *letter) {
     (void)from;
     return !letter->is_upward && letter->length > 2 * DG_HELLO_REPLY_BYTES;
 }
@@ -360,7 +360,7 @@ static void a_client_ahead_of_a_power_cut_gets_a_snapshot(void **state) {
     world_run(world, 5000);
 }
 
-static bool is_loose_to_fan(struct world *from, const struct letter *letter) {
+static bool is_loose_to_fan(struct world *from, struct letter *letter) {
     bool is_loose = memcmp(letter->bytes, DG_LOOSE_PREFIX, DG_LOOSE_PREFIX_BYTES) == 0;
     if (letter->actor != fan || !is_loose) return false;
     from->loses = NULL;

@@ -87,8 +87,9 @@ struct world {
     uint64_t seed, random;
     int64_t now_ms;
     struct weather weather;
-    bool (*loses)(struct world *world, const struct letter *letter); /* A test's own rule. */
-    void *context;                                                   /* The test's own. */
+    /* A test's own rule, which may also alter the datagram. */
+    bool (*loses)(struct world *world, struct letter *letter);
+    void *context;             /* The test's own. */
     struct dg_problem failure; /* The first thing that went wrong, or empty. */
     uint64_t trace;            /* A digest of every datagram and its time. */
 
@@ -165,6 +166,8 @@ void machine_stop(struct world *world);
 void machine_lose_tail(struct world *world, int32_t tail_ms);
 /* The same, with the audit told that those events may be gone. */
 void machine_cut_power(struct world *world, int32_t tail_ms);
+/* Every write fails for this long. */
+void machine_fill_disk(struct world *world, int32_t duration_ms);
 /* For a call in control.h. */
 struct server *machine_server(struct world *world);
 void machine_destroy(struct world *world);
