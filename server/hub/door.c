@@ -116,6 +116,12 @@ static void make_token(struct visit *visit, const struct venue *venue) {
 
 static void return_to_seat(struct session *session, struct seat *seat, const char *token,
                            const struct dg_position *position) {
+    /* A request can arrive late, from a connection that its client has since given up for another.
+     */
+    if (seat->session && seat->session->serial > session->serial) {
+        session_dismiss(session, DG_REPLACED);
+        return;
+    }
     session_take_seat(session, seat, token);
     if (seat->player) session_enter(session, position);
 }

@@ -117,7 +117,7 @@ struct server {
     size_t ban_count;
 
     struct server_stats stats;
-    uint64_t post_count;
+    uint64_t post_count, session_count;
     struct {
         uint64_t serial;
         size_t length;

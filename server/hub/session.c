@@ -167,6 +167,7 @@ static void *opened(void *context, struct link *link) {
     session->member.kind = &session_kind;
     session->server = server;
     session->link = link;
+    session->serial = ++server->session_count;
     session->dialect = DG_DIALECT_JSON;
     session->guard = guard_hold(server, ip);
     server->stats.connections++;

@@ -11,6 +11,7 @@ struct session {
     struct link *link;
     struct seat *seat;
     struct guard *guard;
+    uint64_t serial; /* Rises in the order of opening. */
     struct dg_channel channel;
     bool has_dialect;
     uint8_t dialect; /* enum dg_dialect */

@@ -201,6 +201,22 @@ static void a_new_connection_wins_over_one_that_lingers(void **state) {
     assert_true(actor_is_joined(twin) && is_connected(twin));
 }
 
+static void a_late_resume_from_an_abandoned_link_ousts_nobody(void **state) {
+    (void)state;
+    start(paced(0));
+    uint64_t handshakes = server_stats(world->server)->handshakes;
+    dg_client_drop_link(actor_client(bo));
+    assert_within(world, 500, server_stats(world->server)->handshakes > handshakes);
+    world->weather.delay_ms = 1000;
+    world_run(world, 10);
+    world->weather.delay_ms = 10;
+    dg_client_drop_link(actor_client(bo));
+    assert_within(world, 900, bo->counts[DG_CLIENT_RESUMED] == 1);
+    world_run(world, 2000);
+    assert_int_equal(server_stats(world->server)->refusals[DG_REPLACED], 2);
+    assert_true(actor_is_joined(bo));
+}
+
 static void a_swing_resent_from_a_new_port_scores_once(void **state) {
     (void)state;
     start(paced(16000));
@@ -413,6 +429,7 @@ int main(void) {
         TEST(a_game_that_does_not_poll_for_15_s_loses_nothing),
         TEST(a_killed_game_keeps_nobody_waiting_for_long),
         TEST(a_new_connection_wins_over_one_that_lingers),
+        TEST(a_late_resume_from_an_abandoned_link_ousts_nobody),
         TEST(a_swing_resent_from_a_new_port_scores_once),
         TEST(a_swing_that_never_arrived_is_sent_again),
         TEST(catching_up_is_bounded_and_never_too_slow),
