@@ -2,6 +2,7 @@
 #include "client-stub/cli/lines.h"
 
 #include "client-stub/cli/terminal.h"
+#include "proto/json.h"
 #include "proto/text.h"
 
 #include <errno.h>
@@ -41,4 +42,12 @@ char *lines_next(struct lines *lines) {
         if (*line) return line;
     }
     return NULL;
+}
+
+struct cJSON *lines_parse_json(const char *text, size_t length, struct dg_problem *problem) {
+    struct cJSON *json = dg_json_parse(text, length, problem);
+    /* The parser saw this line as the first of its own document. */
+    const char *column = json ? NULL : strstr(problem->text, "column");
+    if (column) dg_problem_set(problem, "%s", column);
+    return json;
 }

@@ -1,17 +1,17 @@
 """`dinger load` counts truly, and says so when it cannot."""
+import collections
 import json
 import random
 import resource
-import selectors
 import signal
-import socket
 import subprocess
-import threading
 import time
+from functools import partial
 
 import pytest
 
 from harness import BIN, FAST_BIN, dinger
+from relay import Relay
 
 # Other tests share the machine, and only one test here is about the tool's own lag.
 TOLERANT = ("--max-lag-ms", 30000)
@@ -70,15 +70,15 @@ def test_every_member_gets_every_result(server, options):
     assert report["reconnects"] >= 12 or "--storm-every-seconds" not in options
 
 
-def test_churn_and_slow_spectators_lose_nothing(server):
+def test_churn_storms_and_slow_spectators_lose_nothing(server):
     report = load(server, *SMALL, "--viewers", 1, "--seconds", 1.5, "--churn", 20,
-                  "--slow-spectators", 1)
+                  "--slow-spectators", 1, "--storm-every-seconds", 0.5)
     assert report["passed"] and report["swings"] == 45 and report["churned"] > 0
     assert 45 <= report["deliveries"] <= 45 * 4
 
 
 def test_a_frozen_server_shows_in_the_tail(server, begin_load):
-    process = begin_load(server, "--seconds", 3, "--max-p99-ms", 1000)
+    process = begin_load(server, "--seconds", 3, "--max-p99-ms", 1000, "--max-lag-ms", 900)
     freeze(server.process, 2)
     report, complaints = finish(process)
     assert report["swings"] == 90 and report["lost"] == 0
@@ -147,46 +147,19 @@ def test_the_table_has_a_histogram_of_every_delivery(server):
     assert done.returncode == 0 and sum(int(row[3]) for row in rows) == 60
 
 
-class LossyRelay(threading.Thread):
-    """Passes datagrams between clients and a server, and drops a fifth of them each way."""
-
-    def __init__(self, server_port):
-        super().__init__(daemon=True)
-        self.server = ("127.0.0.1", server_port)
-        self.selector = selectors.DefaultSelector()
-        self.front = self.open_socket(None)
-        self.game = self.web = "127.0.0.1:%d" % self.front.getsockname()[1]
-        self.dropped = {"up": 0, "down": 0}
-        self.running = True
-
-    def open_socket(self, client):
-        opened = socket.socket(type=socket.SOCK_DGRAM)
-        opened.bind(("127.0.0.1", 0))
-        self.selector.register(opened, selectors.EVENT_READ, client)
-        return opened
-
-    def run(self):
-        dice, backs = random.Random(1), {}
-        while self.running:
-            for key, _ in self.selector.select(0.1):
-                datagram, sender = key.fileobj.recvfrom(2048)
-                if dice.random() < 0.2:
-                    self.dropped["down" if key.data else "up"] += 1
-                elif key.data:
-                    self.front.sendto(datagram, key.data)
-                else:
-                    backs[sender] = backs.get(sender) or self.open_socket(sender)
-                    backs[sender].sendto(datagram, self.server)
-
-
 def test_matches_finish_through_a_relay_that_loses_a_fifth_each_way(server):
-    relay = LossyRelay(server.port)
-    relay.start()
-    report = load(relay, *SMALL, "--seconds", 2, "--outs", 2, "--verify-every", 1,
-                  "--grace-ms", 90000)
-    relay.running = False
+    dice, dropped = random.Random(1), collections.Counter()
+
+    def lose(direction, datagram):
+        if dice.random() >= 0.2:
+            return datagram
+        dropped[direction] += 1
+
+    with Relay(server, up=partial(lose, "up"), down=partial(lose, "down")) as relay:
+        report = load(server, *SMALL, "--server", relay.address, "--seconds", 2, "--outs", 1,
+                      "--verify-every", 1, "--grace-ms", 90000)
     assert report["passed"] and report["deliveries"] == 3 * 20 * 4 and report["matches"] >= 3
-    assert min(relay.dropped.values()) > 20
+    assert dropped["up"] > 20 and dropped["down"] > 20
 
 
 def test_ten_thousand_bots_on_one_port_lose_nothing(start_server):

@@ -118,7 +118,7 @@ static void plan_room(struct load_plan *plan, const struct arguments *given) {
 
 static bool read_input(const char *line, int32_t game, union dg_input *input,
                        struct dg_problem *problem) {
-    cJSON *json = dg_json_parse(line, strlen(line), problem);
+    cJSON *json = lines_parse_json(line, strlen(line), problem);
     memset(input, 0, sizeof *input);
     bool read =
         json && dg_json_read(dg_input_schema(game), input, game, json, DG_KEYS_STRICT, problem);

@@ -77,6 +77,8 @@ static void join_more(struct load_worker *worker, struct progress *progress, int
 /* A host stays, to keep its room. Nobody leaves while owed a result, which would hide its loss. */
 static bool churn_member(struct load_worker *worker, struct load_member *member, int64_t now_us) {
     if (member->is_host || member->is_slow || member->state != MEMBER_IN) return false;
+    /* With its link down it could not tell the server, which would keep its seat. */
+    if (member->client && dg_client_state(member->client) != DG_STATE_JOINED) return false;
     if (load_due_us(worker->plan, worker->board, member->room, member->next_swing) <= now_us)
         return false;
     worker->tally->churned++;

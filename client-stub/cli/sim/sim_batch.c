@@ -1,4 +1,5 @@
 /* `dinger sim --batch`: one result for each line of JSON, in constant memory. */
+#include "client-stub/cli/lines.h"
 #include "client-stub/cli/sim/trial.h"
 #include "client-stub/cli/terminal.h"
 #include "proto/games.h"
@@ -82,12 +83,8 @@ static bool is_another_games(const cJSON *json, int32_t game, struct dg_problem 
 
 static bool play_text(struct batch *batch, const char *text, size_t length,
                       struct dg_problem *problem) {
-    cJSON *json = dg_json_parse(text, length, problem);
-    if (!json) {
-        /* The parser saw this line as the first of its own document. */
-        const char *column = strstr(problem->text, "column");
-        return column ? dg_problem_set(problem, "%s", column) : false;
-    }
+    cJSON *json = lines_parse_json(text, length, problem);
+    if (!json) return false;
     struct line line = {.request = *batch->base};
     line.request.seed += batch->inputs; /* So that equal lines get different draws. */
     bool ok = !is_another_games(json, batch->trial.setup->game, problem) &&
