@@ -1,0 +1,287 @@
+"""Playing and watching across nodes, while brokers and nodes come and go."""
+import json
+import random
+import shutil
+import signal
+import subprocess
+import time
+import urllib.request
+
+from harness import AT_ONCE, BIN, wait_for
+from nodes import wait_until_acquainted
+
+LONG_MATCH = {"outs": 100, "turns_max": 1000, "turn_ms": 600000, **AT_ONCE}
+
+
+def play(client, turns):
+    """Plays on as the only batter, and returns the last result."""
+    for _ in range(turns):
+        turn = next(event["next"] for event in reversed(client.events) if event.get("next"))
+        result = client.swing(turn["turn"])
+    return result
+
+
+def watchers_on(nodes, run, host):
+    watchers = [run("watch", host.joined["watch_code"], "--server", node.game, "--json")
+                for node in nodes]
+    for watcher in watchers:
+        watcher.wait_for_seq(host.joined["seq"])
+    return watchers
+
+
+def assert_all_saw(watchers, events):
+    for watcher in watchers:
+        watcher.wait_for_seq(events[-1]["seq"])
+        assert watcher.events() == events
+
+
+def test_a_player_at_the_wrong_door_is_sent_to_the_right_one(nodes, run):
+    ann = nodes[0].create(rules=LONG_MATCH)
+    for type, fields in (("join", {"code": ann.joined["code"], "name": "Bo"}),
+                         ("resume", {"token": ann.joined["token"]})):
+        lost = nodes[1].client()
+        lost.send(type, **fields)
+        redirect = lost.expect("redirect")
+        assert (redirect["address"], redirect["key"]) == (nodes[0].game, nodes[0].key)
+    run("bots", ann.joined["code"], "--server", nodes[2].game, "--pin", nodes[2].key)
+    assert len(ann.expect("roster")["players"]) == 2
+
+    for wrong in (ann.joined["code"][:2] + "00000000", "no such code"):
+        assert nodes[1].client().refused("join", code=wrong, name="Bo")["code"] == "no_such_room"
+
+
+def test_every_node_shows_the_same_match_over_enet_and_the_web(nodes, run):
+    ann = nodes[0].create(park="moon", rules=LONG_MATCH, room_data="final")
+    watchers = watchers_on(nodes, run, ann)
+    ann.start()
+    hit = play(ann, 1)
+    fan = nodes[1].join(ann.joined["watch_code"])
+    assert fan.joined["hit"]["path"] == hit["path"] and fan.joined["room_data"] == "final"
+    assert "code" not in fan.joined
+
+    url = f"http://{nodes[2].web}/api/watch/{ann.joined['watch_code']}/events"
+    with urllib.request.urlopen(url, timeout=30) as stream:
+        messages = (json.loads(line[5:]) for line in stream if line.startswith(b"data:"))
+        assert next(messages)["seq"] == hit["seq"]
+        play(ann, 10)
+        assert [next(messages) for _ in range(10)] == ann.events[-10:]
+    assert_all_saw(watchers, ann.events)
+
+    ann.send("emote", data="wave")
+    assert fan.expect("emote")["data"] == "wave"
+    ann.send("leave")
+    assert fan.expect("ended")["reason"] == "abandoned"
+    assert fan.expect("error")["code"] == "room_closed"
+
+
+def test_the_owner_publishes_each_event_once_however_many_watch(nodes, broker):
+    ann = nodes[0].create(rules=LONG_MATCH)
+    fans = [node.join(ann.joined["watch_code"]) for node in nodes[1:] for _ in range(4)]
+    tap = broker.connect()
+    tap.write(b"SUB dinger.1.room.* 1\r\nPING\r\n")
+    tap.flush()
+    assert tap.readline() == b"PONG\r\n"
+    ann.start()
+    last = play(ann, 5)
+    for fan in fans:
+        fan.expect("result", seq=last["seq"])
+    tap.write(b"PING\r\n")
+    tap.flush()
+    subjects = []
+    while (line := tap.readline()) != b"PONG\r\n":
+        if line.startswith(b"MSG"):
+            subjects.append(line.split()[1].decode())
+            tap.read(int(line.split()[-1]) + 2)
+    assert len(subjects) == len(ann.events) and ann.joined["watch_code"] not in subjects[0]
+
+
+def test_rooms_play_on_without_the_broker_and_spectators_catch_up(nodes, broker, run):
+    ann = nodes[0].create(rules=LONG_MATCH)
+    watchers = watchers_on(nodes[1:], run, ann)
+    ann.start()
+    watchers[0].wait_for_seq(play(ann, 3)["seq"])
+    broker.kill()
+    play(ann, 20)
+    refusal = nodes[1].client().refused("join", code=ann.joined["code"], name="Bo")
+    assert refusal["code"] == "room_unavailable"
+    broker.start()
+    # No event follows, so only the repair can bring these.
+    assert_all_saw(watchers, ann.events)
+    play(ann, 3)
+    assert_all_saw(watchers, ann.events)
+
+
+def test_a_frozen_broker_delays_no_swing(nodes, broker, run):
+    ann = nodes[0].create(rules=LONG_MATCH)
+    watchers = watchers_on(nodes[1:2], run, ann)
+    ann.start()
+    broker.process.send_signal(signal.SIGSTOP)
+    play(ann, 50)
+    broker.process.send_signal(signal.SIGCONT)
+    assert_all_saw(watchers, ann.events)
+
+
+def test_a_spectator_whose_node_dies_moves_to_another(nodes, run):
+    ann = nodes[0].create(rules=LONG_MATCH)
+    watchers = watchers_on(nodes[1:2], run, ann)
+    ann.start()
+    watchers[0].wait_for_seq(play(ann, 3)["seq"])
+    nodes[1].kill()
+    play(ann, 10)
+    ann.wait(lambda: len(watchers[0].events()) == len(ann.events), "the move", timeout_s=60)
+    assert_all_saw(watchers, ann.events)
+
+
+def test_a_dead_owners_room_is_unavailable_and_then_resumes(nodes, run):
+    ann = nodes[0].create(rules=LONG_MATCH, public=True)
+    watchers = watchers_on(nodes[1:], run, ann)
+    ann.start()
+    last = play(ann, 5)
+    nodes[0].kill()
+    ann.vanish()
+    stranger = nodes[1].client()
+    assert stranger.refused("join", code=ann.joined["code"], name="Bo")["code"] == "room_unavailable"
+    assert stranger.refused("resume", token=ann.joined["token"])["code"] == "room_unavailable"
+    stranger.send("list")
+    assert stranger.expect("rooms")["nodes_silent"] == 1
+
+    nodes[0].start()
+    back = nodes[0].client().enter("resume", token=ann.joined["token"], epoch=ann.joined["epoch"],
+                                   seq=last["seq"])
+    assert back.expect("roster")["next"]["turn"] == last["next"]["turn"]
+    play(back, 5)
+    assert_all_saw(watchers, ann.events + back.events)
+
+
+def test_a_draining_node_finishes_its_match_and_sends_new_rooms_elsewhere(nodes, run):
+    ann = nodes[0].create(rules={**LONG_MATCH, "turns_max": 6})
+    watchers = watchers_on(nodes[1:], run, ann)
+    ann.start()
+    nodes[0].process.send_signal(signal.SIGTERM)
+    wait_for(lambda: "drain" in nodes[0].log(), "the drain")
+    newcomer = nodes[0].client()
+    newcomer.send("create", name="Bo")
+    assert newcomer.expect("redirect")["address"] in (nodes[1].game, nodes[2].game)
+    play(ann, 6)
+    ann.expect("ended")
+    assert ann.expect("error")["code"] == "shutting_down"
+    assert nodes[0].process.wait(30) == 0
+    assert_all_saw(watchers, ann.events)
+    lister = nodes[1].client()
+    lister.send("list")
+    assert "nodes_silent" not in lister.expect("rooms")
+
+
+def test_bots_lose_nothing_while_the_broker_and_their_owner_are_killed(nodes, broker, run):
+    load = run("load", "--server", nodes[0].game, "--spectator-server", nodes[1].game, "--rooms", 3,
+               "--players", 2, "--spectators", 2, "--swing-every-ms", 300, "--seconds", 8,
+               "--grace-ms", 40000, "--max-lag-ms", 10000, "--json")
+
+    def swings():
+        with urllib.request.urlopen(f"http://{nodes[0].admin}/metrics") as answer:
+            return next(int(line.split()[1]) for line in answer
+                        if line.startswith(b"dinger_swings_total"))
+    wait_for(lambda: swings() > 5, "the bots to play")
+    broker.kill()
+    time.sleep(1)
+    broker.start()
+    time.sleep(2)
+    nodes[0].kill()
+    nodes[0].start()
+    load.process.wait(90)
+    report = load.messages()[-1]
+    assert (report["lost"], report["desyncs"], load.process.returncode) == (0, 0, 0)
+    assert report["deliveries"] == 4 * report["swings"] > 0
+
+
+def test_new_rooms_go_to_a_lighter_node(nodes):
+    ann = nodes[0].create()
+    for _ in range(24):
+        nodes[0].join(ann.joined["watch_code"])
+    newcomer = nodes[0].client()
+    newcomer.send("create", name="Bo")
+    address = newcomer.expect("redirect")["address"]
+    assert next(node for node in nodes[1:] if node.game == address).create()
+
+
+def test_lists_and_quick_join_cover_every_node(nodes):
+    hosts = [node.create(public=True, park=park) for node, park in zip(nodes[1:], ("moon", "windy"))]
+    seeker = nodes[0].client()
+    seeker.send("list")
+    rooms = seeker.expect("rooms")["rooms"]
+    assert {room["watch_code"] for room in rooms} == {host.joined["watch_code"] for host in hosts}
+    seeker.send("quick_join", name="Bo", park="windy")
+    assert seeker.expect("redirect")["address"] == nodes[2].game
+    seeker.send("quick_join", name="Bo", room=next(r["id"] for r in rooms if r["park"] == "moon"))
+    assert seeker.expect("redirect")["address"] == nodes[1].game
+    assert seeker.enter("quick_join", name="Bo", game="passing").joined["public"]
+
+
+def refusal_to_start(folder, *flags):
+    done = subprocess.run([BIN / "dingerd", "--listen", "127.0.0.1:0", "--data", folder,
+                           *map(str, flags)], capture_output=True, text=True, timeout=60)
+    assert done.returncode in (1, 2), done.stderr
+    return done.stderr
+
+
+def test_a_prefix_is_kept_and_never_shared(broker, start_server, tmp_path):
+    first = start_server("--nats", broker.url)
+    prefix = first.create().joined["code"][:2]
+    first.stop()
+    shutil.copytree(first.data, tmp_path / "copy")
+    first.start()
+    assert prefix in refusal_to_start(tmp_path / "copy", "--nats", broker.url)
+
+    first.stop()
+    broker.kill()
+    assert "broker" in refusal_to_start(tmp_path / "new", "--nats", broker.url)
+    assert first.start().create().joined["code"][:2] == prefix
+    broker.start()
+    wait_until_acquainted([first, start_server("--nats", broker.url)])
+
+
+def test_a_password_and_tls_work_and_wrong_ones_stop_the_start(start_broker, start_server, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                    "ec_paramgen_curve:prime256v1", "-nodes", "-subj", "/CN=localhost", "-addext",
+                    "subjectAltName=DNS:localhost", "-keyout", key, "-out", certificate],
+                   check=True, capture_output=True)
+    broker = start_broker("--user", "dinger", "--pass", "sesame", "--tlsverify", "--tlscert",
+                          certificate, "--tlskey", key, "--tlscacert", certificate)
+    url = f"tls://dinger:sesame@localhost:{broker.port}"
+    identity = ["--nats-certificate", certificate, "--nats-key", key]
+    flags = ["--nats-ca", certificate, *identity]
+    started = [start_server("--nats", url, *flags) for _ in range(2)]
+    wait_until_acquainted(started)
+    refusals = [refusal_to_start(tmp_path / "a", "--nats", url.replace("sesame", "sesami"), *flags),
+                refusal_to_start(tmp_path / "b", "--nats", url, *identity)]
+    assert all("--nats" in text for text in refusals)
+    assert "sesam" not in "".join(refusals) + started[0].log()
+
+
+def test_damaged_messages_on_the_broker_harm_nobody(nodes, broker):
+    ann = nodes[0].create(rules=LONG_MATCH)
+    tap = broker.connect()
+    tap.write(b"SUB dinger.> 1\r\nPING\r\n")
+    tap.flush()
+    assert tap.readline() == b"PONG\r\n"
+    fan = nodes[1].join(ann.joined["watch_code"])
+    ann.start()
+    fan.expect("result", seq=play(ann, 3)["seq"])
+
+    tap.write(b"UNSUB 1\r\nPING\r\n")
+    tap.flush()
+    chance = random.Random(1)
+    seen = []
+    while (line := tap.readline()) != b"PONG\r\n":
+        if line.startswith(b"MSG"):
+            seen.append((line.split()[1], tap.read(int(line.split()[-1]) + 2)[:-2]))
+    for subject, payload in seen:
+        for _ in range(30):
+            damaged = payload[:chance.randrange(len(payload))]
+            for body in (damaged, chance.randbytes(len(damaged))):
+                tap.write(b"PUB %s %d\r\n%s\r\n" % (subject, len(body), body))
+    tap.flush()
+    wait_for(lambda: "malformed" in nodes[1].log(), "the refusal")
+    fan.expect("result", seq=play(ann, 3)["seq"])
+    assert fan.events == ann.events
