@@ -55,7 +55,7 @@ cluster:
 test-deploy:
 	@deploy/install-deps.sh test deb deploy
 	@$(MAKE) $(JOBS) all
-	@PYTHONPATH=tests/e2e $(PYTEST) -n 2 --dist loadfile tests/deploy
+	@PYTHONPATH=tests/e2e TEST_BUILD=$(BUILD) $(PYTEST) -n 2 --dist loadfile tests/deploy
 
 .PHONY: lint-completion
 lint-all: lint-completion

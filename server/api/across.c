@@ -19,6 +19,7 @@ enum { STATUS_DIGITS = 3, PUBLIC_INQUIRIES_MAX = 256 };
 
 enum reach {
     REACH_ALL,    /* Every node answers, and `merge` joins the answers. */
+    REACH_LIST,   /* Every node, by the question that the game port asks too. */
     REACH_OWNER,  /* The node of the room that the path names. */
     REACH_HOLDER, /* This node, or if it has no such thing, whichever has. */
     REACH_LIGHT,  /* A node with space to spare. */
@@ -30,7 +31,7 @@ static const struct spread {
     enum reach reach;
     merge_function *merge;
 } spreads[] = {
-    {"GET", "/api/rooms", REACH_ALL, merge_public_rooms},
+    {"GET", "/api/rooms", REACH_LIST},
     {"GET", "/api/leaderboard", REACH_ALL, merge_boards},
     {"GET", "/api/matches", REACH_ALL, merge_recent_matches},
     {"GET", "/api/matches/*", REACH_HOLDER},
@@ -199,6 +200,17 @@ static void relay_answer(void *context, const struct cluster_answer *answers, in
     end_inquiry(inquiry);
 }
 
+static void list_public_rooms(void *context, const struct cluster_answer *answers, int32_t count) {
+    struct inquiry *inquiry = context;
+    struct dg_rooms rooms;
+    control_list_public(inquiry->api->server, &rooms);
+    cluster_merge_rooms(&rooms, answers, count);
+    struct dg_buffer out = call_begin();
+    dg_json_write_fields(&dg_rooms_schema, &rooms, 0, &out);
+    call_send(inquiry->reply, &out);
+    end_inquiry(inquiry);
+}
+
 static void ask(struct inquiry *inquiry, const char *node, cluster_done *done) {
     cluster_ask(inquiry->api->cluster, TOPIC_API, node, inquiry->question, inquiry->question_length,
                 done, inquiry);
@@ -265,6 +277,8 @@ static void inquire(struct api *api, const struct api_request *request, const st
         end_inquiry(inquiry);
     } else if (node) {
         ask(inquiry, node, relay_answer);
+    } else if (spread->reach == REACH_LIST) {
+        cluster_ask(api->cluster, TOPIC_ROOMS, NULL, NULL, 0, list_public_rooms, inquiry);
     } else {
         answer_here(api, *request, (struct api_reply){on_own_answer, inquiry});
     }
@@ -304,7 +318,7 @@ void across_answer(struct api *api, const struct api_request *request, struct ap
         api_fail(reply, 404, "not_found", "No node has this prefix.");
     else if (is_elsewhere)
         inquire(api, request, spread, prefix, reply);
-    else if (spread && (spread->reach == REACH_ALL || spread->reach == REACH_HOLDER))
+    else if (spread && spread->reach != REACH_OWNER && spread->reach != REACH_LIGHT)
         inquire(api, request, spread, NULL, reply);
     else
         answer_here(api, *request, reply);

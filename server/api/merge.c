@@ -50,21 +50,6 @@ static void send_merged(const struct node_answers *answers, cJSON *merged, struc
     free(json);
 }
 
-/* Each node's most active rooms first. */
-void merge_public_rooms(struct node_answers *answers, struct api_reply reply) {
-    cJSON *merged = must_have(cJSON_CreateObject());
-    cJSON *rooms = cJSON_AddArrayToObject(merged, "rooms");
-    int32_t listed = 0;
-    for (int32_t round = 0; round < DG_ROOMS_LISTED_MAX; round++)
-        for (int32_t i = 0; i < answers->count && listed < DG_ROOMS_LISTED_MAX; i++)
-            listed += cJSON_AddItemToArray(rooms, take_next(&answers->items[i], "rooms"));
-    int64_t total = 0;
-    for (int32_t i = 0; i < answers->count; i++)
-        total += number_in(answers->items[i].json, "total");
-    cJSON_AddNumberToObject(merged, "total", (double)total);
-    send_merged(answers, merged, reply);
-}
-
 void merge_boards(struct node_answers *answers, struct api_reply reply) {
     struct boards *all = must_allocate(2 * sizeof *all), *one = all + 1;
     for (int32_t i = 0; i < answers->count; i++) {

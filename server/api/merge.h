@@ -21,8 +21,8 @@ struct node_answers {
 
 /* Each gives the reply, with the nodes that did not answer in `silent` and `nodes_silent`. */
 typedef void merge_function(struct node_answers *answers, struct api_reply reply);
-merge_function merge_public_rooms, merge_boards, merge_recent_matches, merge_room_pages,
-    merge_match_pages, merge_nodes, merge_bans, merge_changes;
+merge_function merge_boards, merge_recent_matches, merge_room_pages, merge_match_pages, merge_nodes,
+    merge_bans, merge_changes;
 
 /* A cluster's cursor is each node's own, as in "AB.12-CD.7". */
 bool cursor_is_composite(const char *cursor);

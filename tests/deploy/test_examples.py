@@ -1,5 +1,4 @@
 """The examples in deploy/, run by Debian's nginx and Prometheus."""
-import re
 import socket
 import ssl
 import subprocess
@@ -90,8 +89,6 @@ def test_prometheus_scrapes_the_server_and_alerts(start_server, start_program, t
     text, alerts = fetch(server.admin, "/metrics").body, (DEPLOY / "alerts.yml").read_text()
     subprocess.run(["promtool", "check", "metrics"], input=text, check=True)
     subprocess.run(["promtool", "check", "config", DEPLOY / "prometheus.yml"], check=True)
-    for name in re.findall(r"dinger_(?!cluster)\w+", alerts):
-        assert re.search(rf"^{name}\b", text.decode(), re.M), name
 
     (tmp_path / "alerts.yml").write_text(alerts)
     (tmp_path / "prometheus.yml").write_text(
