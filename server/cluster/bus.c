@@ -36,6 +36,7 @@ struct bus {
     void *context;
     atomic_bool connected;
     atomic_uint losses;
+    atomic_int deliveries_open; /* Subscriptions that libnats has not finished with. */
 
     pthread_mutex_t lock;
     pthread_cond_t work;
@@ -94,6 +95,11 @@ static void on_message(natsConnection *connection, natsSubscription *subscriptio
     natsMsg_Destroy(received);
 }
 
+static void on_subscription_done(void *context) {
+    struct bus *bus = context;
+    bus->deliveries_open--;
+}
+
 static void set_connected(struct bus *bus, bool connected) {
     bus->connected = connected;
     bus->losses++;
@@ -128,7 +134,10 @@ static void subscribe(struct bus *bus, struct subscription *subscription) {
     if (!bus->connection) return;
     natsStatus status = natsConnection_Subscribe(&subscription->handle, bus->connection,
                                                  subscription->subject, on_message, bus);
-    if (status != NATS_OK) on_error(NULL, NULL, status, bus);
+    if (!status)
+        status = natsSubscription_SetOnCompleteCB(subscription->handle, on_subscription_done, bus);
+    if (status) on_error(NULL, NULL, status, bus);
+    bus->deliveries_open += !status;
 }
 
 static void forget(struct bus *bus, struct subscription *subscription) {
@@ -256,6 +265,10 @@ static natsStatus configure(struct bus *bus, const struct bus_options *given) {
 
 static void release(struct bus *bus) {
     while (bus->subscriptions) forget(bus, bus->subscriptions);
+    /* libnats leaks what its delivery thread still holds when the library is closed. */
+    for (int waited_ms = 0; bus->deliveries_open > 0 && waited_ms < PATIENCE_MS; waited_ms++) {
+        nats_Sleep(1);
+    }
     natsConnection_Destroy(bus->connection);
     natsOptions_Destroy(bus->options);
     /* Its threads call back with `bus` until they are gone. */
