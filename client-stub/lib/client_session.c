@@ -161,7 +161,8 @@ static bool on_lost(struct dg_client *client, int32_t code, const char *message,
         aim_entry_at_seat(client);
         start_trying(client, session->reconnect_timeout_ms);
     }
-    if (!was_joined || code == DG_SHUTTING_DOWN) dg_route_try_spare(&client->route);
+    bool node_is_gone = code == DG_SHUTTING_DOWN || code == DG_UNREACHABLE;
+    if (node_is_gone || !was_joined) dg_route_try_spare(&client->route);
     session->last_error = code;
     client->route.hops = 0;
     back_off(client);

@@ -5,6 +5,7 @@
 #include "tests/simnet/world.h"
 
 enum {
+    CROWD = 28, /* Enough that the server sends to them apart from the players. */
     MISHAPS_MAX = 14,
     LULL_MS_MAX = 4000,
     OUTAGE_MS_MAX = 20000,
@@ -34,7 +35,7 @@ static void enter(struct actor *actor) {
 }
 
 static void on_closed(struct actor *actor, const struct dg_client_error *error) {
-    /* Only a power cut may take a seat, by losing the commit that gave it. */
+    /* A power cut may lose the commit that gave a seat, and a full disk may refuse it. */
     bool lost_seat = error->code == DG_BAD_TOKEN && actor->world->power_cuts > 0;
     if (lost_seat || error->code == DG_STORAGE_FAILED) {
         enter(actor);
@@ -237,7 +238,8 @@ bool storm_run(uint64_t seed, enum storm_fault fault, struct storm_totals *total
     machine_start(world);
     pick_weather(world);
     open_room(world);
-    for (int32_t left = 1 + world_draw(world, 4); left > 0; left--) add_member(world);
+    int32_t members = world_chance(world, 5) ? CROWD : 1 + world_draw(world, 4);
+    for (; members > 0; members--) add_member(world);
     for (int32_t left = world_draw(world, MISHAPS_MAX); left >= 0 && world->server; left--) {
         world_run(world, world_draw(world, LULL_MS_MAX));
         strike(world);

@@ -243,7 +243,7 @@ static void a_spectator_moves_when_its_node_dies(void **state) {
     puppet_destroy(home);
     home = NULL;
 
-    assert_within(world, 20000, other->counts[DG_REQUEST_JOIN] == 1);
+    assert_within(world, 13500, other->counts[DG_REQUEST_JOIN] == 1);
     assert_string_equal(other->last.as.join.code, watch_code);
     assert_int_equal(other->last.as.join.position.seq, 11);
     puppet_say(other, &(struct dg_reply){.type = DG_REPLY_RESUMED, .as.resumed = {1, 11, 0}});
