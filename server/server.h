@@ -47,6 +47,7 @@ struct server_options {
 struct server_stats {
     int32_t rooms, matches_running, players, spectators, connections;
     uint64_t swings, events, deliveries, handshakes, resumes, matches_ended;
+    uint64_t handshake_ns; /* Spent on key agreement. */
     uint64_t refusals[DG_ERROR_COUNT];
     struct histogram swing_to_send, commit;
 };

@@ -9,7 +9,19 @@ int64_t pump_now_ms(const struct pump *pump) {
     return pump->unix_offset_ms + (int64_t)uv_now(pump->timer.loop);
 }
 
+static void watch_strain(struct pump *pump, int64_t now_ms) {
+    if (now_ms - pump->strain.at_ms < STRAIN_WINDOW_MS) return;
+    struct timespec cpu;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
+    struct strain_reading reading = {now_ms,
+                                     (uint64_t)cpu.tv_sec * 1000000000 + (uint64_t)cpu.tv_nsec,
+                                     server_stats(pump->server)->handshake_ns};
+    server_set_overloaded(pump->server, strain_is_too_high(&pump->strain, &reading));
+    pump->strain = reading;
+}
+
 static void note_waking(struct pump *pump) {
+    watch_strain(pump, pump_now_ms(pump));
     if (!pump->woke_ns) pump->woke_ns = uv_hrtime();
 }
 

@@ -3,6 +3,7 @@
 #ifndef DG_SERVER_PUMP_H
 #define DG_SERVER_PUMP_H
 
+#include "server/daemon/strain.h"
 #include "server/server.h"
 
 #include <uv.h>
@@ -22,6 +23,7 @@ struct pump {
     uv_async_t wake;
     int64_t unix_offset_ms, timer_due_ms;
     uint64_t woke_ns;
+    struct strain_reading strain; /* At the start of the current window. */
 };
 
 /* Its handles close with the loop's. */

@@ -5,6 +5,7 @@
 #include "server/hub/record.h"
 #include "server/hub/session.h"
 #include "server/hub/venue.h"
+#include "server/log.h"
 
 #include <sodium.h>
 
@@ -132,6 +133,11 @@ void server_set_catalog(struct server *server, const struct catalog *catalog) {
 }
 
 void server_set_overloaded(struct server *server, bool overloaded) {
+    if (overloaded && !server->overloaded) {
+        log_line(LOG_LEVEL_WARNING, "overloaded", 0, 0,
+                 "one core no longer keeps up with %d members, so newcomers get server_full",
+                 hub_members(server));
+    }
     server->overloaded = overloaded;
 }
 

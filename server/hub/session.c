@@ -197,10 +197,12 @@ static void shake_hands(struct session *session, const uint8_t *hello, size_t le
         return;
     }
     uint8_t random[DG_KEY_BYTES], reply[DG_HELLO_REPLY_BYTES];
+    uint64_t began_ns = hub_clock_ns(server);
     randombytes_buf(random, sizeof random);
     bool accepted =
         dg_channel_accept(&session->channel, &server->keys, random, hello, length, reply);
     sodium_memzero(random, sizeof random);
+    server->stats.handshake_ns += hub_clock_ns(server) - began_ns;
     if (!accepted) {
         session_dismiss(session, DG_BAD_MESSAGE);
         return;
