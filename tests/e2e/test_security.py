@@ -1,4 +1,5 @@
 """What someone on the path, or without the right secret, can see and do."""
+import json
 import re
 import socket
 import struct
@@ -11,9 +12,10 @@ from pathlib import Path
 import enet
 import jwt
 import pytest
+from dissononce.extras.meta.protocol.factory import NoiseProtocolFactory
 
 from datagrams import SEND_RELIABLE, commands_in, connect_datagram, error_number, messages_in
-from harness import Client, Server, dinger
+from harness import ROOT, Client, Server, dinger
 from http_harness import ask_admin
 from relay import Relay
 
@@ -73,20 +75,67 @@ def test_altered_traffic_is_refused(server):
             assert listed.returncode == 1 and "bad_key" in listed.stderr
 
 
-def test_a_replayed_session_is_refused(server):
-    with Relay(server) as relay:
-        assert bots(relay).returncode == 0
-    hello, create = messages_in(relay.ups)[:2]
-    assert len(hello) == HELLO_BYTES
+class Connection:
+    """Messages as bytes."""
 
-    host = enet.Host(enet.Address(b"127.0.0.1", 0), 1, 1, 0, 0)
-    peer = host.connect(enet.Address(b"127.0.0.1", server.port), 1)
-    assert host.service(30000).type == enet.EVENT_TYPE_CONNECT
-    for message in (hello, create):
-        peer.send(0, enet.Packet(message, enet.PACKET_FLAG_RELIABLE))
-    while (event := host.service(30000)).type == enet.EVENT_TYPE_RECEIVE:
-        pass
-    assert (event.type, event.data) == (enet.EVENT_TYPE_DISCONNECT, error_number("bad_key"))
+    def __init__(self, server):
+        self.host = enet.Host(enet.Address(b"127.0.0.1", 0), 1, 1, 0, 0)
+        self.peer = self.host.connect(enet.Address(b"127.0.0.1", server.port), 1)
+        assert self.host.service(30000).type == enet.EVENT_TYPE_CONNECT
+
+    def ask(self, message):
+        self.last_sent = bytes(message)
+        self.peer.send(0, enet.Packet(self.last_sent, enet.PACKET_FLAG_RELIABLE))
+        event = self.host.service(30000)
+        assert event.type == enet.EVENT_TYPE_RECEIVE
+        return event.packet.data
+
+    def wait_closed(self):
+        while (event := self.host.service(30000)).type == enet.EVENT_TYPE_RECEIVE:
+            pass
+        return event.data
+
+
+def shake_hands(connection, server):
+    """With another Noise library. Returns the ciphers for sending and for receiving."""
+    header = b"\xd1\x01\x00"
+    noise = NoiseProtocolFactory().get_noise_protocol("Noise_NX_25519_ChaChaPoly_SHA256")
+    handshake, first = noise.create_handshakestate(), bytearray()
+    handshake.initialize(noise.pattern, True, b"dinger" + header)
+    handshake.write_message(b"", first)
+    ciphers = handshake.read_message(connection.ask(header + first), bytearray())
+    assert handshake.rs.data.hex() == server.key
+    return ciphers
+
+
+def binary_create():
+    vectors = map(json.loads, (ROOT / "proto/vectors/messages.jsonl").read_bytes().splitlines())
+    return next(bytes.fromhex(each["binary"]) for each in vectors
+                if each["json"]["type"] == "create")
+
+
+def test_a_token_from_an_encrypted_connection_is_refused_on_a_plain_one(server):
+    connection = Connection(server)
+    sending, receiving = shake_hands(connection, server)
+    joined = receiving.decrypt_with_ad(
+        b"", connection.ask(sending.encrypt_with_ad(b"", binary_create())))
+    token = re.search(rb"\w\w[0-9a-f]{32}", joined)[0].decode()
+    assert server.client().refused("resume", token=token)["code"] == "bad_token"
+
+
+def test_a_replayed_message_or_session_is_refused(server):
+    original = Connection(server)
+    sending, _ = shake_hands(original, server)
+    hello, create = original.last_sent, sending.encrypt_with_ad(b"", binary_create())
+    original.ask(create)
+    original.ask(create)
+    assert original.wait_closed() == error_number("bad_key")
+
+    copy = Connection(server)
+    copy.ask(hello)
+    copy.ask(create)
+    assert copy.wait_closed() == error_number("bad_key")
+    assert len(ask_admin(server, "/admin/rooms").json["rooms"]) == 1
 
 
 def test_a_server_with_another_key_is_told_nothing(server, tmp_path):

@@ -134,6 +134,7 @@ def test_draining_and_stopping_are_named_under_loss(server):
         relay.up = bytes  # A stopping server waits only a second.
         server.process.send_signal(signal.SIGINT)
         assert_dismissed(host, "shutting_down")
+        assert server.process.wait(30) == 0
 
 
 def test_a_restarted_server_resets_a_stock_client(server):
