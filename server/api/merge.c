@@ -32,7 +32,7 @@ static const char *text_in(const cJSON *object, const char *key) {
 /* The caller owns it. NULL when the node's list has no more objects. */
 static cJSON *take_next(struct node_answer *answer, const char *key) {
     cJSON *list = has_succeeded(answer) ? cJSON_GetObjectItem(answer->json, key) : NULL;
-    if (!cJSON_IsArray(list) || !cJSON_IsObject(list->child)) return NULL;
+    if (!list || !cJSON_IsArray(list) || !cJSON_IsObject(list->child)) return NULL;
     return cJSON_DetachItemFromArray(list, 0);
 }
 

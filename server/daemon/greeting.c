@@ -60,7 +60,7 @@ static void print_invitation(const struct config *config, const char *key) {
     printf("\nOpen these in your firewall, or forward them on your router to this machine:\n"
            "  UDP %u (the game) and TCP %u (the web page)\n"
            "A friend runs:\n"
-           "  dinger play --server %s --key %s\n",
+           "  dinger play --server %s --pin %s\n",
            config->listen.address.port, config->http.address.port, address, key);
     if (ip_is_loopback(&config->listen.address.ip))
         puts("The `listen` setting keeps the game on loopback, so only this machine can join.");

@@ -6,7 +6,7 @@ import socket
 import stat
 import subprocess
 
-from harness import AT_ONCE, BIN, PATIENCE_S, ROOT, wait_for
+from harness import AT_ONCE, BIN, PATIENCE_S, ROOT, dinger, wait_for
 from http_harness import SHORT_WALL, Stream, admin, fetch, metrics
 
 
@@ -72,7 +72,8 @@ def test_a_port_that_only_follows_the_games_gives_way(server, tmp_path):
 def test_public_prints_how_to_join(start_server):
     server = start_server("--public", "--public-url", "https://derby.example")
     assert f"UDP {server.port} (the game) and TCP {server.web.split(':')[1]}" in server.log()
-    assert f"dinger play --server derby.example:{server.port} --key {server.key}" in server.log()
+    assert f"dinger play --server derby.example:{server.port} --pin {server.key}" in server.log()
+    assert "  --pin KEY" in dinger("play", "--help").stdout
     joined = server.create().joined
     assert joined["watch_url"] == "https://derby.example/watch/" + joined["watch_code"]
 

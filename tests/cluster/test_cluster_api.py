@@ -1,0 +1,131 @@
+"""The web and admin APIs of a cluster, asked through a node that does not hold the answer."""
+import json
+import re
+import signal
+import subprocess
+
+import pytest
+
+from harness import BIN, PATIENCE_S, ROOT, dinger, wait_for
+from http_harness import SHORT_MATCH, admin, ask_admin, fetch, metrics, short_rules
+
+
+@pytest.fixture
+def start_nodes(broker, start_server):
+    def start(*flags):
+        nodes = [start_server("--nats", broker.url, *flags) for _ in range(3)]
+        wait_for(lambda: all(metrics(node)["cluster_nodes"] == 2 for node in nodes), "every node")
+        return nodes
+    return start
+
+
+def prefix(node):
+    return ask_admin(node, "/admin/status").json["node"]
+
+
+def room_on(node, **plan):
+    return ask_admin(node, f"/admin/rooms?node={prefix(node)}", "POST", plan).json
+
+
+def match_on(node, name, **plan):
+    host = node.join(room_on(node, rules=SHORT_MATCH, **plan)["code"], name=name)
+    host.swing(host.swing(host.start()["next"]["turn"])["next"]["turn"])
+    return host.expect("ended")["match"]
+
+
+def test_public_lists_and_replays_cover_every_node(start_nodes, tmp_path):
+    front, *others = nodes = start_nodes(*short_rules(tmp_path))
+    matches = [match_on(node, f"P{n}", public=True) for n, node in enumerate(nodes)]
+    private = match_on(others[0], "Private")
+
+    assert fetch(front.web, "/api/rooms").json["total"] == 3
+    boards = fetch(front.web, "/api/leaderboard").json
+    assert {team["match"] for team in boards["teams"]} == set(matches)
+    assert boards["nodes_silent"] == 0
+    recent = fetch(front.web, "/api/matches?limit=2").json["matches"]
+    assert [match["match"] for match in recent] == [matches[2], matches[1]]
+    path = "/api/matches/" + private
+    assert fetch(front.web, path).body == fetch(others[0].web, path).body
+    assert fetch(front.web, "/api/matches/" + "0" * 32).status == 404
+    assert fetch(front.web, "/api/matches?limit=0").status == 400
+    assert fetch(front.web, f"/admin/rooms?node={prefix(others[0])}").status == 404
+
+
+def test_an_admin_reaches_every_node_from_one(start_nodes):
+    front, owner, third = start_nodes()
+    rooms = [room_on(node) for node in (owner, owner, third)]
+    host = owner.join(rooms[0]["code"], name="Ann")
+    guest = owner.client(source="127.0.0.5").enter("join", code=rooms[0]["code"], name="Bo")
+
+    page = ask_admin(front, "/admin/rooms?limit=1").json
+    rest = ask_admin(third, "/admin/rooms?limit=1&after=" + page["cursor"]).json
+    assert (page["more"], rest["more"]) == (True, False)
+    assert sorted(room["id"] for room in page["rooms"] + rest["rooms"]) == sorted(
+        room["id"] for room in rooms)
+    assert all(room["id"] in admin(front, "list") for room in rooms)
+    assert "Ann (host)" in admin(front, "inspect", rooms[0]["watch_code"].lower())
+    admin(front, "announce", "Hello", rooms[0]["id"])
+    assert host.expect("notice")["message"] == "Hello"
+    assert ask_admin(front, "/admin/announce", "POST", {"text": "x", "room": "y"}).status == 404
+
+    admin(front, "ban", "127.0.0.5")
+    guest.expect("error", code="banned")
+    [ban] = ask_admin(third, "/admin/bans").json["bans"]
+    assert len(ban["nodes"]) == 3
+    admin(third, "unban", "127.0.0.5")
+    assert "No address" in admin(owner, "bans")
+    admin(front, "close", rooms[0]["id"])
+    host.expect("error", code="room_closed")
+
+    assert prefix(third) in dinger("top", "--data", front.data).stdout
+    admin(front, "drain", "--node", prefix(third))
+    assert third.process.wait(PATIENCE_S) == 0
+    assert metrics(front)["draining"] == 0
+
+
+def test_a_silent_node_is_named_and_its_matches_come_later(start_nodes):
+    front, away, _ = start_nodes()
+    name, room = prefix(away), room_on(away)
+    first = {match_on(front, "Ann"), match_on(away, "Bo")}
+    page = ask_admin(front, "/admin/matches?after=0").json
+    assert {match["match"] for match in page["matches"]} == first
+    missed = match_on(away, "Cy")
+
+    away.kill()
+    page = ask_admin(front, "/admin/matches?after=" + page["cursor"]).json
+    assert (page["matches"], page["silent"]) == ([], [name])
+    for path in ("/admin/rooms/" + room["id"], "/api/matches/" + missed):
+        assert ask_admin(front, path).json["code"] == "room_unavailable"
+    done = dinger("admin", "ban", "192.0.2.1", "--data", front.data)
+    assert done.returncode == 1 and f"did not answer: {name}" in done.stderr
+
+    away.start()
+    wait_for(lambda: not ask_admin(front, "/admin/nodes").json["silent"], "the node to be heard")
+    page = ask_admin(front, "/admin/matches?after=" + page["cursor"]).json
+    assert [match["match"] for match in page["matches"]] == [missed]
+    assert name not in ask_admin(front, "/admin/bans").json["bans"][0]["nodes"]
+
+
+def test_a_draining_node_passes_on_a_backends_new_room(start_nodes):
+    front, *_ = start_nodes()
+    front.join(room_on(front)["code"]).start()
+    admin(front, "drain")
+    made = ask_admin(front, "/admin/rooms", "POST", {"public": True}).json
+    assert made["public"] and not made["id"].startswith(prefix(front))
+
+
+def test_the_local_cluster_starts_and_stops_with_one_command(tmp_path):
+    with subprocess.Popen([ROOT / "deploy/local-cluster.sh", BIN, tmp_path, "2", "0"],
+                          stdout=subprocess.PIPE, text=True) as script:
+        try:
+            assert any("The cluster is up" in line for line in script.stdout)
+            wait_for(lambda: len(json.loads(dinger(
+                "admin", "nodes", "--json", "--data", tmp_path / "node0").stdout)["nodes"]) == 2,
+                "both nodes")
+            card = json.loads((tmp_path / "node0/server.json").read_text())
+            text = fetch(card["admin"], "/metrics").body.decode()
+            for name in re.findall(r"dinger_\w+", (ROOT / "deploy/alerts.yml").read_text()):
+                assert re.search(rf"^{name}\b", text, re.M), name
+        finally:
+            script.send_signal(signal.SIGINT)
+    assert not list(tmp_path.glob("*/server.json")) and not list(tmp_path.glob("*.ports"))
