@@ -46,6 +46,7 @@ struct member {
     uint32_t asides_sent;
     int64_t seq_sent;
     bool unconfirmed; /* Its last event went unacknowledged. */
+    bool reads_binary;
     struct member *prev, *next;
 };
 

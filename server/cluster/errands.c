@@ -9,6 +9,7 @@
 
 struct errand {
     struct member_wait wait;
+    struct member_wait **held_at; /* In the session. */
     struct cluster *cluster;
     struct dg_request request;
 };
@@ -16,8 +17,11 @@ struct errand {
 static void run(struct cluster *cluster, struct session *session, const struct dg_request *request,
                 enum cluster_topic topic, const char *node, cluster_done *done) {
     struct errand *errand = must_allocate(sizeof *errand);
-    *errand = (struct errand){{&session->member}, cluster, *request};
-    session->member.wait = &errand->wait;
+    /* A list is waited for apart, so that the client may enter a room meanwhile. */
+    struct member_wait **held_at =
+        topic == TOPIC_ROOMS ? &session->rooms_wait : &session->member.wait;
+    *errand = (struct errand){{&session->member}, held_at, cluster, *request};
+    *held_at = &errand->wait;
     uint8_t bytes[sizeof *request];
     struct dg_buffer out = DG_BUFFER_ON(bytes);
     if (topic == TOPIC_OPEN_SEAT) {
@@ -33,7 +37,7 @@ static void run(struct cluster *cluster, struct session *session, const struct d
 static struct session *come_back(struct errand *errand) {
     struct member *member = errand->wait.member;
     if (!member) return NULL;
-    member->wait = NULL;
+    *errand->held_at = NULL;
     return CONTAINER_OF(member, struct session, member);
 }
 
@@ -214,7 +218,7 @@ static void lists_answered(void *context, const struct cluster_answer *answers, 
 }
 
 static enum dg_error list(void *context, struct session *session) {
-    if (session->member.wait) return DG_RATE_LIMITED;
+    if (session->rooms_wait) return DG_RATE_LIMITED;
     run(context, session, &(struct dg_request){DG_REQUEST_LIST}, TOPIC_ROOMS, NULL, lists_answered);
     return DG_OK;
 }

@@ -140,6 +140,21 @@ bool audience_can_continue(const struct venue *venue, const struct dg_position *
     return journal_continues(&venue->journal, position);
 }
 
+/* A catch-up is queued all at once, so it must leave room in the backlog for what follows. */
+static bool can_catch_up(const struct member *member, const struct dg_position *position) {
+    const struct venue *venue = member->venue;
+    if (!audience_can_continue(venue, position)) return false;
+    size_t bytes = 0, bytes_max = (size_t)venue->server->options.limits.backlog_bytes_max / 4 * 3;
+    const struct post *post;
+    for (int64_t seq = position->seq + 1; (post = journal_find(&venue->journal, seq)); seq++) {
+        size_t length = post->length;
+        if (!member->reads_binary) post_json(venue->server, post, &length);
+        bytes += length;
+        if (bytes > bytes_max) return false;
+    }
+    return true;
+}
+
 static void fill_resumed(const struct venue *venue, struct dg_reply *reply) {
     reply->type = DG_REPLY_RESUMED;
     reply->as.resumed = (struct dg_resumed){venue->epoch, venue->room.match.seq,
@@ -160,7 +175,7 @@ void audience_admit(struct venue *venue, struct member *member, int32_t player_i
         venue->audience++;
         server->stats.spectators++;
     }
-    if (!audience_can_continue(venue, position)) {
+    if (!can_catch_up(member, position)) {
         send_joined(member, token);
         return;
     }
@@ -180,8 +195,7 @@ void audience_repeat(struct member *member, int64_t seq, const char *token) {
     const struct venue *venue = member->venue;
     struct dg_position position = {true, venue->epoch, seq};
     member->seq_sent = seq;
-    if (audience_can_continue(venue, &position) ? send_events(member, false)
-                                                : send_joined(member, token)) {
+    if (can_catch_up(member, &position) ? send_events(member, false) : send_joined(member, token)) {
         struct dg_reply reply;
         fill_mark(venue, &reply);
         deliver_reply(member, &reply, -1);

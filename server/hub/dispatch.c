@@ -9,15 +9,31 @@
 
 enum {
     ORDERS_QUEUED_MAX = 64,
-    /* A list is many times the size of its request, so it counts as this many more messages. */
+    /* An answer many times the size of its request counts as more messages. */
     LIST_EXTRA_COST = 9,
+    SNAPSHOT_EXTRA_COST = 9,
+    REPEATED_EVENTS_A_MESSAGE = 4,
 };
+
+static void charge_extra(struct session *session, int32_t messages) {
+    const struct server *server = session->server;
+    bucket_charge(&session->messages, server->options.limits.messages, messages, server->now_ms);
+}
+
+static enum dg_error repeat_events(struct session *session, int64_t seq) {
+    const struct venue *venue = session->member.venue;
+    if (!venue) return DG_NOT_JOINED;
+    int64_t missed = venue->room.match.seq - seq;
+    bool are_kept = missed >= 0 && missed <= venue->journal.count;
+    charge_extra(session,
+                 are_kept ? (int32_t)missed / REPEATED_EVENTS_A_MESSAGE : SNAPSHOT_EXTRA_COST);
+    audience_repeat(&session->member, seq, session->token);
+    return DG_OK;
+}
 
 static enum dg_error list_rooms(struct session *session) {
     struct server *server = session->server;
-    for (int i = 0; i < LIST_EXTRA_COST; i++) {
-        bucket_take(&session->messages, server->options.limits.messages, server->now_ms);
-    }
+    charge_extra(session, LIST_EXTRA_COST);
     if (server->cluster) return server->cluster->list(server->cluster->context, session);
     struct dg_reply reply;
     reply.type = DG_REPLY_ROOMS;
@@ -68,9 +84,7 @@ static enum dg_error route(struct session *session, struct dg_request *request) 
     case DG_REQUEST_LIST:
         return list_rooms(session);
     case DG_REQUEST_SYNC:
-        if (!session->member.venue) return DG_NOT_JOINED;
-        audience_repeat(&session->member, request->as.sync_seq, session->token);
-        return DG_OK;
+        return repeat_events(session, request->as.sync_seq);
     case DG_REQUEST_LEAVE:
         if (session->seat) return queue_order(session, request);
         session_dismiss(session, DG_LEFT);

@@ -11,14 +11,14 @@ bool bucket_has(const struct bucket *bucket, struct rate rate, int64_t now_ms) {
     return bucket->full_at_us - now_ms * 1000 <= (rate.burst - 1) * token_us(rate);
 }
 
-static void bucket_charge(struct bucket *bucket, struct rate rate, int64_t now_ms) {
+void bucket_charge(struct bucket *bucket, struct rate rate, int32_t tokens, int64_t now_ms) {
     if (bucket->full_at_us < now_ms * 1000) bucket->full_at_us = now_ms * 1000;
-    bucket->full_at_us += token_us(rate);
+    bucket->full_at_us += tokens * token_us(rate);
 }
 
 bool bucket_take(struct bucket *bucket, struct rate rate, int64_t now_ms) {
     if (!bucket_has(bucket, rate, now_ms)) return false;
-    bucket_charge(bucket, rate, now_ms);
+    bucket_charge(bucket, rate, 1, now_ms);
     return true;
 }
 
@@ -44,8 +44,8 @@ bool guard_take(const struct server *server, struct guard *guard, enum allowance
 }
 
 void guard_charge(const struct server *server, struct guard *guard, enum allowance allowance) {
-    if (guard)
-        bucket_charge(&guard->buckets[allowance], rate_of(server, allowance), server->now_ms);
+    if (!guard) return;
+    bucket_charge(&guard->buckets[allowance], rate_of(server, allowance), 1, server->now_ms);
 }
 
 static bool owes_nothing(const struct guard *guard, int64_t now_ms) {

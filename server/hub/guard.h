@@ -14,6 +14,8 @@ struct bucket {
 
 bool bucket_has(const struct bucket *bucket, struct rate rate, int64_t now_ms);
 bool bucket_take(struct bucket *bucket, struct rate rate, int64_t now_ms);
+/* Takes them even if they are not there, and leaves a debt. */
+void bucket_charge(struct bucket *bucket, struct rate rate, int32_t tokens, int64_t now_ms);
 void bucket_give_back(struct bucket *bucket, struct rate rate);
 
 enum allowance { ALLOW_HANDSHAKE, ALLOW_ROOM, ALLOW_EVENT, ALLOW_GUESS, ALLOWANCE_COUNT };

@@ -6,7 +6,6 @@
 
 enum {
     JOURNAL_EVENTS_MAX = 256,
-    /* Even as JSON, a whole catch-up stays under the default limit on a member's backlog. */
     JOURNAL_BYTES_MAX = 64 * 1024,
 };
 

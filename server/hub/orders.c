@@ -161,8 +161,8 @@ static bool decide_order(struct step *step, const struct room_view *view) {
         order->seat->farewell = DG_LEFT;
     } else if (venue->server->store_failing) {
         code = DG_STORAGE_FAILED;
+        /* If a turn is due, the next review holds the room and tells all its players. */
         venue->room.turn_interrupted = true;
-        venue_list(venue, VENUES_HELD, true);
     } else if (order->kind == ORDER_ADMIT) {
         code = decide_admission(step, view, &problem);
     } else if (order->kind == ORDER_REQUEST) {

@@ -71,6 +71,7 @@ void session_turn_away(struct session *session, enum dg_error code, const char *
 static void destroy(struct session *session, enum dg_error reason) {
     struct server *server = session->server;
     member_leave(&session->member);
+    if (session->rooms_wait) session->rooms_wait->member = NULL;
     if (session->seat) seat_vacate(session->seat, reason);
     DL_DELETE(server->sessions[session->list], session);
     guard_release(server, session->guard);
@@ -210,6 +211,7 @@ static void shake_hands(struct session *session, const uint8_t *hello, size_t le
     server->stats.handshakes++;
     session->has_dialect = true;
     session->dialect = DG_DIALECT_BINARY;
+    session->member.reads_binary = true;
     link_send(session->link, reply, sizeof reply);
 }
 

@@ -11,7 +11,8 @@ struct session {
     struct link *link;
     struct seat *seat;
     struct guard *guard;
-    uint64_t serial; /* Rises in the order of opening. */
+    struct member_wait *rooms_wait; /* Set while other nodes owe it their lists. */
+    uint64_t serial;                /* Rises in the order of opening. */
     struct dg_channel channel;
     bool has_dialect;
     uint8_t dialect; /* enum dg_dialect */

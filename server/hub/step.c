@@ -97,9 +97,17 @@ static void note_event(struct venue *venue, const struct dg_event *event) {
     }
 }
 
+/* No request stands behind a forfeit, and short turns would store a match for one `start`. */
+static void charge_forfeit(const struct venue *venue, const struct dg_event *event) {
+    if (event->type != DG_EVENT_RESULT || !event->as.result.timed_out) return;
+    const struct session *batter = seat_of_player(venue, event->as.result.player)->session;
+    if (batter) guard_charge(venue->server, batter->guard, ALLOW_EVENT);
+}
+
 static void seat_newcomer(struct step *step) {
     struct seat *seat = step->newcomer;
     struct seat *former = seat_of_player(step->venue, step->newcomer_player);
+    seat->awaited = former && former->awaited;
     if (former) seat_destroy(former, DG_REPLACED);
     seat->player = step->newcomer_player;
     log_line(LOG_LEVEL_DEBUG, "player_joined", step->venue->id, seat->player, "seat taken");
@@ -115,6 +123,7 @@ static void apply(struct step *step) {
         if (event->type == DG_EVENT_STARTED) venue->plan.choices = step->choices;
         if (event->type == DG_EVENT_ROSTER) remove_seats_not_in_roster(venue);
         note_event(venue, event);
+        charge_forfeit(venue, event);
         audience_publish(venue, event, step->posts[i]);
         step->posts[i] = NULL;
     }

@@ -217,6 +217,15 @@ def test_lists_and_quick_join_cover_every_node(nodes):
     assert seeker.enter("quick_join", name="Bo", game="passing").joined["public"]
 
 
+def test_a_list_that_is_still_awaited_does_not_bar_the_door(nodes):
+    nodes[1].kill()
+    client = nodes[0].client()
+    client.send("list")
+    client.send("create", name="Ann", stay=True)
+    client.wait(lambda: len(client.inbox) == 2, "both answers")
+    assert {answer["type"] for answer in client.inbox} == {"joined", "rooms"}
+
+
 def refusal_to_start(folder, *flags):
     done = subprocess.run([BIN / "dingerd", "--listen", "127.0.0.1:0", "--data", folder,
                            *map(str, flags)], capture_output=True, text=True, timeout=60)

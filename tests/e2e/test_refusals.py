@@ -1,5 +1,8 @@
 """Bad messages and full servers get a named error, and harm nobody else."""
 import json
+import time
+
+import pytest
 
 from harness import AT_ONCE
 
@@ -106,6 +109,38 @@ def test_a_flood_of_messages_is_slowed_and_then_cut_off(server):
         flooder.send("sync", seq=1)
     assert flooder.expect("error")["code"] == "rate_limited" and flooder.wait_closed()
     assert ann.start()
+
+
+@pytest.mark.parametrize("type, fields", [("list", {}), ("sync", {"seq": 999})])
+def test_a_large_answer_costs_more_even_when_the_allowance_is_low(start_server, type, fields):
+    server = start_server("--messages-burst", 2, "--messages-per-second", 1)
+    ann = server.create()
+    ann.send(type, **fields)
+    ann.expect("rooms", "mark")
+    time.sleep(1.1)
+    assert ann.refused(type, **fields)["code"] == "rate_limited"
+
+
+def test_turns_that_run_out_count_among_an_addresss_events(start_server):
+    server = start_server("--address-events-burst", 10, "--address-events-per-second", 1)
+    ann = server.create(rules={"outs": 30, "turn_ms": 1, "show_ms": 0})
+    ann.start()
+    ann.expect("ended")
+    assert ann.refused("start")["code"] == "rate_limited"
+
+
+def test_a_catch_up_that_would_overflow_the_backlog_is_a_snapshot(start_server):
+    server = start_server("--backlog-bytes-max", 16384)
+    ann = server.create(rules={"outs": 100, "show_ms": 0})
+    ann.start()
+    for turn in range(1, 41):
+        last = ann.swing(turn)
+    fan = server.join(ann.joined["watch_code"], epoch=ann.joined["epoch"], seq=2)
+    assert fan.joined["seq"] == last["seq"]
+    fan.send("sync", seq=2)
+    fan.expect("joined")
+    fan.send("sync", seq=last["seq"] - 1)
+    assert fan.expect("result") == last
 
 
 def test_a_full_server_says_so_sheds_spectators_first_and_lets_players_resume(start_server):

@@ -178,6 +178,17 @@ def test_only_a_genuine_ticket_gets_a_seat(start_server, secret_file):
     assert not [secret for secret in secrets if secret in server.log()]
 
 
+def test_a_restart_costs_no_strike_to_a_batter_who_returns_by_ticket(start_server, secret_file):
+    server = start_server("--ticket-secret-file", secret_file)
+    host = server.create(ticket=ticket())
+    turn = host.start()["next"]
+    server.kill()
+    server.start()
+    back = server.join(host.joined["code"], ticket=ticket())
+    assert back.joined["player"] == host.joined["player"]
+    assert back.expect("roster", timeout_s=10)["next"] == turn
+
+
 def test_another_library_accepts_our_tickets(secret_file):
     minted = dinger("ticket", "--secret", secret_file, "--player", "7", "--name", 'Å"sa',
                     "--role", "player")

@@ -192,6 +192,17 @@ def test_a_file_size_limit_holds_play_until_it_is_lifted(server):
     assert verified(server.data)["turns"] == sum(e["type"] == "result" for e in player.events)
 
 
+def test_a_whole_team_is_told_when_another_room_has_met_a_failing_disk(server):
+    player = Player(server)
+    ann = server.create(rules={"turn_ms": 600000})
+    bo = server.join(ann.joined["code"])
+    ann.start()
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY))
+    play_until_held(player)
+    assert ann.refused("swing", turn=1, zone="nice")["code"] == "storage_failed"
+    assert bo.expect("error", timeout_s=10)["code"] == "storage_failed"
+
+
 class SmallDiskServer(Server):
     """Has a 4 MiB tmpfs for its data, in a mount namespace of its own."""
 
