@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import AT_ONCE, Client, Server, dinger
+from http_harness import SHORT_WALL
 from storage_helpers import Player, sql, stored_events, verified
 
 
@@ -15,7 +16,10 @@ def played(tmp_path_factory):
     """A stopped server's folder. Its rules are the operator's own, so its matches are ranked."""
     folder = tmp_path_factory.mktemp("history")
     (folder / "rules.json").write_text(json.dumps({**AT_ONCE, "outs": 3}))
-    server = Server(folder, "--rules", folder / "rules.json").start()
+    # So near that every perfect swing is a home run, whatever its seed.
+    (folder / "park.json").write_text(json.dumps({"name": "classic", "wall": SHORT_WALL}))
+    server = Server(folder, "--rules", folder / "rules.json", "--park", folder / "park.json")
+    server.start()
     try:
         players = {"public": Player(server, rules={}, public=True),
                    "private": Player(server, rules={}),
