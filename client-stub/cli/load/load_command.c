@@ -17,7 +17,6 @@
 enum {
     MEMBERS_WORTH_A_CORE = 10000,
     SPARE_DESCRIPTORS = 32,
-    AUDIENCE_NICENESS = 10,
     SETTLE_US = 100000, /* With a little for each member: lets the last joins' events drain. */
     SETTLE_US_PER_MEMBER = 10,
     JOIN_STALL_US = 30000000,
@@ -73,23 +72,21 @@ static void start_process(const struct load_plan *plan, struct load_board *board
     if (pid < 0) terminal_exit(EXIT_FAILURE, "could not start a process: %s", strerror(errno));
     if (pid > 0) return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    /* A swing must leave on time, while a result's arrival is stamped by the kernel. */
-    if (process >= plan->team_processes)
-        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + AUDIENCE_NICENESS);
     load_worker_run(plan, board, process, first_member(plan, process),
                     first_member(plan, process + 1), NULL);
     exit(EXIT_SUCCESS);
 }
 
 static void direct_joining(const struct load_plan *plan, struct load_board *board, int64_t now_us) {
-    static int32_t settled = -1;
-    static int64_t moved_us;
-    if (settled != board->settled) moved_us = now_us;
-    settled = board->settled;
+    static int64_t admitted_before = -1, moved_us;
+    int64_t admitted = 0;
+    for (int32_t i = 0; i < plan->processes; i++) admitted += board->tallies[i].members;
+    if (admitted != admitted_before) moved_us = now_us;
+    admitted_before = admitted;
     bool stalled = now_us - moved_us > JOIN_STALL_US + (int64_t)(plan->ramp_seconds * 1e6);
     if (terminal_interrupted() || stalled || board->rooms[0].state == LOAD_ROOM_FAILED) {
         board->phase = LOAD_LEAVING;
-    } else if (settled == plan->members) {
+    } else if (board->settled == plan->members) {
         board->joining_us = now_us - board->begun_us;
         board->start_us = now_us + SETTLE_US + SETTLE_US_PER_MEMBER * plan->members;
         board->end_us = board->start_us + (int64_t)(plan->seconds * 1e6);

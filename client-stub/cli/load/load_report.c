@@ -188,13 +188,14 @@ static int judge(const struct load_plan *plan, const struct load_board *board,
 }
 
 int load_report(const struct load_plan *plan, const struct load_board *board) {
-    if (!board->start_us && board->has_error)
-        return connection_explain(&plan->connection, &board->first_error);
-    if (!board->start_us)
-        return terminal_fail(EXIT_FAILURE, "stopped when %d of %d members had tried to join",
-                             board->settled, plan->members);
     static struct summary summary;
     summarize(plan, board, &summary);
+    if (!board->start_us) {
+        int status = board->has_error ? connection_explain(&plan->connection, &board->first_error)
+                                      : EXIT_FAILURE;
+        return terminal_fail(status, "stopped with %" PRId64 " of %d members joined",
+                             summary.tally.members, plan->members);
+    }
     if (!plan->json) print_table(plan, &summary);
     int status = judge(plan, board, &summary);
     if (plan->json) print_json(plan, board, &summary, status == EXIT_SUCCESS);

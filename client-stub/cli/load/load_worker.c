@@ -6,11 +6,13 @@
 
 #include <sodium.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
     BATCH = 16, /* Sockets served between looks at the clock. */
     IN_TRANSIT_MAX = 64,
+    AUDIENCE_NICENESS = 5,
     TICK_US = 20000,
     LINGER_US = 200000, /* Lets an observer read the server's figures before everyone leaves. */
     LEAVE_STALL_US = 1000000,
@@ -139,6 +141,9 @@ static void follow_phase(struct load_worker *worker, struct progress *progress) 
     if (phase == worker->phase) return;
     if (worker->phase == LOAD_PLAYING) worker->tally->lost += results_owed(worker);
     worker->phase = phase;
+    /* A swing must leave on time, while a result's arrival is stamped by the kernel. */
+    if (phase == LOAD_PLAYING && worker->members[0].kind != LOAD_PLAYER)
+        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + AUDIENCE_NICENESS);
     progress->left_us = progress->drained_us = connection_now_us();
     for (int32_t i = 0; i < worker->count && worker->members[i].kind == LOAD_PLAYER; i++)
         load_bot_act(worker, &worker->members[i]);
