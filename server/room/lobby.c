@@ -3,6 +3,9 @@
 #include "proto/text.h"
 #include "server/room/deciding.h"
 
+/* A turn's end is noticed this late only if the server or its disk stood still. */
+enum { STALL_MS = 1000 };
+
 static struct dg_roster *draft_roster(const struct room *room, const struct room_view *view,
                                       struct room_decision *decision) {
     const struct dg_match *match = &room->match;
@@ -33,17 +36,22 @@ static void settle_host(struct dg_roster *roster) {
     }
 }
 
-static void settle_turn(const struct room *room, int64_t now_ms, struct dg_roster *roster) {
+static bool turn_was_interrupted(const struct room *room, const struct room_view *view) {
+    return room->turn_interrupted || view->now_ms - STALL_MS > room_deadline_ms(room, view);
+}
+
+static void settle_turn(const struct room *room, const struct room_view *view,
+                        struct dg_roster *roster) {
     const struct dg_match *match = &room->match;
     bool stays = is_connected(&roster->team, room->batter);
-    if (stays && match->next.due && !room->turn_interrupted) return;
+    if (stays && match->next.due && !turn_was_interrupted(room, view)) return;
     int32_t batter = stays ? room->batter : turn_player_after(&roster->team, room->batter);
     roster->has_next = batter || match->next.due;
     if (!batter) return;
 
     /* A ball in the air is still shown to its end. The same batter keeps the turn's number, so a
      * swing that went unanswered can be sent again. */
-    int64_t elapsed_ms = now_ms > match->at_ms ? now_ms - match->at_ms : 0;
+    int64_t elapsed_ms = view->now_ms > match->at_ms ? view->now_ms - match->at_ms : 0;
     int64_t wait_ms = match->next.opens_in_ms - elapsed_ms;
     roster->next = turn_open(room, &room->setup->rules.room, room->last_turn + !stays, batter,
                              wait_ms > 0 ? (int32_t)wait_ms : 0);
@@ -55,7 +63,7 @@ static enum dg_error settle(const struct room *room, const struct room_view *vie
     struct dg_roster *roster = &decision->events[0].as.roster;
     bool playing = room->match.phase == DG_PHASE_PLAYING;
     settle_host(roster);
-    if (playing) settle_turn(room, view->now_ms, roster);
+    if (playing) settle_turn(room, view, roster);
     decision->closes = roster->team.count == 0;
     if (decision->closes && playing) decision_end_match(decision, room, view, DG_END_ABANDONED);
     return DG_OK;
@@ -71,7 +79,7 @@ static bool roster_is_stale(const struct room *room, const struct room_view *vie
         if (view->seats[seat] == ATTENDANCE_GONE) return true;
         if (team->players[seat].connected != counts_as_connected(view->seats[seat])) return true;
     }
-    return room->turn_interrupted && room->match.next.due;
+    return room->match.next.due && turn_was_interrupted(room, view);
 }
 
 void room_review(const struct room *room, const struct room_view *view,

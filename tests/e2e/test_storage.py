@@ -149,6 +149,16 @@ def test_a_client_that_is_ahead_after_a_power_cut_gets_a_snapshot(server, tmp_pa
     assert ahead.joined["team_score"] == latest["team_score"]
 
 
+def test_a_server_that_stalls_past_the_end_of_a_turn_opens_it_again(server):
+    ann = server.create(rules={"turn_ms": 3000})
+    turn = ann.start()["next"]
+    server.process.send_signal(signal.SIGSTOP)
+    time.sleep(4.2)
+    server.process.send_signal(signal.SIGCONT)
+    assert ann.expect("roster", "result")["next"] == turn
+    assert "timed_out" not in ann.swing(turn["turn"])
+
+
 def play_until_held(player):
     for _ in range(900):
         turn = player.send_turn()
