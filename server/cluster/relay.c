@@ -97,6 +97,9 @@ static void answer_follow(void *context, struct cluster_asker asker, const uint8
     struct dg_buffer out = {must_resize(NULL, capacity), capacity};
     if (venue && role == DG_ROLE_SPECTATOR) {
         venue->relay_until_ms = server->now_ms + 3 * (int64_t)MIRROR_RENEW_MS;
+        /* The broker may fail at any moment, and the mirror's spectators then need all since. */
+        journal_hold(&venue->journal,
+                     server->now_ms + MIRROR_RENEW_MS + server->options.limits.seat_hold_ms);
         write_following(venue, &question.position, &out);
     } else {
         struct follow_answer answer = {venue ? FOLLOW_PLAYER_CODE : FOLLOW_NO_ROOM};

@@ -36,7 +36,7 @@ void member_leave(struct member *member) {
         server->stats.spectators--;
     }
     member->venue = NULL;
-    venue->journal.hold_until_ms = server->now_ms + server->options.limits.seat_hold_ms;
+    journal_hold(&venue->journal, server->now_ms + server->options.limits.seat_hold_ms);
 }
 
 void audience_dismiss(struct member *member, enum dg_error reason) {

@@ -48,6 +48,10 @@ void journal_append(struct journal *journal, struct post *post, int64_t oldest_m
     journal->bytes += post->length;
 }
 
+void journal_hold(struct journal *journal, int64_t until_ms) {
+    if (until_ms > journal->hold_until_ms) journal->hold_until_ms = until_ms;
+}
+
 /* A power cut can lose the last events, and a later epoch then reuses their numbers. So a client's
  * last event is the one kept here only if that was made in the client's epoch or before. */
 bool journal_continues(const struct journal *journal, const struct dg_position *position) {

@@ -20,6 +20,8 @@ struct journal {
 
 /* Takes the post, whose `seq` follows the last. Drops events from before `oldest_ms`. */
 void journal_append(struct journal *journal, struct post *post, int64_t oldest_ms);
+/* Never shortens a hold. */
+void journal_hold(struct journal *journal, int64_t until_ms);
 /* NULL if it is not kept. */
 struct post *journal_find(const struct journal *journal, int64_t seq);
 /* From 0, the oldest. */

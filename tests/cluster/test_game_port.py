@@ -226,6 +226,25 @@ def test_a_list_that_is_still_awaited_does_not_bar_the_door(nodes):
     assert {answer["type"] for answer in client.inbox} == {"joined", "rooms"}
 
 
+def test_a_long_absence_of_the_broker_leaves_no_gap(broker, start_server):
+    # An owner keeps the events that nobody may return for until they are this and 10 s old.
+    owner, other = (start_server("--nats", broker.url, "--absent-ms", 3000) for _ in range(2))
+    wait_until_acquainted([owner, other])
+    host = owner.create(rules=LONG_MATCH, stay=True)
+    fan = other.join(host.joined["watch_code"])
+    host.start()
+    fan.expect("started")
+    broker.kill()
+    play(host, 6)
+    aged = time.monotonic() + 13.5
+    host.wait(lambda: time.monotonic() > aged, "the events to age")
+    last = play(host, 6)
+    broker.start()
+    assert fan.expect("result", "joined")["seq"] == host.events[1]["seq"]
+    fan.expect("result", seq=last["seq"])
+    assert fan.events == host.events
+
+
 def refusal_to_start(folder, *flags):
     done = subprocess.run([BIN / "dingerd", "--listen", "127.0.0.1:0", "--data", folder,
                            *map(str, flags)], capture_output=True, text=True, timeout=60)
