@@ -7,6 +7,8 @@
 #include "server/hub/session.h"
 #include "server/hub/venue.h"
 
+#include <assert.h>
+
 /* Someone who gave a code, and waits for the owner to say what it is. */
 struct visitor {
     struct member_wait wait;
@@ -47,21 +49,19 @@ static void follow(struct mirror *mirror) {
     cluster_ask(cluster, TOPIC_FOLLOW, mirror->code, bytes, out.length, answered, mirror);
 }
 
-static void renew_later(struct mirror *mirror) {
-    struct cluster *cluster = mirror->cluster;
-    if (mirror->prev) DL_DELETE(cluster->renewals, mirror);
+static void renew_later(struct cluster *cluster, struct mirror *mirror) {
     mirror->renew_ms = cluster->now_ms + MIRROR_RENEW_MS;
     DL_APPEND(cluster->renewals, mirror);
 }
 
 /* Never while it is asking, and so never with visitors. */
-static void destroy(struct mirror *mirror, enum dg_error reason) {
-    struct cluster *cluster = mirror->cluster;
+static void destroy(struct cluster *cluster, struct mirror *mirror, enum dg_error reason) {
     if (mirror->venue) {
         bus_unsubscribe(cluster->bus, mirror->subject);
         venue_destroy(mirror->venue, reason);
     }
     DL_DELETE(cluster->renewals, mirror);
+    assert(cluster->mirrors);
     HASH_DEL(cluster->mirrors, mirror);
     free(mirror);
 }
@@ -246,7 +246,7 @@ static void answered(void *context, const struct cluster_answer *answers, int32_
     serve_visitors(mirror, code, is_for_seat);
     mirror->asking = false;
     if (!mirror->venue || code == DG_NO_SUCH_ROOM) {
-        destroy(mirror, DG_ROOM_CLOSED);
+        destroy(cluster, mirror, DG_ROOM_CLOSED);
     } else if (mirror->ask_again && !cluster->server->stopping) {
         follow(mirror);
     }
@@ -264,7 +264,7 @@ static enum dg_error visit(struct cluster *cluster, struct member *member, const
         DG_TEXT_COPY(mirror->code, code);
         DG_TEXT_COPY(mirror->subject, subject);
         HASH_ADD_STR(cluster->mirrors, subject, mirror);
-        renew_later(mirror);
+        renew_later(cluster, mirror);
         follow(mirror);
     }
     struct visitor *visitor = must_allocate(sizeof *visitor);
@@ -302,13 +302,13 @@ void mirrors_repair(struct cluster *cluster, const char *prefix) {
 int64_t mirrors_advance(struct cluster *cluster) {
     struct mirror *mirror;
     while ((mirror = cluster->renewals) && mirror->renew_ms <= cluster->now_ms) {
-        renew_later(mirror);
-        if (mirror->asking) continue;
-        if (mirror->venue->audience) {
-            follow(mirror);
-        } else {
-            destroy(mirror, DG_ROOM_CLOSED);
+        if (!mirror->asking && !mirror->venue->audience) {
+            destroy(cluster, mirror, DG_ROOM_CLOSED);
+            continue;
         }
+        DL_DELETE(cluster->renewals, mirror);
+        renew_later(cluster, mirror);
+        if (!mirror->asking) follow(mirror);
     }
     return mirror ? mirror->renew_ms : NEVER;
 }
@@ -318,7 +318,7 @@ int32_t mirrors_count(const struct cluster *cluster) {
 }
 
 void mirrors_destroy(struct cluster *cluster) {
-    while (cluster->renewals) destroy(cluster->renewals, DG_SHUTTING_DOWN);
+    while (cluster->renewals) destroy(cluster, cluster->renewals, DG_SHUTTING_DOWN);
 }
 
 void mirrors_install(struct cluster *cluster) {

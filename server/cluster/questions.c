@@ -3,6 +3,8 @@
 #include "proto/text.h"
 #include "server/cluster/parts.h"
 
+#include <assert.h>
+
 enum {
     PATIENCE_MS = 1500,
     PIECE_BYTES_MAX = BUS_MESSAGE_BYTES_MAX - 64,
@@ -70,7 +72,8 @@ void cluster_ask(struct cluster *cluster, enum cluster_topic topic, const char *
                     HASH_COUNT(cluster->questions) < QUESTIONS_MAX;
     for (const struct node *each = cluster->nodes; each; each = each->next) {
         if (!is_asked(each, node)) continue;
-        DG_TEXT_COPY(question->answers[question->count++].node, each->prefix);
+        struct cluster_answer *answer = &question->answers[question->count++];
+        DG_TEXT_COPY(answer->node, each->prefix);
         /* A node that has been silent for seconds is not waited for. */
         if (!may_send || !node_is_heard(cluster, each)) continue;
         send_to(cluster, each->prefix, (struct head){.id = question->id, .topic = (int32_t)topic},
@@ -154,6 +157,7 @@ int64_t questions_advance(struct cluster *cluster, int64_t now_ms) {
             question = cluster->questions;
             if (!question) return NEVER;
             if (question->expires_ms > now_ms) return question->expires_ms;
+            assert(!question->hh.prev);
             HASH_DEL(cluster->questions, question);
         }
         finish(question);

@@ -1,5 +1,7 @@
 #include "server/hub/hub.h"
 
+#include <assert.h>
+
 /* Past this many, the address that has been idle longest is forgotten early. */
 enum { IDLE_GUARDS_MAX = 65536 };
 
@@ -56,6 +58,7 @@ static bool owes_nothing(const struct guard *guard, int64_t now_ms) {
 }
 
 static void forget_oldest(struct guards *guards) {
+    assert(guards->table);
     struct guard *guard = guards->idle;
     DL_DELETE(guards->idle, guard);
     HASH_DEL(guards->table, guard);
