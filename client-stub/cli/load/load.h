@@ -101,9 +101,10 @@ static inline int64_t load_due_us(const struct load_plan *plan, const struct loa
 /* How many of a room's swings are due before a time. */
 static inline int32_t load_due_before(const struct load_plan *plan, const struct load_board *board,
                                       int32_t room, int64_t time_us) {
-    if (!plan->swing_every_ms) return 0;
+    int64_t every_us = plan->swing_every_ms * 1000LL;
+    if (!every_us) return 0;
     int64_t span_us = time_us - load_due_us(plan, board, room, 0);
-    return span_us <= 0 ? 0 : (int32_t)((span_us - 1) / (plan->swing_every_ms * 1000LL) + 1);
+    return span_us <= 0 ? 0 : (int32_t)((span_us - 1) / every_us + 1);
 }
 
 /* Reads the command line and the files that it names. Exits if any is wrong. */
