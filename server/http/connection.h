@@ -12,9 +12,13 @@ struct listener {
     uv_poll_t poll;
     uv_timer_t timer;
     int handles_open;
-    bool resting, has_resumed;
+    int32_t connections;
+    bool resting;
+    /* A full libmicrohttpd stops listening, and starts again only in the run after a close. */
+    bool has_closed;
     struct census *census;
     struct exchange *exchanges; /* One for each connection, earliest deadline first. */
+    struct exchange *answered;  /* Those that have their answer and are still suspended. */
 };
 
 enum stage { STAGE_IDLE, STAGE_READING, STAGE_SERVING, STAGE_WAITING, STAGE_ANSWERED, STAGE_TAKEN };
@@ -25,6 +29,7 @@ struct exchange {
     struct ip peer;
     uint64_t deadline_ms;
     struct exchange *prev, *next;
+    struct exchange *prev_answered, *next_answered;
 
     enum stage stage;
     char *body;
@@ -34,7 +39,7 @@ struct exchange {
     struct MHD_Response *response;
 };
 
-/* Wakes a connection that was waiting for its answer. */
+/* Wakes, in its turn, a connection that was waiting for its answer. */
 void listener_resume(struct exchange *exchange);
 
 int exchange_socket(const struct exchange *exchange);

@@ -84,12 +84,14 @@ const struct http_headers *exchange_answer_headers(const struct exchange *exchan
     return &exchange->headers;
 }
 
-void exchange_answer(struct exchange *exchange, unsigned status, const char *type, const void *body,
-                     size_t length) {
+static void respond(struct exchange *exchange, unsigned status, const char *type,
+                    struct MHD_Response *response) {
     exchange->status = status;
-    exchange->response =
-        must_have(MHD_create_response_from_buffer(length, (void *)body, MHD_RESPMEM_MUST_COPY));
+    exchange->response = must_have(response);
     if (type) exchange_add_header(exchange, "Content-Type", type);
+    /* A browser keeps several connections idle, and a few hundred browsers would fill the port. */
+    if (exchange->listener->connections > exchange->listener->options.connections_max / 2)
+        exchange_add_header(exchange, "Connection", "close");
     for (size_t i = 0; i < exchange->headers.count; i++)
         MHD_add_response_header(exchange->response, exchange->headers.items[i].name,
                                 exchange->headers.items[i].value);
@@ -97,9 +99,39 @@ void exchange_answer(struct exchange *exchange, unsigned status, const char *typ
     exchange->stage = STAGE_ANSWERED;
 }
 
+void exchange_answer(struct exchange *exchange, unsigned status, const char *type, const void *body,
+                     size_t length) {
+    respond(exchange, status, type,
+            MHD_create_response_from_buffer(length, (void *)body, MHD_RESPMEM_MUST_COPY));
+}
+
+struct shared_body {
+    size_t holders;
+    char bytes[];
+};
+
+static void release_body(void *context) {
+    struct shared_body *body = context;
+    if (--body->holders == 0) free(body);
+}
+
+void exchange_answer_all(struct exchange *const *exchanges, size_t count, unsigned status,
+                         const char *json, size_t length) {
+    struct shared_body *body = must_resize(NULL, sizeof *body + length);
+    body->holders = count + 1;
+    memcpy(body->bytes, json, length);
+    for (size_t i = 0; i < count; i++) {
+        exchange_add_header(exchanges[i], "Cache-Control", "no-store");
+        respond(exchanges[i], status, "application/json",
+                MHD_create_response_from_buffer_with_free_callback_cls(length, body->bytes,
+                                                                       release_body, body));
+    }
+    release_body(body);
+}
+
 static void answer_with_json(void *context, unsigned status, const char *json, size_t length) {
-    exchange_add_header(context, "Cache-Control", "no-store");
-    exchange_answer(context, status, "application/json", json, length);
+    struct exchange *exchange = context;
+    exchange_answer_all(&exchange, 1, status, json, length);
 }
 
 struct api_reply exchange_reply(struct exchange *exchange) {

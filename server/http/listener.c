@@ -7,6 +7,9 @@
 
 #include <utlist.h>
 
+/* A crowd gets its answer at one instant, and sending it all at once would hold up the players. */
+enum { RESUMED_PER_RUN_MAX = 16 };
+
 static enum MHD_Result admit(void *context, const struct sockaddr *from, socklen_t length) {
     (void)length;
     struct listener *listener = context;
@@ -32,10 +35,13 @@ static void connection_changed(void *context, struct MHD_Connection *connection,
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
         *slot = exchange = must_allocate(sizeof *exchange);
         *exchange = (struct exchange){listener, connection, address_from_socket(from).ip};
+        listener->connections++;
         census_add(&listener->census, &exchange->peer, 1);
         exchange_restart_deadline(exchange);
         return;
     }
+    listener->connections--;
+    listener->has_closed = true;
     census_add(&listener->census, &exchange->peer, -1);
     DL_DELETE(listener->exchanges, exchange);
     exchange_reset(exchange);
@@ -65,7 +71,8 @@ static void schedule(struct listener *listener, uint64_t busy_ms) {
     MHD_UNSIGNED_LONG_LONG unused;
     if (listener->resting)
         uv_timer_start(&listener->timer, on_timer, 2 * busy_ms, 0);
-    else if (listener->has_resumed || MHD_get_timeout(listener->daemon, &unused) == MHD_YES)
+    else if (listener->answered || listener->has_closed ||
+             MHD_get_timeout(listener->daemon, &unused) == MHD_YES)
         uv_timer_start(&listener->timer, on_timer, 1, 0);
     else if (listener->exchanges)
         uv_timer_start(&listener->timer, on_timer, listener->exchanges->deadline_ms - now_ms, 0);
@@ -73,10 +80,18 @@ static void schedule(struct listener *listener, uint64_t busy_ms) {
         uv_timer_stop(&listener->timer);
 }
 
+static void resume_answered(struct listener *listener, int32_t most) {
+    for (struct exchange *exchange; most > 0 && (exchange = listener->answered); most--) {
+        DL_DELETE2(listener->answered, exchange, prev_answered, next_answered);
+        MHD_resume_connection(exchange->connection);
+    }
+}
+
 static void run(struct listener *listener) {
     listener->options.waking(listener->options.waking_context);
     uint64_t started_ns = uv_hrtime();
-    listener->has_resumed = false;
+    listener->has_closed = false;
+    resume_answered(listener, RESUMED_PER_RUN_MAX);
     MHD_run(listener->daemon);
     while (listener->exchanges &&
            listener->exchanges->deadline_ms <= uv_now(listener->timer.loop)) {
@@ -89,8 +104,7 @@ static void run(struct listener *listener) {
 /* Without a thread of its own, libmicrohttpd has no way to wake the loop. */
 void listener_resume(struct exchange *exchange) {
     struct listener *listener = exchange->listener;
-    MHD_resume_connection(exchange->connection);
-    listener->has_resumed = true;
+    DL_APPEND2(listener->answered, exchange, prev_answered, next_answered);
     if (!listener->resting) uv_timer_start(&listener->timer, on_timer, 0, 0);
 }
 
@@ -125,6 +139,7 @@ void listener_close(struct listener *listener) {
     if (!listener) return;
     uv_close((uv_handle_t *)&listener->poll, on_closed);
     uv_close((uv_handle_t *)&listener->timer, on_closed);
+    resume_answered(listener, INT32_MAX);
     struct exchange *exchange;
     DL_FOREACH(listener->exchanges, exchange) {
         if (exchange->stage == STAGE_WAITING) MHD_resume_connection(exchange->connection);

@@ -49,6 +49,9 @@ const struct http_headers *exchange_answer_headers(const struct exchange *exchan
 /* Copies the body. */
 void exchange_answer(struct exchange *exchange, unsigned status, const char *type, const void *body,
                      size_t length);
+/* Gives each the same JSON, of which they share one copy. */
+void exchange_answer_all(struct exchange *const *exchanges, size_t count, unsigned status,
+                         const char *json, size_t length);
 /* Answers with whatever JSON is sent to it. */
 struct api_reply exchange_reply(struct exchange *exchange);
 /* Ends the exchange with nothing sent, and gives the caller its socket; or returns -1. */

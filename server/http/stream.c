@@ -287,7 +287,8 @@ void streams_open(struct streams *streams, struct exchange *exchange,
     census_add(&streams->census, &viewer->client, 1);
     streams->api->viewers++;
     queue_check(streams, viewer);
-    schedule(streams);
+    /* Starting it afresh would let a steady flow of arrivals put off every heartbeat. */
+    if (!uv_is_active((uv_handle_t *)&streams->timer)) schedule(streams);
     if (refusal != DG_OK) {
         dismiss(&viewer->member, refusal);
         return;

@@ -1,7 +1,6 @@
 /* The web port: the page's files, event streams and the public API, under a strict policy. */
 #include "server/http/ports.h"
 
-#include "server/api/across.h"
 #include "server/control.h"
 #include "server/memory.h"
 
@@ -89,7 +88,7 @@ static bool find_stream_code(const char *path, char code[DG_TYPED_CODE_BYTES]) {
 }
 
 void ports_serve_web(void *context, struct exchange *exchange, struct api_request *request) {
-    const struct ports *ports = context;
+    struct ports *ports = context;
     add_policy_headers(ports, exchange);
     bool is_get = strcmp(request->method, "GET") == 0;
     const struct web_file *file = find_file(request->path);
@@ -109,7 +108,6 @@ void ports_serve_web(void *context, struct exchange *exchange, struct api_reques
     } else if (file) {
         send_file(exchange, file);
     } else {
-        request->method = "GET";
-        across_answer(ports->api, request, exchange_reply(exchange));
+        crowd_ask(&ports->crowds, ports->api, exchange, request);
     }
 }

@@ -61,6 +61,30 @@ def test_lists_show_public_play_only(start_server, tmp_path):
     assert {"game": "derby", "name": "classic"} in fetch(server.web, "/api/parks").json["parks"]
 
 
+def test_a_crowd_that_asks_for_a_running_match_all_get_it_up_to_date(start_server):
+    server = start_server("--trust", "127.0.0.1", "--messages-per-second", 100000)
+    host = server.create(rules={"turns_max": 1000, "outs": 100, **AT_ONCE})
+    event = host.start()
+    request = f"GET /api/matches/{event['match']} HTTP/1.0\r\n\r\n".encode()
+    for _ in range(40):
+        event = host.swing(event["next"]["turn"])
+
+    crowd = []
+    for wave in [[connect(server.web) for _ in range(150)] for _ in range(2)]:
+        event = host.swing(event["next"]["turn"])
+        for link in wave:
+            link.sendall(request)
+            crowd.append((link, event))
+    for link, _ in crowd[::10]:
+        link.close()
+    del crowd[::10]
+    for link, latest in crowd:
+        with link, link.makefile("rb") as answer:
+            head, body = answer.read().split(b"\r\n\r\n")
+        assert b" 200 " in head, body
+        assert latest in json.loads(body)["events"]
+
+
 def test_a_stream_carries_what_players_see_and_resumes_without_a_gap(server):
     host = server.create(rules=AT_ONCE)
     code = host.joined["watch_code"]
@@ -154,6 +178,25 @@ def test_connections_are_bounded_by_address_and_in_time(start_server):
     wait_for(trickle, "the trickle to be cut off")
     assert is_closed(slow[1])
     assert fetch(server.web, "/healthz", source="127.0.0.2").status == 200
+
+
+def test_connections_that_browsers_keep_open_do_not_fill_the_port(start_server):
+    server = start_server("--http-connections-max", 4, "--http-request-s", 3600)
+    links, kept = [], []
+    for _ in range(10):
+        links.append(connect(server.web))
+        links[-1].sendall(b"HEAD / HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        head = links[-1].recv(4096)
+        assert b" 200 " in head
+        kept.append(b"Connection: close" not in head)
+    assert kept == [True] * 2 + [False] * 8
+
+
+def test_a_port_that_was_full_accepts_again(start_server):
+    server = start_server("--http-connections-max", 2, "--http-request-s", 1)
+    silent = [connect(server.web) for _ in range(2)]
+    assert fetch(server.web, "/healthz").status == 200
+    assert all(map(is_closed, silent))
 
 
 def test_requests_are_bounded_in_size(server):
