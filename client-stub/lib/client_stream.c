@@ -64,6 +64,10 @@ bool dg_stream_on_joined(struct dg_client *client, const struct dg_joined *joine
     event->type = DG_CLIENT_JOINED;
     event->after_gap = client->session.state != DG_STATE_JOINING;
     client->stats.snapshots += event->after_gap;
+    /* The events heard of in an earlier epoch may have been lost with it. */
+    if (client->session.state == DG_STATE_JOINED && joined->epoch != client->seat.epoch) {
+        client->stream.newest_seq = 0;
+    }
     take_seat(&client->seat, joined);
     dg_route_keep_spares(&client->route, joined);
     client->setup = snapshot->setup;
@@ -80,6 +84,11 @@ bool dg_stream_on_joined(struct dg_client *client, const struct dg_joined *joine
 
 bool dg_stream_on_resumed(struct dg_client *client, const struct dg_resumed *resumed,
                           struct dg_client_event *event) {
+    if (client->session.state == DG_STATE_JOINED) {
+        /* The room's node has restarted, and the one that relays it has lost nothing. */
+        client->seat.epoch = resumed->epoch;
+        client->stream.clock_offset_ms = resumed->at_ms - client->now_ms;
+    }
     if (client->session.state != DG_STATE_RECONNECTING) return false;
     admit(client, resumed->epoch, resumed->seq, resumed->at_ms);
     event->type = DG_CLIENT_RESUMED;

@@ -232,6 +232,32 @@ static void redirects_in_a_ring_end(void **state) {
     assert_int_equal(dg_client_stats(actor->client)->redirects, 4);
 }
 
+/* The room's node restarts, while the spectator's own node and link live on. */
+static void a_spectator_follows_a_new_epoch_on_the_same_link(void **state) {
+    (void)state;
+    struct actor *actor = member(DG_ROLE_SPECTATOR);
+    struct dg_resumed resumed = {.epoch = 2, .seq = 10, .at_ms = world->now_ms};
+    puppet_say(home, &(struct dg_reply){.type = DG_REPLY_RESUMED, .as.resumed = resumed});
+    say_result(11, puppet_say);
+    puppet_hang_up(home, DG_TIMED_OUT);
+    assert_within(world, 1000, home->counts[DG_REQUEST_JOIN] == 2);
+    assert_int_equal(home->last.as.join.position.epoch, 2);
+    assert_int_equal(home->last.as.join.position.seq, 11);
+    assert_int_equal(actor->counts[DG_CLIENT_RESUMED], 0);
+}
+
+static void events_lost_to_a_power_cut_are_not_asked_for(void **state) {
+    (void)state;
+    struct actor *actor = member(DG_ROLE_SPECTATOR);
+    say_result(11, puppet_say);
+    struct dg_reply joined = joined_as(DG_ROLE_SPECTATOR);
+    joined.as.joined.epoch = 2;
+    puppet_say(home, &joined);
+    world_run(world, 3000);
+    assert_int_equal(actor_match(actor)->seq, 10);
+    assert_int_equal(home->counts[DG_REQUEST_SYNC], 0);
+}
+
 static void a_spectator_moves_when_its_node_dies(void **state) {
     (void)state;
     struct actor *actor = knock(NULL);
@@ -466,6 +492,8 @@ int main(void) {
         TEST(a_redirect_is_followed_and_remembered),
         TEST(a_redirect_vouches_for_one_key),
         TEST(redirects_in_a_ring_end),
+        TEST(a_spectator_follows_a_new_epoch_on_the_same_link),
+        TEST(events_lost_to_a_power_cut_are_not_asked_for),
         TEST(a_spectator_moves_when_its_node_dies),
         TEST(a_gap_costs_one_sync),
         TEST(a_result_that_overtakes_joined_is_fetched_again),
