@@ -268,9 +268,14 @@ static void inquire(struct api *api, const struct api_request *request, const st
     api->public_inquiries += inquiry->is_public;
     if (!node) qualify_cursor(inquiry->query, control_node_prefix(api->server));
     write_question(inquiry, request);
+    size_t head_length = inquiry->question_length - request->body_length;
 
     if (inquiry->question_length > CLUSTER_QUESTION_BYTES_MAX) {
         api_fail(reply, 413, "too_large", "The request is too long to pass between nodes.");
+        end_inquiry(inquiry);
+    } else if (dg_text_utf8_prefix(inquiry->question, head_length) < head_length) {
+        /* No node could read the question, and each would be waited for and then called silent. */
+        call_refuse(reply, DG_BAD_MESSAGE, "The path or query is not UTF-8 text.");
         end_inquiry(inquiry);
     } else if (inquiry->is_public && api->public_inquiries > PUBLIC_INQUIRIES_MAX) {
         api_fail(reply, 503, "busy", "Too many questions to other nodes are waiting; try again.");

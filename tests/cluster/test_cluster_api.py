@@ -47,7 +47,8 @@ def test_public_lists_and_replays_cover_every_node(start_nodes, tmp_path):
     path = "/api/matches/" + private
     assert fetch(front.web, path).body == fetch(others[0].web, path).body
     assert fetch(front.web, "/api/matches/" + "0" * 32).status == 404
-    assert fetch(front.web, "/api/matches?limit=0").status == 400
+    for wrong in ("/api/matches?limit=0", "/api/matches/%ff", "/api/leaderboard?x=%ff"):
+        assert fetch(front.web, wrong).status == 400, wrong
     assert fetch(front.web, f"/admin/rooms?node={prefix(others[0])}").status == 404
 
 
