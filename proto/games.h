@@ -17,6 +17,9 @@ const char *dg_game_name(int32_t game);
 extern const struct dg_schema dg_traits_schema;
 extern const struct dg_custom_codec dg_path_codec;
 
+/* dg_setup_check, with its objection put into words. */
+bool dg_setup_is_sound(const struct dg_setup *setup, struct dg_problem *problem);
+
 /* Reads and checks a park or field. Its optional `game` key says which; without one it is a derby
  * park. The setup gets that game's default rules. */
 bool dg_place_read(const struct cJSON *json, struct dg_setup *setup, struct dg_problem *problem);

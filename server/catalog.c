@@ -52,18 +52,12 @@ void catalog_destroy(struct catalog *catalog) {
     free(catalog);
 }
 
-static bool check(const struct dg_setup *setup, struct dg_problem *problem) {
-    struct dg_objection objection;
-    return dg_game(setup->game)->check_setup(setup, &objection) ||
-           dg_problem_from_objection(problem, &objection);
-}
-
 bool catalog_add_place_file(struct catalog *catalog, const char *path, struct dg_problem *problem) {
     struct offer offer = {.from_file = true};
     if (!dg_place_read_file(path, &offer.setup, problem)) return false;
     struct shelf *shelf = &catalog->shelves[offer.setup.game];
     offer.setup.rules = shelf->offers[0].setup.rules;
-    if (!check(&offer.setup, problem)) return dg_problem_in_source(problem, path);
+    if (!dg_setup_is_sound(&offer.setup, problem)) return dg_problem_in_source(problem, path);
 
     struct offer *namesake = find_offer(shelf, offer.setup.place.name);
     if (namesake && namesake->from_file)

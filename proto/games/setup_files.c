@@ -23,7 +23,7 @@ static const struct dg_field rules_fields[] = {
 };
 static const struct dg_schema rules_schema = {DG_SCHEMA("rules file", rules_fields)};
 
-static bool check(const struct dg_setup *setup, struct dg_problem *problem) {
+bool dg_setup_is_sound(const struct dg_setup *setup, struct dg_problem *problem) {
     struct dg_objection objection;
     return dg_setup_check(setup, &objection) || dg_problem_from_objection(problem, &objection);
 }
@@ -33,7 +33,7 @@ bool dg_place_read(const cJSON *json, struct dg_setup *setup, struct dg_problem 
     if (!dg_json_read(&place_schema, &read, read.game, json, DG_KEYS_STRICT, problem)) return false;
     dg_setup_default(setup, read.game);
     memcpy(&setup->place, &read.place, sizeof read.place);
-    return check(setup, problem);
+    return dg_setup_is_sound(setup, problem);
 }
 
 bool dg_place_read_file(const char *path, struct dg_setup *setup, struct dg_problem *problem) {
@@ -64,5 +64,5 @@ bool dg_rules_read(const cJSON *json, struct dg_setup *setup, struct dg_problem 
                               dg_game_name(setup->game));
     }
     return dg_json_read(&rules_schema, setup, game, json, DG_KEYS_STRICT, problem) &&
-           check(setup, problem);
+           dg_setup_is_sound(setup, problem);
 }
