@@ -48,6 +48,12 @@ def save(tmp_path, lines):
     return path
 
 
+def test_last_is_the_newest_listed_match_and_never_a_load_test(played, data):
+    sql(data, "UPDATE matches SET load = 1 WHERE finish IS NULL")
+    started = stored_events(data, "last")[0]
+    assert started["match"] == played.ended["passing"]["match"]
+
+
 def test_matches_and_leaders_list_what_was_played(played, data):
     listed = dinger("matches", "--data", data).stdout
     assert all(ended["match"] in listed for ended in played.ended.values())

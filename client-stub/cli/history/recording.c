@@ -45,7 +45,8 @@ void recording_end_reading(struct database *database) {
 
 static sqlite3_stmt *matches_named(struct database *database, const char *name) {
     if (dg_text_equal_caseless(name, "last")) {
-        return database_query(database, ARCHIVE_SELECT "ORDER BY first_event DESC LIMIT 1", NULL);
+        return database_query(
+            database, ARCHIVE_SELECT "WHERE NOT load ORDER BY first_event DESC LIMIT 1", NULL);
     }
     return database_query(database,
                           ARCHIVE_SELECT "WHERE id >= lower(?1) AND id < lower(?1) || '~' LIMIT 2",
