@@ -30,8 +30,9 @@ wait_for() {
 # Whoever can reach the broker is an admin, so it wants a password even on loopback.
 password=p$(od -An -N16 -tx1 /dev/urandom | tr -d ' ')
 (umask 077 && echo "authorization {user: dinger, password: $password}" >"$data/nats.conf")
-PATH=$PATH:/usr/sbin nats-server --config "$data/nats.conf" --addr 127.0.0.1 --port -1 \
-    --ports_file_dir "$data" --log "$data/nats.log" &
+# Its own session keeps Ctrl-C from stopping it before the nodes, and it dies with this script.
+PATH=$PATH:/usr/sbin setsid setpriv --pdeathsig TERM nats-server --config "$data/nats.conf" \
+    --addr 127.0.0.1 --port -1 --ports_file_dir "$data" --log "$data/nats.log" &
 children+=($!)
 wait_for "$data/nats-server_$!.ports"
 broker=$(grep -o '127.0.0.1:[0-9]*' "$data/nats-server_$!.ports")
