@@ -24,9 +24,11 @@ static bool find_address(struct remote *remote, struct dg_problem *problem) {
     struct paths_card card;
     char folder[PATH_MAX];
     if (!remote->address && (!paths_find_folder(remote->folder, folder, problem) ||
-                             !paths_read_card(folder, &card, problem)))
+                             !paths_read_card(folder, &card, problem))) {
+        if (remote->folder) return false;
         return dg_problem_set(problem, "%s; name its folder with --data, as a user who may read it",
                               problem->text);
+    }
     const char *address = remote->address ? remote->address : card.admin;
     snprintf(remote->base_url, sizeof remote->base_url, "%s%s",
              strstr(address, "://") ? "" : "http://", address);

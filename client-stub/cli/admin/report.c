@@ -58,7 +58,7 @@ void report_room(const cJSON *answer) {
            remote_text(answer, "watch_url"));
     const cJSON *match = cJSON_GetObjectItem(answer, "match");
     if (!match) return;
-    printf("state  %s: %.0f points, %.0f outs, %.0f turns, %.0f watching\n",
+    printf("state  %s: score %.0f, outs %.0f, turns %.0f, %.0f watching\n",
            remote_text(match, "phase"), remote_number(match, "team_score"),
            remote_number(match, "outs"), remote_number(match, "turns"),
            remote_number(answer, "audience"));

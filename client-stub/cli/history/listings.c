@@ -90,7 +90,10 @@ static void print_boards(const struct boards *boards) {
             printf("%s%s", n ? ", " : "", team->names[n]);
         putchar('\n');
     }
-    if (boards->team_count == 0) puts("  No public or opted-in match has finished.");
+    if (boards->team_count == 0) {
+        puts("  No ranked match has finished: one that is public or opted in, on the server's own\n"
+             "  rules, and judged by the server.");
+    }
     if (boards->longest_count > 0) puts("Longest");
     for (int32_t i = 0; i < boards->longest_count; i++) {
         printf("%3d. %7.1f ft  ", i + 1, boards->longest[i].distance_ft);
