@@ -11,7 +11,7 @@
 
 #include <time.h>
 
-enum { ROOMS_PER_PAGE_DEFAULT = 100, ROOMS_PER_PAGE_MAX = 1000 };
+enum { ROOMS_PER_PAGE_DEFAULT = 100, ROOMS_PER_PAGE_MAX = 1000, ROOM_JSON_BYTES_MAX = 4096 };
 
 static void send_ok(struct api_reply reply) {
     struct dg_buffer out = call_begin();
@@ -76,7 +76,8 @@ static const struct dg_schema page_schema = {DG_SCHEMA("page", page_fields)};
 
 static bool add_to_page(void *context, const struct control_room *room) {
     struct page *page = context;
-    page->more = page->limit-- == 0;
+    /* Players choose a room's data, and escapes can make it six times as long. */
+    page->more = page->limit-- == 0 || page->out.capacity - page->out.length < ROOM_JSON_BYTES_MAX;
     if (page->more) return false;
     call_open_item(&page->out);
     put_room(&page->out, page->api, room);

@@ -132,3 +132,12 @@ def test_the_command_says_why_it_cannot_reach_a_server(server, tmp_path):
     assert server.process.wait(PATIENCE_S) == 0
     done = dinger("admin", "list", "--data", server.data)
     assert done.returncode == 1 and "no server is running" in done.stderr
+
+
+def test_a_page_of_rooms_ends_early_when_their_data_is_long(server):
+    for _ in range(1000):
+        assert ask_admin(server, "/admin/rooms", "POST", {"room_data": "\x01" * 128}).status == 200
+    first = ask_admin(server, "/admin/rooms?limit=1000").json
+    rest = ask_admin(server, f"/admin/rooms?limit=1000&after={first['cursor']}").json
+    assert (first["more"], rest["more"]) == (True, False)
+    assert len({room["id"] for room in first["rooms"] + rest["rooms"]}) == 1000
