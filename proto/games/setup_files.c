@@ -28,9 +28,25 @@ bool dg_setup_is_sound(const struct dg_setup *setup, struct dg_problem *problem)
     return dg_setup_check(setup, &objection) || dg_problem_from_objection(problem, &objection);
 }
 
+/* Reads a file as `setup`'s game unless it names one. If it fails only for want of that key, the
+ * problem says so, because the nearest of the wrong game's keys would mislead. */
+static bool read_file(const struct dg_schema *schema, const cJSON *json, struct dg_setup *setup,
+                      struct dg_problem *problem) {
+    if (dg_json_read(schema, setup, setup->game, json, DG_KEYS_STRICT, problem)) return true;
+    for (int32_t game = 0; game < DG_GAME_COUNT; game++) {
+        struct dg_setup trial = {.game = game};
+        struct dg_problem ignored;
+        if (dg_json_read(schema, &trial, game, json, DG_KEYS_STRICT, &ignored)) {
+            return dg_problem_set(problem, "its keys are another game's; add \"game\": \"%s\"",
+                                  dg_game_name(game));
+        }
+    }
+    return false;
+}
+
 bool dg_place_read(const cJSON *json, struct dg_setup *setup, struct dg_problem *problem) {
     struct dg_setup read = {.game = DG_GAME_DERBY};
-    if (!dg_json_read(&place_schema, &read, read.game, json, DG_KEYS_STRICT, problem)) return false;
+    if (!read_file(&place_schema, json, &read, problem)) return false;
     dg_setup_default(setup, read.game);
     memcpy(&setup->place, &read.place, sizeof read.place);
     return dg_setup_is_sound(setup, problem);
@@ -63,6 +79,5 @@ bool dg_rules_read(const cJSON *json, struct dg_setup *setup, struct dg_problem 
         return dg_problem_set(problem, "game: these rules are for %s, not %s", dg_game_name(game),
                               dg_game_name(setup->game));
     }
-    return dg_json_read(&rules_schema, setup, game, json, DG_KEYS_STRICT, problem) &&
-           dg_setup_is_sound(setup, problem);
+    return read_file(&rules_schema, json, setup, problem) && dg_setup_is_sound(setup, problem);
 }

@@ -149,6 +149,9 @@ static void a_mistake_in_a_place_is_named(void **state) {
          ",'scoreboard':{'spray_deg':0,'distance_ft':400,'width_ft':9,'bottom_ft':9,'top_ft':9}}",
          "scoreboard.top_ft: must be above"},
         {"{'game':'passing','name':'lot','targets':[]}", "targets: has 0 items"},
+        {"{'name':'lot','targets':[{'name':'t','x_m':1,'height_m':2,'downfield_yd':9,'radius_m':1}]"
+         "}",
+         "add \"game\": \"passing\""},
     };
     static struct dg_setup setup;
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
