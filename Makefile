@@ -4,7 +4,7 @@ VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 MAKEFLAGS += --no-builtin-rules --no-print-directory
-JOBS := $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
+JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 # Debian's own Python, because that is where its python3-* packages are installed.
 PYTHON ?= /usr/bin/python3
 
@@ -42,6 +42,7 @@ CLI_LIBS := $(CLIENT_LIBS) -luv -lsqlite3 -lcurl -pthread
 .DELETE_ON_ERROR:
 all: programs
 programs: $(BUILD)/bin/dingerd $(BUILD)/bin/dinger
+	@:
 
 $(BUILD)/obj/shared/%.o: FOLDER_FLAGS := -fvisibility=hidden $(EXACT_MATHS)
 $(BUILD)/obj/proto/%.o $(BUILD)/obj/client-stub/lib/%.o: FOLDER_FLAGS := -fvisibility=hidden

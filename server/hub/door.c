@@ -211,6 +211,16 @@ static enum dg_error find_room(struct server *server, struct guard *guard, const
     return DG_NO_SUCH_ROOM;
 }
 
+/* A connection that keeps trying may use only half of its address's wrong guesses, so that its
+ * neighbours behind one NAT still get an answer. */
+static bool may_guess(struct session *session, const struct guard *guard) {
+    enum { SLIPS_FORGIVEN = 3 };
+    if (session->guesses >= SLIPS_FORGIVEN)
+        return guard_has_half(session->server, guard, ALLOW_GUESS);
+    session->guesses++;
+    return true;
+}
+
 static enum dg_error join(struct visit *visit) {
     struct server *server = visit->server;
     struct session *session = visit->session;
@@ -218,6 +228,7 @@ static enum dg_error join(struct visit *visit) {
     struct guard *guard = *visit->code && ticket_names(visit, visit->code) ? NULL : session->guard;
     struct venue *venue;
     enum dg_role role = DG_ROLE_SPECTATOR;
+    if (!may_guess(session, guard)) return DG_RATE_LIMITED;
     enum dg_error code = find_room(server, guard, visit->code, &venue, &role);
     if (code != DG_OK) return code;
     if (!venue) {
@@ -248,7 +259,9 @@ static enum dg_error resume(struct visit *visit) {
     if (strlen(asked->token) == DG_TOKEN_BYTES - 1 && is_remote(server, asked->token)) {
         return server->cluster->resume(server->cluster->context, visit->session, visit->request);
     }
-    return guard_take(server, visit->session->guard, ALLOW_GUESS) ? DG_BAD_TOKEN : DG_RATE_LIMITED;
+    struct guard *guard = visit->session->guard;
+    bool answered = may_guess(visit->session, guard) && guard_take(server, guard, ALLOW_GUESS);
+    return answered ? DG_BAD_TOKEN : DG_RATE_LIMITED;
 }
 
 static enum dg_error admit(struct visit *visit) {

@@ -40,6 +40,13 @@ bool guard_has(const struct server *server, const struct guard *guard, enum allo
            bucket_has(&guard->buckets[allowance], rate_of(server, allowance), server->now_ms);
 }
 
+bool guard_has_half(const struct server *server, const struct guard *guard,
+                    enum allowance allowance) {
+    struct rate half = rate_of(server, allowance);
+    half.burst = (half.burst + 1) / 2;
+    return !guard || bucket_has(&guard->buckets[allowance], half, server->now_ms);
+}
+
 bool guard_take(const struct server *server, struct guard *guard, enum allowance allowance) {
     return !guard ||
            bucket_take(&guard->buckets[allowance], rate_of(server, allowance), server->now_ms);

@@ -37,6 +37,9 @@ struct guards {
 struct guard *guard_hold(struct server *server, const struct ip *ip);
 void guard_release(struct server *server, struct guard *guard);
 bool guard_has(const struct server *server, const struct guard *guard, enum allowance allowance);
+/* Whether less than half of the burst has been used. */
+bool guard_has_half(const struct server *server, const struct guard *guard,
+                    enum allowance allowance);
 bool guard_take(const struct server *server, struct guard *guard, enum allowance allowance);
 /* For what has already happened: the address may fall into debt. */
 void guard_charge(const struct server *server, struct guard *guard, enum allowance allowance);

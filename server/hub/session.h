@@ -18,6 +18,7 @@ struct session {
     uint8_t dialect; /* enum dg_dialect */
     uint8_t list;    /* enum session_list */
     uint8_t asked;   /* The type of the request that it is waiting to enter by. */
+    uint8_t guesses; /* Codes and tokens tried, counted as far as matters. */
     uint16_t excess_messages;
     char token[DG_TOKEN_BYTES];
     int64_t expires_ms; /* While it is outside any room. */

@@ -5,7 +5,7 @@ import shutil
 import socket
 import subprocess
 
-from harness import BIN, wait_for
+from harness import BIN, free_port, wait_for
 
 NATS_SERVER = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin")
 
@@ -14,7 +14,7 @@ class Broker:
     def __init__(self, folder, *flags):
         self.folder = folder
         self.flags = [str(flag) for flag in flags]
-        self.port = -1
+        self.port = free_port()
         folder.mkdir()
 
     def start(self):
@@ -23,8 +23,7 @@ class Broker:
             [NATS_SERVER, "-a", "127.0.0.1", "-p", str(self.port), "--ports_file_dir", self.folder,
              "-l", self.folder / "log", *self.flags])
         ports = self.folder / f"nats-server_{self.process.pid}.ports"
-        text = wait_for(lambda: ports.exists() and ports.read_text(), "the broker")
-        self.port = int(json.loads(text)["nats"][0].rsplit(":", 1)[1])
+        wait_for(ports.exists, "the broker")
         self.url = f"nats://127.0.0.1:{self.port}"
         return self
 

@@ -140,7 +140,8 @@ def test_a_dead_owners_room_is_unavailable_and_then_resumes(nodes, run):
     nodes[0].kill()
     ann.vanish()
     stranger = nodes[1].client()
-    assert stranger.refused("join", code=ann.joined["code"], name="Bo")["code"] == "room_unavailable"
+    refusal = stranger.refused("join", code=ann.joined["code"], name="Bo")
+    assert refusal["code"] == "room_unavailable"
     assert stranger.refused("resume", token=ann.joined["token"])["code"] == "room_unavailable"
     stranger.send("list")
     assert stranger.expect("rooms")["nodes_silent"] == 1
@@ -205,7 +206,8 @@ def test_new_rooms_go_to_a_lighter_node(nodes):
 
 
 def test_lists_and_quick_join_cover_every_node(nodes):
-    hosts = [node.create(public=True, park=park) for node, park in zip(nodes[1:], ("moon", "windy"))]
+    hosts = [node.create(public=True, park=park)
+             for node, park in zip(nodes[1:], ("moon", "windy"))]
     seeker = nodes[0].client()
     seeker.send("list")
     rooms = seeker.expect("rooms")["rooms"]
@@ -268,7 +270,7 @@ def test_a_prefix_is_kept_and_never_shared(broker, start_server, tmp_path):
     wait_until_acquainted([first, start_server("--nats", broker.url)])
 
 
-def test_a_password_and_tls_work_and_wrong_ones_stop_the_start(start_broker, start_server, tmp_path):
+def test_a_password_and_tls_work_and_wrong_ones_stop_a_node(start_broker, start_server, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
                     "ec_paramgen_curve:prime256v1", "-nodes", "-subj", "/CN=localhost", "-addext",

@@ -2,9 +2,13 @@
 
 It shares no code with libdinger, so it also shows that the protocol page is enough.
 """
+import contextlib
+import itertools
 import json
 import os
+import random
 import signal
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -36,6 +40,23 @@ def dinger(*arguments, bin=BIN, **options):
                           **options)
 
 
+# Below the kernel's own range, so that no client's socket takes a port while its server restarts.
+# Each pytest worker has a thousand of its own, and begins anywhere in them.
+FIRST_PORT = 12000 + 1000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw15")[2:]) % 16)
+PORTS = (FIRST_PORT + count % 1000 for count in itertools.count(random.randrange(1000)))
+
+
+def free_port():
+    """One that is free for both TCP and UDP."""
+    for port in itertools.islice(PORTS, 1000):
+        with socket.socket() as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
+            with contextlib.suppress(OSError):
+                tcp.bind(("127.0.0.1", port))
+                udp.bind(("127.0.0.1", port))
+                return port
+    raise AssertionError("no port is free")
+
+
 class Server:
     """A dingerd on free ports. `game`, `web` and `admin` are HOST:PORT."""
 
@@ -46,7 +67,7 @@ class Server:
         self.flags = [str(flag) for flag in flags]
         self.bin = bin
         self.popen_options = popen_options
-        self.game = self.web = self.admin = "127.0.0.1:0"
+        self.game, self.web, self.admin = (f"127.0.0.1:{free_port()}" for _ in range(3))
         self.process = None
         self.folder.mkdir(parents=True, exist_ok=True)
 

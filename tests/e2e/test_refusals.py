@@ -163,6 +163,12 @@ def test_a_guesser_is_throttled_and_locks_nobody_else_out(server):
     codes = [guesser.refused("join", name="Eve", code=wrong)["code"] for _ in range(40)]
     assert codes[0] == "no_such_room" and codes.count("rate_limited") >= 10
     assert server.join(ann.joined["code"]).joined["role"] == "player"
+    neighbour = server.client(source="127.0.0.9")
+    assert neighbour.enter("join", name="Cy", code=ann.joined["code"]).joined["role"] == "player"
+
+    codes = [server.client(source="127.0.0.9").refused("join", name="Eve", code=wrong)["code"]
+             for _ in range(40)]
+    assert "rate_limited" in codes
     neighbour = server.client(source="127.0.0.9").enter("resume", token=ann.joined["token"])
     assert neighbour.joined["player"] == 1
 
