@@ -175,6 +175,7 @@ static bool read_fields(struct reader *reader, const struct dg_schema *schema, c
         }
         bool ok = read_field(reader, field, parent, in);
         if (in->overran) ok = cut_short(reader);
+        if (ok && field->then_preset) field->then_preset(parent);
         if (ok) continue;
         bool named = field->name && !(field->flags & DG_INLINE);
         return named ? dg_problem_in_field(reader->problem, field->name) : false;

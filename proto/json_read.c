@@ -193,6 +193,7 @@ static bool read_fields(struct reader *reader, const struct dg_schema *schema, c
         } else if (!(field->flags & DG_BINARY_ONLY) && !read_keyed(reader, field, parent, object)) {
             return dg_problem_in_field(reader->problem, field->name);
         }
+        if (field->then_preset) field->then_preset(parent);
         if (field->flags & DG_SELECTOR) reader->selector = *(int32_t *)(parent + field->offset);
     }
     return true;

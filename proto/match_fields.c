@@ -17,8 +17,15 @@ static const struct dg_field rules_fields[] = {
 };
 const struct dg_schema dg_rules_schema = {DG_SCHEMA("rules", rules_fields)};
 
+/* A setup that was stored before a setting existed has that setting's default. */
+static void preset_setup(void *value) {
+    struct dg_setup *setup = value;
+    dg_setup_default(setup, setup->game);
+    dg_game(setup->game)->blank_place(&setup->place);
+}
+
 static const struct dg_field setup_fields[] = {
-    {DG_GAME(struct dg_setup, game), .flags = DG_SELECTOR},
+    {DG_GAME(struct dg_setup, game), .flags = DG_SELECTOR, .then_preset = preset_setup},
     {DG_VARIANT(struct dg_setup, place, "park", dg_place_schema),
      .doc = "The whole park or field."},
     {DG_OBJECT(struct dg_setup, rules, "rules", dg_rules_schema), .doc = "Every rule in force."},

@@ -68,6 +68,8 @@ struct dg_field {
     const char *const *names;              /* the same as a NULL-terminated array. */
     const struct dg_schema *schema;
     const struct dg_schema *(*variant)(int32_t selector); /* In place of `schema`. */
+    /* Optional. Runs on the parent once the field is read, to set defaults that depend on it. */
+    void (*then_preset)(void *parent);
     size_t count_offset, item_size;
     const struct dg_custom_codec *codec;
 };

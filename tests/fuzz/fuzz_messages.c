@@ -4,6 +4,7 @@
 #include "tests/fuzz/samples.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 /* A request or a reply adds its dialect to this. */
@@ -52,8 +53,8 @@ static void try_reply(const struct dg_cursor *in, enum dg_dialect dialect) {
 
     struct dg_buffer out = DG_BUFFER_ON(first), again = DG_BUFFER_ON(second);
     dg_reply_write(&reply, DG_DIALECT_BINARY, &out);
-    /* A field that was left out reads as 0, which its range may not allow. */
-    if (!dg_reply_read(&reply, DG_DIALECT_BINARY, first, out.length, &problem)) return;
+    if (!dg_reply_read(&reply, DG_DIALECT_BINARY, first, out.length, &problem)) puts(problem.text);
+    FUZZ_CHECK(dg_reply_read(&reply, DG_DIALECT_BINARY, first, out.length, &problem));
     dg_reply_write(&reply, DG_DIALECT_BINARY, &again);
     check_same(&out, &again);
 }
