@@ -1,4 +1,5 @@
 /* `dinger bots`: team-mates who play at a person's pace, in a room of their own or in yours. */
+#include "client-stub/cli/bot_tickets.h"
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/commentary.h"
 #include "client-stub/cli/connection.h"
@@ -25,6 +26,7 @@ struct team {
     struct connection connection;
     struct dg_client_options client;
     struct dg_room_options room;
+    struct bot_tickets tickets;
     struct commentary commentary; /* Of what the first bot hears. */
     struct bot bots[DG_SEATS_MAX];
     const char *code, *command;
@@ -34,7 +36,10 @@ struct team {
 
 static void add_bot(struct team *team) {
     struct dg_client_options options = team->client;
+    char ticket[DG_TICKET_TEXT_BYTES];
     options.name = names[team->opened];
+    bot_tickets_mint(&team->tickets, options.name, ticket);
+    options.ticket = ticket;
     options.traits.bats = team->opened % 3 == 1 ? DG_BATS_LEFT : DG_BATS_RIGHT;
     struct dg_client *client = team->bots[team->opened++].client = connection_open(&options);
     connection_require(client, team->code ? dg_client_join(client, team->code)
@@ -138,6 +143,7 @@ int bots_command(int argc, char **argv) {
     const struct option_spec options[] = {
         {"CODE", NULL, "a player code; without one the bots open a room", .text = &team.code},
         CONNECTION_OPTIONS(team.connection),
+        BOT_TICKETS_OPTION(team.tickets),
         {"--count", "N", "bots", .integer = &team.count, .min = 1, .max = DG_SEATS_MAX},
         {"--matches", "N", "leave after this many", .integer = &team.matches, .min = 1,
          .max = INT32_MAX},
@@ -153,6 +159,7 @@ int bots_command(int argc, char **argv) {
         "each match and rematch.";
     options_parse(&(struct command_spec){"bots [CODE] [options]", about, options}, argc, argv);
 
+    bot_tickets_read(&team.tickets);
     room_options_apply(&room, &team.room);
     team.room.is_public = is_public;
     team.room.rules.seats = (int32_t)earliest(team.count + GUEST_SEATS, DG_SEATS_MAX);

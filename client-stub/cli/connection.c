@@ -25,6 +25,7 @@ int64_t connection_now_ms(void) {
 struct dg_client *connection_open(const struct dg_client_options *options) {
     char problem[DG_CLIENT_TEXT_BYTES];
     struct dg_client *client = dg_client_open(options, problem);
+    if (!client && !strncmp(problem, "pins:", 5)) terminal_exit(EXIT_USAGE, "--pin%s", problem + 4);
     if (!client) terminal_exit(EXIT_USAGE, "%s", problem);
     return client;
 }

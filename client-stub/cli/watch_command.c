@@ -7,6 +7,7 @@
 #include "proto/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <uv.h>
 
 struct watch {
@@ -62,11 +63,13 @@ static void print_json(const struct dg_client *client, const struct dg_client_ev
 
 static int explain(const struct watch *watch, const struct dg_client_error *error) {
     bool was_in = *dg_client_seat(watch->client)->watch_code;
+    /* A player code asks for a seat, and the server then misses the name. */
+    if (!was_in && error->code == DG_BAD_MESSAGE && !strncmp(error->message, "name:", 5))
+        return terminal_fail(
+            EXIT_USAGE,
+            "that is a player code, for `dinger play`; watching takes the room's watch code");
     int status = connection_explain(&watch->connection, error);
-    if (was_in && error->code == DG_ROOM_CLOSED) return EXIT_SUCCESS;
-    if (!was_in && error->code == DG_BAD_MESSAGE)
-        terminal_fail(0, "watching takes a room's watch code; a player code is for `dinger play`");
-    return status;
+    return was_in && error->code == DG_ROOM_CLOSED ? EXIT_SUCCESS : status;
 }
 
 static int follow(struct watch *watch) {

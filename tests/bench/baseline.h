@@ -12,7 +12,7 @@
 #include <time.h>
 
 /* The plain relay's messages. A swing is about as long as Dinger's, without encryption. */
-enum { PLAIN_JOIN = 1, PLAIN_SWING, PLAIN_MESSAGE_BYTES_MAX = 1200, PLAIN_KEEP_ALIVE_MS = 10000 };
+enum { PLAIN_JOIN = 1, PLAIN_SWING, PLAIN_MESSAGE_BYTES_MAX = 1200, PLAIN_KEEP_ALIVE_MS = 9000 };
 struct plain_message {
     int32_t type, room;
     int64_t due_us;

@@ -2,7 +2,7 @@
  * and with its output.
  *
  * Usage: plain_members PORT ROOMS MEMBERS_EACH SWING_EVERY_MS SECONDS default|quiet RAMP_SECONDS
- * ("quiet" pings every 10 s, like libdinger) */
+ * ("quiet" pings every 9 s, like libdinger) */
 #include "server/deadlines.h"
 #include "server/histogram.h"
 #include "tests/bench/baseline.h"

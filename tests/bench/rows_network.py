@@ -7,7 +7,7 @@ from rig import BUILD, LOAD_CPU, SERVER_CPU, Figure, Rig, faults, row
 SMALL_ROOM = {"players": 4, "spectators": 4}
 # Where pings are much of the work, members join over a whole number of ping intervals, so that the
 # pings come evenly as real members' would, and not in cheap bunches.
-KEEP_ALIVE_S = 10
+KEEP_ALIVE_S = 9
 # What encryption and framing add to a spectator's result.
 DATAGRAM_OVERHEAD_BYTES = 22
 
@@ -43,7 +43,7 @@ def coop(rig):
     return [
         Figure("Dinger", dinger.core_percent, "% of a core"),
         Figure("plain ENet", default.core_percent, "% of a core"),
-        Figure("plain ENet, 10 s keep-alive", quiet.core_percent, "% of a core"),
+        Figure("plain ENet, 9 s keep-alive", quiet.core_percent, "% of a core"),
         Figure("Dinger / plain ENet", dinger.cpu_s / default.cpu_s, at_most=0.1),
         Figure("Dinger / plain ENet with keep-alive", dinger.cpu_s / quiet.cpu_s, at_most=0.5),
         *latency(dinger.report, at_most=2),
@@ -59,7 +59,7 @@ def busy(rig):
     text = rig.play(rig.seconds(10, 4), dialect="json", **load)
     return [
         Figure("Dinger", binary.us_a_delivery, "µs a delivery"),
-        Figure("plain ENet, 10 s keep-alive", quiet.us_a_delivery, "µs a delivery"),
+        Figure("plain ENet, 9 s keep-alive", quiet.us_a_delivery, "µs a delivery"),
         Figure("Dinger / plain ENet with keep-alive", binary.us_a_delivery / quiet.us_a_delivery,
                at_most=0.5),
         *latency(binary.report),

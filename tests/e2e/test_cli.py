@@ -29,7 +29,7 @@ YELLOW_DOTS = "\x1b\\[0;33m(?!▓)[^\x1b ]"  # The preview, as against the timin
     (["load", "--game", "golf"], '"golf" is not derby or passing'),
     (["load", "--json=1"], "--json takes no value"),
     (["rooms", "--server", "127.0.0.1:99999"], "not from 1 to 65535"),
-    (["rooms", "--server", "127.0.0.1:1", "--pin", "abc"], "64 hexadecimal digits"),
+    (["rooms", "--server", "127.0.0.1:1", "--pin", "abc"], "--pin: key 1 is not"),
     (["play"], "needs a terminal"),
     (["\x1b[2Jx"], "unknown command ?[2Jx"),
 ])
@@ -214,6 +214,9 @@ def test_a_minted_ticket_is_a_standard_jwt_that_opens_a_seat(start_server, tmp_p
     assert (claims["sub"], claims["role"]) == ("u-17", "player")
     server = start_server("--ticket-secret-file", secret)
     assert server.create(ticket=ticket).joined["players"][0]["name"] == "Zoë"
+    bots = dinger("bots", "--server", server.game, "--ticket-secret", secret, "--count", 1,
+                  "--matches", 1, "--outs", 1, "--brisk", "--think-ms", 0)
+    assert bots.returncode == 0 and "Final score" in bots.stdout
 
 
 def processes_naming(text):

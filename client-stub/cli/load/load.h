@@ -6,9 +6,9 @@
 #ifndef DG_CLI_LOAD_H
 #define DG_CLI_LOAD_H
 
+#include "client-stub/cli/bot_tickets.h"
 #include "client-stub/cli/connection.h"
 #include "server/histogram.h"
-#include "server/paths.h"
 
 #include <netinet/in.h>
 #include <stdatomic.h>
@@ -32,7 +32,7 @@ struct load_plan {
     struct option_texts sources;
     const char *web;
     struct sockaddr_in web_address;
-    char ticket_secret[PATHS_SECRET_BYTES];
+    struct bot_tickets tickets;
     union dg_input *inputs; /* If there are none, each bot makes up its own. */
     size_t input_count;
 

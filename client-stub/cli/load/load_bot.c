@@ -1,10 +1,8 @@
 /* A load run's player or spectator: a libdinger client that keeps to the schedule. */
 #include "client-stub/cli/load/load_worker.h"
 
-#include "client-stub/cli/terminal.h"
 #include "proto/messages.h"
 #include "proto/text.h"
-#include "proto/ticket.h"
 
 #include <linux/sockios.h>
 #include <stdlib.h>
@@ -13,25 +11,14 @@
 #include <sys/ioctl.h>
 #include <time.h>
 
-enum { RETRY_US = 100000, TICKET_LIFE_S = 86400, JOIN_TIMEOUT_MS = 20000 };
-
-static void mint_ticket(const struct load_plan *plan, const char *name,
-                        char text[DG_TICKET_TEXT_BYTES]) {
-    struct dg_ticket ticket = {.expires_s = time(NULL) + (int64_t)plan->seconds + TICKET_LIFE_S};
-    DG_TEXT_COPY(ticket.subject, name);
-    DG_TEXT_COPY(ticket.name, name);
-    struct dg_problem problem;
-    if (!dg_ticket_mint(&ticket, (const uint8_t *)plan->ticket_secret, strlen(plan->ticket_secret),
-                        text, &problem))
-        terminal_exit(EXIT_USAGE, "--ticket-secret: %s", problem.text);
-}
+enum { RETRY_US = 100000, JOIN_TIMEOUT_MS = 20000 };
 
 static struct dg_client *open_client(const struct load_plan *plan, const struct load_member *bot) {
     struct dg_client_options options =
         bot->kind == LOAD_PLAYER ? plan->player_client : plan->spectator_client;
-    char name[DG_NAME_BYTES], source[INET_ADDRSTRLEN], ticket[DG_TICKET_TEXT_BYTES] = "";
+    char name[DG_NAME_BYTES], source[INET_ADDRSTRLEN], ticket[DG_TICKET_TEXT_BYTES];
     snprintf(name, sizeof name, "bot-%d", bot->number);
-    if (*plan->ticket_secret) mint_ticket(plan, name, ticket);
+    bot_tickets_mint(&plan->tickets, name, ticket);
     options.name = name;
     options.ticket = ticket;
     options.source_address = load_member_source(plan, bot, source);

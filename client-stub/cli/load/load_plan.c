@@ -25,7 +25,7 @@ enum {
 
 struct arguments {
     struct room_options room;
-    const char *rules, *swings, *ticket_secret, *spectator_server;
+    const char *rules, *swings, *spectator_server;
     int32_t dialect;
     double loss;
 };
@@ -63,7 +63,7 @@ static void parse(struct load_plan *plan, struct arguments *given, int argc, cha
         ROOM_OPTIONS(given->room),
         {"--rules", "FILE", "room rules, as a JSON object", .text = &given->rules},
         {"--swings", "FILE", "swings or throws to play, as JSON Lines", .text = &given->swings},
-        {"--ticket-secret", "FILE", "mint a ticket for each bot", .text = &given->ticket_secret},
+        BOT_TICKETS_OPTION(plan->tickets),
         {"--spectator-server", "HOST:PORT", "another node, for the spectators",
          .text = &given->spectator_server},
         {"--web", "HOST:PORT", "for the viewers (default: as --server)", .text = &plan->web},
@@ -204,9 +204,6 @@ void load_plan_read(struct load_plan *plan, int argc, char **argv) {
     count_members(plan);
     plan_room(plan, &given);
     if (given.swings) read_inputs(plan, given.swings);
-    struct dg_problem problem;
-    if (given.ticket_secret &&
-        !paths_read_secret(given.ticket_secret, plan->ticket_secret, &problem))
-        terminal_exit(EXIT_USAGE, "%s", problem.text);
+    bot_tickets_read(&plan->tickets);
     plan_clients(plan, &given);
 }

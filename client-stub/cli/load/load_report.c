@@ -78,7 +78,7 @@ void load_report_progress(const struct load_plan *plan, const struct load_board 
     shown_us = now_us;
     summarize(plan, board, &summary);
     if (playing != announced)
-        fprintf(stderr, "%s%" PRId64 " members joined in %.1f s; playing for %g s\n", wipe,
+        fprintf(stderr, "%smembers joined: %" PRId64 ", in %.1f s; playing for %g s\n", wipe,
                 summary.tally.members, (double)board->joining_us / 1e6, plan->seconds);
     else if (playing)
         fprintf(stderr,
