@@ -56,6 +56,24 @@ static void on_idle(uv_idle_t *idle) {
     (void)idle;
 }
 
+/* On a server this busy, waking for each datagram costs more than most datagrams do. So a turn that
+ * ends early sleeps out the rest of its millisecond, and the next takes all that came meanwhile in
+ * one read, one transaction and one send. Quieter servers answer at once. */
+static void let_work_gather(struct pump *pump, int64_t now_ms, uint64_t turn_ns) {
+    enum { TURN_NS = 1000000, RATE_WINDOW_MS = 100, DATAGRAMS_A_MS = 2, CONNECTIONS_MIN = 1000 };
+    int64_t elapsed_ms = now_ms - pump->rate_since_ms;
+    if (elapsed_ms >= RATE_WINDOW_MS) {
+        const struct net_stats *net = server_net_stats(pump->server);
+        pump->gathers = net->links >= CONNECTIONS_MIN && net->datagrams_in - pump->rate_datagrams >=
+                                                             (uint64_t)elapsed_ms * DATAGRAMS_A_MS;
+        pump->rate_datagrams = net->datagrams_in;
+        pump->rate_since_ms = now_ms;
+    }
+    if (!pump->gathers || turn_ns >= TURN_NS) return;
+    nanosleep(&(struct timespec){.tv_nsec = (long)(TURN_NS - turn_ns)}, NULL);
+    uv_update_time(pump->timer.loop);
+}
+
 static void on_prepare(uv_prepare_t *prepare) {
     struct pump *pump = prepare->data;
     note_waking(pump);
@@ -76,8 +94,10 @@ static void on_prepare(uv_prepare_t *prepare) {
         pump->timer_due_ms = due_ms;
     }
     pump->turned(pump->context, due_ms > now_ms);
-    histogram_add(&pump->lag, (uv_hrtime() - pump->woke_ns) / 1000);
+    uint64_t turn_ns = uv_hrtime() - pump->woke_ns;
+    histogram_add(&pump->lag, turn_ns / 1000);
     pump->woke_ns = 0;
+    if (due_ms > now_ms) let_work_gather(pump, now_ms, turn_ns);
 }
 
 void pump_init(struct pump *pump, uv_loop_t *loop) {
