@@ -1,6 +1,8 @@
 /* The fold of a room's events. */
 #include "dinger/match.h"
 
+#include <string.h>
+
 int32_t dg_team_find(const struct dg_team *team, int32_t player_id) {
     for (int32_t seat = 0; seat < team->count; seat++) {
         if (team->players[seat].id == player_id) return seat;
@@ -20,17 +22,21 @@ void dg_match_set_time(struct dg_match *match, int64_t at_ms) {
     match->at_ms = at_ms;
 }
 
-/* Copies only the seats in use: the rest of the array is most of its size. */
-static void copy_team(struct dg_team *to, const struct dg_team *from) {
+void dg_team_copy(struct dg_team *to, const struct dg_team *from) {
     to->count = from->count;
     for (int32_t seat = 0; seat < from->count; seat++) to->players[seat] = from->players[seat];
+}
+
+void dg_match_copy(struct dg_match *to, const struct dg_match *from) {
+    memmove(to, from, offsetof(struct dg_match, team));
+    dg_team_copy(&to->team, &from->team);
 }
 
 static void apply_roster(struct dg_match *match, const struct dg_roster *roster) {
     match->host = roster->host;
     match->locked = roster->locked;
     match->count.strikes = roster->strikes;
-    copy_team(&match->team, &roster->team);
+    dg_team_copy(&match->team, &roster->team);
     if (roster->has_next) match->next = roster->next;
 }
 
@@ -43,7 +49,7 @@ static void apply_started(struct dg_match *match, const struct dg_started *start
     match->turns = 0;
     match->count = (struct dg_count){0, 0};
     match->next = started->next;
-    copy_team(&match->team, &started->team);
+    dg_team_copy(&match->team, &started->team);
 }
 
 int32_t dg_score_add(int32_t total, int32_t points) {
@@ -74,7 +80,7 @@ static void apply_ended(struct dg_match *match, const struct dg_ended *ended) {
     match->phase = DG_PHASE_ENDED;
     match->team_score = ended->team_score;
     match->next = (struct dg_next){0};
-    copy_team(&match->team, &ended->team);
+    dg_team_copy(&match->team, &ended->team);
 }
 
 bool dg_match_apply(struct dg_match *match, const struct dg_event *event) {

@@ -41,7 +41,7 @@ static void follow(struct mirror *mirror) {
     DG_TEXT_COPY(question.code, mirror->code);
     if (mirror->venue) {
         question.position =
-            (struct dg_position){true, mirror->venue->epoch, mirror->venue->room.match.seq};
+            (struct dg_position){true, mirror->venue->epoch, mirror->venue->room->match.seq};
     }
     uint8_t bytes[64];
     struct dg_buffer out = DG_BUFFER_ON(bytes);
@@ -86,7 +86,7 @@ static bool apply(struct venue *venue, const struct dg_event *event, struct post
         return true;
     }
     free(post);
-    return event->seq <= venue->room.match.seq;
+    return event->seq <= venue->room->match.seq;
 }
 
 static bool take_events(struct venue *venue, struct dg_cursor *in, bool are_in_snapshot) {

@@ -65,8 +65,8 @@ static void write_following(struct venue *venue, const struct dg_position *posit
     answer.has_snapshot = !audience_can_continue(venue, position);
     if (answer.has_snapshot) {
         answer.plan = venue->plan;
-        answer.setup = *venue->room.setup;
-        answer.match = venue->room.match;
+        answer.setup = *venue->room->setup;
+        dg_match_copy(&answer.match, &venue->room->match);
     }
     frame_write_head(&follow_answer_schema, &answer, out);
     for (uint32_t i = 0; i < venue->journal.count; i++) {

@@ -15,6 +15,9 @@ enum {
     /* If no event follows, a mark does, early enough for the repair to come before the landing. */
     MARK_DELAY_MS = 500,
     LOOSE_LANDING_MS_MIN = 1500,
+    /* Reaching this many takes a tenth of a second. Their acknowledgements would hold up the rest,
+     * so they are all sent the result first, and the mark afterwards. */
+    VAST_AUDIENCE = 16384,
 };
 
 int32_t member_epoch(const struct member *member) {
@@ -62,8 +65,8 @@ static bool deliver_reply(struct member *member, const struct dg_reply *reply, i
 
 static void take_snapshot(const struct venue *venue, struct dg_snapshot *snapshot) {
     int64_t now_ms = venue->server->now_ms + venue->clock_offset_ms;
-    snapshot->setup = *venue->room.setup;
-    snapshot->match = venue->room.match;
+    snapshot->setup = *venue->room->setup;
+    dg_match_copy(&snapshot->match, &venue->room->match);
     dg_match_set_time(&snapshot->match, now_ms);
     const struct post *hit = journal_find(&venue->journal, venue->hit_seq);
     struct dg_problem problem;
@@ -99,14 +102,14 @@ static bool send_joined(struct member *member, const char *token) {
     DG_TEXT_COPY(joined->room_data, venue->plan.data);
     joined->audience = venue->audience;
     take_snapshot(venue, &joined->snapshot);
-    member->seq_sent = venue->room.match.seq;
+    member->seq_sent = venue->room->match.seq;
     member->unconfirmed = false;
     return deliver_reply(member, &reply, member->seq_sent);
 }
 
 static bool send_events(struct member *member, bool may_be_loose) {
     struct venue *venue = member->venue;
-    while (member->seq_sent < venue->room.match.seq) {
+    while (member->seq_sent < venue->room->match.seq) {
         const struct post *post = journal_find(&venue->journal, ++member->seq_sent);
         /* Players are served at once, so only a spectator in a vast crowd can be outrun. */
         if (!post) return send_joined(member, "");
@@ -120,7 +123,7 @@ static bool send_events(struct member *member, bool may_be_loose) {
 
 static void send_what_is_owed(struct member *member) {
     const struct venue *venue = member->venue;
-    if (!send_events(member, true)) return;
+    if (!send_events(member, !member->player_id || venue->audience < VAST_AUDIENCE)) return;
     if (venue->aside_count - member->asides_sent > ASIDES_KEPT) {
         member->asides_sent = venue->aside_count - ASIDES_KEPT;
     }
@@ -134,9 +137,9 @@ static void send_what_is_owed(struct member *member) {
 bool audience_can_continue(const struct venue *venue, const struct dg_position *position) {
     if (!position || !position->known || position->epoch > venue->epoch) return false;
     bool same_epoch = position->epoch == venue->epoch;
-    if (same_epoch && position->seq == venue->room.match.seq) return true;
+    if (same_epoch && position->seq == venue->room->match.seq) return true;
     /* A spectator who comes from another node may be a moment ahead of this one. */
-    if (same_epoch && position->seq > venue->room.match.seq) return venue->mirror != NULL;
+    if (same_epoch && position->seq > venue->room->match.seq) return venue->mirror != NULL;
     return journal_continues(&venue->journal, position);
 }
 
@@ -157,7 +160,7 @@ static bool can_catch_up(const struct member *member, const struct dg_position *
 
 static void fill_resumed(const struct venue *venue, struct dg_reply *reply) {
     reply->type = DG_REPLY_RESUMED;
-    reply->as.resumed = (struct dg_resumed){venue->epoch, venue->room.match.seq,
+    reply->as.resumed = (struct dg_resumed){venue->epoch, venue->room->match.seq,
                                             venue->server->now_ms + venue->clock_offset_ms};
 }
 
@@ -188,7 +191,7 @@ void audience_admit(struct venue *venue, struct member *member, int32_t player_i
 
 static void fill_mark(const struct venue *venue, struct dg_reply *reply) {
     reply->type = DG_REPLY_MARK;
-    reply->as.mark_seq = venue->room.match.seq;
+    reply->as.mark_seq = venue->room->match.seq;
 }
 
 void audience_repeat(struct member *member, int64_t seq, const char *token) {
@@ -244,17 +247,22 @@ int64_t audience_fan_out(struct server *server) {
     return venue_first(server, VENUES_FANNING) ? server->now_ms : NEVER;
 }
 
-static bool may_go_loose(const struct venue *venue, const struct dg_event *event) {
-    const struct post *before = journal_find(&venue->journal, event->seq - 1);
+/* When a mark must follow the event, or NEVER if the event is to be sent reliably. */
+static int64_t mark_due_ms(const struct venue *venue, const struct dg_event *event) {
     const struct dg_result *result = &event->as.result;
-    return event->type == DG_EVENT_RESULT && result->next.due && before &&
-           event->at_ms - before->at_ms < BUSY_GAP_MS &&
-           dg_game(result->game)->summarize(&result->play).landing_ms >= LOOSE_LANDING_MS_MIN;
+    if (event->type != DG_EVENT_RESULT || !result->next.due) return NEVER;
+    const struct post *before = journal_find(&venue->journal, event->seq - 1);
+    bool is_busy = before && event->at_ms - before->at_ms < BUSY_GAP_MS;
+    bool is_vast = venue->audience >= VAST_AUDIENCE;
+    if (!is_busy && !is_vast) return NEVER;
+    int32_t landing_ms = dg_game(result->game)->summarize(&result->play).landing_ms;
+    if (landing_ms >= LOOSE_LANDING_MS_MIN) return venue->server->now_ms + MARK_DELAY_MS;
+    return is_vast ? venue->server->now_ms : NEVER;
 }
 
 void audience_publish(struct venue *venue, const struct dg_event *event, struct post *post) {
-    post->loose = may_go_loose(venue, event);
-    venue->mark_due_ms = post->loose ? venue->server->now_ms + MARK_DELAY_MS : NEVER;
+    venue->mark_due_ms = mark_due_ms(venue, event);
+    post->loose = venue->mark_due_ms != NEVER;
     venue_remember(venue, event, post);
     begin_fan_out(venue, post);
 }
@@ -268,6 +276,11 @@ void audience_tell(struct venue *venue, struct post *post) {
 
 void audience_confirm(struct venue *venue) {
     if (venue->server->now_ms < venue->mark_due_ms) return;
+    /* Everyone gets the result before anyone gets its mark. */
+    if (venue->listings[VENUES_FANNING].prev) {
+        venue->mark_due_ms = venue->server->now_ms + 1;
+        return;
+    }
     venue->mark_due_ms = NEVER;
     struct dg_reply reply;
     fill_mark(venue, &reply);

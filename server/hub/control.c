@@ -14,8 +14,8 @@ void venue_inspect(const struct venue *venue, struct control_room *room) {
     room->is_public = venue->plan.is_public;
     room->load = venue->plan.load;
     room->code = venue->code;
-    room->setup = venue->room.setup;
-    room->match = &venue->room.match;
+    room->setup = venue->room->setup;
+    room->match = &venue->room->match;
     for (int32_t i = 0; i < room->match->team.count; i++) {
         const struct seat *seat = seat_of_player(venue, room->match->team.players[i].id);
         room->accounts[i] = seat && seat->account ? seat->account : "";

@@ -23,7 +23,7 @@ static void charge_extra(struct session *session, int32_t messages) {
 static enum dg_error repeat_events(struct session *session, int64_t seq) {
     const struct venue *venue = session->member.venue;
     if (!venue) return DG_NOT_JOINED;
-    int64_t missed = venue->room.match.seq - seq;
+    int64_t missed = venue->room->match.seq - seq;
     bool are_kept = missed >= 0 && missed <= venue->journal.count;
     charge_extra(session,
                  are_kept ? (int32_t)missed / REPEATED_EVENTS_A_MESSAGE : SNAPSHOT_EXTRA_COST);

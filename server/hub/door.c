@@ -104,7 +104,7 @@ static void make_keys(struct visit *visit) {
 static void make_token(struct visit *visit, const struct venue *venue) {
     if (visit->keys.has_request) {
         char salt[2 * SECRET_BYTES + 1], request[2 * SECRET_BYTES + 1];
-        secret_format(venue->room.seed_key, salt);
+        secret_format(venue->room->seed_key, salt);
         secret_format(visit->keys.request.bytes, request);
         struct digest secret = digest_of_texts(
             (const char *[]){"token", salt, request, visit->applicant->request, NULL});

@@ -84,7 +84,9 @@ struct venue {
     struct entrance entrances[2]; /* By enum dg_role. */
     UT_hash_handle hh;            /* By id, oldest first. */
     struct dg_room_plan plan;
-    struct room room;
+    /* Allocated only as far as the seats in use, since the rest would be half of a venue. So copy
+     * it with room_copy, dg_match_copy or dg_team_copy, never by assignment. */
+    struct room *room;
 };
 
 enum session_list { SESSIONS_OUTSIDE, SESSIONS_SEATED, SESSIONS_WATCHING, SESSION_LIST_COUNT };
@@ -106,7 +108,6 @@ struct server {
     struct entrance *entrances;
     struct listing *lists[VENUE_LIST_COUNT];
     int32_t list_lengths[VENUE_LIST_COUNT];
-    struct step *spare_step; /* Most reviews decide nothing, and leave it for the next. */
     struct deadlines deadlines;
     struct shared_setup *setups;
     struct seat *seats_by_token, *seats_by_request;

@@ -75,11 +75,11 @@ static enum dg_error decide_admission(struct step *step, const struct room_view 
     const struct seat *former = seat->account ? seat_of_account(venue, seat->account) : NULL;
     enum dg_error code =
         former ? DG_OK
-               : room_admit(&venue->room, view, &step->order->request.as.join.applicant,
-                            &step->decision, problem);
+               : room_admit(venue->room, view, &step->order->request.as.join.applicant,
+                            step->decision, problem);
     if (code != DG_OK) return code;
     step->newcomer = seat;
-    step->newcomer_player = former ? former->player : venue->room.last_player_id + 1;
+    step->newcomer_player = former ? former->player : venue->room->last_player_id + 1;
     return DG_OK;
 }
 
@@ -88,7 +88,7 @@ static enum dg_error decide_start(struct step *step, const struct room_view *vie
                                   struct dg_problem *problem) {
     const struct venue *venue = step->venue;
     const struct server *server = venue->server;
-    enum dg_error code = room_may_start(&venue->room, step->order->seat->player);
+    enum dg_error code = room_may_start(venue->room, step->order->seat->player);
     if (code != DG_OK) return code;
     if (server->draining) return DG_DRAINING;
 
@@ -104,7 +104,7 @@ static enum dg_error decide_start(struct step *step, const struct room_view *vie
     char match_id[DG_MATCH_ID_BYTES];
     randombytes_buf(secret, sizeof secret);
     secret_format(secret, match_id);
-    return room_start(&venue->room, view, &setup, match_id, &step->decision, problem);
+    return room_start(venue->room, view, &setup, match_id, step->decision, problem);
 }
 
 static const struct post *find_settled(const struct venue *venue, int32_t player, int32_t turn) {
@@ -122,7 +122,7 @@ static enum dg_error decide_input(struct step *step, const struct room_view *vie
     const struct seat *seat = step->order->seat;
     const struct dg_turn_input *input = &step->order->request.as.input;
     enum dg_error code =
-        room_play(&step->venue->room, view, seat->player, input, &step->decision, problem);
+        room_play(step->venue->room, view, seat->player, input, step->decision, problem);
     if (code == DG_OK && seat->session) session_credit_message(seat->session);
     if (code != DG_NOT_YOUR_TURN) return code;
     const struct post *settled = find_settled(step->venue, seat->player, input->turn);
@@ -132,7 +132,7 @@ static enum dg_error decide_input(struct step *step, const struct room_view *vie
 
 static enum dg_error decide_request(struct step *step, const struct room_view *view,
                                     struct dg_problem *problem) {
-    const struct room *room = &step->venue->room;
+    const struct room *room = step->venue->room;
     const struct dg_request *request = &step->order->request;
     int32_t player = step->order->seat ? step->order->seat->player : 0;
     switch (request->type) {
@@ -141,11 +141,11 @@ static enum dg_error decide_request(struct step *step, const struct room_view *v
     case DG_REQUEST_START:
         return decide_start(step, view, problem);
     case DG_REQUEST_READY:
-        return room_ready(room, view, player, request->as.ready, &step->decision);
+        return room_ready(room, view, player, request->as.ready, step->decision);
     case DG_REQUEST_LOCK:
-        return room_lock(room, view, player, request->as.locked, &step->decision);
+        return room_lock(room, view, player, request->as.locked, step->decision);
     default:
-        return room_kick(room, view, player, request->as.kick_player, &step->decision);
+        return room_kick(room, view, player, request->as.kick_player, step->decision);
     }
 }
 
@@ -162,15 +162,15 @@ static bool decide_order(struct step *step, const struct room_view *view) {
     } else if (venue->server->store_failing) {
         code = DG_STORAGE_FAILED;
         /* If a turn is due, the next review holds the room and tells all its players. */
-        venue->room.turn_interrupted = true;
+        venue->room->turn_interrupted = true;
     } else if (order->kind == ORDER_ADMIT) {
         code = decide_admission(step, view, &problem);
     } else if (order->kind == ORDER_REQUEST) {
         code = decide_request(step, view, &problem);
     } else if (order->kind == ORDER_CLOSE) {
-        room_close(&venue->room, view, &step->decision);
+        room_close(venue->room, view, step->decision);
     }
-    if (code == DG_OK && (order->kind != ORDER_REQUEST || step->decision.event_count)) return true;
+    if (code == DG_OK && (order->kind != ORDER_REQUEST || step->decision->event_count)) return true;
     step->order = NULL;
     order_finish(venue, order, code, problem.text);
     return false;
@@ -184,8 +184,8 @@ static int64_t empty_until_ms(const struct venue *venue) {
 /* Returns whether the room decided something unasked that can be stored. */
 static bool review(struct step *step, const struct room_view *view) {
     struct venue *venue = step->venue;
-    struct room_decision *decision = &step->decision;
-    room_review(&venue->room, view, decision);
+    struct room_decision *decision = step->decision;
+    room_review(venue->room, view, decision);
     if (view->now_ms >= empty_until_ms(venue)) decision->closes = true;
     if (!decision->event_count && !decision->closes) return false;
     if (!venue->server->store_failing) return true;
@@ -196,25 +196,24 @@ static bool review(struct step *step, const struct room_view *view) {
 }
 
 /* Works through the queue until a step is submitted. Returns when the venue is next due. */
-static int64_t decide(struct venue *venue, struct step **spare) {
+static int64_t decide(struct venue *venue) {
     for (;;) {
         struct room_view view;
         int64_t due_ms = seats_survey(venue, &view);
-        if (!*spare) *spare = must_have(malloc(sizeof **spare));
-        struct step *step = *spare;
-        memset(step, 0, offsetof(struct step, decision.events));
-        step->venue = venue;
-        if (!review(step, &view)) {
-            step->order = take_order(venue);
-            if (!step->order) {
+        struct room_decision decision; /* Its events are left uncleared, because they are large. */
+        decision.event_count = 0;
+        decision.closes = false;
+        struct step step = {.venue = venue, .decision = &decision};
+        if (!review(&step, &view)) {
+            step.order = take_order(venue);
+            if (!step.order) {
                 if (venue->listings[VENUES_HELD].prev) return NEVER;
                 due_ms = earliest(due_ms, empty_until_ms(venue));
-                return earliest(due_ms, room_deadline_ms(&venue->room, &view));
+                return earliest(due_ms, room_deadline_ms(venue->room, &view));
             }
-            if (!decide_order(step, &view)) continue;
+            if (!decide_order(&step, &view)) continue;
         }
-        *spare = NULL;
-        step_submit(step);
+        step_submit(&step);
         return NEVER;
     }
 }
@@ -223,7 +222,7 @@ static void attend(struct venue *venue) {
     struct server *server = venue->server;
     audience_confirm(venue);
     if (venue->step) return;
-    int64_t due_ms = venue->mirror || server->stopping ? NEVER : decide(venue, &server->spare_step);
+    int64_t due_ms = venue->mirror || server->stopping ? NEVER : decide(venue);
     if (venue->step) return;
     if (venue->record_seq < 0 && !venue->mirror) {
         /* Its first player was refused, so it never came to be. */

@@ -49,11 +49,12 @@ static const struct dg_schema record_schema = {DG_SCHEMA("record", record_fields
 
 uint8_t *record_write(const struct step *step, size_t *length) {
     const struct venue *venue = step->venue;
-    struct record record = {.plan = venue->plan, .setup = *venue->room.setup, .room = venue->room};
+    struct record record = {.plan = venue->plan, .setup = *venue->room->setup};
+    room_copy(&record.room, venue->room);
     DG_TEXT_COPY(record.code, venue->code);
     DG_TEXT_COPY(record.watch_code, venue->watch_code);
-    for (int32_t i = 0; i < step->decision.event_count; i++) {
-        const struct dg_event *event = &step->decision.events[i];
+    for (int32_t i = 0; i < step->decision->event_count; i++) {
+        const struct dg_event *event = &step->decision->events[i];
         room_apply(&record.room, event);
         if (event->type != DG_EVENT_STARTED) continue;
         record.setup = event->as.started.setup;
@@ -100,8 +101,8 @@ static bool recover_room(void *context, int64_t room_id, const uint8_t *bytes, s
     venue->journal.hold_until_ms =
         server->now_ms + server->options.limits.absent_ms + server->options.limits.seat_hold_ms;
     venue_set_state(venue, &record.setup, &record.room.match);
-    record.room.setup = venue->room.setup;
-    venue->room = record.room;
+    record.room.setup = venue->room->setup;
+    room_copy(venue->room, &record.room);
     venue_register(venue);
     for (int32_t i = 0; i < record.seat_count; i++) {
         const struct stored_seat *stored = &record.seats[i];
@@ -118,7 +119,7 @@ static bool recover_event(void *context, const struct store_event *stored,
         return refuse_room(venue->id, problem);
     }
     if (event.seq > venue->record_seq && !venue_apply(venue, &event)) {
-        dg_problem_set(problem, "event %" PRId64 " is missing", venue->room.match.seq + 1);
+        dg_problem_set(problem, "event %" PRId64 " is missing", venue->room->match.seq + 1);
         return refuse_room(venue->id, problem);
     }
     /* Older events may have been deleted with their match, and the journal holds no gap. */
@@ -136,7 +137,7 @@ static bool recover_event(void *context, const struct store_event *stored,
 
 /* Those who were connected are waited for, and lose no turn to the restart. */
 static void await_players(struct venue *venue) {
-    const struct dg_team *team = &venue->room.match.team;
+    const struct dg_team *team = &venue->room->match.team;
     struct seat *seat, *after;
     DL_FOREACH_SAFE(venue->seats, seat, after) {
         int32_t index = dg_team_find(team, seat->player);

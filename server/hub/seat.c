@@ -89,7 +89,7 @@ int64_t seats_survey(const struct venue *venue, struct room_view *view) {
     int64_t next_ms = NEVER, changes_ms;
     const struct seat *seat;
     DL_FOREACH(venue->seats, seat) {
-        int32_t index = dg_team_find(&venue->room.match.team, seat->player);
+        int32_t index = dg_team_find(&venue->room->match.team, seat->player);
         if (index < 0) continue;
         view->seats[index] = attendance_of(seat, &changes_ms);
         next_ms = earliest(next_ms, changes_ms);

@@ -94,7 +94,6 @@ void server_destroy(struct server *server) {
     if (server->net) net_destroy(server->net);
     guards_free(&server->guards);
     deadlines_free(&server->deadlines);
-    free(server->spare_step);
     free(server->bans);
     sodium_memzero(&server->keys, sizeof server->keys);
     free(server);

@@ -143,7 +143,7 @@ void session_take_seat(struct session *session, struct seat *seat, const char *t
 void session_enter(struct session *session, const struct dg_position *position) {
     struct seat *seat = session->seat;
     struct venue *venue = seat->venue;
-    if (seat->awaited && seat->player == venue->room.batter) venue->room.turn_interrupted = true;
+    if (seat->awaited && seat->player == venue->room->batter) venue->room->turn_interrupted = true;
     seat->awaited = false;
     venue_wake(venue);
     audience_admit(venue, &session->member, seat->player, session->token, position);

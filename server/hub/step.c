@@ -14,7 +14,7 @@
 enum { EVENTS_BETWEEN_RECORDS = 32 };
 
 static bool needs_record(const struct step *step) {
-    const struct room_decision *decision = &step->decision;
+    const struct room_decision *decision = step->decision;
     if (decision->closes) return false;
     if (step->newcomer || decision->event_count != 1) return true;
     const struct dg_event *event = &decision->events[0];
@@ -22,11 +22,13 @@ static bool needs_record(const struct step *step) {
            event->seq - step->venue->record_seq >= EVENTS_BETWEEN_RECORDS;
 }
 
-void step_submit(struct step *step) {
+void step_submit(const struct step *draft) {
+    struct step *step = must_resize(NULL, sizeof *step);
+    *step = *draft;
     struct venue *venue = step->venue;
     struct server *server = venue->server;
     struct store_commit *commit = &step->commit;
-    const struct room_decision *decision = &step->decision;
+    const struct room_decision *decision = step->decision;
     commit->room_id = venue->id;
     commit->closes = decision->closes;
     commit->is_public = venue->plan.is_public;
@@ -48,8 +50,9 @@ void step_submit(struct step *step) {
     }
     if (needs_record(step)) {
         commit->record = step->record = record_write(step, &commit->record_length);
-        commit->record_seq = venue->room.match.seq + decision->event_count;
+        commit->record_seq = venue->room->match.seq + decision->event_count;
     }
+    step->decision = NULL;
     step->submitted_ns = hub_clock_ns(server);
     venue->step = step;
     store_submit(server->store, commit);
@@ -64,7 +67,7 @@ void step_free(struct step *step) {
 void venue_hold(struct venue *venue) {
     if (venue->listings[VENUES_HELD].prev) return;
     venue_list(venue, VENUES_HELD, true);
-    venue->room.turn_interrupted = true;
+    venue->room->turn_interrupted = true;
     struct seat *seat;
     DL_FOREACH(venue->seats, seat) {
         if (seat->session && seat->player)
@@ -75,7 +78,7 @@ void venue_hold(struct venue *venue) {
 static void remove_seats_not_in_roster(struct venue *venue) {
     struct seat *seat, *after;
     DL_FOREACH_SAFE(venue->seats, seat, after) {
-        if (!seat->player || dg_team_find(&venue->room.match.team, seat->player) >= 0) continue;
+        if (!seat->player || dg_team_find(&venue->room->match.team, seat->player) >= 0) continue;
         log_line(LOG_LEVEL_DEBUG, "player_removed", venue->id, seat->player, "seat given up");
         seat_destroy(seat, seat->farewell ? seat->farewell : DG_KICKED);
     }
@@ -88,8 +91,8 @@ static void note_event(struct venue *venue, const struct dg_event *event) {
     if (event->type == DG_EVENT_RESULT) stats->swings += !event->as.result.timed_out;
     if (event->type == DG_EVENT_STARTED) {
         log_line(level, "match_started", venue->id, 0, "%s in %s, for a team of %d",
-                 dg_game(venue->room.setup->game)->name, venue->room.setup->place.name,
-                 venue->room.match.team.count);
+                 dg_game(venue->room->setup->game)->name, venue->room->setup->place.name,
+                 venue->room->match.team.count);
     } else if (event->type == DG_EVENT_ENDED) {
         stats->matches_ended++;
         log_line(level, "match_ended", venue->id, 0, "%s, with a score of %d",
@@ -114,11 +117,20 @@ static void seat_newcomer(struct step *step) {
     if (seat->session) session_enter(seat->session, NULL);
 }
 
+/* From the bytes that were stored, so the server folds exactly what recovery and clients will. */
+static void read_back(const struct venue *venue, const struct post *post, struct dg_event *event) {
+    struct dg_problem problem;
+    if (dg_event_read(event, DG_DIALECT_BINARY, post->bytes, post->length, &problem)) return;
+    log_line(LOG_LEVEL_ERROR, "event_unreadable", venue->id, 0, "a bug: %s", problem.text);
+    abort();
+}
+
 static void apply(struct step *step) {
     struct venue *venue = step->venue;
     if (step->record) venue->record_seq = step->commit.record_seq;
-    for (int32_t i = 0; i < step->decision.event_count; i++) {
-        const struct dg_event *event = &step->decision.events[i];
+    for (int32_t i = 0; i < step->commit.event_count; i++) {
+        struct dg_event stored, *event = &stored;
+        read_back(venue, step->posts[i], event);
         venue_apply(venue, event);
         if (event->type == DG_EVENT_STARTED) venue->plan.choices = step->choices;
         if (event->type == DG_EVENT_ROSTER) remove_seats_not_in_roster(venue);
@@ -128,7 +140,7 @@ static void apply(struct step *step) {
         step->posts[i] = NULL;
     }
     /* A room that opens empty has no event to list it by. */
-    if (!venue->room.match.seq) venue_set_state(venue, venue->room.setup, &venue->room.match);
+    if (!venue->room->match.seq) venue_set_state(venue, venue->room->setup, &venue->room->match);
     if (step->newcomer) seat_newcomer(step);
 }
 

@@ -15,11 +15,13 @@ struct step {
     struct post *posts[STORE_EVENTS_MAX];
     uint8_t *record;
     uint64_t submitted_ns;
-    struct room_decision decision; /* Last, and never cleared, because it is large. */
+    /* Only until it is submitted. It is many times the size of its posts, and thousands of steps
+     * may wait for a slow disk. */
+    struct room_decision *decision;
 };
 
-/* The step is then the venue's, until step_finish. */
-void step_submit(struct step *step);
+/* A copy of the draft is then the venue's, until step_finish. */
+void step_submit(const struct step *draft);
 /* Applies and announces a commit that the store has given back, or refuses its order. */
 void step_finish(struct store_commit *commit);
 void step_free(struct step *step);

@@ -41,35 +41,48 @@ void venue_list(struct venue *venue, enum venue_list list, bool listed) {
 
 static void relist(struct venue *venue) {
     if (!venue->plan.is_public || venue->plan.load || venue->mirror) return;
-    const struct dg_match *match = &venue->room.match;
+    const struct dg_match *match = &venue->room->match;
     venue_list(venue, VENUES_PUBLIC, false);
     venue_list(venue, VENUES_PUBLIC, venue->record_seq >= 0);
     venue_list(venue, VENUES_OPEN,
-               !match->locked && match->team.count < venue->room.setup->rules.room.seats);
+               !match->locked && match->team.count < venue->room->setup->rules.room.seats);
 }
 
 static int32_t is_running(const struct venue *venue) {
-    return !venue->mirror && venue->room.match.phase == DG_PHASE_PLAYING;
+    return !venue->mirror && venue->room->match.phase == DG_PHASE_PLAYING;
 }
 
 static void replace_setup(struct venue *venue, const struct dg_setup *setup) {
     const struct dg_setup *shared = setup_share(venue->server, setup);
-    setup_release(venue->server, venue->room.setup);
-    venue->room.setup = shared;
+    setup_release(venue->server, venue->room->setup);
+    venue->room->setup = shared;
+}
+
+static void make_space(struct venue *venue, int32_t players) {
+    if (players > venue->room->match.team.count)
+        venue->room = must_resize(venue->room, room_bytes(players));
+}
+
+static int32_t players_in(const struct dg_event *event) {
+    if (event->type == DG_EVENT_ROSTER) return event->as.roster.team.count;
+    if (event->type == DG_EVENT_STARTED) return event->as.started.team.count;
+    return event->type == DG_EVENT_ENDED ? event->as.ended.team.count : 0;
 }
 
 void venue_set_state(struct venue *venue, const struct dg_setup *setup,
                      const struct dg_match *match) {
-    if (setup != venue->room.setup) replace_setup(venue, setup);
+    if (setup != venue->room->setup) replace_setup(venue, setup);
     venue->server->stats.matches_running -= is_running(venue);
-    venue->room.match = *match;
+    make_space(venue, match->team.count);
+    dg_match_copy(&venue->room->match, match);
     venue->server->stats.matches_running += is_running(venue);
     relist(venue);
 }
 
 bool venue_apply(struct venue *venue, const struct dg_event *event) {
     int32_t was_running = is_running(venue);
-    if (!room_apply(&venue->room, event)) return false;
+    make_space(venue, players_in(event));
+    if (!room_apply(venue->room, event)) return false;
     venue->server->stats.matches_running += is_running(venue) - was_running;
     if (event->type == DG_EVENT_STARTED) replace_setup(venue, &event->as.started.setup);
     relist(venue);
@@ -117,7 +130,7 @@ static bool suits(const struct venue *venue, const struct dg_quick_join *asked) 
         claimed++;
         present += seat->session != NULL;
     }
-    const struct dg_setup *setup = venue->room.setup;
+    const struct dg_setup *setup = venue->room->setup;
     return setup->game == asked->game && claimed < setup->rules.room.seats &&
            (present || !claimed) &&
            (!*asked->park || dg_text_equal_caseless(asked->park, setup->place.name));
@@ -134,17 +147,17 @@ struct venue *venue_find_open(struct server *server, const struct dg_quick_join 
 }
 
 void venue_describe(const struct venue *venue, struct dg_listed_room *listed) {
-    const struct dg_match *match = &venue->room.match;
-    *listed = (struct dg_listed_room){.game = venue->room.setup->game,
+    const struct dg_match *match = &venue->room->match;
+    *listed = (struct dg_listed_room){.game = venue->room->setup->game,
                                       .phase = match->phase,
                                       .players = match->team.count,
-                                      .seats = venue->room.setup->rules.room.seats,
+                                      .seats = venue->room->setup->rules.room.seats,
                                       .audience = venue->audience,
                                       .team_score = match->team_score,
                                       .locked = match->locked};
     snprintf(listed->id, sizeof listed->id, "%s-%" PRId64, venue->server->prefix, venue->id);
     DG_TEXT_COPY(listed->watch_code, venue->watch_code);
-    DG_TEXT_COPY(listed->park, venue->room.setup->place.name);
+    DG_TEXT_COPY(listed->park, venue->room->setup->place.name);
     DG_TEXT_COPY(listed->data, venue->plan.data);
 }
 
@@ -152,6 +165,7 @@ struct venue *venue_allocate(struct server *server, int64_t id) {
     struct venue *venue = must_allocate(sizeof *venue);
     venue->server = server;
     venue->id = id;
+    venue->room = must_allocate(room_bytes(0));
     venue->epoch = store_epoch(server->store);
     venue->record_seq = -1;
     venue->opened_ms = server->now_ms;
@@ -201,10 +215,10 @@ struct venue *venue_open(struct server *server, const struct dg_room_plan *plan,
 
     struct venue *venue = venue_allocate(server, server->next_room_id++);
     venue->plan = *plan;
-    randombytes_buf(venue->room.seed_key, sizeof venue->room.seed_key);
+    randombytes_buf(venue->room->seed_key, sizeof venue->room->seed_key);
     draw_free_code(server, venue->code, "");
     draw_free_code(server, venue->watch_code, venue->code);
-    venue_set_state(venue, &setup, &venue->room.match);
+    venue_set_state(venue, &setup, &venue->room->match);
     venue_register(venue);
     return venue;
 }
@@ -235,6 +249,7 @@ void venue_destroy(struct venue *venue, enum dg_error reason) {
     }
     server->stats.matches_running -= is_running(venue);
     journal_clear(&venue->journal);
-    setup_release(server, venue->room.setup);
+    setup_release(server, venue->room->setup);
+    free(venue->room);
     free(venue);
 }

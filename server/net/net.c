@@ -60,7 +60,6 @@ struct net {
     struct link *dirty;   /* Those with something to send. */
     struct follower *followers;
     struct deadlines timers;
-    int32_t recent_sends;
     int64_t recent_until_ms;
     struct reliable reliable;
     struct outbox outbox;
@@ -193,7 +192,7 @@ static bool follow_command(struct net *net, struct link *link, const struct fram
                            int64_t now_ms) {
     switch (command->type) {
     case ENET_PROTOCOL_COMMAND_ACKNOWLEDGE:
-        if (net->recent_sends > 0) net->recent_sends--;
+        if (net->stats.acknowledgements_due > 0) net->stats.acknowledgements_due--;
         if (link->stream.backlog_bytes || link->state != LINK_OPEN) mark_dirty(link);
         return true;
     case ENET_PROTOCOL_COMMAND_SEND_RELIABLE: {
@@ -265,9 +264,16 @@ static void receive_arrival(struct net *net, struct arrival *arrival) {
     if (link) receive_on_link(net, link, arrival);
 }
 
+static void forget_old_sends(struct net *net, int64_t now_ms) {
+    if (now_ms < net->recent_until_ms) return;
+    net->stats.acknowledgements_due = 0;
+    net->recent_until_ms = now_ms + RECENT_MS;
+}
+
 void net_receive(struct net *net, struct datagram *datagrams, size_t count, int64_t now_ms) {
     struct arrival arrival;
     arrival.now_ms = now_ms;
+    forget_old_sends(net, now_ms);
     net->stats.datagrams_in += count;
     for (const struct datagram *datagram = datagrams; datagram < datagrams + count; datagram++) {
         net->stats.bytes_in += datagram->length;
@@ -313,10 +319,7 @@ static void run_timers(struct net *net, int64_t now_ms) {
     for (int32_t i = 0; i < TIMERS_SLICE && (due = deadlines_take_due(&net->timers, now_ms)); i++) {
         mark_dirty(CONTAINER_OF(due, struct link, timer));
     }
-    if (now_ms >= net->recent_until_ms) {
-        net->recent_sends = 0;
-        net->recent_until_ms = now_ms + RECENT_MS;
-    }
+    forget_old_sends(net, now_ms);
 }
 
 static void add_loose(struct net *net, const struct far_end *to, const uint8_t *bytes,
@@ -345,7 +348,7 @@ int64_t net_advance(struct net *net, int64_t now_ms) {
 
 bool net_congested(const struct net *net) {
     const struct net_output *output = &net->outbox.output;
-    return net->recent_sends >= RECENT_SENDS_MAX ||
+    return net->stats.acknowledgements_due >= RECENT_SENDS_MAX ||
            (output->backed_up && output->backed_up(output->context));
 }
 
@@ -360,7 +363,7 @@ const struct address *link_address(const struct link *link) {
 void link_send(struct link *link, const uint8_t *bytes, size_t length) {
     if (link->state != LINK_OPEN) return;
     reliable_queue(&link->stream, bytes, length);
-    link->net->recent_sends++;
+    link->net->stats.acknowledgements_due++;
     mark_dirty(link);
 }
 

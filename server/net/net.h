@@ -47,7 +47,10 @@ struct net_options {
 struct net_stats {
     uint64_t datagrams_in, datagrams_out, bytes_in, bytes_out;
     uint64_t dropped_malformed, dropped_unknown_sender, dropped_over_limit;
-    int32_t links; /* With those that link_close is still closing. */
+    int32_t links;
+    int32_t acknowledgements_due;
+        /* Of messages sent in the last few milliseconds. */ /* With those that link_close is still
+                                                                closing. */
 };
 
 /* NULL if the socket hook does not work in this executable. */

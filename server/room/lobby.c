@@ -10,10 +10,9 @@ static struct dg_roster *draft_roster(const struct room *room, const struct room
                                       struct room_decision *decision) {
     const struct dg_match *match = &room->match;
     struct dg_roster *roster = &decision_add(decision, room, view, DG_EVENT_ROSTER)->as.roster;
-    *roster = (struct dg_roster){.host = match->host,
-                                 .locked = match->locked,
-                                 .strikes = match->count.strikes,
-                                 .team = match->team};
+    *roster = (struct dg_roster){
+        .host = match->host, .locked = match->locked, .strikes = match->count.strikes};
+    dg_team_copy(&roster->team, &match->team);
     return roster;
 }
 

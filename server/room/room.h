@@ -15,7 +15,7 @@ struct room {
     int32_t batter; /* Whose turn `last_turn` is, even while it is suspended. */
     /* The caller sets this when the batter could not play through no fault of theirs. */
     bool turn_interrupted;
-    struct dg_match match;
+    struct dg_match match; /* Last, because nothing is read past its seats in use. */
 };
 
 enum attendance {
@@ -66,6 +66,9 @@ enum dg_error room_play(const struct room *room, const struct room_view *view, i
 void room_close(const struct room *room, const struct room_view *view,
                 struct room_decision *decision);
 
+/* How much of the struct a room of this many players uses. */
+size_t room_bytes(int32_t players);
+void room_copy(struct room *to, const struct room *from);
 bool room_apply(struct room *room, const struct dg_event *event);
 
 /* When the open turn runs out, or INT64_MAX while its clock stands still. */

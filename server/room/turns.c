@@ -16,13 +16,14 @@ struct dg_event *decision_add(struct room_decision *decision, const struct room 
 
 void decision_end_match(struct room_decision *decision, const struct room *room,
                         const struct room_view *view, enum dg_end_reason reason) {
-    struct dg_match match = room->match;
+    struct dg_match match;
+    dg_match_copy(&match, &room->match);
     if (decision->event_count) dg_match_apply(&match, &decision->events[0]);
     struct dg_ended *ended = &decision_add(decision, room, view, DG_EVENT_ENDED)->as.ended;
     DG_TEXT_COPY(ended->match, match.id);
     ended->reason = (int32_t)reason;
     ended->team_score = match.team_score;
-    ended->team = match.team;
+    dg_team_copy(&ended->team, &match.team);
 }
 
 /* Ids rise in joining order, so this also works for a player who has left. */
@@ -78,7 +79,7 @@ enum dg_error room_start(const struct room *room, const struct room_view *view,
     started->locked = room->match.locked;
     started->setup = *setup;
     started->next = turn_open(room, &setup->rules.room, room->last_turn + 1, first, 0);
-    started->team = *team;
+    dg_team_copy(&started->team, team);
     for (int32_t seat = 0; seat < team->count; seat++) {
         struct dg_player *player = &started->team.players[seat];
         player->ready = false;
@@ -179,6 +180,14 @@ int64_t room_deadline_ms(const struct room *room, const struct room_view *view) 
     int32_t seat = dg_team_find(&match->team, match->next.player);
     if (!match->next.due || seat < 0 || view->seats[seat] != ATTENDANCE_PRESENT) return INT64_MAX;
     return match->at_ms + match->next.closes_in_ms;
+}
+
+size_t room_bytes(int32_t players) {
+    return offsetof(struct room, match.team.players) + (size_t)players * sizeof(struct dg_player);
+}
+
+void room_copy(struct room *to, const struct room *from) {
+    memcpy(to, from, room_bytes(from->match.team.count));
 }
 
 bool room_apply(struct room *room, const struct dg_event *event) {

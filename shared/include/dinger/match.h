@@ -131,6 +131,10 @@ DG_API bool dg_match_apply(struct dg_match *match, const struct dg_event *event)
 /* Makes the delays in `match->next` count from `at_ms`. */
 DG_API void dg_match_set_time(struct dg_match *match, int64_t at_ms);
 
+/* These touch only the seats in use; the rest of the array is most of its size. */
+DG_API void dg_team_copy(struct dg_team *to, const struct dg_team *from);
+DG_API void dg_match_copy(struct dg_match *to, const struct dg_match *from);
+
 /* Adds a turn to its player's figures. */
 DG_API void dg_player_credit(struct dg_player *player, const struct dg_result *result);
 
