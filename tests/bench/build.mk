@@ -18,6 +18,7 @@ $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/obj/everything.a
 bench:
 	@deploy/install-deps.sh bench
 	@$(MAKE) $(JOBS) all $(BENCH_PROGRAMS)
+	@$(if $(filter bindings,$(or $(ROWS),bindings)),$(MAKE) timed-bindings)
 	@$(BENCH) tests/bench/bench.py $(ROWS) $(if $(RUNS),--runs $(RUNS)) \
 	    $(if $(SHORT),--short) $(if $(PROFILE),--profile)
 

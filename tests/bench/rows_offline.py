@@ -4,6 +4,7 @@ import json
 import pathlib
 import random
 import subprocess
+import sys
 import time
 
 from rig import BUILD, DINGER, SERVER_CPU, Figure, row
@@ -19,6 +20,15 @@ def flights(rig):
         *(Figure(f"a step in {name} / in classic", place["ns_per_step"] / classic["ns_per_step"],
                  at_most=1) for name, place in places.items()),
     ]
+
+
+@row("bindings")
+def bindings(rig):
+    script = pathlib.Path(__file__).parents[1] / "bindings/time_bindings.py"
+    times_us = rig.figures_of(sys.executable, script, BUILD)
+    c_us = times_us.pop("C")
+    return [Figure("a swing through libdinger-sim, in C", c_us, "µs"),
+            *(Figure(f"{name} / C", us / c_us, at_most=2) for name, us in times_us.items())]
 
 
 def write_swings(path, count):

@@ -1,6 +1,6 @@
 # Tests of the bindings that need tools of their own, and so are no part of `make test`.
 
-.PHONY: test-csharp test-wasm test-love test-windows test-arm64 test-bindings bench-bindings \
+.PHONY: test-csharp test-wasm test-love test-windows test-arm64 test-bindings timed-bindings \
         windows-programs arm64-programs lint-lua
 binding_tests = TEST_BUILD=$(BUILD) PYTHONPATH=tests:tests/e2e $(PYTEST) tests/bindings/test_$(1).py
 
@@ -32,10 +32,9 @@ test-arm64:
 	@$(MAKE) $(JOBS) all arm64-programs
 	@RUN_ARM64='$(RUN_arm64)' $(call binding_tests,arm64)
 
-bench-bindings:
+timed-bindings:
 	@deploy/install-deps.sh csharp wasm
 	@$(MAKE) -s $(JOBS) libraries wasm-folder $(BUILD)/csharp/Checks.exe $(BUILD)/tests/time_swings
-	@$(PYTHON) tests/bindings/time_bindings.py $(BUILD)
 
 windows-programs: windows-library
 	+@$(call make_for,windows,tests/play_match.exe)

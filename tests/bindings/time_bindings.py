@@ -1,15 +1,18 @@
-"""Times the same swings through C, C# and WebAssembly. `make bench-bindings` builds and runs it.
+"""Times the same swings through C, C# and WebAssembly.
+
+Prints one line of JSON for `make bench`.
 
 Usage: time_bindings.py BUILD_FOLDER
 """
 
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
 SWINGS = 40_000
-ROUNDS = 5
+ROUNDS = 3
 
 
 def main(build):
@@ -30,10 +33,7 @@ def main(build):
     if len(score_sums) != 1:
         sys.exit(f"The languages scored the same swings differently: {score_sums}")
 
-    print(f"One swing with its compact path, best of {ROUNDS} rounds of {SWINGS:,}:")
-    for name, times in seconds.items():
-        ratio = min(times) / min(seconds["C"])
-        print(f"  {name:20}{min(times) / SWINGS * 1e6:6.1f} µs  {ratio:.2f} × C")
+    print(json.dumps({name: min(times) / SWINGS * 1e6 for name, times in seconds.items()}))
 
 
 if __name__ == "__main__":

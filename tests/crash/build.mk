@@ -7,4 +7,4 @@ SEED ?= 1
 crash-test:
 	@deploy/install-deps.sh test
 	@$(MAKE) $(JOBS) programs
-	@KILLS=$(KILLS) SEED=$(SEED) TEST_BUILD=$(BUILD) $(PYTEST) -s tests/e2e/test_storage.py -k kill_9
+	@KILLS=$(KILLS) SEED=$(SEED) TEST_BUILD=$(BUILD) $(PYTEST) --timeout 3600 -s tests/e2e/test_storage.py -k kill_9

@@ -23,6 +23,9 @@ PATIENCE_S = 30
 # Rules under which a match goes as fast as its players do.
 AT_ONCE = {"show_ms": 0, "pause_ms": 0}
 
+# A shell's background job ignores Ctrl-C, and every program that a test starts would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 def wait_for(condition, what, timeout_s=PATIENCE_S):
     """Returns the first true value of condition()."""
