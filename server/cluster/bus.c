@@ -140,9 +140,8 @@ static void subscribe(struct bus *bus, struct subscription *subscription) {
     bus->deliveries_open += !status;
 }
 
-static void forget(struct bus *bus, struct subscription *subscription) {
+static void forget(struct subscription *subscription) {
     natsSubscription_Destroy(subscription->handle);
-    HASH_DEL(bus->subscriptions, subscription);
     free(subscription);
 }
 
@@ -172,7 +171,11 @@ static void perform(struct bus *bus, const struct bus_message *message) {
     }
     struct subscription *subscription;
     HASH_FIND_STR(bus->subscriptions, message->subject, subscription);
-    if (subscription && message->action == ACTION_UNSUBSCRIBE) forget(bus, subscription);
+    if (subscription && message->action == ACTION_UNSUBSCRIBE) {
+        HASH_DEL(bus->subscriptions, subscription);
+        forget(subscription);
+        return;
+    }
     if (subscription || message->action == ACTION_UNSUBSCRIBE) return;
     subscription = must_allocate(sizeof *subscription);
     DG_TEXT_COPY(subscription->subject, message->subject);
@@ -264,7 +267,12 @@ static natsStatus configure(struct bus *bus, const struct bus_options *given) {
 }
 
 static void release(struct bus *bus) {
-    while (bus->subscriptions) forget(bus, bus->subscriptions);
+    struct subscription *subscription = bus->subscriptions;
+    HASH_CLEAR(hh, bus->subscriptions);
+    for (struct subscription *next; subscription; subscription = next) {
+        next = subscription->hh.next;
+        forget(subscription);
+    }
     /* libnats leaks what its delivery thread still holds when the library is closed. */
     for (int waited_ms = 0; bus->deliveries_open > 0 && waited_ms < PATIENCE_MS; waited_ms++) {
         nats_Sleep(1);

@@ -49,8 +49,8 @@ struct net_stats {
     uint64_t dropped_malformed, dropped_unknown_sender, dropped_over_limit;
     int32_t links;
     int32_t acknowledgements_due;
-        /* Of messages sent in the last few milliseconds. */ /* With those that link_close is still
-                                                                closing. */
+    /* Of messages sent in the last few milliseconds. */ /* With those that link_close is still
+                                                            closing. */
 };
 
 /* NULL if the socket hook does not work in this executable. */

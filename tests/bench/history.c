@@ -63,18 +63,21 @@ static void take_turn(struct scripted_room *room) {
 /* With the record that a server would write. */
 static void start_live(struct scripted_room *room) {
     static struct venue venue;
-    static struct step step = {.venue = &venue};
+    static struct room_decision nothing;
+    static struct step step = {.venue = &venue, .decision = &nothing};
     struct seat seats[PLAYERS];
     scripted_start(room);
     for (int32_t i = 0; i < PLAYERS; i++) {
         seats[i] = (struct seat){.player = i + 1, .next = i + 1 < PLAYERS ? &seats[i + 1] : NULL};
         randombytes_buf(&seats[i].keys.token, sizeof seats[i].keys.token);
     }
-    venue = (struct venue){.seats = seats, .room = {.setup = room->setup, .match = room->match}};
+    struct room state = {.setup = room->setup, .match = room->match};
+    venue = (struct venue){.seats = seats, .room = &state};
     snprintf(venue.code, sizeof venue.code, "AA%08d", (int)room->id % 100000);
     snprintf(venue.watch_code, sizeof venue.watch_code, "AAW%07d", (int)room->id % 100000);
     room->commit.record = record_write(&step, &room->commit.record_length);
     venue.seats = NULL;
+    venue.room = NULL;
 }
 
 /* Rooms step together, so each one's events are spread through the file as they are in real use. */
