@@ -11,11 +11,9 @@ int64_t pump_now_ms(const struct pump *pump) {
 
 static void watch_strain(struct pump *pump, int64_t now_ms) {
     if (now_ms - pump->strain.at_ms < STRAIN_WINDOW_MS) return;
-    struct timespec cpu;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
-    struct strain_reading reading = {now_ms,
-                                     (uint64_t)cpu.tv_sec * 1000000000 + (uint64_t)cpu.tv_nsec,
-                                     server_stats(pump->server)->handshake_ns};
+    const struct server_stats *stats = server_stats(pump->server);
+    struct strain_reading reading = {now_ms, pump->busy_ns, stats->handshake_ns,
+                                     stats->connections};
     server_set_overloaded(pump->server, strain_is_too_high(&pump->strain, &reading));
     pump->strain = reading;
 }
@@ -101,6 +99,7 @@ static void on_prepare(uv_prepare_t *prepare) {
     pump->turned(pump->context, due_ms > now_ms);
     uint64_t turn_ns = uv_hrtime() - pump->woke_ns;
     histogram_add(&pump->lag, turn_ns / 1000);
+    pump->busy_ns += turn_ns < STRAIN_TURN_NS_MAX ? turn_ns : STRAIN_TURN_NS_MAX;
     pump->woke_ns = 0;
     if (due_ms > now_ms) let_work_gather(pump, now_ms, turn_ns);
 }

@@ -22,7 +22,7 @@ struct pump {
     uv_idle_t idle;
     uv_async_t wake;
     int64_t unix_offset_ms, timer_due_ms;
-    uint64_t woke_ns;
+    uint64_t woke_ns, busy_ns;
     int32_t acknowledgements_due; /* After the last turn. */
     bool is_busy; /* Datagrams came fast in the last window, which began with these two. */
     int64_t rate_since_ms;

@@ -154,17 +154,26 @@ def web(rig):
     ]
 
 
-@row("limit", by_default=False)
-def limit(rig):
-    """Offers 260,000 members to a server that takes 250,000."""
-    dinger = rig.play(rig.seconds(20, 10), ["--members-max", 250000], rooms=32500,
-                      swing_every_ms=5000, **SMALL_ROOM)
+def offer_too_many(rig, members_max):
+    """Offers 10,000 more members than the server is set to take."""
+    dinger = rig.play(rig.seconds(20, 10), ["--members-max", members_max],
+                      rooms=(members_max + 10000) // 8, swing_every_ms=5000, **SMALL_ROOM)
     report = dinger.report
     return [
-        Figure("members", report["members"], at_least=250000),
+        Figure("members", report["members"], at_least=members_max),
         Figure("told server_full", report["errors"].get("server_full", 0), at_least=1),
         Figure("CPU", dinger.core_percent, "% of a core", at_most=100),
         Figure("memory", dinger.grown_bytes / report["members"], "bytes a member"),
         *latency(report),
         *faults({**report, "refused": 0}),
     ]
+
+
+@row("full", by_default=False)
+def full(rig):
+    return offer_too_many(rig, 160000)
+
+
+@row("limit", by_default=False)
+def limit(rig):
+    return offer_too_many(rig, 250000)
