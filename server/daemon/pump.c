@@ -55,10 +55,10 @@ static void on_idle(uv_idle_t *idle) {
 }
 
 /* Waking for a datagram costs more than most datagrams do. So when more are about to come, a turn
- * that ends early sleeps out the rest of its millisecond, and the next takes them all in one read,
+ * that ends early sleeps for a moment, and the next takes them all in one read,
  * one transaction and one send. A small server always answers at once. */
 static void let_work_gather(struct pump *pump, int64_t now_ms, uint64_t turn_ns) {
-    enum { TURN_NS = 1000000, RATE_WINDOW_MS = 100, DATAGRAMS_A_MS = 2, CONNECTIONS_MIN = 1000 };
+    enum { RATE_WINDOW_MS = 100, DATAGRAMS_A_MS = 2, CONNECTIONS_MIN = 1000 };
     const struct net_stats *net = server_net_stats(pump->server);
     int64_t elapsed_ms = now_ms - pump->rate_since_ms;
     if (elapsed_ms >= RATE_WINDOW_MS) {
@@ -71,9 +71,9 @@ static void let_work_gather(struct pump *pump, int64_t now_ms, uint64_t turn_ns)
     int32_t due = net->acknowledgements_due;
     bool more_are_coming = due > 1 && due < pump->acknowledgements_due;
     pump->acknowledgements_due = due;
-    if (net->links < CONNECTIONS_MIN || turn_ns >= TURN_NS || !(pump->is_busy || more_are_coming))
-        return;
-    nanosleep(&(struct timespec){.tv_nsec = (long)(TURN_NS - turn_ns)}, NULL);
+    uint64_t pace_ns = pump->is_busy ? 2000000 : more_are_coming ? 1000000 : 0;
+    if (net->links < CONNECTIONS_MIN || turn_ns >= pace_ns) return;
+    nanosleep(&(struct timespec){.tv_nsec = (long)(pace_ns - turn_ns)}, NULL);
     uv_update_time(pump->timer.loop);
 }
 

@@ -256,7 +256,8 @@ static int64_t mark_due_ms(const struct venue *venue, const struct dg_event *eve
     bool is_vast = venue->audience >= VAST_AUDIENCE;
     if (!is_busy && !is_vast) return NEVER;
     int32_t landing_ms = dg_game(result->game)->summarize(&result->play).landing_ms;
-    if (landing_ms >= LOOSE_LANDING_MS_MIN) return venue->server->now_ms + MARK_DELAY_MS;
+    if (!result->play.flew || landing_ms >= LOOSE_LANDING_MS_MIN)
+        return venue->server->now_ms + MARK_DELAY_MS;
     return is_vast ? venue->server->now_ms : NEVER;
 }
 

@@ -36,10 +36,12 @@ def latency(report, at_most=None):
 
 @row("coop")
 def coop(rig):
-    seconds = rig.seconds(KEEP_ALIVE_S, 5)
-    dinger = rig.play(seconds, ramp_seconds=seconds, rooms=500, swing_every_ms=5000, **SMALL_ROOM)
+    ramp_s = rig.seconds(KEEP_ALIVE_S, 5)
+    # Every match's start is counted, so there should be several swings to each.
+    dinger = rig.play(rig.seconds(27, 5), ramp_seconds=ramp_s, rooms=500, swing_every_ms=5000,
+                      **SMALL_ROOM)
     default = plain_enet(dinger, 5000, "default", ramp_seconds=2)
-    quiet = plain_enet(dinger, 5000, "quiet", ramp_seconds=seconds)
+    quiet = plain_enet(dinger, 5000, "quiet", ramp_seconds=ramp_s)
     return [
         Figure("Dinger", dinger.core_percent, "% of a core"),
         Figure("plain ENet", default.core_percent, "% of a core"),
