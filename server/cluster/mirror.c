@@ -194,7 +194,7 @@ static void serve(struct mirror *mirror, struct visitor *visitor, enum dg_error 
     member->wait = NULL;
     /* A spectator who was in the room knows that its node exists, even if this one does not. */
     if (!owner && visitor->position.known) code = DG_ROOM_UNAVAILABLE;
-    if (code == DG_OK && hub_is_full(server)) code = DG_SERVER_FULL;
+    if (code == DG_OK && hub_is_full(server, DG_ROLE_SPECTATOR)) code = DG_SERVER_FULL;
     if (is_for_seat && session && owner) {
         errand_redirect(session, owner);
     } else if (code != DG_OK && session) {

@@ -45,8 +45,8 @@ bool node_is_heard(const struct cluster *cluster, const struct node *node) {
 enum node_state nodes_own_state(struct cluster *cluster) {
     struct server *server = cluster->server;
     struct dg_problem problem;
-    bool open =
-        !hub_is_full(server) && !server->overloaded && venue_check_space(server, &problem) == DG_OK;
+    bool open = !hub_is_full(server, DG_ROLE_SPECTATOR) && !server->overloaded &&
+                venue_check_space(server, &problem) == DG_OK;
     return open ? NODE_OPEN : NODE_BUSY;
 }
 

@@ -143,7 +143,7 @@ static enum dg_error check_applicant(struct visit *visit, const struct venue *ve
     if (code == DG_OK) code = check_newcomer(visit);
     if (code != DG_OK) return code;
     if (!*visit->applicant->name) return refuse(visit, DG_BAD_MESSAGE, "name: is missing");
-    if (server->overloaded || (hub_is_full(server) && !server->sessions[SESSIONS_WATCHING])) {
+    if (server->overloaded || hub_is_full(server, DG_ROLE_PLAYER)) {
         return DG_SERVER_FULL;
     }
     return guard_take(server, visit->session->guard, ALLOW_EVENT) ? DG_OK : DG_RATE_LIMITED;
@@ -239,7 +239,8 @@ static enum dg_error join(struct visit *visit) {
         code = check_applicant(visit, venue);
         return code == DG_OK ? apply_for_seat(visit, venue) : code;
     }
-    if (hub_is_full(server) || (server->overloaded && !position->known)) return DG_SERVER_FULL;
+    if (hub_is_full(server, DG_ROLE_SPECTATOR) || (server->overloaded && !position->known))
+        return DG_SERVER_FULL;
     code = check_newcomer(visit);
     if (code == DG_OK) session_watch(session, venue, position);
     return code;
@@ -294,7 +295,7 @@ void member_watch(struct server *server, struct member *member, const char *code
     struct venue *venue = NULL;
     enum dg_role role = DG_ROLE_SPECTATOR;
     enum dg_error refusal = server->stopping ? DG_SHUTTING_DOWN
-                            : hub_is_full(server) || server->overloaded
+                            : hub_is_full(server, DG_ROLE_SPECTATOR) || server->overloaded
                                 ? DG_SERVER_FULL
                                 : find_room(server, guard, normal, &venue, &role);
     /* A player code in a link would be shared with every viewer, so it opens no page. */

@@ -130,8 +130,11 @@ static inline int32_t hub_members(const struct server *server) {
     return server->seat_count + server->stats.spectators;
 }
 
-static inline bool hub_is_full(const struct server *server) {
-    return hub_members(server) >= server->options.limits.members_max;
+/* Spectators are turned away first: the last twentieth of the places is kept for players. Nobody
+ * who is in is put out for a newcomer. */
+static inline bool hub_is_full(const struct server *server, enum dg_role role) {
+    int32_t places = server->options.limits.members_max;
+    return hub_members(server) >= (role == DG_ROLE_PLAYER ? places : places - places / 20);
 }
 
 /* 0 if the server was given no fine clock. */

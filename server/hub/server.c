@@ -105,18 +105,9 @@ void server_receive(struct server *server, struct datagram *datagrams, size_t co
     net_receive(server->net, datagrams, count, now_ms);
 }
 
-/* Players are admitted past the limit while spectators remain, and the newest of those make way. */
-static void shed_spectators(struct server *server) {
-    while (server->sessions[SESSIONS_WATCHING] &&
-           hub_members(server) > server->options.limits.members_max) {
-        session_dismiss(server->sessions[SESSIONS_WATCHING]->prev, DG_SERVER_FULL);
-    }
-}
-
 int64_t server_advance(struct server *server, int64_t now_ms) {
     server->now_ms = now_ms;
     orders_run(server);
-    shed_spectators(server);
     int64_t due_ms = earliest(audience_fan_out(server), sessions_expire(server));
     due_ms = earliest(due_ms, net_advance(server->net, now_ms));
     if (venue_first(server, VENUES_DUE)) return now_ms;

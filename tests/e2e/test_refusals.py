@@ -143,14 +143,15 @@ def test_a_catch_up_that_would_overflow_the_backlog_is_a_snapshot(start_server):
     assert fan.expect("result") == last
 
 
-def test_a_full_server_says_so_sheds_spectators_first_and_lets_players_resume(start_server):
-    server = start_server("--members-max", 2)
+def test_a_full_server_says_so_to_spectators_first_and_lets_players_resume(start_server):
+    server = start_server("--members-max", 20)
     ann = server.create()
-    fan = server.join(ann.joined["watch_code"])
+    fans = [server.join(ann.joined["watch_code"]) for _ in range(18)]
     late = server.client()
     assert late.refused("join", code=ann.joined["watch_code"])["code"] == "server_full"
     server.join(ann.joined["code"])
-    assert fan.expect("error")["code"] == "server_full"
+    for fan in fans:
+        fan.expect("roster")
     late.send("create", name="Cy")
     assert late.expect("error", timeout_s=1)["code"] == "server_full"
     assert late.enter("resume", token=ann.joined["token"]).joined["player"] == 1
