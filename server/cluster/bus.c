@@ -3,11 +3,11 @@
 #include "proto/text.h"
 #include "server/log.h"
 #include "server/memory.h"
+#include "server/store/threads.h"
 
 #include <nats/nats.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <time.h>
 #include <uthash.h>
 #include <utlist.h>
 
@@ -183,12 +183,6 @@ static void perform(struct bus *bus, const struct bus_message *message) {
     subscribe(bus, subscription);
 }
 
-static int64_t monotonic_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* It needs no timer: a node publishes its card every second, and that is when it tries again. */
 static void *send_until_closed(void *context) {
     struct bus *bus = context;
@@ -200,12 +194,13 @@ static void *send_until_closed(void *context) {
         bool closing = bus->closing;
         pthread_mutex_unlock(&bus->lock);
         if (!message) break;
-        if (closing && give_up_ms == INT64_MAX) give_up_ms = monotonic_ms() + PATIENCE_MS;
-        if (!closing && !bus->connected && monotonic_ms() >= retry_ms) {
+        if (closing && give_up_ms == INT64_MAX)
+            give_up_ms = threads_clock_ms(CLOCK_MONOTONIC) + PATIENCE_MS;
+        if (!closing && !bus->connected && threads_clock_ms(CLOCK_MONOTONIC) >= retry_ms) {
             connect_again(bus);
-            retry_ms = monotonic_ms() + RETRY_MS;
+            retry_ms = threads_clock_ms(CLOCK_MONOTONIC) + RETRY_MS;
         }
-        if (!closing || monotonic_ms() < give_up_ms) perform(bus, message);
+        if (!closing || threads_clock_ms(CLOCK_MONOTONIC) < give_up_ms) perform(bus, message);
         free(message);
     }
     nats_ReleaseThreadMemory();

@@ -89,7 +89,7 @@ struct venue {
     struct room *room;
 };
 
-enum session_list { SESSIONS_OUTSIDE, SESSIONS_SEATED, SESSIONS_WATCHING, SESSION_LIST_COUNT };
+enum session_list { SESSIONS_OUTSIDE, SESSIONS_INSIDE, SESSION_LIST_COUNT };
 
 struct server {
     struct server_options options;

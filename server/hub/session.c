@@ -137,7 +137,7 @@ void session_take_seat(struct session *session, struct seat *seat, const char *t
     seat->session = session;
     session->seat = seat;
     DG_TEXT_COPY(session->token, token);
-    move_to(session, SESSIONS_SEATED);
+    move_to(session, SESSIONS_INSIDE);
 }
 
 void session_enter(struct session *session, const struct dg_position *position) {
@@ -151,7 +151,7 @@ void session_enter(struct session *session, const struct dg_position *position) 
 
 void session_watch(struct session *session, struct venue *venue,
                    const struct dg_position *position) {
-    move_to(session, SESSIONS_WATCHING);
+    move_to(session, SESSIONS_INSIDE);
     audience_admit(venue, &session->member, 0, NULL, position);
 }
 
