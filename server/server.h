@@ -71,6 +71,9 @@ int64_t server_advance(struct server *server, int64_t now_ms);
 
 /* For a caller of member.h or control.h that was woken by something other than the server. */
 void server_set_time(struct server *server, int64_t now_ms);
+/* The wall clock can be corrected at any time, so give it again before each call that may judge a
+ * ticket or date a match. Until the first call, it is taken to agree with `now_ms`. */
+void server_set_wall_clock(struct server *server, int64_t now_ms, int64_t unix_ms);
 /* While the loop cannot keep up, newcomers are refused so that those who are here are served. */
 void server_set_overloaded(struct server *server, bool overloaded);
 

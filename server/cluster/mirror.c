@@ -140,6 +140,7 @@ static void take_answer(struct mirror *mirror, const struct follow_answer *answe
     if (!mirror->venue) open_venue(mirror);
     struct venue *venue = mirror->venue;
     bool restarted = venue->epoch != answer->epoch;
+    if (restarted) venue->previous_epoch = answer->has_snapshot ? answer->epoch : venue->epoch;
     venue->epoch = answer->epoch;
     venue->clock_offset_ms = answer->now_ms - mirror->cluster->now_ms;
     if (answer->has_snapshot) {

@@ -2,6 +2,7 @@
 #include "server/daemon/pump.h"
 
 #include "server/deadlines.h"
+#include "server/store/threads.h"
 
 #include <time.h>
 
@@ -19,6 +20,7 @@ static void watch_strain(struct pump *pump, int64_t now_ms) {
 }
 
 static void note_waking(struct pump *pump) {
+    server_set_wall_clock(pump->server, pump_now_ms(pump), threads_clock_ms(CLOCK_REALTIME));
     watch_strain(pump, pump_now_ms(pump));
     if (!pump->woke_ns) pump->woke_ns = uv_hrtime();
 }

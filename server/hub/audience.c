@@ -135,12 +135,12 @@ static void send_what_is_owed(struct member *member) {
 }
 
 bool audience_can_continue(const struct venue *venue, const struct dg_position *position) {
-    if (!position || !position->known || position->epoch > venue->epoch) return false;
+    if (!position || !position->known) return false;
     bool same_epoch = position->epoch == venue->epoch;
     if (same_epoch && position->seq == venue->room->match.seq) return true;
     /* A spectator who comes from another node may be a moment ahead of this one. */
     if (same_epoch && position->seq > venue->room->match.seq) return venue->mirror != NULL;
-    return journal_continues(&venue->journal, position);
+    return journal_continues(&venue->journal, position, venue->epoch, venue->previous_epoch);
 }
 
 /* A catch-up is queued all at once, so it must leave room in the backlog for what follows. */

@@ -48,7 +48,8 @@ static enum dg_error read_ticket(struct visit *visit) {
     const struct server_options *options = &visit->server->options;
     if (!options->ticket_secret || !*visit->applicant->ticket) return DG_OK;
     if (!dg_ticket_verify(visit->applicant->ticket, options->ticket_secret,
-                          options->ticket_secret_length, visit->server->now_ms / 1000,
+                          options->ticket_secret_length,
+                          (visit->server->now_ms + visit->server->wall_offset_ms) / 1000,
                           &visit->ticket, &visit->problem)) {
         return DG_BAD_TICKET;
     }

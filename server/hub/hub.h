@@ -58,7 +58,7 @@ enum { ASIDES_KEPT = 8 };
 struct venue {
     struct server *server;
     int64_t id;
-    int32_t epoch;
+    int32_t epoch, previous_epoch;
     int64_t relay_until_ms;  /* Until then another node mirrors it. */
     int64_t clock_offset_ms; /* The room's own node's clock, less ours. */
     struct mirror *mirror;   /* Set if the room lives on another node, and is only watched here. */
@@ -101,6 +101,7 @@ struct server {
     uint8_t digest_key[DIGEST_KEY_BYTES];
     char prefix[CODE_PREFIX_LENGTH + 1];
     int64_t now_ms;
+    int64_t wall_offset_ms; /* Unix time, less `now_ms`. */
     bool draining, stopping, destroying, store_failing, overloaded;
 
     struct venue *venues;

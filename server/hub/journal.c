@@ -52,12 +52,20 @@ void journal_hold(struct journal *journal, int64_t until_ms) {
     if (until_ms > journal->hold_until_ms) journal->hold_until_ms = until_ms;
 }
 
-/* A power cut can lose the last events, and a later epoch then reuses their numbers. So a client's
- * last event is the one kept here only if that was made in the client's epoch or before. */
-bool journal_continues(const struct journal *journal, const struct dg_position *position) {
+/* A power cut or a restore takes events away, and a later epoch then reuses their numbers. So the
+ * client's past is ours only if its epoch made its last event here, or went on from that event. */
+bool journal_continues(const struct journal *journal, const struct dg_position *position,
+                       int32_t epoch, int32_t previous_epoch) {
     const struct post *seen = journal_find(journal, position->seq);
-    if (seen) return seen->epoch <= position->epoch;
-    return journal_find(journal, position->seq + 1) && journal->epoch_before <= position->epoch;
+    const struct post *following = journal_find(journal, position->seq + 1);
+    if (!seen && !following) return false;
+    int32_t made_in = seen ? seen->epoch : journal->epoch_before;
+    if (position->epoch == epoch || position->epoch == made_in) return true;
+    if (position->epoch == previous_epoch) return made_in != epoch;
+    while (following && following->epoch != position->epoch) {
+        following = journal_find(journal, following->seq + 1);
+    }
+    return following != NULL;
 }
 
 void journal_clear(struct journal *journal) {

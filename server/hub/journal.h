@@ -27,7 +27,8 @@ struct post *journal_find(const struct journal *journal, int64_t seq);
 /* From 0, the oldest. */
 struct post *journal_at(const struct journal *journal, uint32_t index);
 /* Whether what a client saw up to `position` is this room's true past, and all after it is kept. */
-bool journal_continues(const struct journal *journal, const struct dg_position *position);
+bool journal_continues(const struct journal *journal, const struct dg_position *position,
+                       int32_t epoch, int32_t previous_epoch);
 void journal_clear(struct journal *journal);
 
 #endif

@@ -118,6 +118,10 @@ void server_set_time(struct server *server, int64_t now_ms) {
     server->now_ms = now_ms;
 }
 
+void server_set_wall_clock(struct server *server, int64_t now_ms, int64_t unix_ms) {
+    server->wall_offset_ms = unix_ms - now_ms;
+}
+
 void server_set_catalog(struct server *server, const struct catalog *catalog) {
     server->catalog = catalog;
 }

@@ -30,6 +30,7 @@ void step_submit(const struct step *draft) {
     struct store_commit *commit = &step->commit;
     const struct room_decision *decision = step->decision;
     commit->room_id = venue->id;
+    commit->unix_ms = server->now_ms + server->wall_offset_ms;
     commit->closes = decision->closes;
     commit->is_public = venue->plan.is_public;
     commit->load = venue->plan.load;

@@ -167,6 +167,7 @@ struct venue *venue_allocate(struct server *server, int64_t id) {
     venue->id = id;
     venue->room = must_allocate(room_bytes(0));
     venue->epoch = store_epoch(server->store);
+    venue->previous_epoch = store_previous_epoch(server->store);
     venue->record_seq = -1;
     venue->opened_ms = server->now_ms;
     venue->mark_due_ms = NEVER;

@@ -242,6 +242,10 @@ int32_t store_epoch(const struct store *store) {
     return store->epoch;
 }
 
+int32_t store_previous_epoch(const struct store *store) {
+    return store->epoch - 1;
+}
+
 int64_t store_first_free_room_id(const struct store *store) {
     return store->first_free_room_id;
 }

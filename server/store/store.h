@@ -22,6 +22,7 @@ struct store_event {
  * touches none of it until it is collected. A room has one in flight at most. */
 struct store_commit {
     int64_t room_id;
+    int64_t unix_ms; /* The wall clock, by which history is dated. Events have the server's own. */
     int32_t event_count;
     struct store_event events[STORE_EVENTS_MAX];
     /* If not NULL, replaces the room's private record, which includes events up to `record_seq`. */
@@ -55,7 +56,10 @@ struct store *store_open(const struct store_options *options, struct dg_problem 
 /* Finishes what was submitted, and syncs. */
 void store_close(struct store *store);
 
+/* An epoch names one run of the server. Compare epochs only for equality. */
 int32_t store_epoch(const struct store *store);
+/* The run that last wrote to this store before it was opened, or 0. */
+int32_t store_previous_epoch(const struct store *store);
 /* Above every room id in use, live or in history, when the store was opened. */
 int64_t store_first_free_room_id(const struct store *store);
 /* The two characters that begin this node's codes; empty until set. Start-up only; may block. */
