@@ -6,6 +6,7 @@
 #include "server/hub/session.h"
 #include "server/hub/venue.h"
 #include "server/log.h"
+#include "server/net/reliable.h"
 
 #include <sodium.h>
 
@@ -44,6 +45,7 @@ static bool take_prefix(struct server *server, struct dg_problem *problem) {
 }
 
 static bool open_net(struct server *server, struct net_output output, struct dg_problem *problem) {
+    if (!reliable_check_version(problem)) return false;
     const struct server_limits *limits = &server->options.limits;
     struct net_options options = {.links_max = limits->members_max + SPARE_LINKS,
                                   .silence_ms_max = limits->absent_ms};

@@ -190,9 +190,19 @@ static bool hook_works(struct reliable *reliable) {
     return connected && sent;
 }
 
+bool reliable_check_version(struct dg_problem *problem) {
+    ENetVersion loaded = enet_linked_version();
+    return loaded == ENET_VERSION ||
+           dg_problem_set(problem,
+                          "this dingerd was built for libenet %d.%d.%d, but libenet %u.%u.%u is "
+                          "installed; build and install Dinger again",
+                          ENET_VERSION_MAJOR, ENET_VERSION_MINOR, ENET_VERSION_PATCH,
+                          ENET_VERSION_GET_MAJOR(loaded), ENET_VERSION_GET_MINOR(loaded),
+                          ENET_VERSION_GET_PATCH(loaded));
+}
+
 bool reliable_init(struct reliable *reliable, struct outbox *outbox) {
     *reliable = (struct reliable){.route = {reliable, enet_sends, enet_reads}, .outbox = outbox};
-    if (enet_linked_version() != ENET_VERSION) return false;
     ENetHost *host = reliable->host = enet_host_create(NULL, 1, 1, 0, 0);
     if (!host) return false;
     enet_socket_destroy(host->socket);

@@ -6,6 +6,7 @@
 #ifndef DG_SERVER_RELIABLE_H
 #define DG_SERVER_RELIABLE_H
 
+#include "proto/problem.h"
 #include "server/net/hook.h"
 #include "server/net/outbox.h"
 
@@ -24,7 +25,11 @@ struct reliable {
     const struct frame *input;
 };
 
-/* False if libenet is not the version that we were compiled for, or bypasses the hook. */
+/* ENet's structs differ between versions with one soname, so only the version that we were
+ * compiled for will do. */
+bool reliable_check_version(struct dg_problem *problem);
+
+/* False if libenet bypasses the hook. */
 bool reliable_init(struct reliable *reliable, struct outbox *outbox);
 void reliable_free(struct reliable *reliable);
 
