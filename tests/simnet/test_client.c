@@ -440,11 +440,12 @@ static bool turn_into_fragment(struct world *from, struct letter *letter) {
         .header = {ENET_PROTOCOL_COMMAND_SEND_FRAGMENT | ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE, 0,
                    htons(fragment_number)},
         .startSequenceNumber = htons(fragment_number),
+        .dataLength = htons(1), /* ENet 1.3.18 rejects an empty fragment. */
         .fragmentCount = htonl(fragment_count),
         .totalLength = htonl(FRAGMENTED_BYTES),
     };
     memcpy(letter->bytes + sizeof(ENetProtocolHeader), &fragment, sizeof fragment);
-    letter->length = sizeof(ENetProtocolHeader) + sizeof fragment;
+    letter->length = sizeof(ENetProtocolHeader) + sizeof fragment + 1;
     return false;
 }
 
@@ -453,7 +454,7 @@ static void a_server_cannot_make_the_client_hoard_memory(void **state) {
     struct actor *actor = member(DG_ROLE_SPECTATOR);
     world->loses = turn_into_fragment;
     for (int is_huge = 0; is_huge <= 1; is_huge++) {
-        fragment_count = is_huge ? ENET_PROTOCOL_MAXIMUM_FRAGMENT_COUNT : 2;
+        fragment_count = is_huge ? FRAGMENTED_BYTES : 2; /* ENet 1.3.18 allows no more. */
         largest_allocation = 0;
         fragment_number++;
         say_result(11, puppet_say);
