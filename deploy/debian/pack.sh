@@ -17,6 +17,11 @@ touch "$tree/debian/control"
 depends=$(cd "$tree" && echo "$programs" | xargs dpkg-shlibdeps -O)
 rm -r "$tree/debian"
 
+# ENet's structs change between versions that share a soname, and the programs read them.
+enet=$(dpkg-query -W -f '${source:Upstream-Version}' libenet-dev | sed 's/[^0-9.].*//')
+next_enet=${enet%.*}.$((${enet##*.} + 1))
+depends=$(echo "$depends" | sed "s/libenet7[^,]*/libenet7 (>= $enet), libenet7 (<< $next_enet~)/")
+
 sed -e "s|@VERSION@|$version|" -e "s|@ARCHITECTURE@|$(dpkg --print-architecture)|" \
     -e "s|@MAINTAINER@|${DEB_MAINTAINER:-Dinger maintainers}|" \
     -e "s|@SIZE@|$(du -sk "$tree" | cut -f1)|" -e "s#@DEPENDS@#${depends#*=}#" \

@@ -1,10 +1,13 @@
 """`make install` and `make deb` from a fresh clone of the last commit, which is then deleted."""
+import re
+import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from harness import ROOT, dinger
+from harness import ROOT, dinger, wait_for
 from http_harness import Stream, fetch, play_match
 
 
@@ -49,9 +52,54 @@ def test_installing_again_keeps_the_operators_settings(installed):
 
 
 def test_apt_can_satisfy_the_package(installed):
-    assert "libenet7" in run("dpkg-deb", "--field", installed / "package.deb", "Depends").stdout
     assert "Inst dinger" in run("apt-get", "--simulate", "--reinstall", "install",
                                 installed / "package.deb").stdout
+
+
+def test_the_package_holds_libenet_at_the_version_built_for(installed):
+    version = run("pkgconf", "--modversion", "libenet").stdout.strip()
+    series, patch = version.rsplit(".", 1)
+    depends = run("dpkg-deb", "--field", installed / "package.deb", "Depends").stdout
+    assert f"libenet7 (>= {version}), libenet7 (<< {series}.{int(patch) + 1}~)" in depends
+
+
+def unit_settings(installed, key, unit="dingerd.service"):
+    return re.findall(rf"^{key}=(.*)", (installed / "root/lib/systemd/system" / unit).read_text(),
+                      re.MULTILINE)
+
+
+def test_the_unit_runs_only_what_every_debian_has(installed):
+    programs = {line.split()[0] for line in unit_settings(installed, r"Exec\w+")}
+    for program in programs - {"/usr/bin/dingerd"}:
+        owner = run("dpkg-query", "--search", f"*/bin/{Path(program).name}").stdout.splitlines()[-1]
+        assert run("dpkg-query", "-Wf", "${Essential}", owner.split(":")[0]).stdout == "yes", owner
+
+
+def test_the_units_reload_reaches_the_server(installed, start_server):
+    server = start_server()
+    command = unit_settings(installed, "ExecReload")[-1].replace("$$", "$")
+    run(*shlex.split(command), env={"MAINPID": str(server.process.pid)})
+    wait_for(lambda: '"reloaded"' in server.log(), "the reload")
+
+
+@pytest.mark.parametrize("unit", ["dingerd.service", "dingerd@.service"])
+def test_the_unit_never_gives_up_restarting(installed, unit):
+    assert unit_settings(installed, "StartLimitIntervalSec", unit) == ["0"]
+
+
+def test_the_containers_watch_links_lead_to_the_published_port(installed, start_server, tmp_path):
+    """With no Docker engine, this applies the Dockerfile's settings to the unpacked package."""
+    dockerfile = (ROOT / "deploy/Dockerfile").read_text()
+    shutil.copytree(installed / "root/etc", tmp_path / "etc")
+    for edit in re.findall(r"&& (sed .*) /(etc/\S+)", dockerfile):
+        run("sh", "-c", " ".join(edit), cwd=tmp_path)
+
+    def watch_url(**variables):
+        return start_server("--config", tmp_path / "etc/dinger/dingerd.json", env=variables,
+                            bin=installed / "root/usr/bin").create().joined["watch_url"]
+    assert watch_url().startswith("http://localhost:7420/watch/")
+    documented = dict(re.findall(r"-e (\w+)=(\S+)", dockerfile))
+    assert watch_url(**documented).startswith("http://derby.example.com:7420/watch/")
 
 
 def test_systemd_accepts_the_units(installed):
