@@ -27,6 +27,11 @@ namespace UnityEngine
         public TooltipAttribute(string tooltip) { }
     }
 
+    public static class Application
+    {
+        public static bool runInBackground { get; set; }
+    }
+
     public static class Random
     {
         public static float Range(float min, float max) => (min + max) / 2;
@@ -46,6 +51,8 @@ namespace UnityEngine
             Send(component, "OnEnable");
             while (component.transform.position.y < 10 || component.transform.position.z < 30)
             {
+                // The window has no focus, as when its player is looking at the watch page.
+                if (!Application.runInBackground) throw new InvalidOperationException("Unity would pause here");
                 Send(component, "Update");
                 Thread.Sleep(16);
             }

@@ -21,6 +21,8 @@ public sealed class PlayAHit : MonoBehaviour
 
     void OnEnable()
     {
+        // Otherwise Unity stops calling Update when the window loses focus, and the link drops.
+        Application.runInBackground = true;
         client = new Client(new ClientOptions { Server = server, Pins = serverKey, Name = "Unity" });
         Report(code == "" ? client.CreateRoom() : client.Join(code));
     }
