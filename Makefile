@@ -45,7 +45,9 @@ programs: $(BUILD)/bin/dingerd $(BUILD)/bin/dinger
 	@:
 
 $(BUILD)/obj/shared/%.o: FOLDER_FLAGS := -fvisibility=hidden $(EXACT_MATHS)
-$(BUILD)/obj/proto/%.o $(BUILD)/obj/client-stub/lib/%.o: FOLDER_FLAGS := -fvisibility=hidden
+# With _GNU_SOURCE, a new glibc swaps strtol and sscanf for C23 versions that older ones lack.
+$(BUILD)/obj/proto/%.o $(BUILD)/obj/client-stub/lib/%.o: \
+    FOLDER_FLAGS := -fvisibility=hidden -U_GNU_SOURCE -D_DEFAULT_SOURCE
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "  cc $<"

@@ -57,6 +57,12 @@ test-deploy:
 	@$(MAKE) $(JOBS) all
 	@PYTHONPATH=tests/e2e TEST_BUILD=$(BUILD) $(PYTEST) -n 2 --dist loadfile tests/deploy
 
+# It needs root, and keeps its chroot for the next run.
+.PHONY: test-debian13
+test-debian13:
+	@deploy/install-deps.sh chroot
+	@tests/deploy/debian13.sh build/debian13/root run test lint unity
+
 .PHONY: lint-completion
 lint-all: lint-completion
 lint-completion:

@@ -16,6 +16,9 @@ unit-tests: $(UNIT_TESTS:%=%.run)
 $(BUILD)/tests/%.run: $(BUILD)/tests/%
 	@$<
 
+# These compare received bytes with text, and cmocka 1.1.7 does not cast them.
+$(call objects,$(wildcard tests/unit/test_net*.c)): WARNINGS += -Wno-pointer-sign
+
 # An archive, so that each test links only the parts that it uses.
 $(BUILD)/obj/everything.a: $(SUPPORT_OBJECTS) $(SERVER_OBJECTS) $(CLIENT_OBJECTS) $(PROTO_OBJECTS) \
                            $(SIM_OBJECTS) $(filter-out %/main.o,$(CLI_OBJECTS))
@@ -33,7 +36,7 @@ PYTHON_SOURCES := $(filter-out tests/%,$(PYTHON_FILES))
 lint-all: lint-format lint-scripts $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 lint:
-	@deploy/install-deps.sh lint
+	@deploy/install-deps.sh lint csharp
 	@$(MAKE) $(JOBS) -O lint-all
 	@echo "lint: clean"
 

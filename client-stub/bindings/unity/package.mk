@@ -4,7 +4,7 @@ UNITY := $(BINDINGS)/unity
 UNITY_PACKAGE := build/unity/org.dinger.client
 MCS := mcs -nologo -optimize -warn:4 -warnaserror
 
-.PHONY: unity unity-folder windows-library lint-csharp
+.PHONY: unity unity-folder windows-library linux-library lint-gendarme
 unity:
 	@deploy/install-deps.sh windows bundling
 	@$(MAKE) $(JOBS) unity-folder
@@ -13,8 +13,11 @@ unity:
 windows-library: $(CROSS)/deps/$(WINDOWS)/done
 	+@$(call make_for,windows,lib/dinger.dll)
 
-unity-folder: windows-library $(CROSS)/deps/$(LINUX)/done
+linux-library: $(CROSS)/deps/$(LINUX)/done
 	+@$(call make_for,linux,lib/libdinger.so)
+	@$(BINDINGS)/refuse-newer-glibc.sh 2.33 $(CROSS)/linux/lib/libdinger.so
+
+unity-folder: windows-library linux-library
 	@$(RM) -r $(UNITY_PACKAGE)
 	@mkdir -p $(UNITY_PACKAGE)/Plugins/x86_64 $(UNITY_PACKAGE)/Licences~
 	@cp -r $(UNITY)/Runtime $(UNITY)/Samples~ $(UNITY_PACKAGE)
@@ -31,7 +34,13 @@ $(BUILD)/csharp/Dinger.Client.dll: $(wildcard $(UNITY)/Runtime/*.cs)
 	@mkdir -p $(@D)
 	@$(MCS) -unsafe -target:library -out:$@ $^
 
-lint-all: lint-csharp
-lint-csharp: $(BUILD)/csharp/Dinger.Client.dll
-	@gendarme --quiet --severity high+ --ignore $(UNITY)/gendarme-ignore.txt $< >$<.log \
-	    || { cat $<.log; exit 1; }
+# The compiler checks the wrapper, the sample and their tests, with every warning an error.
+lint-all: $(BUILD)/csharp/Checks.exe
+
+# Apart from `make lint`, because Debian 13 has no Gendarme.
+lint-gendarme:
+	@deploy/install-deps.sh csharp gendarme
+	@$(MAKE) $(BUILD)/csharp/gendarme.ok
+
+$(BUILD)/csharp/gendarme.ok: $(BUILD)/csharp/Dinger.Client.dll $(UNITY)/gendarme-ignore.txt
+	@$(call logged,gendarme --quiet --severity high+ --ignore $(lastword $^) $<)
