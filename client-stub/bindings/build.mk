@@ -6,6 +6,8 @@ PUBLIC_HEADERS := $(wildcard shared/include/dinger/*.h client-stub/lib/include/d
 LIBRARY_NAMES := dinger-sim dinger
 # libdinger holds the simulation too, so a game ships one file.
 LIBDINGER_OBJECTS := $(CLIENT_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJECTS)
+# A name look-up's thread may outlive its client, so the library is never unloaded.
+THREAD_LIBS := -pthread -Wl,-z,nodelete $(OLD_GLIBC_LIBS)
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 
@@ -21,7 +23,7 @@ $(BUILD)/obj/unfused.ok: $(SIM_OBJECTS)
 $(BUILD)/lib/libdinger-sim.a $(BUILD)/lib/libdinger-sim.so.$(ABI_VERSION): $(SIM_OBJECTS)
 $(BUILD)/lib/libdinger.a $(BUILD)/lib/libdinger.so.$(ABI_VERSION): $(LIBDINGER_OBJECTS)
 $(BUILD)/lib/libdinger-sim.so.$(ABI_VERSION): LIBRARY_LIBS := -lm
-$(BUILD)/lib/libdinger.so.$(ABI_VERSION): LIBRARY_LIBS := $(CLIENT_LIBS)
+$(BUILD)/lib/libdinger.so.$(ABI_VERSION): LIBRARY_LIBS := $(CLIENT_LIBS) $(THREAD_LIBS)
 
 $(BUILD)/lib/%.a: $(BUILD)/obj/unfused.ok
 	@mkdir -p $(@D)

@@ -7,6 +7,14 @@
 
 enum { RANDOM_BYTES_MAX = 64 };
 
+/* The clock must count the time that a device sleeps, or the estimate of the server's clock goes
+ * stale. Windows's counter and Apple's monotonic clock do, but Linux's monotonic clock does not. */
+#ifdef __linux__
+#define CLOCK_WITH_SLEEP CLOCK_BOOTTIME
+#else
+#define CLOCK_WITH_SLEEP CLOCK_MONOTONIC
+#endif
+
 static int64_t system_ms(void) {
 #ifdef _WIN32
     LARGE_INTEGER ticks, per_second;
@@ -16,7 +24,7 @@ static int64_t system_ms(void) {
            ticks.QuadPart % per_second.QuadPart * 1000 / per_second.QuadPart;
 #else
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(CLOCK_WITH_SLEEP, &now);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 #endif
 }

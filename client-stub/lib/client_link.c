@@ -29,42 +29,67 @@ static bool should_drop(struct dg_link *link) {
     return link->drop_state < link->drop_share * 4294967296.0;
 }
 
+/* A DISCONNECT is not authenticated, and may be meant for whoever had our NAT port before. */
+static bool accepts_disconnect(const struct dg_link *link, const ENetProtocolDisconnect *command) {
+    /* ENet checks no session while it connects. The server refuses a dial for one reason only. */
+    if (link->phase == DG_LINK_DIALLING)
+        return ENET_NET_TO_HOST_32(command->data) == DG_SERVER_FULL;
+    /* ENet would discard the messages that it has not yet handed over. If they do not end the
+     * link themselves, our next message or keep-alive draws another DISCONNECT. */
+    return enet_list_empty(&link->host->dispatchQueue);
+}
+
 /* ENet's limit on waiting data counts neither a fragment's bitmap nor an empty unreliable command,
  * so a hostile server could fill the game's memory with either. A real one needs neither. */
-static bool asks_for_memory(const uint8_t *bytes, size_t length) {
+static bool accepts_command(const struct dg_link *link, const ENetProtocol *command) {
+    bool is_dialling = link->phase == DG_LINK_DIALLING;
+    switch (command->header.command & ENET_PROTOCOL_COMMAND_MASK) {
+    case ENET_PROTOCOL_COMMAND_VERIFY_CONNECT:
+        return command->verifyConnect.connectID == peer_of(link)->connectID;
+    case ENET_PROTOCOL_COMMAND_DISCONNECT:
+        return accepts_disconnect(link, &command->disconnect);
+    case ENET_PROTOCOL_COMMAND_SEND_FRAGMENT:
+        return !is_dialling &&
+               ENET_NET_TO_HOST_32(command->sendFragment.fragmentCount) <= FRAGMENTS_MAX;
+    case ENET_PROTOCOL_COMMAND_ACKNOWLEDGE:
+    case ENET_PROTOCOL_COMMAND_PING:
+    case ENET_PROTOCOL_COMMAND_SEND_RELIABLE:
+    case ENET_PROTOCOL_COMMAND_BANDWIDTH_LIMIT:
+        return !is_dialling;
+    default:
+        return false;
+    }
+}
+
+static bool accepts_datagram(const struct dg_link *link, const uint8_t *bytes, size_t length) {
     bool is_timed = length > 0 && (bytes[0] & (ENET_PROTOCOL_HEADER_FLAG_SENT_TIME >> 8));
     size_t at = is_timed ? sizeof(ENetProtocolHeader) : offsetof(ENetProtocolHeader, sentTime);
     while (at < length) {
         ENetProtocol command = {0};
         memcpy(&command, bytes + at, ENET_MIN(sizeof command, length - at));
+        if (!accepts_command(link, &command)) return false;
         enet_uint8 kind = command.header.command & ENET_PROTOCOL_COMMAND_MASK;
         if (kind == ENET_PROTOCOL_COMMAND_SEND_FRAGMENT) {
-            if (ENET_NET_TO_HOST_32(command.sendFragment.fragmentCount) > FRAGMENTS_MAX)
-                return true;
             at += ENET_NET_TO_HOST_16(command.sendFragment.dataLength);
         } else if (kind == ENET_PROTOCOL_COMMAND_SEND_RELIABLE) {
             at += ENET_NET_TO_HOST_16(command.sendReliable.dataLength);
-        } else if (kind == ENET_PROTOCOL_COMMAND_NONE ||
-                   (kind > ENET_PROTOCOL_COMMAND_PING &&
-                    kind != ENET_PROTOCOL_COMMAND_BANDWIDTH_LIMIT)) {
-            return true;
         }
         at += enet_protocol_command_size(kind);
     }
-    return false;
+    return true;
 }
 
-/* Sees each datagram before ENet does. A loose one becomes a receive event with no packet, and
- * stays in the host's buffer. */
+/* Sees each datagram before ENet does. A loose one stays in the host's buffer, and an event
+ * makes ENet stop reading. */
 static int ENET_CALLBACK intercept(ENetHost *host, ENetEvent *event) {
     struct dg_link *link = host->peers[0].data;
     if (link->phase == DG_LINK_DOWN || should_drop(link)) return 1;
     if (host->receivedDataLength < DG_LOOSE_PREFIX_BYTES ||
         memcmp(host->receivedData, DG_LOOSE_PREFIX, DG_LOOSE_PREFIX_BYTES) != 0) {
-        return asks_for_memory(host->receivedData, host->receivedDataLength);
+        return !accepts_datagram(link, host->receivedData, host->receivedDataLength);
     }
     event->type = ENET_EVENT_TYPE_RECEIVE;
-    event->packet = NULL;
+    link->holds_loose = true;
     return 1;
 }
 
@@ -140,6 +165,7 @@ bool dg_link_dial(struct dg_link *link, const ENetAddress *server,
     link->retired = link->host;
     link->host = host;
     link->phase = DG_LINK_DIALLING;
+    link->asked_to_leave = false;
     link->sent_count = 0;
     link->ack_due_ms = 0;
     link->drop_state = random->drop_state;
@@ -151,6 +177,7 @@ bool dg_link_dial(struct dg_link *link, const ENetAddress *server,
 void dg_link_abandon(struct dg_link *link) {
     if (link->host) enet_peer_reset(peer_of(link));
     link->phase = DG_LINK_DOWN;
+    link->holds_loose = false;
     link->ack_due_ms = 0;
     sodium_memzero(&link->greeting, sizeof link->greeting);
     sodium_memzero(&link->channel, sizeof link->channel);
@@ -174,6 +201,7 @@ void dg_link_send(struct dg_link *link, const struct dg_request *request, int64_
     if (link->dialect == DG_DIALECT_BINARY) {
         out.length = dg_channel_seal(&link->channel, bytes, out.length, bytes);
     }
+    link->asked_to_leave |= request->type == DG_REQUEST_LEAVE;
     send_bytes(link, bytes, out.length, now_ms);
 }
 
@@ -181,6 +209,26 @@ static enum dg_link_news_type lose(struct dg_link *link, int32_t error, struct d
     dg_link_abandon(link);
     news->error = error;
     return DG_NEWS_LOST;
+}
+
+/* A disconnect's reason is not authenticated, so one that could end the session counts only where
+ * the server has no other way to give it. Any other becomes DG_RESET, which is retried. */
+static int32_t believed_reason(const struct dg_link *link, uint32_t reason) {
+    switch (reason) {
+    case DG_TIMED_OUT:
+    case DG_SHUTTING_DOWN:
+        return (int32_t)reason;
+    case DG_SERVER_FULL:
+    case DG_RATE_LIMITED:
+    case DG_BANNED:
+    case DG_BAD_VERSION:
+        /* Once the link is open, the server sends an `error` first. */
+        return link->phase == DG_LINK_OPEN ? DG_RESET : (int32_t)reason;
+    case DG_LEFT:
+        return link->asked_to_leave ? DG_LEFT : DG_RESET;
+    default:
+        return DG_RESET;
+    }
 }
 
 static enum dg_link_news_type on_connect(struct dg_link *link, int64_t now_ms) {
@@ -207,6 +255,7 @@ static enum dg_link_news_type read_reply(const struct dg_link *link, const uint8
 
 static enum dg_link_news_type on_loose(struct dg_link *link, struct dg_link_news *news) {
     uint8_t plain[ENET_PROTOCOL_MAXIMUM_MTU];
+    link->holds_loose = false;
     size_t length = link->host->receivedDataLength - DG_LOOSE_PREFIX_BYTES;
     const uint8_t *sealed = link->host->receivedData + DG_LOOSE_PREFIX_BYTES;
     if (link->phase != DG_LINK_OPEN || link->dialect != DG_DIALECT_BINARY ||
@@ -259,14 +308,17 @@ enum dg_link_news_type dg_link_poll(struct dg_link *link, int64_t now_ms,
     ENetEvent event;
     prepare(link, now_ms);
     /* A socket's error may pass. If it lasts, the missing acknowledgement ends the link. */
-    int status = enet_host_service(link->host, &event, 0);
+    int status = link->holds_loose ? 0 : enet_host_service(link->host, &event, 0);
     take_stock(link, now_ms);
+    if (link->holds_loose) {
+        status = enet_host_check_events(link->host, &event);
+        if (status <= 0) return on_loose(link, news);
+    }
     if (status <= 0) return on_quiet(link, now_ms, news);
     if (event.type == ENET_EVENT_TYPE_CONNECT) return on_connect(link, now_ms);
     if (event.type == ENET_EVENT_TYPE_DISCONNECT) {
-        return lose(link, event.data ? (int32_t)(event.data & INT32_MAX) : DG_RESET, news);
+        return lose(link, believed_reason(link, event.data), news);
     }
-    if (!event.packet) return on_loose(link, news);
     enum dg_link_news_type type = on_packet(link, event.packet, news);
     enet_packet_destroy(event.packet);
     return type;
@@ -275,7 +327,8 @@ enum dg_link_news_type dg_link_poll(struct dg_link *link, int64_t now_ms,
 int64_t dg_link_deadline_ms(const struct dg_link *link, int64_t now_ms) {
     if (link->phase == DG_LINK_DOWN) return DG_NEVER;
     ENetPeer *peer = peer_of(link);
-    if (!enet_list_empty(&link->host->dispatchQueue) || !enet_list_empty(&peer->acknowledgements)) {
+    if (link->holds_loose || !enet_list_empty(&link->host->dispatchQueue) ||
+        !enet_list_empty(&peer->acknowledgements)) {
         return now_ms;
     }
     if (link->ack_due_ms == 0) return link->sent_ms + KEEP_ALIVE_MS;

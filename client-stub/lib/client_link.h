@@ -18,6 +18,8 @@ struct dg_link {
     double drop_share;
 
     enum dg_link_phase phase;
+    bool asked_to_leave;
+    bool holds_loose;  /* One waits in the host's buffer, behind the messages read before it. */
     ENetHost *host;    /* Outlives its connection, so that a caller's descriptor stays valid. */
     ENetHost *retired; /* The one before, until the next poll. */
     int64_t sent_ms;

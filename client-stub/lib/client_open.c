@@ -91,6 +91,7 @@ struct dg_client *dg_client_open(const struct dg_client_options *options, char *
 void dg_client_close(struct dg_client *client) {
     if (!client) return;
     dg_link_destroy(&client->link);
+    dg_lookup_release(client->route.lookup);
     enet_deinitialize();
     free(client->ball.flight);
     sodium_memzero(client, sizeof *client);
@@ -102,7 +103,7 @@ const char *dg_client_problem(const struct dg_client *client) {
 }
 
 int32_t dg_client_state(const struct dg_client *client) {
-    return (int32_t)client->session.state;
+    return client->session.leaving ? DG_STATE_LEAVING : (int32_t)client->session.state;
 }
 
 const struct dg_seat *dg_client_seat(const struct dg_client *client) {

@@ -4,17 +4,22 @@
 #define DG_CLIENT_PARTS_H
 
 #include "client-stub/lib/client_link.h"
+#include "client-stub/lib/lookup.h"
 #include "dinger/client.h"
 
 struct dg_node {
-    ENetAddress address;
-    bool has_key; /* It was seen, or a trusted node named it. */
+    char host[DG_HOST_BYTES];
+    ENetAddress address; /* Its host is 0 until a name has been looked up. */
+    bool is_suspect;     /* It was dialled and has not let us in, so it may have moved. */
+    bool has_key;        /* It was seen, or a trusted node named it. */
     uint8_t key[DG_KEY_BYTES];
 };
 
 /* Where to connect, and whom to believe there. */
 struct dg_route {
-    struct dg_node home, current;
+    struct dg_node home, other, *current;
+    struct dg_lookup *lookup; /* Of the current node, or NULL. */
+    bool needs_loopback;      /* Nothing else would vouch for the home node. */
     int32_t hops;
     int32_t pin_count;
     uint8_t pins[DG_CLIENT_PINS_MAX][DG_KEY_BYTES];
@@ -26,7 +31,10 @@ struct dg_route {
 struct dg_session {
     enum dg_client_state state;
     bool wants_rooms;
-    bool dropped; /* The game dropped the link, and has yet to hear of it. */
+    bool leaving;       /* It goes on getting into the room, so as to give up the seat there. */
+    bool may_hold_seat; /* The server may be keeping a seat for this client. */
+    bool hides_events;  /* A snapshot came while leaving, and the game was not shown it. */
+    bool dropped;       /* The game dropped the link, and has yet to hear of it. */
     int32_t failures, last_error;
     int32_t connect_timeout_ms, reconnect_timeout_ms;
     int64_t dial_ms, attempt_ends_ms, give_up_ms;
@@ -102,7 +110,9 @@ bool dg_route_trusts(struct dg_route *route, const uint8_t key[DG_KEY_BYTES]);
 bool dg_route_redirect(struct dg_route *route, const struct dg_node_address *to,
                        struct dg_problem *problem);
 void dg_route_keep_spares(struct dg_route *route, const struct dg_joined *joined);
-void dg_route_try_spare(struct dg_route *route);
+void dg_route_try_another(struct dg_route *route);
+/* Looks the node's name up if that is needed. False while the look-up runs. */
+bool dg_route_look_up(struct dg_route *route);
 
 /* client_session.c */
 bool dg_session_is_member(const struct dg_session *session);
@@ -113,6 +123,7 @@ void dg_session_leave(struct dg_client *client);
 void dg_session_excuse(struct dg_client *client, int64_t away_ms);
 bool dg_session_on_news(struct dg_client *client, enum dg_link_news_type type,
                         const struct dg_link_news *news, struct dg_client_event *event);
+void dg_session_on_joined(struct dg_client *client, const struct dg_joined *joined);
 void dg_session_on_admitted(struct dg_client *client);
 void dg_session_on_rooms(struct dg_client *client);
 bool dg_session_on_error(struct dg_client *client, const struct dg_refusal *refusal,

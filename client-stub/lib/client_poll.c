@@ -36,7 +36,6 @@ static bool on_rooms(struct dg_client *client, const struct dg_rooms *rooms,
 
 static bool on_reply(struct dg_client *client, const struct dg_reply *reply,
                      struct dg_client_event *event) {
-    if (client->session.state == DG_STATE_LEAVING) return false;
     if (reply->type >= DG_EVENT_ROSTER) return dg_stream_on_event(client, &reply->as.event, event);
     switch (reply->type) {
     case DG_REPLY_JOINED:
@@ -56,7 +55,7 @@ static bool on_reply(struct dg_client *client, const struct dg_reply *reply,
         event->type = DG_CLIENT_EMOTE;
         event->as.emote.player = reply->as.emote.player;
         DG_TEXT_COPY(event->as.emote.data, reply->as.emote.data);
-        return client->session.state == DG_STATE_JOINED;
+        return dg_client_state(client) == DG_STATE_JOINED;
     case DG_REPLY_NOTICE:
         event->type = DG_CLIENT_NOTICE;
         DG_TEXT_COPY(event->as.notice, reply->as.notice);

@@ -119,7 +119,7 @@ int32_t dg_client_resume(struct dg_client *client, const char *token) {
 }
 
 int32_t dg_client_list(struct dg_client *client) {
-    if (client->session.state == DG_STATE_LEAVING) return refuse(client, DG_LEFT);
+    if (client->session.leaving) return refuse(client, DG_LEFT);
     dg_client_read_clock(client);
     dg_session_list(client);
     return DG_OK;
@@ -223,6 +223,6 @@ int32_t dg_client_throw(struct dg_client *client, const struct dg_swipe *swipe, 
 int32_t dg_client_leave(struct dg_client *client) {
     if (client->session.state == DG_STATE_IDLE) return refuse(client, DG_NOT_JOINED);
     dg_client_read_clock(client);
-    if (client->session.state != DG_STATE_LEAVING) dg_session_leave(client);
+    if (!client->session.leaving) dg_session_leave(client);
     return DG_OK;
 }

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_PORT = 7420, HOPS_MAX = 4, HOST_BYTES = 256 };
+enum { DEFAULT_PORT = 7420, HOPS_MAX = 4 };
 
-static bool resolve(const char *text, ENetAddress *address, struct dg_problem *problem) {
-    char host[HOST_BYTES];
-    DG_TEXT_COPY(host, text);
+static bool parse_node(const char *text, struct dg_node *node, struct dg_problem *problem) {
+    char *host = node->host;
+    DG_TEXT_COPY(node->host, text);
     char *colon = strchr(host, ':');
     if (colon != strrchr(host, ':')) {
         return dg_problem_set(problem, "\"%s\" is not HOST:PORT with an IPv4 host", text);
@@ -23,10 +23,23 @@ static bool resolve(const char *text, ENetAddress *address, struct dg_problem *p
             return dg_problem_set(problem, "the port in \"%s\" is not from 1 to 65535", text);
         }
     }
-    address->port = (enet_uint16)port;
-    if (enet_address_set_host_ip(address, host) == 0) return true;
-    return enet_address_set_host(address, host) == 0 ||
-           dg_problem_set(problem, "no IPv4 address was found for \"%s\"", host);
+    node->address.port = (enet_uint16)port;
+    node->is_suspect = true;
+    dg_ipv4_parse(host, &node->address.host);
+    return true;
+}
+
+static bool is_loopback(uint32_t ipv4) {
+    return ENET_NET_TO_HOST_32(ipv4) >> 24 == 127;
+}
+
+static bool find_home(struct dg_node *home, const char *text, struct dg_problem *problem) {
+    if (!parse_node(text, home, problem)) return false;
+    home->is_suspect = false;
+    if (dg_ipv4_parse(home->host, &home->address.host)) return true;
+    home->address.host = dg_lookup_now(home->host);
+    return home->address.host != 0 ||
+           dg_problem_set(problem, "no IPv4 address was found for \"%s\"", home->host);
 }
 
 static bool read_pins(struct dg_route *route, const char *text, struct dg_problem *problem) {
@@ -50,7 +63,7 @@ static bool read_pins(struct dg_route *route, const char *text, struct dg_proble
 
 bool dg_route_init(struct dg_route *route, const struct dg_client_options *options,
                    struct dg_problem *problem) {
-    if (!resolve(options->server ? options->server : "", &route->home.address, problem)) {
+    if (!find_home(&route->home, options->server ? options->server : "", problem)) {
         return dg_problem_in_field(problem, "server");
     }
     if (options->pins && !read_pins(route, options->pins, problem)) {
@@ -59,8 +72,8 @@ bool dg_route_init(struct dg_route *route, const struct dg_client_options *optio
     if (options->json && route->pin_count > 0) {
         return dg_problem_set(problem, "pins: the JSON dialect is cleartext, and has no keys");
     }
-    bool is_loopback = ENET_NET_TO_HOST_32(route->home.address.host) >> 24 == 127;
-    if (!is_loopback && route->pin_count == 0 && !options->allow_unpinned) {
+    route->needs_loopback = route->pin_count == 0 && !options->allow_unpinned;
+    if (route->needs_loopback && !is_loopback(route->home.address.host)) {
         return dg_problem_set(problem,
                               "pins: %s is beyond this machine, so pin its key, or set "
                               "allow_unpinned to trust whoever answers",
@@ -70,8 +83,29 @@ bool dg_route_init(struct dg_route *route, const struct dg_client_options *optio
     return true;
 }
 
+static void select_node(struct dg_route *route, struct dg_node *node) {
+    dg_lookup_release(route->lookup);
+    route->lookup = NULL;
+    route->current = node;
+}
+
+bool dg_route_look_up(struct dg_route *route) {
+    struct dg_node *node = route->current;
+    uint32_t ipv4;
+    if (node->is_suspect && !route->lookup && !dg_ipv4_parse(node->host, &ipv4)) {
+        route->lookup = dg_lookup_start(node->host);
+    }
+    if (!route->lookup) return true;
+    if (!dg_lookup_result(route->lookup, &ipv4)) return false;
+    bool is_allowed = node != &route->home || !route->needs_loopback || is_loopback(ipv4);
+    if (ipv4 != 0 && is_allowed) node->address.host = ipv4;
+    select_node(route, node);
+    return true;
+}
+
 void dg_route_go_home(struct dg_route *route) {
-    route->current = route->home;
+    if (route->current != &route->home) select_node(route, &route->home);
+    route->other = (struct dg_node){0};
     route->hops = route->spare_count = route->spare_next = 0;
 }
 
@@ -83,7 +117,7 @@ static bool is_pinned(const struct dg_route *route, const uint8_t key[DG_KEY_BYT
 }
 
 bool dg_route_trusts(struct dg_route *route, const uint8_t key[DG_KEY_BYTES]) {
-    struct dg_node *node = &route->current;
+    struct dg_node *node = route->current;
     bool is_known =
         node->has_key ? memcmp(node->key, key, DG_KEY_BYTES) == 0 : route->pin_count == 0;
     if (!is_known && !is_pinned(route, key)) return false;
@@ -91,7 +125,6 @@ bool dg_route_trusts(struct dg_route *route, const uint8_t key[DG_KEY_BYTES]) {
         /* Every other node is named with its key. */
         node->has_key = true;
         memcpy(node->key, key, DG_KEY_BYTES);
-        route->home = *node;
     }
     return true;
 }
@@ -99,9 +132,10 @@ bool dg_route_trusts(struct dg_route *route, const uint8_t key[DG_KEY_BYTES]) {
 static bool move_to(struct dg_route *route, const struct dg_node_address *to,
                     struct dg_problem *problem) {
     struct dg_node node = {.has_key = true};
-    if (!resolve(to->address, &node.address, problem)) return false;
+    if (!parse_node(to->address, &node, problem)) return false;
     memcpy(node.key, to->key, DG_KEY_BYTES);
-    route->current = node;
+    route->other = node;
+    select_node(route, &route->other);
     return true;
 }
 
@@ -117,13 +151,16 @@ void dg_route_keep_spares(struct dg_route *route, const struct dg_joined *joined
     memcpy(route->spares, joined->nodes, (size_t)route->spare_count * sizeof *route->spares);
 }
 
-/* Goes round the spares and then home, which also stands in for a name that does not resolve. */
-void dg_route_try_spare(struct dg_route *route) {
-    if (route->spare_count == 0) return;
+/* A spectator goes round the spares and then home. A player who was redirected takes turns between
+ * that node and home, which knows where the room's node is now. */
+void dg_route_try_another(struct dg_route *route) {
     struct dg_problem unused;
     int32_t index = route->spare_next;
     route->spare_next = (index + 1) % (route->spare_count + 1);
-    if (index == route->spare_count || !move_to(route, &route->spares[index], &unused)) {
-        route->current = route->home;
+    if (index < route->spare_count && move_to(route, &route->spares[index], &unused)) return;
+    if (route->current != &route->home) {
+        select_node(route, &route->home);
+    } else if (route->spare_count == 0 && route->other.has_key) {
+        select_node(route, &route->other);
     }
 }

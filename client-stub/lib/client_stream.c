@@ -61,6 +61,11 @@ bool dg_stream_on_joined(struct dg_client *client, const struct dg_joined *joine
                          struct dg_client_event *event) {
     const struct dg_snapshot *snapshot = &joined->snapshot;
     if (client->session.state == DG_STATE_IDLE) return false;
+    dg_session_on_joined(client, joined);
+    if (client->session.leaving) {
+        dg_session_on_admitted(client);
+        return false;
+    }
     event->type = DG_CLIENT_JOINED;
     event->after_gap = client->session.state != DG_STATE_JOINING;
     client->stats.snapshots += event->after_gap;
@@ -92,7 +97,7 @@ bool dg_stream_on_resumed(struct dg_client *client, const struct dg_resumed *res
     if (client->session.state != DG_STATE_RECONNECTING) return false;
     admit(client, resumed->epoch, resumed->seq, resumed->at_ms);
     event->type = DG_CLIENT_RESUMED;
-    return true;
+    return !client->session.leaving;
 }
 
 /* Copies only the part of the union in use, since a `started` is eight times a `result`. */
@@ -108,7 +113,7 @@ bool dg_stream_on_event(struct dg_client *client, const struct dg_event *room_ev
     struct dg_stream *stream = &client->stream;
     stream->newest_seq = dg_later(stream->newest_seq, room_event->seq);
     /* A loose event can overtake `joined` or `resumed`, and may belong to another epoch. */
-    if (client->session.state != DG_STATE_JOINED) return false;
+    if (client->session.state != DG_STATE_JOINED || client->session.hides_events) return false;
     if (!dg_match_apply(&client->match, room_event)) {
         client->stats.duplicates += room_event->seq <= client->match.seq;
         return false;
@@ -162,7 +167,7 @@ static int64_t suspicion_ms(const struct dg_client *client) {
 
 int64_t dg_stream_deadline_ms(const struct dg_client *client) {
     const struct dg_stream *stream = &client->stream;
-    if (client->session.state != DG_STATE_JOINED) return DG_NEVER;
+    if (dg_client_state(client) != DG_STATE_JOINED) return DG_NEVER;
     int32_t pause_ms = stream->syncing ? SYNC_ANSWER_MS : stream->sync_pause_ms;
     return dg_later(suspicion_ms(client), stream->synced_ms + pause_ms);
 }

@@ -37,7 +37,7 @@ def test_layouts_hold_on_windows_too():
 
 def test_linux_library_is_self_contained_and_plays(server):
     needed = re.findall(r"NEEDED.*\[(\w+)", run("readelf", "-d", PLUGINS / "libdinger.so"))
-    assert set(needed) == {"libc", "libm"}
+    assert set(needed) == {"libc", "libm", "libpthread"}
     mono("online", server.game, server.key, libraries=PLUGINS)
 
 

@@ -214,6 +214,22 @@ static void a_redirect_is_followed_and_remembered(void **state) {
     assert_int_equal(home->call_count, 1);
 }
 
+static void a_player_asks_the_first_server_when_its_node_is_gone(void **state) {
+    (void)state;
+    struct actor *actor = knock(NULL);
+    redirect(home, puppet_address(other));
+    admit(other, DG_ROLE_PLAYER);
+    puppet_hang_up(other, DG_SHUTTING_DOWN);
+    world->stations[other->station].receive = NULL;
+    assert_within(world, 5000, home->counts[DG_REQUEST_RESUME] == 1);
+
+    struct puppet *moved = puppet_create(world, 2);
+    redirect(home, puppet_address(moved));
+    admit(moved, DG_ROLE_PLAYER);
+    assert_true(actor_is_joined(actor));
+    puppet_destroy(moved);
+}
+
 static void a_redirect_vouches_for_one_key(void **state) {
     (void)state;
     struct actor *actor = knock(NULL);
@@ -291,6 +307,17 @@ static void a_gap_costs_one_sync(void **state) {
     assert_int_equal(actor->counts[DG_CLIENT_RESULT], 3);
     assert_int_equal(dg_client_stats(actor->client)->duplicates, 1);
     assert_int_equal(home->counts[DG_REQUEST_SYNC], 1);
+}
+
+static void events_sent_again_before_a_dismissal_are_handed_on(void **state) {
+    (void)state;
+    struct actor *actor = member(DG_ROLE_SPECTATOR);
+    say_result(11, puppet_say_loosely);
+    say_result(13, puppet_say_loosely);
+    for (int64_t seq = 11; seq <= 13; seq++) say_result(seq, puppet_say);
+    puppet_say(home, &(struct dg_reply){.type = DG_REPLY_ERROR, .as.error.code = DG_ROOM_CLOSED});
+    assert_closed_with(actor, DG_ROOM_CLOSED);
+    assert_int_equal(actor->counts[DG_CLIENT_RESULT], 3);
 }
 
 static void a_result_that_overtakes_joined_is_fetched_again(void **state) {
@@ -491,12 +518,14 @@ int main(void) {
         TEST(only_a_pinned_key_is_told_the_code),
         TEST(an_unpinned_client_keeps_to_the_first_key),
         TEST(a_redirect_is_followed_and_remembered),
+        TEST(a_player_asks_the_first_server_when_its_node_is_gone),
         TEST(a_redirect_vouches_for_one_key),
         TEST(redirects_in_a_ring_end),
         TEST(a_spectator_follows_a_new_epoch_on_the_same_link),
         TEST(events_lost_to_a_power_cut_are_not_asked_for),
         TEST(a_spectator_moves_when_its_node_dies),
         TEST(a_gap_costs_one_sync),
+        TEST(events_sent_again_before_a_dismissal_are_handed_on),
         TEST(a_result_that_overtakes_joined_is_fetched_again),
         TEST(a_newer_servers_messages_are_counted_and_skipped),
         TEST(another_simulation_version_is_drawn_from_its_path),

@@ -11,7 +11,9 @@ LINUX := x86_64-linux-gnu
 bundled = CC=$(1)-gcc AR=$(1)-ar CFLAGS=-O2 LDFLAGS=-L$(CROSS)/deps/$(1)/lib \
           CPPFLAGS='-isystem $(CROSS)/deps/$(1)/include $(2)'
 WINDOWS_DEFINES := -DDG_BUILDING_DLL -DSODIUM_STATIC -DCJSON_HIDE_SYMBOLS
-PLATFORM_linux := $(call bundled,$(LINUX))
+# Before glibc 2.34, threads are in a library of their own.
+PLATFORM_linux := $(call bundled,$(LINUX),-DDG_FOR_OLD_GLIBC) \
+                  OLD_GLIBC_LIBS=-Wl,--no-as-needed,-l:libpthread.so.0
 PLATFORM_arm64 := $(call bundled,$(ARM64))
 PLATFORM_windows := $(call bundled,$(WINDOWS),$(WINDOWS_DEFINES)) CHECKS=-fstack-protector-strong
 PLATFORM_s390x := CC=$(S390X)-gcc AR=$(S390X)-ar CFLAGS=-O2

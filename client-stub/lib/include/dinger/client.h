@@ -126,8 +126,8 @@ struct dg_client_event {
     } as;
 };
 
-/* Does the network's work and fills in the next event, or returns false. Never waits, except to
- * look up a cluster node that is advertised by name. Call it until it returns false. */
+/* Does the network's work and fills in the next event, or returns false. Never waits.
+ * Call it until it returns false. */
 DG_API bool dg_client_poll(struct dg_client *client, struct dg_client_event *event);
 
 /* ---- Time and waiting: a game that polls each frame needs none of these ---- */
@@ -198,7 +198,9 @@ DG_API int32_t dg_client_swing(struct dg_client *client, const struct dg_swing *
 DG_API int32_t dg_client_throw(struct dg_client *client, const struct dg_swipe *swipe,
                                const char *data);
 
-/* Gives up the seat, or the attempt to get one. DG_CLIENT_CLOSED follows, with DG_LEFT. */
+/* Gives up the seat, or the attempt to get one, reconnecting to do so if it must. The room's events
+ * still come until DG_CLIENT_CLOSED, which follows within 25 s of polling. Its code is DG_LEFT if
+ * the server holds no seat any more; any other code says why the leave was not confirmed. */
 DG_API int32_t dg_client_leave(struct dg_client *client);
 
 /* Abandons the link without a word and reconnects: for a game that learns that its network has

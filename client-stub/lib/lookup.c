@@ -1,0 +1,98 @@
+#include "client-stub/lib/lookup.h"
+
+#include "proto/text.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#ifdef _WIN32
+#include <ws2tcpip.h>
+#else
+#include <arpa/inet.h>
+#include <netdb.h>
+#include <pthread.h>
+#include <signal.h>
+#endif
+
+/* glibc 2.34 gave this function a new symbol version, which older systems lack. */
+#ifdef DG_FOR_OLD_GLIBC
+__asm__(".symver pthread_create,pthread_create@GLIBC_2.2.5");
+#endif
+
+struct dg_lookup {
+    atomic_int owners; /* The caller and the thread. */
+    uint32_t ipv4;
+    char host[DG_HOST_BYTES];
+};
+
+bool dg_ipv4_parse(const char *text, uint32_t *ipv4) {
+    return inet_pton(AF_INET, text, ipv4) == 1;
+}
+
+uint32_t dg_lookup_now(const char *host) {
+    struct addrinfo *found;
+    if (getaddrinfo(host, NULL, &(struct addrinfo){.ai_family = AF_INET}, &found) != 0) return 0;
+    uint32_t ipv4 = ((const struct sockaddr_in *)found->ai_addr)->sin_addr.s_addr;
+    freeaddrinfo(found);
+    return ipv4;
+}
+
+void dg_lookup_release(struct dg_lookup *lookup) {
+    if (lookup && atomic_fetch_sub(&lookup->owners, 1) == 1) free(lookup);
+}
+
+static void *run(void *argument) {
+    struct dg_lookup *lookup = argument;
+    lookup->ipv4 = dg_lookup_now(lookup->host);
+    dg_lookup_release(lookup);
+    return NULL;
+}
+
+#ifdef _WIN32
+/* The thread may outlive the client, so it keeps Winsock started itself. */
+static DWORD WINAPI run_with_winsock(void *lookup) {
+    bool started = WSAStartup(MAKEWORD(2, 2), &(WSADATA){0}) == 0;
+    run(lookup);
+    return started ? (DWORD)WSACleanup() : 1;
+}
+
+static bool start_thread(struct dg_lookup *lookup) {
+    /* Keeps the thread's code loaded, as `-z nodelete` does for the shared object. */
+    static const char in_this_module;
+    GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                       &in_this_module, &(HMODULE){0});
+    HANDLE thread = CreateThread(NULL, 0, run_with_winsock, lookup, 0, NULL);
+    if (thread) CloseHandle(thread);
+    return thread != NULL;
+}
+#else
+/* The thread starts with every signal blocked, so that it takes none meant for the game. */
+static bool start_thread(struct dg_lookup *lookup) {
+    pthread_attr_t detached;
+    if (pthread_attr_init(&detached) != 0) return false;
+    pthread_attr_setdetachstate(&detached, PTHREAD_CREATE_DETACHED);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&(pthread_t){0}, &detached, run, lookup) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&detached);
+    return started;
+}
+#endif
+
+struct dg_lookup *dg_lookup_start(const char *host) {
+    struct dg_lookup *lookup = malloc(sizeof *lookup);
+    if (!lookup) return NULL;
+    atomic_init(&lookup->owners, 2);
+    DG_TEXT_COPY(lookup->host, host);
+    if (start_thread(lookup)) return lookup;
+    free(lookup);
+    return NULL;
+}
+
+bool dg_lookup_result(struct dg_lookup *lookup, uint32_t *ipv4) {
+    if (atomic_load(&lookup->owners) > 1) return false;
+    *ipv4 = lookup->ipv4;
+    return true;
+}
