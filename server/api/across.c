@@ -15,7 +15,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { STATUS_DIGITS = 3, PUBLIC_INQUIRIES_MAX = 256 };
+enum { STATUS_DIGITS = 3 };
 
 enum reach {
     REACH_ALL,    /* Every node answers, and `merge` joins the answers. */
@@ -131,7 +131,7 @@ struct inquiry {
     struct api *api;
     const struct spread *spread; /* NULL if one named node is asked. */
     struct api_reply reply;
-    bool is_public, is_change;
+    bool is_change;
     cJSON *query;
     struct node_answer own;
     size_t question_length;
@@ -139,23 +139,31 @@ struct inquiry {
 };
 
 static void end_inquiry(struct inquiry *inquiry) {
-    inquiry->api->public_inquiries -= inquiry->is_public;
     cJSON_Delete(inquiry->query);
     cJSON_Delete(inquiry->own.json);
     free(inquiry->question);
     free(inquiry);
 }
 
-static struct node_answer read_answer(const struct cluster_answer *answer) {
-    struct node_answer read = {.status = 0};
-    DG_TEXT_COPY(read.node, answer->node);
+/* 0 unless it has the outline of an answer. One that is only passed on is not parsed, which for a
+ * long match would hold up the loop. */
+static unsigned read_status(const struct cluster_answer *answer) {
     const char *text = (const char *)answer->bytes;
-    if (!answer->answered || strspn(text, "0123456789") != STATUS_DIGITS) return read;
-    unsigned long status = strtoul(text, NULL, 10);
+    if (!answer->answered || strspn(text, "0123456789") != STATUS_DIGITS ||
+        text[STATUS_DIGITS] != '{' || text[answer->length - 1] != '}')
+        return 0;
+    unsigned status = (unsigned)strtoul(text, NULL, 10);
+    return status == 200 || (status >= 400 && status < 600) ? status : 0;
+}
+
+static struct node_answer read_answer(const struct cluster_answer *answer) {
+    struct node_answer read = {.status = read_status(answer)};
+    DG_TEXT_COPY(read.node, answer->node);
     struct dg_problem ignored;
-    if (status == 200 || (status >= 400 && status < 600))
-        read.json = dg_json_parse(text + STATUS_DIGITS, answer->length - STATUS_DIGITS, &ignored);
-    if (cJSON_IsObject(read.json)) read.status = (unsigned)status;
+    if (read.status)
+        read.json = dg_json_parse((const char *)answer->bytes + STATUS_DIGITS,
+                                  answer->length - STATUS_DIGITS, &ignored);
+    if (!read.json) read.status = 0;
     return read;
 }
 
@@ -177,11 +185,10 @@ static void relay_answer(void *context, const struct cluster_answer *answers, in
     const struct cluster_answer *best = NULL;
     unsigned best_status = 404;
     for (int32_t i = 0; i < count && best_status != 200; i++) {
-        struct node_answer read = read_answer(&answers[i]);
-        cJSON_Delete(read.json);
-        if (best && read.status == 404) continue;
+        unsigned status = read_status(&answers[i]);
+        if (best && status == 404) continue;
         best = &answers[i];
-        best_status = read.status;
+        best_status = status;
     }
     struct api_reply reply = inquiry->reply;
     struct dg_problem problem;
@@ -259,13 +266,9 @@ static void write_question(struct inquiry *inquiry, const struct api_request *re
 static void inquire(struct api *api, const struct api_request *request, const struct spread *spread,
                     const char *node, struct api_reply reply) {
     struct inquiry *inquiry = must_allocate(sizeof *inquiry);
-    *inquiry = (struct inquiry){api,
-                                spread,
-                                reply,
-                                .is_public = !request->is_admin,
-                                .is_change = strcmp(request->method, "GET") != 0,
-                                .query = copy_query(request->query)};
-    api->public_inquiries += inquiry->is_public;
+    *inquiry =
+        (struct inquiry){api, spread, reply, .is_change = strcmp(request->method, "GET") != 0,
+                         .query = copy_query(request->query)};
     if (!node) qualify_cursor(inquiry->query, control_node_prefix(api->server));
     write_question(inquiry, request);
     size_t head_length = inquiry->question_length - request->body_length;
@@ -276,9 +279,6 @@ static void inquire(struct api *api, const struct api_request *request, const st
     } else if (dg_text_utf8_prefix(inquiry->question, head_length) < head_length) {
         /* No node could read the question, and each would be waited for and then called silent. */
         call_refuse(reply, DG_BAD_MESSAGE, "The path or query is not UTF-8 text.");
-        end_inquiry(inquiry);
-    } else if (inquiry->is_public && api->public_inquiries > PUBLIC_INQUIRIES_MAX) {
-        api_fail(reply, 503, "busy", "Too many questions to other nodes are waiting; try again.");
         end_inquiry(inquiry);
     } else if (node) {
         ask(inquiry, node, relay_answer);

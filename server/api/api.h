@@ -16,8 +16,7 @@ struct api {
     struct server *server;
     struct store *store;
     struct history *history;
-    struct cluster *cluster;  /* NULL for a server on its own. */
-    int32_t public_inquiries; /* Questions to other nodes that are open for the web port. */
+    struct cluster *cluster; /* NULL for a server on its own. */
     struct bans *bans;
     const struct catalog *catalog;
     const char *web_url;
@@ -52,6 +51,10 @@ struct api_reply {
 
 /* For this node alone. Answers /healthz, /readyz and /api/..., and for an admin /admin/... too. */
 void api_answer(struct api *api, const struct api_request *request, struct api_reply reply);
+
+/* For a public path that costs a query or a question to other nodes, the parameters that its answer
+ * depends on, in a fixed order; the caller frees them. NULL for any other path. */
+struct cJSON *api_costly_query(const struct api_request *request);
 
 void api_fail(struct api_reply reply, unsigned status, const char *code, const char *message);
 /* The HTTP status that suits a refusal. */

@@ -1,6 +1,7 @@
 /* Routes a request to its handler, reads its arguments and sends its answer. */
 #include "server/api/call.h"
 
+#include "proto/hint.h"
 #include "proto/json.h"
 #include "proto/text.h"
 #include "server/config/typed.h"
@@ -99,8 +100,11 @@ static bool read_parameter(const struct call *call, const struct dg_schema *sche
                typed_read(field, value, parameter->valuestring, problem) ||
                dg_problem_in_field(problem, field->name);
     }
-    return !call->request->is_admin ||
-           dg_problem_set(problem, "unknown parameter \"%s\"", parameter->string);
+    if (!call->request->is_admin) return true;
+    struct dg_hint hint = {parameter->string, .is_quoted = true};
+    for (size_t i = 0; i < schema->count; i++) dg_hint_consider(&hint, schema->fields[i].name);
+    return dg_problem_set(problem, "unknown parameter \"%.64s\"; %s", parameter->string,
+                          dg_hint_text(&hint));
 }
 
 bool call_read_query(const struct call *call, const struct dg_schema *schema, void *value) {
@@ -133,12 +137,15 @@ static void history_answered(void *context, struct history_answer *answer) {
         reply->done(reply->context, 200, answer->json, answer->length);
     else if (answer->status == HISTORY_NOT_FOUND)
         api_fail(*reply, 404, "not_found", answer->problem.text);
+    else if (answer->status == HISTORY_TOO_LONG)
+        api_fail(*reply, 413, "too_large", answer->problem.text);
     else
         call_refuse(*reply, DG_STORAGE_FAILED, answer->problem.text);
     free(reply);
 }
 
-void call_ask_history(const struct call *call, const struct history_query *query) {
+void call_ask_history(const struct call *call, struct history_query *query) {
+    query->is_admin = call->request->is_admin;
     struct api_reply *reply = must_allocate(sizeof *reply);
     *reply = call->reply;
     if (history_ask(call->api->history, query, history_answered, reply)) return;
@@ -154,6 +161,28 @@ bool route_matches(const char *pattern, const char *path, char name[DG_TYPED_COD
     if (length == 0 || length >= DG_TYPED_CODE_BYTES) return false;
     dg_text_copy(name, length + 1, path + before);
     return strcmp(pattern + before + 1, path + before + length) == 0;
+}
+
+static cJSON *keep_described(const cJSON *query, const struct dg_schema *schema) {
+    cJSON *kept = must_have(cJSON_CreateObject());
+    for (size_t i = 0; i < schema->count; i++) {
+        const char *name = schema->fields[i].name, *last = NULL;
+        const cJSON *parameter;
+        cJSON_ArrayForEach(parameter, query) {
+            if (dg_text_equal_caseless(name, parameter->string) && parameter->valuestring[0])
+                last = parameter->valuestring;
+        }
+        if (last) cJSON_AddStringToObject(kept, name, last);
+    }
+    return kept;
+}
+
+cJSON *api_costly_query(const struct api_request *request) {
+    char name[DG_TYPED_CODE_BYTES];
+    for (const struct route *route = public_routes; route->path; route++)
+        if (route->costly_query && route_matches(route->path, request->path, name))
+            return keep_described(request->query, route->costly_query);
+    return NULL;
 }
 
 void api_answer(struct api *api, const struct api_request *request, struct api_reply reply) {

@@ -15,6 +15,7 @@ struct call {
 struct route {
     const char *method, *path;
     void (*answer)(const struct call *call);
+    const struct dg_schema *costly_query; /* See api_costly_query. */
 };
 extern const struct route public_routes[], admin_routes[];
 /* A * in the pattern stands for one segment, which goes into `name`. */
@@ -37,6 +38,6 @@ void call_open_item(struct dg_buffer *out);
 void call_refuse(struct api_reply reply, enum dg_error code, const char *message);
 
 struct history_query;
-void call_ask_history(const struct call *call, const struct history_query *query);
+void call_ask_history(const struct call *call, struct history_query *query);
 
 #endif

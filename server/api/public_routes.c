@@ -50,16 +50,23 @@ static void get_parks(const struct call *call) {
     call_send(call->reply, &out);
 }
 
-static const struct dg_field query_fields[] = {
+static const struct dg_field board_fields[] = {
     {DG_MEMBER(struct history_query, game, "game", DG_KIND_ENUM), .name_of = dg_game_name},
     {DG_TEXT(struct history_query, park, "park")},
+};
+static const struct dg_field recent_fields[] = {
     {DG_INT(struct history_query, limit, "limit", 1, HISTORY_ROWS_MAX)},
 };
-static const struct dg_schema query_schema = {DG_SCHEMA("query", query_fields)};
+static const struct dg_field page_fields[] = {
+    {DG_INT(struct history_query, cursor, "before", 0, DG_INT_MAX)},
+};
+static const struct dg_schema board_schema = {DG_SCHEMA("query", board_fields)},
+                              recent_schema = {DG_SCHEMA("query", recent_fields)},
+                              page_schema = {DG_SCHEMA("query", page_fields)}, no_parameters = {0};
 
 static void get_leaderboard(const struct call *call) {
     struct history_query query = {HISTORY_BOARDS};
-    if (!call_read_query(call, &query_schema, &query)) return;
+    if (!call_read_query(call, &board_schema, &query)) return;
     const struct dg_setup *setup = catalog_find(call->api->catalog, query.game, query.park);
     if (query.park[0] && setup) DG_TEXT_COPY(query.park, setup->place.name);
     call_ask_history(call, &query);
@@ -67,11 +74,13 @@ static void get_leaderboard(const struct call *call) {
 
 static void get_recent_matches(const struct call *call) {
     struct history_query query = {HISTORY_RECENT};
-    if (call_read_query(call, &query_schema, &query)) call_ask_history(call, &query);
+    if (call_read_query(call, &recent_schema, &query)) call_ask_history(call, &query);
 }
 
 static void get_match(const struct call *call) {
-    struct history_query query = {HISTORY_MATCH};
+    struct history_query query = {HISTORY_MATCH_PAGE, .cursor = -1};
+    if (!call_read_query(call, &page_schema, &query)) return;
+    if (query.cursor < 0) query = (struct history_query){HISTORY_MATCH};
     DG_TEXT_COPY(query.match, call->name);
     if (dg_text_equal_caseless(query.match, call->name))
         call_ask_history(call, &query);
@@ -82,10 +91,10 @@ static void get_match(const struct call *call) {
 const struct route public_routes[] = {
     {"GET", "/healthz", get_health},
     {"GET", "/readyz", get_readiness},
-    {"GET", "/api/rooms", get_rooms},
+    {"GET", "/api/rooms", get_rooms, &no_parameters},
     {"GET", "/api/parks", get_parks},
-    {"GET", "/api/leaderboard", get_leaderboard},
-    {"GET", "/api/matches", get_recent_matches},
-    {"GET", "/api/matches/*", get_match},
+    {"GET", "/api/leaderboard", get_leaderboard, &board_schema},
+    {"GET", "/api/matches", get_recent_matches, &recent_schema},
+    {"GET", "/api/matches/*", get_match, &page_schema},
     {0},
 };

@@ -1,4 +1,4 @@
-/* How many connections each address holds. An empty census is a NULL pointer. */
+/* How many connections, or bytes, each address holds. An empty census is a NULL pointer. */
 #ifndef DG_SERVER_CENSUS_H
 #define DG_SERVER_CENSUS_H
 

@@ -17,6 +17,11 @@ struct listener {
     /* A full libmicrohttpd stops listening, and starts again only in the run after a close. */
     bool has_closed;
     struct census *census;
+    struct crowds *crowds;
+    /* Of long answers that are not yet sent. One that is shared counts once in all, and once for
+     * each address. */
+    size_t unread_bytes;
+    struct census *unread_bytes_by_address;
     struct exchange *exchanges; /* One for each connection, earliest deadline first. */
     struct exchange *answered;  /* Those that have their answer and are still suspended. */
 };

@@ -2,12 +2,20 @@
 #include "server/http/connection.h"
 
 #include "proto/text.h"
+#include "server/http/census.h"
 #include "server/memory.h"
 
 #include <cjson/cJSON.h>
 #include <fcntl.h>
 #include <string.h>
 #include <utlist.h>
+
+/* A short answer is never refused, so no change is made and then reported as a failure. */
+enum {
+    SHORT_ANSWER_BYTES_MAX = 32 << 10,
+    ADDRESS_UNREAD_BYTES_MAX = 8 << 20,
+    ALL_UNREAD_BYTES_MAX = 64 << 20,
+};
 
 /* libmicrohttpd's own timeout starts afresh at every byte, so it would never end a trickle. */
 void exchange_restart_deadline(struct exchange *exchange) {
@@ -75,6 +83,10 @@ struct ip exchange_client(const struct exchange *exchange) {
     return forwarding.client;
 }
 
+struct crowds *exchange_crowds(const struct exchange *exchange) {
+    return exchange->listener->crowds;
+}
+
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value) {
     if (exchange->headers.count == HTTP_HEADERS_MAX) abort();
     exchange->headers.items[exchange->headers.count++] = (struct http_header){name, value};
@@ -106,27 +118,71 @@ void exchange_answer(struct exchange *exchange, unsigned status, const char *typ
 }
 
 struct shared_body {
-    size_t holders;
+    struct listener *listener;
+    struct census *readers; /* NULL once the last has read it. */
+    int32_t charged_bytes;
     char bytes[];
 };
 
-static void release_body(void *context) {
-    struct shared_body *body = context;
-    if (--body->holders == 0) free(body);
+struct reader {
+    struct shared_body *body;
+    struct ip client;
+};
+
+static void count_reader(const struct reader *reader, int32_t change) {
+    struct shared_body *body = reader->body;
+    struct listener *listener = body->listener;
+    if (!body->readers) listener->unread_bytes += (size_t)body->charged_bytes;
+    int32_t before = census_count(body->readers, &reader->client);
+    census_add(&body->readers, &reader->client, change);
+    if (before == 0 || before + change == 0)
+        census_add(&listener->unread_bytes_by_address, &reader->client,
+                   change * body->charged_bytes);
+    if (!body->readers) listener->unread_bytes -= (size_t)body->charged_bytes;
+}
+
+static void release_reader(void *context) {
+    struct reader *reader = context;
+    count_reader(reader, -1);
+    if (!reader->body->readers) free(reader->body);
+    free(reader);
+}
+
+/* Returns whether it refused. Sharing what is already held costs nothing. */
+static bool refuse_unread(struct exchange *exchange, const struct reader *reader) {
+    const struct shared_body *body = reader->body;
+    const struct listener *listener = body->listener;
+    if (!body->charged_bytes || census_count(body->readers, &reader->client)) return false;
+    if (census_count(listener->unread_bytes_by_address, &reader->client) >=
+            ADDRESS_UNREAD_BYTES_MAX &&
+        !config_ranges_contain(&listener->options.config->trusted, &reader->client)) {
+        api_fail(exchange_reply(exchange), 429, dg_error_name(DG_RATE_LIMITED),
+                 "This address has too many answers that it has not read.");
+        return true;
+    }
+    if (body->readers || listener->unread_bytes < ALL_UNREAD_BYTES_MAX) return false;
+    api_fail(exchange_reply(exchange), 503, "busy", "Too many answers are being sent; try again.");
+    return true;
 }
 
 void exchange_answer_all(struct exchange *const *exchanges, size_t count, unsigned status,
                          const char *json, size_t length) {
     struct shared_body *body = must_resize(NULL, sizeof *body + length);
-    body->holders = count + 1;
+    *body = (struct shared_body){exchanges[0]->listener, NULL,
+                                 length > SHORT_ANSWER_BYTES_MAX ? (int32_t)length : 0};
     memcpy(body->bytes, json, length);
     for (size_t i = 0; i < count; i++) {
+        struct reader wanting = {body, exchange_client(exchanges[i])};
+        if (refuse_unread(exchanges[i], &wanting)) continue;
+        struct reader *reader = must_allocate(sizeof *reader);
+        *reader = wanting;
+        count_reader(reader, 1);
         exchange_add_header(exchanges[i], "Cache-Control", "no-store");
         respond(exchanges[i], status, "application/json",
                 MHD_create_response_from_buffer_with_free_callback_cls(length, body->bytes,
-                                                                       release_body, body));
+                                                                       release_reader, reader));
     }
-    release_body(body);
+    if (!body->readers) free(body);
 }
 
 static void answer_with_json(void *context, unsigned status, const char *json, size_t length) {
@@ -171,7 +227,10 @@ static bool host_is_ours(const struct exchange *exchange) {
 static void serve(struct exchange *exchange, const char *method, const char *path) {
     exchange->stage = STAGE_SERVING;
     exchange_add_header(exchange, "X-Content-Type-Options", "nosniff");
-    if (exchange->body_length > HTTP_BODY_BYTES_MAX) {
+    if (MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)
+            ->header_size > HTTP_HEADER_BYTES_MAX) {
+        api_fail(exchange_reply(exchange), 431, "too_large", "The headers are over 16,384 bytes.");
+    } else if (exchange->body_length > HTTP_BODY_BYTES_MAX) {
         api_fail(exchange_reply(exchange), 413, "too_large", "The body is over 16,384 bytes.");
     } else if (!host_is_ours(exchange)) {
         api_fail(exchange_reply(exchange), 403, "bad_host",

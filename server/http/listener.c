@@ -2,6 +2,7 @@
 #include "server/http/connection.h"
 
 #include "server/http/census.h"
+#include "server/http/crowd.h"
 #include "server/log.h"
 #include "server/memory.h"
 
@@ -9,6 +10,10 @@
 
 /* A crowd gets its answer at one instant, and sending it all at once would hold up the players. */
 enum { RESUMED_PER_RUN_MAX = 16 };
+
+/* libmicrohttpd reads into half of this. The other half holds a copy of the cookies, and 64 bytes
+ * for each header, cookie and parameter. */
+enum { CONNECTION_MEMORY_BYTES = 4 * HTTP_HEADER_BYTES_MAX };
 
 static enum MHD_Result admit(void *context, const struct sockaddr *from, socklen_t length) {
     (void)length;
@@ -60,7 +65,7 @@ static void on_readable(uv_poll_t *poll, int status, int events) {
 }
 
 /* After a long batch the port rests for as long again, so a flood gets half the loop at most. */
-static void schedule(struct listener *listener, uint64_t busy_ms) {
+static void schedule(struct listener *listener, uint64_t busy_ms, uint64_t due_ms) {
     bool was_resting = listener->resting;
     listener->resting = busy_ms > 0;
     if (listener->resting) uv_poll_stop(&listener->poll);
@@ -68,6 +73,8 @@ static void schedule(struct listener *listener, uint64_t busy_ms) {
 
     /* libuv starves its sockets for a timer that keeps asking for 0 ms. */
     uint64_t now_ms = uv_now(listener->timer.loop);
+    if (listener->exchanges && listener->exchanges->deadline_ms < due_ms)
+        due_ms = listener->exchanges->deadline_ms;
     MHD_UNSIGNED_LONG_LONG unused;
     if (listener->resting)
         uv_timer_start(&listener->timer, on_timer, 2 * busy_ms, 0);
@@ -75,7 +82,7 @@ static void schedule(struct listener *listener, uint64_t busy_ms) {
              MHD_get_timeout(listener->daemon, &unused) == MHD_YES)
         uv_timer_start(&listener->timer, on_timer, 1, 0);
     else if (listener->exchanges)
-        uv_timer_start(&listener->timer, on_timer, listener->exchanges->deadline_ms - now_ms, 0);
+        uv_timer_start(&listener->timer, on_timer, due_ms - now_ms, 0);
     else
         uv_timer_stop(&listener->timer);
 }
@@ -93,12 +100,13 @@ static void run(struct listener *listener) {
     listener->has_closed = false;
     resume_answered(listener, RESUMED_PER_RUN_MAX);
     MHD_run(listener->daemon);
+    uint64_t due_ms = crowds_advance(listener->crowds);
     while (listener->exchanges &&
            listener->exchanges->deadline_ms <= uv_now(listener->timer.loop)) {
         shutdown(exchange_socket(listener->exchanges), SHUT_RDWR);
         exchange_restart_deadline(listener->exchanges);
     }
-    schedule(listener, (uv_hrtime() - started_ns) / 1000000);
+    schedule(listener, (uv_hrtime() - started_ns) / 1000000, due_ms);
 }
 
 /* Without a thread of its own, libmicrohttpd has no way to wake the loop. */
@@ -115,12 +123,13 @@ struct listener *listener_open(uv_loop_t *loop, const struct listener_options *o
         MHD_USE_EPOLL | MHD_USE_TURBO | MHD_ALLOW_SUSPEND_RESUME, 0, admit, listener,
         exchange_progress, NULL, MHD_OPTION_LISTEN_SOCKET, options->socket,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)options->connections_max,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HTTP_HEADER_BYTES_MAX,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY_BYTES,
         MHD_OPTION_NOTIFY_CONNECTION, connection_changed, listener, MHD_OPTION_END);
     if (!listener->daemon) {
         free(listener);
         return NULL;
     }
+    listener->crowds = crowds_create(loop, options->config);
     uv_poll_init(loop, &listener->poll,
                  MHD_get_daemon_info(listener->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     uv_timer_init(loop, &listener->timer);
@@ -139,6 +148,7 @@ void listener_close(struct listener *listener) {
     if (!listener) return;
     uv_close((uv_handle_t *)&listener->poll, on_closed);
     uv_close((uv_handle_t *)&listener->timer, on_closed);
+    crowds_destroy(listener->crowds);
     resume_answered(listener, INT32_MAX);
     struct exchange *exchange;
     DL_FOREACH(listener->exchanges, exchange) {

@@ -9,6 +9,7 @@
 
 enum { HTTP_HEADER_BYTES_MAX = 16384, HTTP_BODY_BYTES_MAX = 16384, HTTP_HEADERS_MAX = 16 };
 
+struct crowds;
 struct listener;
 struct exchange; /* One request and its answer. */
 
@@ -42,6 +43,8 @@ void listener_close(struct listener *listener);
 const char *exchange_header(const struct exchange *exchange, const char *name);
 /* Who is asking: the peer, or whoever a --proxy says that it speaks for. */
 struct ip exchange_client(const struct exchange *exchange);
+/* The questions that wait on its port. */
+struct crowds *exchange_crowds(const struct exchange *exchange);
 
 /* Adds to the answer's headers. The strings must last until it is given. */
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
@@ -49,7 +52,8 @@ const struct http_headers *exchange_answer_headers(const struct exchange *exchan
 /* Copies the body. */
 void exchange_answer(struct exchange *exchange, unsigned status, const char *type, const void *body,
                      size_t length);
-/* Gives each the same JSON, of which they share one copy. */
+/* Gives each the same JSON, of which they share one copy; or a refusal, if it is long and too much
+ * is unread. They are of one port. */
 void exchange_answer_all(struct exchange *const *exchanges, size_t count, unsigned status,
                          const char *json, size_t length);
 /* Answers with whatever JSON is sent to it. */

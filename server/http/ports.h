@@ -2,14 +2,12 @@
 #ifndef DG_SERVER_PORTS_H
 #define DG_SERVER_PORTS_H
 
-#include "server/http/crowd.h"
 #include "server/http/stream.h"
 
 struct ports {
     const struct config *config;
     struct api *api;
     struct streams *streams;
-    struct crowd *crowds;
     char *content_policy; /* From ports_content_policy. */
 };
 

@@ -21,6 +21,7 @@ enum {
     CHECKS_PER_SLICE = 64,
     SLICE_GAP_MS = 10,
     KERNEL_BUFFER_BYTES = 32768,
+    ADDRESS_BACKLOGS_BYTES_MAX = 16 << 20,
     ALL_BACKLOGS_BYTES_MAX = 128 << 20,
     UNACKNOWLEDGED_MS_MAX = 60000,
     FRAME_BYTES_MAX = DG_REPLY_JSON_BYTES_MAX + 64,
@@ -45,7 +46,7 @@ struct streams {
     const struct config *config;
     int32_t viewers_max;
     size_t all_backlogs_bytes;
-    struct census *census;
+    struct census *census, *backlog_bytes_by_address;
     struct viewer *viewers; /* Earliest check first. */
     uv_timer_t timer;
 
@@ -60,13 +61,21 @@ static void free_owner(uv_handle_t *handle) {
     free(handle->data);
 }
 
+static void set_backlog_length(struct viewer *viewer, size_t length) {
+    struct streams *streams = viewer->streams;
+    census_add(&streams->backlog_bytes_by_address, &viewer->client,
+               (int32_t)length - (int32_t)viewer->backlog_length);
+    streams->all_backlogs_bytes = streams->all_backlogs_bytes - viewer->backlog_length + length;
+    viewer->backlog_length = length;
+}
+
 static void close_viewer(struct viewer *viewer) {
     struct streams *streams = viewer->streams;
     if (viewer->is_member) member_leave(&viewer->member);
     DL_DELETE(streams->viewers, viewer);
     census_add(&streams->census, &viewer->client, -1);
     streams->api->viewers--;
-    streams->all_backlogs_bytes -= viewer->backlog_length;
+    set_backlog_length(viewer, 0);
     free(viewer->backlog);
     free(viewer->headers);
     uv_close((uv_handle_t *)&viewer->poll, free_owner);
@@ -88,8 +97,7 @@ static void on_socket(uv_poll_t *poll, int status, int events) {
         return;
     }
     size_t sent = send_some(viewer, viewer->backlog, viewer->backlog_length, 0);
-    viewer->backlog_length -= sent;
-    viewer->streams->all_backlogs_bytes -= sent;
+    set_backlog_length(viewer, viewer->backlog_length - sent);
     memmove(viewer->backlog, viewer->backlog + sent, viewer->backlog_length);
     if (viewer->backlog_length) return;
     free(viewer->backlog);
@@ -107,8 +115,7 @@ static void write_bytes(struct viewer *viewer, const char *bytes, size_t length,
     if (!viewer->backlog) uv_poll_start(&viewer->poll, UV_DISCONNECT | UV_WRITABLE, on_socket);
     viewer->backlog = must_resize(viewer->backlog, viewer->backlog_length + length - sent);
     memcpy(viewer->backlog + viewer->backlog_length, bytes + sent, length - sent);
-    viewer->backlog_length += length - sent;
-    viewer->streams->all_backlogs_bytes += length - sent;
+    set_backlog_length(viewer, viewer->backlog_length + length - sent);
 }
 
 /* The body has no length and no chunks: it ends when the connection does. */
@@ -142,7 +149,10 @@ static void frame_post(struct streams *streams, const struct post *post, int32_t
 static bool is_too_far_behind(const struct viewer *viewer) {
     const struct streams *streams = viewer->streams;
     return viewer->backlog_length > (size_t)streams->config->limits.backlog_bytes_max ||
-           streams->all_backlogs_bytes > ALL_BACKLOGS_BYTES_MAX;
+           streams->all_backlogs_bytes > ALL_BACKLOGS_BYTES_MAX ||
+           (census_count(streams->backlog_bytes_by_address, &viewer->client) >
+                ADDRESS_BACKLOGS_BYTES_MAX &&
+            !control_is_trusted(streams->api->server, &viewer->client));
 }
 
 static bool deliver(struct member *member, const struct post *post) {

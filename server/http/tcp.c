@@ -3,16 +3,21 @@
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 /* The kernel lowers it to net.core.somaxconn. */
 enum { BACKLOG = 65535 };
 
+/* Otherwise the kernel takes megabytes for each client that does not read. */
+enum { UNSENT_BYTES_MAX = 65536 };
+
 static int listen_as(int family, struct address wanted, uint16_t *port) {
     int descriptor = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), on = 1, off = 0;
     if (descriptor < 0) return -1;
     setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    setsockopt(descriptor, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_BYTES_MAX}, sizeof(int));
     if (family == AF_INET6) setsockopt(descriptor, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
 
     struct sockaddr_storage storage;

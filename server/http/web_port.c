@@ -2,6 +2,7 @@
 #include "server/http/ports.h"
 
 #include "server/control.h"
+#include "server/http/crowd.h"
 #include "server/memory.h"
 
 #include <string.h>
@@ -108,6 +109,6 @@ void ports_serve_web(void *context, struct exchange *exchange, struct api_reques
     } else if (file) {
         send_file(exchange, file);
     } else {
-        crowd_ask(&ports->crowds, ports->api, exchange, request);
+        crowds_ask(exchange_crowds(exchange), ports->api, exchange, request);
     }
 }

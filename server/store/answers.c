@@ -6,6 +6,7 @@
 #include "server/memory.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const struct dg_field match_fields[] = {
     {DG_TEXT(struct archive_match, id, "match")},
@@ -37,8 +38,9 @@ static const struct dg_field player_fields[] = {
 };
 static const struct dg_schema player_schema = {DG_SCHEMA("match player", player_fields)};
 
-/* A real match is under a megabyte; this bounds what one request can make the server hold. */
-enum { MATCH_JSON_BYTES_MAX = 32 << 20 };
+/* These bound what one query holds and computes. A list or a page ends with the item that takes it
+ * past its size. A real match is about a megabyte at most. */
+enum { PAGE_BYTES = 1 << 20, WHOLE_MATCH_BYTES = 4 << 20 };
 
 static void put_unclosed(const struct dg_schema *schema, const void *value, int32_t game,
                          FILE *out) {
@@ -76,7 +78,8 @@ static int64_t begin_list(struct database *database, sqlite3_stmt *rows, bool wi
                           FILE *out) {
     int64_t finish = 0;
     fputs("{\"matches\":[", out);
-    for (struct archive_match match; archive_next_match(database, rows, &match);) {
+    for (struct archive_match match;
+         ftell(out) < PAGE_BYTES && archive_next_match(database, rows, &match);) {
         if (finish != 0) fputc(',', out);
         answers_begin_match(database, &match, with_accounts, out);
         fputc('}', out);
@@ -108,30 +111,71 @@ static void begin_finished(struct database *database, const struct history_query
     fprintf(out, ",\"cursor\":%" PRId64, last != 0 ? last : query->cursor);
 }
 
-static bool begin_replay(struct database *database, const char *id, FILE *out,
-                         struct dg_problem *problem) {
-    sqlite3_stmt *row =
-        database_query(database, ARCHIVE_SELECT "WHERE id = lower(?)", SQL_VALUES(SQL_TEXT(id)));
+/* Writes the events from `last` back until they fill `bytes`, oldest first. Returns the id of the
+ * oldest. Each event names only the one before it, so the text is built from its end. */
+static int64_t put_events(struct database *database, const struct archive_match *match,
+                          int64_t last, size_t bytes, FILE *out) {
+    size_t capacity = bytes + DG_REPLY_JSON_BYTES_MAX + 1, length = 0;
+    char *text = must_resize(NULL, capacity);
+    struct chain_link link = {.previous = last};
+    while (link.id != match->first_event && length < bytes) {
+        if (link.previous < match->first_event || !chain_find(database, link.previous, &link)) {
+            archive_lacks_events(database, match);
+            break;
+        }
+        struct dg_event event;
+        if (!chain_decode(database, &link, &event)) break;
+        uint8_t one[DG_REPLY_JSON_BYTES_MAX + 1];
+        struct dg_buffer json = DG_BUFFER_ON(one);
+        dg_event_write(&event, DG_DIALECT_JSON, &json);
+        if (length) dg_put_byte(&json, ',');
+        length += json.length;
+        memcpy(text + capacity - length, one, json.length);
+    }
+    fwrite(text + capacity - length, 1, length, out);
+    free(text);
+    return link.id;
+}
+
+/* A cursor is the id of a page's oldest event. Returns 0 for one that would lead out of the match,
+ * whose id is the key to no other. */
+static int64_t event_before(struct database *database, const struct archive_match *match,
+                            int64_t cursor) {
+    struct chain_link link;
+    bool is_within = cursor > match->first_event && (!match->finish || cursor <= match->last_event);
+    return is_within && chain_find(database, cursor, &link) && link.room == match->room
+               ? link.previous
+               : 0;
+}
+
+static enum history_status begin_replay(struct database *database,
+                                        const struct history_query *query, FILE *out,
+                                        struct dg_problem *problem) {
+    sqlite3_stmt *row = database_query(database, ARCHIVE_SELECT "WHERE id = lower(?)",
+                                       SQL_VALUES(SQL_TEXT(query->match)));
     struct archive_match match;
     if (!archive_next_match(database, row, &match)) {
-        return dg_problem_set(problem, "no match has this id");
+        dg_problem_set(problem, "no match has this id");
+        return HISTORY_NOT_FOUND;
     }
+    int64_t last = query->cursor ? event_before(database, &match, query->cursor)
+                                 : archive_last_event(database, &match);
+    if (query->cursor && !last) {
+        dg_problem_set(problem, "before: the match has no such page");
+        return HISTORY_NOT_FOUND;
+    }
+    bool is_page = query->kind == HISTORY_MATCH_PAGE;
     answers_begin_match(database, &match, false, out);
     fputs(",\"events\":[", out);
-    struct chain chain = {0};
-    archive_events(database, &match, &chain);
-    struct dg_event event;
-    for (size_t i = chain.count; i-- > 0 && chain_decode(database, &chain.links[i], &event);) {
-        answers_put_event(&event, out);
-        if (i > 0) fputc(',', out);
-        if (ftell(out) <= MATCH_JSON_BYTES_MAX) continue;
-        dg_problem_set(problem, "the match is too long to send; `dinger replay` can export it");
-        database_fail(database, problem);
-        break;
-    }
-    chain_clear(&chain);
+    int64_t oldest =
+        put_events(database, &match, last, is_page ? PAGE_BYTES : WHOLE_MATCH_BYTES, out);
     fputc(']', out);
-    return true;
+    bool more = oldest != match.first_event;
+    if (is_page)
+        fprintf(out, ",\"cursor\":%" PRId64 ",\"more\":%s", oldest, more ? "true" : "false");
+    if (is_page || !more) return HISTORY_OK;
+    dg_problem_set(problem, "the match is over 4 MiB; ask for it in pages, from ?before=0");
+    return HISTORY_TOO_LONG;
 }
 
 static bool begin_boards(struct database *database, const struct history_query *query, FILE *out,
@@ -147,17 +191,17 @@ void answers_give(struct database *database, const struct history_query *query,
                   struct history_answer *answer) {
     *answer = (struct history_answer){0};
     FILE *out = must_have(open_memstream(&answer->json, &answer->length));
-    bool found = true;
     database_begin(database);
     switch (query->kind) {
     case HISTORY_BOARDS:
-        found = begin_boards(database, query, out, answer);
+        if (!begin_boards(database, query, out, answer)) answer->status = HISTORY_NOT_FOUND;
         break;
     case HISTORY_RECENT:
         begin_recent(database, query, out);
         break;
     case HISTORY_MATCH:
-        found = begin_replay(database, query->match, out, &answer->problem);
+    case HISTORY_MATCH_PAGE:
+        answer->status = begin_replay(database, query, out, &answer->problem);
         break;
     case HISTORY_FINISHED:
         begin_finished(database, query, out);
@@ -165,7 +209,6 @@ void answers_give(struct database *database, const struct history_query *query,
     }
     fputc('}', out);
     fclose(out);
-    if (!found) answer->status = HISTORY_NOT_FOUND;
     if (!database_end(database, &answer->problem)) answer->status = HISTORY_FAILED;
     if (answer->status != HISTORY_OK) answers_free(answer);
 }

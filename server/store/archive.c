@@ -76,13 +76,20 @@ static int64_t last_event_of_room(struct database *database, int64_t room) {
                            SQL_VALUES(SQL_INT(room), SQL_INT(JOURNAL_TAIL_EVENTS)));
 }
 
-void archive_events(struct database *database, const struct archive_match *match,
-                    struct chain *chain) {
-    int64_t last = match->finish ? match->last_event : last_event_of_room(database, match->room);
-    if (chain_load(database, match->first_event, last, chain)) return;
+int64_t archive_last_event(struct database *database, const struct archive_match *match) {
+    return match->finish ? match->last_event : last_event_of_room(database, match->room);
+}
+
+bool archive_lacks_events(struct database *database, const struct archive_match *match) {
     struct dg_problem problem;
     dg_problem_set(&problem, "some events of match %s are missing", match->id);
-    database_fail(database, &problem);
+    return database_fail(database, &problem);
+}
+
+void archive_events(struct database *database, const struct archive_match *match,
+                    struct chain *chain) {
+    if (!chain_load(database, match->first_event, archive_last_event(database, match), chain))
+        archive_lacks_events(database, match);
 }
 
 /* ---- Leaderboards ---- */

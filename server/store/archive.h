@@ -40,6 +40,11 @@ sqlite3_stmt *archive_players(struct database *database, const struct archive_ma
 bool archive_next_player(struct database *database, sqlite3_stmt *rows,
                          struct archive_player *player);
 
+/* The id of its last event; for a running match, the last so far. */
+int64_t archive_last_event(struct database *database, const struct archive_match *match);
+/* Fails the database, and returns false. */
+bool archive_lacks_events(struct database *database, const struct archive_match *match);
+
 /* Newest first, and for a running match as far as it has come. */
 void archive_events(struct database *database, const struct archive_match *match,
                     struct chain *chain);

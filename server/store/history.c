@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { READER_NICENESS = 10 };
+enum { READER_NICENESS = 10, UNCOLLECTED_BYTES_MAX = 4 << 20 };
 
 struct job {
     struct history_query query;
@@ -19,6 +19,12 @@ struct job {
 };
 
 /* A ring, in which collected <= answered <= asked. */
+struct queue {
+    uint64_t asked, collected; /* Only the loop changes these; `asked` under the lock. */
+    _Atomic uint64_t answered;
+    struct job jobs[HISTORY_QUEUE_MAX];
+};
+
 struct history {
     struct database *database;
     void (*wake)(void *context);
@@ -27,20 +33,28 @@ struct history {
     pthread_mutex_t lock;
     pthread_cond_t called;
     bool stops;
-    uint64_t asked, collected; /* Only the loop changes these; `asked` under the lock. */
-    _Atomic uint64_t answered;
-    struct job jobs[HISTORY_QUEUE_MAX];
+    size_t uncollected_bytes; /* Under the lock. */
+    struct queue public, admin;
 };
 
+/* The queues take turns. NULL while neither has a job, or the loop is behind with the answers. */
+static struct queue *next_queue(struct history *history, const struct queue *last) {
+    if (history->uncollected_bytes > UNCOLLECTED_BYTES_MAX) return NULL;
+    bool public_waits = history->public.answered != history->public.asked;
+    bool admin_waits = history->admin.answered != history->admin.asked;
+    if (admin_waits && !(public_waits && last == &history->admin)) return &history->admin;
+    return public_waits ? &history->public : NULL;
+}
+
 /* NULL when it is time to stop. */
-static struct job *await_job(struct history *history) {
+static struct queue *await_job(struct history *history, const struct queue *last) {
+    struct queue *queue = NULL;
     pthread_mutex_lock(&history->lock);
-    while (history->answered == history->asked && !history->stops) {
+    while (!history->stops && !(queue = next_queue(history, last))) {
         pthread_cond_wait(&history->called, &history->lock);
     }
-    bool has_job = history->answered != history->asked;
     pthread_mutex_unlock(&history->lock);
-    return has_job ? &history->jobs[history->answered % HISTORY_QUEUE_MAX] : NULL;
+    return queue;
 }
 
 static void *run_reader(void *context) {
@@ -48,9 +62,13 @@ static void *run_reader(void *context) {
     /* On a shared core, play comes before web pages. Linux keeps a niceness for each thread. */
     id_t thread = (id_t)gettid();
     setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + READER_NICENESS);
-    for (struct job *job = await_job(history); job; job = await_job(history)) {
+    for (struct queue *queue = NULL; (queue = await_job(history, queue));) {
+        struct job *job = &queue->jobs[queue->answered % HISTORY_QUEUE_MAX];
         answers_give(history->database, &job->query, &job->answer);
-        history->answered++;
+        pthread_mutex_lock(&history->lock);
+        history->uncollected_bytes += job->answer.length;
+        pthread_mutex_unlock(&history->lock);
+        queue->answered++;
         history->wake(history->context);
     }
     return NULL;
@@ -70,6 +88,14 @@ struct history *history_open(const char *folder, void (*wake)(void *context), vo
     return history;
 }
 
+static void fail_unanswered(struct queue *queue) {
+    for (; queue->answered != queue->asked; queue->answered++) {
+        struct history_answer *answer = &queue->jobs[queue->answered % HISTORY_QUEUE_MAX].answer;
+        answer->status = HISTORY_FAILED;
+        dg_problem_set(&answer->problem, "the server is stopping");
+    }
+}
+
 void history_close(struct history *history) {
     if (!history) return;
     pthread_mutex_lock(&history->lock);
@@ -77,6 +103,8 @@ void history_close(struct history *history) {
     pthread_cond_signal(&history->called);
     pthread_mutex_unlock(&history->lock);
     pthread_join(history->reader, NULL);
+    fail_unanswered(&history->public);
+    fail_unanswered(&history->admin);
     history_collect(history);
     database_close(history->database);
     pthread_cond_destroy(&history->called);
@@ -86,21 +114,32 @@ void history_close(struct history *history) {
 
 bool history_ask(struct history *history, const struct history_query *query, history_done *done,
                  void *context) {
-    if (history->stops || history->asked - history->collected == HISTORY_QUEUE_MAX) return false;
-    history->jobs[history->asked % HISTORY_QUEUE_MAX] =
+    struct queue *queue = query->is_admin ? &history->admin : &history->public;
+    if (history->stops || queue->asked - queue->collected == HISTORY_QUEUE_MAX) return false;
+    queue->jobs[queue->asked % HISTORY_QUEUE_MAX] =
         (struct job){.query = *query, .done = done, .context = context};
     pthread_mutex_lock(&history->lock);
-    history->asked++;
+    queue->asked++;
     pthread_mutex_unlock(&history->lock);
     pthread_cond_signal(&history->called);
     return true;
 }
 
-void history_collect(struct history *history) {
-    while (history->collected != history->answered) {
+/* Leaves what is answered meanwhile, so that a busy reader cannot keep the loop here. */
+static void collect_queue(struct history *history, struct queue *queue) {
+    for (uint64_t answered = queue->answered; queue->collected < answered;) {
         /* A copy, because `done` may ask again. */
-        struct job job = history->jobs[history->collected++ % HISTORY_QUEUE_MAX];
+        struct job job = queue->jobs[queue->collected++ % HISTORY_QUEUE_MAX];
+        pthread_mutex_lock(&history->lock);
+        history->uncollected_bytes -= job.answer.length;
+        pthread_mutex_unlock(&history->lock);
+        pthread_cond_signal(&history->called);
         job.done(job.context, &job.answer);
         answers_free(&job.answer);
     }
+}
+
+void history_collect(struct history *history) {
+    collect_queue(history, &history->admin);
+    collect_queue(history, &history->public);
 }

@@ -5,17 +5,20 @@
 
 #include "server/store/boards.h"
 
+/* The admin port has a queue of its own. */
 enum { HISTORY_QUEUE_MAX = 64, HISTORY_ROWS_DEFAULT = 20, HISTORY_ROWS_MAX = 100 };
 
 enum history_kind {
-    HISTORY_BOARDS,   /* By `game` and `park`. */
-    HISTORY_RECENT,   /* The newest `limit` public matches. */
-    HISTORY_MATCH,    /* `match`, with all its events; if it is running, with those so far. */
+    HISTORY_BOARDS,     /* By `game` and `park`. */
+    HISTORY_RECENT,     /* The newest `limit` public matches. */
+    HISTORY_MATCH,      /* `match`, with all its events; if it is running, with those so far. */
+    HISTORY_MATCH_PAGE, /* `match`, with the newest events that come before `cursor`. */
     HISTORY_FINISHED, /* `limit` matches after `cursor`, with accounts: for the admin port only. */
 };
 
 struct history_query {
     enum history_kind kind;
+    bool is_admin;
     int32_t game;
     char park[DG_PLACE_NAME_BYTES]; /* Empty for all. */
     char match[DG_MATCH_ID_BYTES];
@@ -23,7 +26,7 @@ struct history_query {
     int32_t limit;  /* 0 for the default; at most HISTORY_ROWS_MAX are given. */
 };
 
-enum history_status { HISTORY_OK, HISTORY_NOT_FOUND, HISTORY_FAILED };
+enum history_status { HISTORY_OK, HISTORY_NOT_FOUND, HISTORY_TOO_LONG, HISTORY_FAILED };
 
 struct history_answer {
     enum history_status status;
@@ -43,10 +46,11 @@ struct history;
  * is something to collect. */
 struct history *history_open(const char *folder, void (*wake)(void *context), void *context,
                              struct dg_problem *problem);
-/* Calls every `done` that is still owed. */
+/* Calls every `done` that is still owed. Queries that have not begun fail. */
 void history_close(struct history *history);
 
-/* False if HISTORY_QUEUE_MAX are uncollected. Otherwise `done` is called exactly once, later. */
+/* False if HISTORY_QUEUE_MAX are uncollected in its queue. Otherwise `done` is called exactly
+ * once, later. */
 bool history_ask(struct history *history, const struct history_query *query, history_done *done,
                  void *context);
 /* Calls `done` for each finished query. Cheap when there are none. */

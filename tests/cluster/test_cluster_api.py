@@ -8,6 +8,8 @@ import pytest
 
 from harness import BIN, PATIENCE_S, ROOT, dinger, wait_for
 from http_harness import SHORT_MATCH, admin, ask_admin, fetch, metrics, short_rules
+from long_matches import ask_without_reading, read_pages, status_of, store_long_match
+from storage_helpers import sql
 
 
 @pytest.fixture
@@ -47,9 +49,41 @@ def test_public_lists_and_replays_cover_every_node(start_nodes, tmp_path):
     path = "/api/matches/" + private
     assert fetch(front.web, path).body == fetch(others[0].web, path).body
     assert fetch(front.web, "/api/matches/" + "0" * 32).status == 404
-    for wrong in ("/api/matches?limit=0", "/api/matches/%ff", "/api/leaderboard?x=%ff"):
+    for wrong in ("/api/matches?limit=0", "/api/matches/%ff", "/api/leaderboard?park=%ff"):
         assert fetch(front.web, wrong).status == 400, wrong
     assert fetch(front.web, f"/admin/rooms?node={prefix(others[0])}").status == 404
+
+
+def test_public_queries_through_other_nodes_leave_the_admin_its_share(start_nodes):
+    *fronts, owner = nodes = start_nodes("--http-request-s", 600)
+    path, events, cursors = store_long_match(owner, 1200)
+    wait_for(lambda: all(fetch(node.web, path + "?before=0").status == 200 for node in nodes),
+             "the owner to be back")
+    assert fetch(fronts[0].web, path).status == 413
+    assert read_pages(fronts[0].web, path) == events
+    links = [ask_without_reading(fronts[n % 2].web, f"{path}?before={cursor}", f"127.0.1.{n + 1}")
+             for n, cursor in enumerate(cursors[-100:])]
+    answer = ask_admin(fronts[0], "/admin/matches").json
+    assert (len(answer["matches"]), answer["silent"]) == (1, [])
+    assert [status_of(link) for link in links] == [200] * 100
+
+
+def test_watch_fails_if_the_room_closes_without_the_end_of_its_match(start_nodes):
+    front, owner, _ = start_nodes()
+    host = owner.join(room_on(owner)["code"])
+    host.start()
+    with subprocess.Popen([BIN / "dinger", "watch", host.joined["watch_code"], "--server",
+                           front.game], stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                          text=True) as watch:
+        try:
+            assert "Room:" in watch.stdout.readline()
+            owner.stop()
+            sql(owner.data, "DELETE FROM rooms")
+            owner.start()
+            complaint = watch.communicate(timeout=PATIENCE_S)[1]
+        finally:
+            watch.kill()
+    assert watch.returncode == 1 and "room_closed" in complaint and "not be the final" in complaint
 
 
 def test_an_admin_reaches_every_node_from_one(start_nodes):

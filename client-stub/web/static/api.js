@@ -19,5 +19,14 @@ export async function getJson(url) {
 
 /** A match's events, from `started` on. @param {string} id As it stands in a URL. */
 export async function getMatchEvents(id) {
-    return /** @type {{events: RoomEvent[]}} */ (await getJson(`/api/matches/${id}`)).events;
+    /** @type {RoomEvent[][]} */
+    const pages = [];
+    for (let cursor = 0, more = true; more; ) {
+        const page = /** @type {{events: RoomEvent[], cursor: number, more: boolean}} */ (
+            await getJson(`/api/matches/${id}?before=${cursor}`)
+        );
+        pages.unshift(page.events);
+        ({ cursor, more } = page);
+    }
+    return pages.flat();
 }
