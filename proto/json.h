@@ -26,7 +26,7 @@ struct cJSON *dg_json_parse_file(const char *path, struct dg_problem *problem);
 
 enum dg_json_keys {
     DG_KEYS_LENIENT, /* Unknown keys are a newer peer's, and are skipped. */
-    DG_KEYS_STRICT,  /* They are a person's slip: refused, naming the nearest known key. */
+    DG_KEYS_STRICT,  /* They are a person's slip: refused, with a hint. */
 };
 
 /* Fields that the JSON leaves out keep what `value` held. Keys match in any letter case. */

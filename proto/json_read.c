@@ -1,9 +1,9 @@
 /* Fills in a described struct from a cJSON tree, checking every type and range. */
+#include "proto/hint.h"
 #include "proto/json.h"
 #include "proto/text.h"
 
 #include <cjson/cJSON.h>
-#include <limits.h>
 #include <math.h>
 #include <sodium.h>
 #include <string.h>
@@ -15,23 +15,18 @@ struct reader {
     struct dg_problem *problem;
 };
 
-struct nearest_key {
-    const char *name;
-    int distance;
-};
-
-/* Finds `key` among a schema's keys. If it is not there and `nearest` is given, fills that in. */
+/* Finds `key` among a schema's keys. A `hint`, if given, is told of those that it is not. */
 static bool has_key(const struct dg_schema *schema, int32_t selector, const char *key,
-                    struct nearest_key *nearest) {
+                    struct dg_hint *hint) {
     for (size_t i = 0; i < schema->count; i++) {
         const struct dg_field *field = &schema->fields[i];
         if (field->flags & DG_BINARY_ONLY) continue;
         if (field->flags & DG_INLINE) {
-            if (has_key(dg_field_schema(field, selector), selector, key, nearest)) return true;
+            if (has_key(dg_field_schema(field, selector), selector, key, hint)) return true;
         } else if (dg_text_equal_caseless(field->name, key)) {
             return true;
-        } else if (nearest && dg_text_distance(key, field->name) < nearest->distance) {
-            *nearest = (struct nearest_key){field->name, dg_text_distance(key, field->name)};
+        } else if (hint) {
+            dg_hint_consider(hint, field->name);
         }
     }
     return false;
@@ -40,10 +35,10 @@ static bool has_key(const struct dg_schema *schema, int32_t selector, const char
 static bool check_keys(struct reader *reader, const struct dg_schema *schema, const cJSON *json) {
     for (const cJSON *item = json->child; item; item = item->next) {
         if (has_key(schema, reader->selector, item->string, NULL)) continue;
-        struct nearest_key nearest = {"", INT_MAX};
-        has_key(schema, reader->selector, item->string, &nearest);
-        return dg_problem_set(reader->problem, "unknown key \"%.64s\"; did you mean \"%s\"?",
-                              item->string, nearest.name);
+        struct dg_hint hint = {item->string, .is_quoted = true};
+        has_key(schema, reader->selector, item->string, &hint);
+        return dg_problem_set(reader->problem, "unknown key \"%.64s\"; %s", item->string,
+                              dg_hint_text(&hint));
     }
     return true;
 }

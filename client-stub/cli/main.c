@@ -2,6 +2,7 @@
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/options.h"
 #include "client-stub/cli/terminal.h"
+#include "proto/hint.h"
 #include "proto/messages.h"
 
 #include <sodium.h>
@@ -30,14 +31,12 @@ static void print_commands(FILE *out) {
 
 static int run(int argc, char **argv) {
     const char *name = strcmp(argv[0], "--version") ? argv[0] : "version";
-    const char *nearest = NULL;
+    struct dg_hint hint = {name, .full_list = "--help"};
     for (size_t i = 0; i < DG_COUNT_OF(commands); i++) {
         if (!strcmp(name, commands[i].name)) return commands[i].run(argc, argv);
-        options_consider(name, commands[i].name, &nearest);
+        dg_hint_consider(&hint, commands[i].name);
     }
-    if (nearest)
-        return terminal_fail(EXIT_USAGE, "unknown command %s; did you mean %s?", name, nearest);
-    return terminal_fail(EXIT_USAGE, "unknown command %s; --help lists the commands", name);
+    return terminal_fail(EXIT_USAGE, "unknown command %s; %s", name, dg_hint_text(&hint));
 }
 
 static int help(char *command) {

@@ -2,6 +2,7 @@
 #include "client-stub/cli/options.h"
 
 #include "client-stub/cli/terminal.h"
+#include "proto/hint.h"
 #include "proto/text.h"
 
 #include <math.h>
@@ -84,25 +85,15 @@ static void store(const struct option_spec *option, const char *source, const ch
     option->texts->items[option->texts->count++] = text;
 }
 
-void options_consider(const char *typed, const char *candidate, const char **nearest) {
-    size_t length = strlen(typed);
-    if (length >= NAME_BYTES) return;
-    int distance = dg_text_distance(typed, candidate);
-    bool abbreviates = length >= 4 && !strncmp(typed, candidate, length);
-    if (distance > 2 && !abbreviates) return;
-    if (!*nearest || distance < dg_text_distance(typed, *nearest)) *nearest = candidate;
-}
-
 static const struct option_spec *find_named(const struct command_spec *command, const char *word) {
     char name[NAME_BYTES];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
-    const char *nearest = NULL;
+    struct dg_hint hint = {name, .full_list = "--help"};
     for (const struct option_spec *option = command->options; option->name; option++) {
         if (!strcmp(option->name, name)) return option;
-        if (!is_positional(option)) options_consider(name, option->name, &nearest);
+        if (!is_positional(option)) dg_hint_consider(&hint, option->name);
     }
-    if (nearest) terminal_exit(EXIT_USAGE, "unknown option %s; did you mean %s?", name, nearest);
-    terminal_exit(EXIT_USAGE, "unknown option %s; --help lists the options", name);
+    terminal_exit(EXIT_USAGE, "unknown option %s; %s", name, dg_hint_text(&hint));
 }
 
 static const struct option_spec *find_positional(const struct command_spec *command,

@@ -43,8 +43,4 @@ struct command_spec {
 /* `argv[0]` is the command's name. Exits after --help, and with status 2 after bad usage. */
 void options_parse(const struct command_spec *command, int argc, char **argv);
 
-/* Keeps in `*nearest`, which starts as NULL, the closest candidate that `typed` may be a slip for.
- */
-void options_consider(const char *typed, const char *candidate, const char **nearest);
-
 #endif

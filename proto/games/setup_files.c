@@ -29,7 +29,7 @@ bool dg_setup_is_sound(const struct dg_setup *setup, struct dg_problem *problem)
 }
 
 /* Reads a file as `setup`'s game unless it names one. If it fails only for want of that key, the
- * problem says so, because the nearest of the wrong game's keys would mislead. */
+ * problem says so, because a hint from the wrong game's keys would mislead. */
 static bool read_file(const struct dg_schema *schema, const cJSON *json, struct dg_setup *setup,
                       struct dg_problem *problem) {
     if (dg_json_read(schema, setup, setup->game, json, DG_KEYS_STRICT, problem)) return true;

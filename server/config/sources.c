@@ -1,6 +1,7 @@
 /* Reads settings from flags, variables and a JSON file. */
 #include "server/config/sources.h"
 
+#include "proto/hint.h"
 #include "proto/json.h"
 #include "proto/text.h"
 #include "server/config/settings.h"
@@ -51,18 +52,18 @@ static bool read_action(const char *word, enum config_action *action) {
     return false;
 }
 
-static bool refuse_flag(const char *flag, const struct match *nearest, struct dg_problem *problem) {
+static bool refuse_flag(const char *flag, struct dg_problem *problem) {
     if (flag[0] != '-')
         return dg_problem_set(problem, "\"%s\" is not an option; see dingerd --help", flag);
-    const char *hint = nearest->name;
-    int edits = nearest->edits;
+    struct dg_hint hint = {flag, .full_list = "dingerd --help"};
     static const char *const others[] = {"--config", "--check", "--help", "--version"};
-    for (size_t i = 0; i < DG_COUNT_OF(others); i++) {
-        if (dg_text_distance(flag, others[i]) >= edits) continue;
-        hint = others[i];
-        edits = dg_text_distance(flag, hint);
+    for (size_t i = 0; i < DG_COUNT_OF(others); i++) dg_hint_consider(&hint, others[i]);
+    for (size_t i = 0; i < settings_schema.count; i++) {
+        char name[SETTING_NAME_BYTES];
+        setting_flag(&settings_schema.fields[i], name);
+        dg_hint_consider(&hint, name);
     }
-    return dg_problem_set(problem, "unknown option %s; the nearest is %s", flag, hint);
+    return dg_problem_set(problem, "unknown option %s; %s", flag, dg_hint_text(&hint));
 }
 
 /* `lists` gathers the values of repeated flags, so that together they replace the file's list. */
@@ -84,7 +85,7 @@ static bool read_flag(struct config *config, struct invocation *invocation, char
     snprintf(flag, sizeof flag, "%.*s", (int)strcspn(word, "="), word);
     bool names_file = strcmp(flag, "--config") == 0;
     struct match match = nearest_setting(flag, setting_flag);
-    if (!names_file && match.edits > 0) return refuse_flag(flag, &match, problem);
+    if (!names_file && match.edits > 0) return refuse_flag(flag, problem);
 
     const char *text = equals ? equals + 1 : "true";
     if (!equals && (names_file || match.field->kind != DG_KIND_BOOL)) {
@@ -160,7 +161,7 @@ static bool read_variable(struct config *config, const char *name, char *text,
     }
     int slip_edits_max = strlen(match.name) > strlen(VARIABLE_PREFIX) + 5 ? 2 : 1;
     return match.edits > slip_edits_max ||
-           dg_problem_set(problem, "unknown variable %s; the nearest is %s", name, match.name);
+           dg_problem_set(problem, "unknown variable %s; did you mean %s?", name, match.name);
 }
 
 bool sources_read_variables(struct config *config, char **variables, struct dg_problem *problem) {

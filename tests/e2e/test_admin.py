@@ -111,6 +111,14 @@ def test_a_reload_reaches_new_matches_only_and_a_bad_file_changes_nothing(start_
     assert host.start()["rules"]["outs"] == 7
 
 
+def test_only_a_near_miss_is_suggested(server):
+    for path, body, hint in (("/admin/rooms", {"seed": 1}, "the choices are game, park, rules"),
+                             ("/admin/rooms", {"prak": 1}, 'did you mean "park"?'),
+                             ("/admin/rooms?limt=1", None, 'did you mean "limit"?'),
+                             ("/admin/rooms?page=1", None, "the choices are after, limit")):
+        assert hint in ask_admin(server, path, "POST" if body else "GET", body).json["message"]
+
+
 def test_metrics_and_top_count_what_happened(server):
     host = play_match(server)
     host.refused("kick", player=9)

@@ -19,6 +19,12 @@ YELLOW_DOTS = "\x1b\\[0;33m(?!▓)[^\x1b ]"  # The preview, as against the timin
 
 @pytest.mark.parametrize("arguments, complaint", [
     (["wach"], "did you mean watch?"),
+    (["tip"], "did you mean top?"),
+    (["stop2"], "the choices are play, "),
+    (["admin", "run"], "the choices are "),
+    (["watch", "--jsno"], "did you mean --json?"),
+    (["watch", "--on"], "the choices are --server, "),
+    (["sim", "--park", "mars"], "the choices are classic, "),
     (["watch"], "CODE is missing"),
     (["watch", "A", "B"], 'unexpected argument "B"'),
     (["load", "--room", "2"], "did you mean --rooms?"),

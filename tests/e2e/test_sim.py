@@ -111,6 +111,19 @@ def test_a_batch_reads_files_as_people_save_them(tmp_path):
         assert sim("--batch", path) == clean
 
 
+@pytest.mark.parametrize("text, format", [
+    ("exit_mph,launch_deg\n100,28\n101,29\n", "CSV"),
+    ("\ufeff\r\nMy swings\r\nexit_mph;launch_deg\r\n100;28\r\n", "CSV"),
+    (json.dumps([{"zone": "nice"}] * 3, indent=2), "a JSON array"),
+    (json.dumps([{"zone": "nice"}] * 1000), "a JSON array"),
+    (json.dumps({"zone": "nice"}, indent=2), "JSON spread over several lines"),
+], ids=range(5))
+def test_a_batch_in_another_format_gets_one_message(text, format):
+    done = dinger("sim", "--batch", "-", input=text)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert f"this is {format}" in done.stderr and "JSON Lines" in done.stderr
+
+
 def test_bad_lines_are_named_and_keep_their_place():
     lines = [SWING, "", '{"exit_mhp": 1}', "{", '{"exit_mph": 900, "launch_deg": 1}', " " * 9000,
              '{"launch_deg": 1}', '{"dx_px": 1}', '{"zone": "nice", "bat": %s}' % ([0] * 11),

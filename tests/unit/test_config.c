@@ -138,8 +138,9 @@ static void mistakes_name_their_place_and_cause(void **state) {
     refuse_file("{\"rooms_max\":0}", "c.json: rooms_max: 0 is outside");
     refuse_file("{\"data\":\"~/dinger\"}", "c.json: data: only a shell expands");
     refuse_file("{\n\"public\": yes}", "2");
-    refuse_settings(FLAGS("--lisen", "x"), NO_VARIABLES, "--lisen; the nearest is --listen");
-    refuse_settings(FLAGS("--chekc"), NO_VARIABLES, "the nearest is --check");
+    refuse_settings(FLAGS("--lisen", "x"), NO_VARIABLES, "--lisen; did you mean --listen?");
+    refuse_settings(FLAGS("--chekc"), NO_VARIABLES, "did you mean --check?");
+    refuse_settings(FLAGS("--seed"), NO_VARIABLES, "--seed; dingerd --help lists the choices");
     refuse_settings(FLAGS("--data", "--public"), NO_VARIABLES, "--data needs a value");
     refuse_settings(FLAGS("--listen", "7420"), NO_VARIABLES, "--listen: \"7420\" is not HOST:PORT");
     refuse_settings(FLAGS("--http", "127.0.0.1:70000"), NO_VARIABLES, "--http: the port");
@@ -147,7 +148,7 @@ static void mistakes_name_their_place_and_cause(void **state) {
     refuse_settings(FLAGS("--key", "absent.key"), NO_VARIABLES, "absent.key");
     refuse_settings(FLAGS("--nats-ca", "c.json"), NO_VARIABLES, "`nats` is not set");
     refuse_settings(NO_FLAGS, WORDS("DINGER_DRAIN_S=5m"), "DINGER_DRAIN_S: \"5m\" is not");
-    refuse_settings(NO_FLAGS, WORDS("DINGER_TICKET_SECERT=x"), "nearest is DINGER_TICKET_SECRET");
+    refuse_settings(NO_FLAGS, WORDS("DINGER_TICKET_SECERT=x"), "mean DINGER_TICKET_SECRET");
 }
 
 static void variables_of_other_programs_are_let_be(void **state) {

@@ -3,6 +3,7 @@
 #include "client-stub/cli/admin/report.h"
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/terminal.h"
+#include "proto/hint.h"
 #include "server/memory.h"
 
 #include <string.h>
@@ -161,16 +162,16 @@ static void describe_actions(char *text, size_t capacity) {
 }
 
 static const struct action *find_action(const struct option_texts *words) {
-    const char *name = words->items[0], *nearest = NULL;
+    const char *name = words->items[0];
+    struct dg_hint hint = {name, .full_list = "--help"};
     for (const struct action *action = actions; action->name; action++) {
-        options_consider(name, action->name, &nearest);
+        dg_hint_consider(&hint, action->name);
         if (strcmp(name, action->name) != 0) continue;
         if (words->count - 1 < action->words_min || words->count - 1 > action->words_max)
             terminal_exit(EXIT_USAGE, "usage: dinger admin %s %s", name, action->words);
         return action;
     }
-    if (nearest) terminal_exit(EXIT_USAGE, "unknown action %s; did you mean %s?", name, nearest);
-    terminal_exit(EXIT_USAGE, "unknown action %s; --help lists the actions", name);
+    terminal_exit(EXIT_USAGE, "unknown action %s; %s", name, dg_hint_text(&hint));
 }
 
 int admin_command(int argc, char **argv) {

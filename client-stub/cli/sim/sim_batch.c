@@ -105,21 +105,39 @@ static void report_mistake(struct batch *batch, const struct dg_problem *problem
                   problem->text);
 }
 
+/* The first line that is not blank shows whether the rest are worth reading. */
+static void require_json_lines(const struct batch *batch, const char *text, size_t length) {
+    while (isspace((unsigned char)text[length - 1])) length--;
+    const char *format = NULL;
+    if (text[0] == '[')
+        format = "a JSON array, which jq -c '.[]' converts";
+    else if (text[0] == '{' && length == 1)
+        format = "JSON spread over several lines, which jq -c . converts";
+    else if (text[0] != '{')
+        format = "CSV or other plain text";
+    if (format)
+        terminal_exit(EXIT_USAGE, "%s: this is %s; --batch reads JSON Lines, one object a line",
+                      batch->source, format);
+}
+
 static void finish_line(struct batch *batch) {
     const char *text = batch->text;
     size_t length = batch->length;
     batch->length = 0;
     batch->lines++;
 
+    /* On any line, since files that each begin with a byte-order mark get joined. */
+    size_t start = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0, used = start;
+    size_t kept = length < LINE_BYTES_MAX ? length : LINE_BYTES_MAX;
+    while (used < kept && isspace((unsigned char)text[used])) used++;
+    if (used == length) return;
+    if (batch->inputs == 0 && used < kept) require_json_lines(batch, text + used, kept - used);
+
     struct dg_problem problem;
     bool ok;
     if (length > LINE_BYTES_MAX) {
         ok = dg_problem_set(&problem, "is longer than %d bytes", LINE_BYTES_MAX);
     } else {
-        /* On any line, since files that each begin with a byte-order mark get joined. */
-        size_t start = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0, used = start;
-        while (used < length && isspace((unsigned char)text[used])) used++;
-        if (used == length) return;
         ok = text[used] == '['
                  ? dg_problem_set(&problem,
                                   "this is a list; give one object a line, as jq -c '.[]' does")

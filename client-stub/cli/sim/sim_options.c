@@ -3,6 +3,7 @@
 #include "client-stub/cli/options.h"
 #include "client-stub/cli/terminal.h"
 #include "proto/games.h"
+#include "proto/hint.h"
 #include "proto/json.h"
 #include "proto/text.h"
 #include "shared/derby/ranges.h"
@@ -101,23 +102,16 @@ static bool has_swipe(const struct typed *typed) {
 }
 
 static void load_place(const char *park, struct dg_setup *setup) {
-    const char *nearest = NULL;
-    static char names[64][DG_PLACE_NAME_BYTES];
-    size_t count = 0;
+    struct dg_hint hint = {park, .full_list = "--list-parks"};
     for (int32_t game = 0; game < DG_GAME_COUNT; game++) {
-        for (int32_t i = 0; count < DG_COUNT_OF(names) && dg_setup_builtin_at(setup, game, i);
-             i++) {
+        for (int32_t i = 0; dg_setup_builtin_at(setup, game, i); i++) {
             if (dg_text_equal_caseless(setup->place.name, park)) return;
-            DG_TEXT_COPY(names[count], setup->place.name);
-            options_consider(park, names[count++], &nearest);
+            dg_hint_consider(&hint, setup->place.name);
         }
     }
-    if (!strpbrk(park, "./") && access(park, F_OK) != 0) {
-        if (nearest)
-            terminal_exit(EXIT_USAGE, "--park: no park or file is named %s; did you mean %s?", park,
-                          nearest);
-        terminal_exit(EXIT_USAGE, "--park: no park or file is named %s; see --list-parks", park);
-    }
+    if (!strpbrk(park, "./") && access(park, F_OK) != 0)
+        terminal_exit(EXIT_USAGE, "--park: no park or file is named %s; %s", park,
+                      dg_hint_text(&hint));
     struct dg_problem problem;
     if (!dg_place_read_file(park, setup, &problem)) terminal_exit(EXIT_USAGE, "%s", problem.text);
 }
