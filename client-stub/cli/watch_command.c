@@ -15,6 +15,10 @@ struct watch {
     struct commentary commentary;
     struct dg_client *client;
     bool json, once;
+    /* As of the last event. `running` is the id of a match whose end is not yet shown. */
+    bool was_in, link_is_down;
+    char running[DG_MATCH_ID_BYTES];
+    int status;
 };
 
 static void describe_joined(const struct dg_client *client, struct dg_joined *joined) {
@@ -62,14 +66,34 @@ static void print_json(const struct dg_client *client, const struct dg_client_ev
 }
 
 static int explain(const struct watch *watch, const struct dg_client_error *error) {
-    bool was_in = *dg_client_seat(watch->client)->watch_code;
     /* A player code asks for a seat, and the server then misses the name. */
-    if (!was_in && error->code == DG_BAD_MESSAGE && !strncmp(error->message, "name:", 5))
+    if (!watch->was_in && error->code == DG_BAD_MESSAGE && !strncmp(error->message, "name:", 5))
         return terminal_fail(
             EXIT_USAGE,
             "that is a player code, for `dinger play`; watching takes the room's watch code");
     int status = connection_explain(&watch->connection, error);
-    return was_in && error->code == DG_ROOM_CLOSED ? EXIT_SUCCESS : status;
+    /* A room that closes ends its match first, so a running one means that events were lost. */
+    if (watch->running[0] || watch->link_is_down)
+        return terminal_fail(EXIT_FAILURE, "the last events did not arrive, so the score shown "
+                                           "may not be the final one");
+    return watch->was_in && error->code == DG_ROOM_CLOSED ? watch->status : status;
+}
+
+/* A second snapshot stands in for events that cannot be replayed. It has the score of the room's
+ * latest match only. */
+static void keep_track(struct watch *watch, const struct dg_client_event *event) {
+    const struct dg_match *match = dg_client_match(watch->client);
+    bool is_snapshot = event->type == DG_CLIENT_JOINED;
+    if (is_snapshot && watch->running[0] && strcmp(watch->running, match->id) != 0)
+        watch->status = terminal_fail(EXIT_FAILURE,
+                                      "the end of match %s was missed, so its score is incomplete",
+                                      watch->running);
+    else if (is_snapshot && watch->was_in)
+        terminal_fail(0, "some events were missed; the room is shown as it now stands");
+    watch->was_in |= is_snapshot;
+    if (event->type == DG_CLIENT_RECONNECTING) watch->link_is_down = true;
+    if (is_snapshot || event->type == DG_CLIENT_RESUMED) watch->link_is_down = false;
+    DG_TEXT_COPY(watch->running, match->phase == DG_PHASE_PLAYING ? match->id : "");
 }
 
 static int follow(struct watch *watch) {
@@ -84,11 +108,13 @@ static int follow(struct watch *watch) {
             if (event.type == DG_CLIENT_JOINED && dg_client_seat(watch->client)->player)
                 return terminal_fail(EXIT_USAGE, "that is a player code; use the watch code, %s",
                                      dg_client_seat(watch->client)->watch_code);
+            keep_track(watch, &event);
             if (watch->json)
                 print_json(watch->client, &event);
             else
                 commentary_hear(&watch->commentary, watch->client, &event);
-            over = watch->once && dg_client_match(watch->client)->phase == DG_PHASE_ENDED;
+            over = watch->once && (watch->status != EXIT_SUCCESS ||
+                                   dg_client_match(watch->client)->phase == DG_PHASE_ENDED);
         }
         int32_t wait_ms = commentary_advance(&watch->commentary, connection_now_ms());
         if (over && !watch->commentary.printer.holding) break;
@@ -98,7 +124,8 @@ static int follow(struct watch *watch) {
             dg_client_wait(watch->client, wait_ms);
     }
     commentary_advance(&watch->commentary, INT64_MAX);
-    return EXIT_SUCCESS;
+    if (watch->running[0] && !over) terminal_fail(0, "stopped before the match ended");
+    return watch->status;
 }
 
 int watch_command(int argc, char **argv) {

@@ -9,6 +9,7 @@
 
 #include <curl/curl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { PATIENCE_S = 15, ANSWER_BYTES_MAX = 64 << 20 };
 
@@ -69,11 +70,25 @@ void remote_open(struct remote *remote) {
     curl_easy_setopt(curl, CURLOPT_MAXFILESIZE, (long)ANSWER_BYTES_MAX);
 }
 
+bool remote_refresh(struct remote *remote, struct dg_problem *problem) {
+    if (!find_address(remote, problem)) return false;
+    /* A pipe can be read only once. */
+    char token[PATHS_SECRET_BYTES];
+    struct stat file;
+    bool is_pipe =
+        remote->token_file && stat(remote->token_file, &file) == 0 && !S_ISREG(file.st_mode);
+    if (is_pipe) return true;
+    if (!find_token(remote, token, problem)) return false;
+    curl_easy_setopt(remote->curl, CURLOPT_XOAUTH2_BEARER, token);
+    return true;
+}
+
 void remote_close(struct remote *remote) {
     curl_easy_cleanup(remote->curl);
 }
 
-static cJSON *perform(struct remote *remote) {
+/* NULL unless the answer is a success. `status` is 0 if there was none. */
+static cJSON *perform(struct remote *remote, long *status, struct dg_problem *problem) {
     char *text;
     size_t length;
     FILE *sink = must_have(open_memstream(&text, &length));
@@ -82,10 +97,20 @@ static cJSON *perform(struct remote *remote) {
     fclose(sink);
     cJSON *answer = cJSON_ParseWithLength(text, length);
     free(text);
+    *status = 0;
+    if (outcome == CURLE_OK && answer)
+        curl_easy_getinfo(remote->curl, CURLINFO_RESPONSE_CODE, status);
+    if (*status == 200) return answer;
     if (outcome != CURLE_OK)
-        terminal_exit(EXIT_FAILURE, "%s: %s", remote->base_url, curl_easy_strerror(outcome));
-    if (!answer) terminal_exit(EXIT_FAILURE, "%s is not a Dinger admin port", remote->base_url);
-    return answer;
+        dg_problem_set(problem, "%s: %s", remote->base_url, curl_easy_strerror(outcome));
+    else if (!answer)
+        dg_problem_set(problem, "%s is not a Dinger admin port", remote->base_url);
+    else if (*status == 401)
+        dg_problem_set(problem, "the server does not accept this admin token");
+    else
+        dg_problem_set(problem, "%s", remote_text(answer, "message"));
+    cJSON_Delete(answer);
+    return NULL;
 }
 
 static void put_escaped(const char *text, FILE *out) {
@@ -111,8 +136,8 @@ static void set_url(struct remote *remote, const char *before, const char *text,
     free(url);
 }
 
-cJSON *remote_ask(struct remote *remote, const char *method, const char *before, const char *text,
-                  const char *after, cJSON *body) {
+static void set_request(struct remote *remote, const char *method, const char *before,
+                        const char *text, const char *after, cJSON *body) {
     CURL *curl = remote->curl;
     set_url(remote, before, text, after);
     curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
@@ -123,16 +148,22 @@ cJSON *remote_ask(struct remote *remote, const char *method, const char *before,
         free(json);
         cJSON_Delete(body);
     }
+}
 
-    cJSON *answer = perform(remote);
-    long status = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    if (status == 200) return answer;
-    char message[DG_PROBLEM_BYTES];
-    DG_TEXT_COPY(message, status == 401 ? "the server does not accept this admin token"
-                                        : remote_text(answer, "message"));
-    cJSON_Delete(answer);
-    terminal_exit(status == 400 ? EXIT_USAGE : EXIT_FAILURE, "%s", message);
+cJSON *remote_ask(struct remote *remote, const char *method, const char *before, const char *text,
+                  const char *after, cJSON *body) {
+    set_request(remote, method, before, text, after, body);
+    long status;
+    struct dg_problem problem;
+    cJSON *answer = perform(remote, &status, &problem);
+    if (!answer) terminal_exit(status == 400 ? EXIT_USAGE : EXIT_FAILURE, "%s", problem.text);
+    return answer;
+}
+
+cJSON *remote_try_get(struct remote *remote, const char *path, struct dg_problem *problem) {
+    set_request(remote, "GET", path, "", "", NULL);
+    long status;
+    return perform(remote, &status, problem);
 }
 
 cJSON *remote_get(struct remote *remote, const char *path) {

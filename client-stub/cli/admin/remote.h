@@ -1,8 +1,10 @@
-/* A server's admin API, as the commands reach it. Every failure ends the program with a message. */
+/* A server's admin API, as the commands reach it. A failure ends the program with a message,
+ * except where a function takes a `problem`. */
 #ifndef DG_CLI_ADMIN_REMOTE_H
 #define DG_CLI_ADMIN_REMOTE_H
 
 #include "client-stub/cli/options.h"
+#include "proto/problem.h"
 
 #include <cjson/cJSON.h>
 
@@ -26,12 +28,16 @@ struct remote {
 /* clang-format on */
 
 void remote_open(struct remote *remote);
+/* Reads the address and the token again, since a restart may change both. */
+bool remote_refresh(struct remote *remote, struct dg_problem *problem);
 void remote_close(struct remote *remote);
 /* The path is `before`, `text` escaped for a URL, then `after`. Frees `body`, which may be NULL.
  * The caller frees the answer. */
 cJSON *remote_ask(struct remote *remote, const char *method, const char *before, const char *text,
                   const char *after, cJSON *body);
 cJSON *remote_get(struct remote *remote, const char *path);
+/* NULL on failure. */
+cJSON *remote_try_get(struct remote *remote, const char *path, struct dg_problem *problem);
 
 /* An answer's members: 0 or "" if missing. Text is made safe for a terminal. */
 double remote_number(const cJSON *object, const char *key);

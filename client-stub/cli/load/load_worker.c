@@ -4,6 +4,7 @@
 
 #include "server/memory.h"
 
+#include <poll.h>
 #include <sodium.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
@@ -181,9 +182,12 @@ static void serve(struct load_worker *worker, struct progress *progress, int64_t
     until_us = earliest(
         until_us, earliest(deadlines_next_ms(&worker->acts), deadlines_next_ms(&worker->wakes)));
     int64_t wait_us = until_us - connection_now_us();
-    struct timespec wait = {.tv_nsec = wait_us > 0 ? wait_us * 1000 : 0};
+    /* epoll_wait counts whole milliseconds, and epoll_pwait2 needs Linux 5.11. */
+    if (wait_us > 0)
+        ppoll(&(struct pollfd){worker->epoll, POLLIN}, 1,
+              &(struct timespec){.tv_nsec = wait_us * 1000}, NULL);
     struct epoll_event ready[BATCH];
-    int count = epoll_pwait2(worker->epoll, ready, BATCH, &wait, NULL);
+    int count = epoll_wait(worker->epoll, ready, BATCH, 0);
     note_read_lag(worker, progress, count < BATCH);
     act_on_time(worker);
     for (int i = 0; i < count; i++) service(worker, ready[i].data.ptr);
