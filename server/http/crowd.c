@@ -11,6 +11,7 @@
 #include "server/http/listener.h"
 #include "server/memory.h"
 
+#include <assert.h>
 #include <cjson/cJSON.h>
 #include <ctype.h>
 #include <uthash.h>
@@ -130,6 +131,7 @@ uint64_t crowds_advance(struct crowds *crowds) {
     struct asker *asker = crowds->askers;
     for (unsigned left = HASH_COUNT(crowds->askers);
          asker && left > 0 && crowds->questions_open < QUESTIONS_OPEN_MAX; left--) {
+        assert((asker == crowds->askers) == !asker->hh.prev);
         struct asker *next = asker->hh.next;
         struct crowd *crowd = next_question(asker);
         bool has_rested = asker->rests_until_ms <= now_ms;
@@ -221,7 +223,10 @@ struct crowds *crowds_create(uv_loop_t *loop, const struct config *config) {
 }
 
 void crowds_destroy(struct crowds *crowds) {
-    while (crowds->by_key) free_crowd(crowds, crowds->by_key);
+    while (crowds->by_key) {
+        assert(!crowds->by_key->payer && !crowds->by_key->hh.prev);
+        free_crowd(crowds, crowds->by_key);
+    }
     struct asker *asker = crowds->askers;
     HASH_CLEAR(hh, crowds->askers);
     while (asker) {

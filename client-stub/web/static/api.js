@@ -21,7 +21,7 @@ export async function getJson(url) {
 export async function getMatchEvents(id) {
     /** @type {RoomEvent[][]} */
     const pages = [];
-    for (let cursor = 0, more = true; more; ) {
+    for (let cursor = 0, more = true; more;) {
         const page = /** @type {{events: RoomEvent[], cursor: number, more: boolean}} */ (
             await getJson(`/api/matches/${id}?before=${cursor}`)
         );
