@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool paths_join(const char *folder, const char *name, char path[PATH_MAX],
@@ -51,6 +52,29 @@ bool paths_find_folder(const char *given, char folder[PATH_MAX], struct dg_probl
     if (only_service_exists || (!has_server(folder) && has_server(PATHS_SERVICE_FOLDER)))
         dg_text_copy(folder, PATH_MAX, PATHS_SERVICE_FOLDER);
     return true;
+}
+
+enum { USER_BYTES = 64 };
+
+static void name_user(uid_t id, char name[USER_BYTES]) {
+    const struct passwd *user = getpwuid(id);
+    if (user) {
+        dg_text_copy(name, USER_BYTES, user->pw_name);
+    } else {
+        snprintf(name, USER_BYTES, "%u", id);
+    }
+}
+
+bool paths_check_access(const char *path, int mode, struct dg_problem *problem) {
+    if (access(path, mode) == 0 || errno != EACCES) return true;
+    struct stat status;
+    if (stat(path, &status) != 0 || status.st_uid == getuid())
+        return dg_problem_set(problem, "%s: %s", path, strerror(EACCES));
+    char owner[USER_BYTES], user[USER_BYTES];
+    name_user(status.st_uid, owner);
+    name_user(getuid(), user);
+    return dg_problem_set(problem, "%s: %s: its owner is user %s, and this program runs as user %s",
+                          path, strerror(EACCES), owner, user);
 }
 
 static bool write_and_sync(int descriptor, const void *bytes, size_t length) {
@@ -95,6 +119,7 @@ bool paths_take_secret(const char *text, size_t length, char secret[PATHS_SECRET
 
 bool paths_read_secret(const char *path, char secret[PATHS_SECRET_BYTES],
                        struct dg_problem *problem) {
+    if (!paths_check_access(path, R_OK, problem)) return false;
     FILE *file = fopen(path, "re");
     if (!file) return dg_problem_set(problem, "%s: %s", path, strerror(errno));
     char text[PATHS_SECRET_BYTES];

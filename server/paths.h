@@ -23,6 +23,10 @@ bool paths_find_folder(const char *given, char folder[PATH_MAX], struct dg_probl
 bool paths_join(const char *folder, const char *name, char path[PATH_MAX],
                 struct dg_problem *problem);
 
+/* `mode` is as for access(2). Fails only if the file is there and this user may not use it, and
+ * names its owner if that is another. */
+bool paths_check_access(const char *path, int mode, struct dg_problem *problem);
+
 /* Replaces a file, whole or not at all, with one that only its owner can read. */
 bool paths_write_file(const char *folder, const char *name, const void *bytes, size_t length,
                       struct dg_problem *problem);

@@ -77,12 +77,18 @@ uint8_t *record_write(const struct step *step, size_t *length) {
 
 struct recovery {
     struct server *server;
-    struct venue *venue; /* The last that was read. */
+    struct venue *venue; /* The one being read, once its record has passed. */
 };
 
-static bool refuse_room(int64_t room_id, struct dg_problem *problem) {
-    return dg_problem_set(problem, "stored room %" PRId64 " cannot be read: %s", room_id,
-                          problem->text);
+static bool check_record(struct server *server, const struct record *record,
+                         struct dg_problem *problem) {
+    enum dg_role role;
+    if (venue_find_by_code(server, record->code, &role) ||
+        venue_find_by_code(server, record->watch_code, &role) ||
+        strcmp(record->code, record->watch_code) == 0) {
+        return dg_problem_set(problem, "a code is in use twice");
+    }
+    return true;
 }
 
 static bool recover_room(void *context, int64_t room_id, const uint8_t *bytes, size_t length,
@@ -90,8 +96,9 @@ static bool recover_room(void *context, int64_t room_id, const uint8_t *bytes, s
     struct recovery *recovery = context;
     struct server *server = recovery->server;
     struct record record = {0};
-    if (!dg_binary_read(&record_schema, &record, 0, bytes, length, problem)) {
-        return refuse_room(room_id, problem);
+    if (!dg_binary_read(&record_schema, &record, 0, bytes, length, problem) ||
+        !check_record(server, &record, problem)) {
+        return dg_problem_in_source(problem, "its record is damaged");
     }
     struct venue *venue = recovery->venue = venue_allocate(server, room_id);
     DG_TEXT_COPY(venue->code, record.code);
@@ -115,12 +122,16 @@ static bool recover_event(void *context, const struct store_event *stored,
                           struct dg_problem *problem) {
     struct venue *venue = ((struct recovery *)context)->venue;
     struct dg_event event;
-    if (!dg_event_read(&event, DG_DIALECT_BINARY, stored->bytes, stored->length, problem)) {
-        return refuse_room(venue->id, problem);
+    struct dg_problem cause;
+    if (!dg_event_read(&event, DG_DIALECT_BINARY, stored->bytes, stored->length, &cause)) {
+        return dg_problem_set(problem, "event %" PRId64 " is damaged: %s", stored->seq, cause.text);
+    }
+    if (event.seq != stored->seq || event.at_ms != stored->at_ms ||
+        event.type == DG_EVENT_UNKNOWN) {
+        return dg_problem_set(problem, "event %" PRId64 " is damaged", stored->seq);
     }
     if (event.seq > venue->record_seq && !venue_apply(venue, &event)) {
-        dg_problem_set(problem, "event %" PRId64 " is missing", venue->room->match.seq + 1);
-        return refuse_room(venue->id, problem);
+        return dg_problem_set(problem, "event %" PRId64 " is missing", venue->room->match.seq + 1);
     }
     /* Older events may have been deleted with their match, and the journal holds no gap. */
     struct journal *journal = &venue->journal;
@@ -133,6 +144,36 @@ static bool recover_event(void *context, const struct store_event *stored,
     post_describe_event(post, &event, stored->epoch);
     venue_remember(venue, &event, post);
     return true;
+}
+
+/* Damage can leave bytes that still decode. These are what the hub takes for granted of a room. */
+static bool check_room(struct venue *venue, struct dg_problem *problem) {
+    const struct dg_match *match = &venue->room->match;
+    const struct dg_setup *setup = venue->room->setup;
+    struct dg_objection objection;
+    if (!dg_game(setup->game)->check_setup(setup, &objection))
+        return dg_problem_from_objection(problem, &objection);
+    for (int32_t i = 0; i < match->team.count; i++) {
+        int32_t player = match->team.players[i].id;
+        if (!seat_of_player(venue, player) || dg_team_find(&match->team, player) != i)
+            return dg_problem_set(problem, "player %d has no seat of their own", player);
+    }
+    if (match->next.due && dg_team_find(&match->team, match->next.player) < 0)
+        return dg_problem_set(problem, "the turn is for someone who is not in the team");
+    const struct journal *journal = &venue->journal;
+    int64_t last_seq = journal->count ? journal_at(journal, journal->count - 1)->seq : 0;
+    return last_seq == match->seq ||
+           dg_problem_set(problem, "its record is at event %" PRId64 ", which is not stored",
+                          match->seq);
+}
+
+static bool end_room(void *context, bool whole, struct dg_problem *problem) {
+    struct recovery *recovery = context;
+    struct venue *venue = recovery->venue;
+    recovery->venue = NULL;
+    if (whole && check_room(venue, problem)) return true;
+    if (venue) venue_destroy(venue, DG_ROOM_CLOSED);
+    return false;
 }
 
 /* Those who were connected are waited for, and lose no turn to the restart. */
@@ -156,7 +197,8 @@ bool record_recover(struct server *server, struct dg_problem *problem) {
                                   .events_max = JOURNAL_EVENTS_MAX,
                                   .events_ms = server->options.limits.absent_ms,
                                   .room = recover_room,
-                                  .event = recover_event};
+                                  .event = recover_event,
+                                  .end = end_room};
     if (!store_recover(server->store, &plan, problem)) return false;
     for (struct venue *venue = server->venues; venue; venue = venue->hh.next) await_players(venue);
     return true;

@@ -8,7 +8,7 @@
 /* The room as it will be once the step is applied. The caller frees it. */
 uint8_t *record_write(const struct step *step, size_t *length);
 
-/* Brings back every live room in the store. */
+/* Brings back every live room in the store, but for damaged ones, which the store sets aside. */
 bool record_recover(struct server *server, struct dg_problem *problem);
 
 #endif

@@ -17,22 +17,42 @@ struct database {
     sqlite3 *handle;
     struct prepared *prepared;
     int unfinished; /* Statements that have given a row and may have more. */
-    bool failed;
+    bool failed, locked_out;
     struct dg_problem problem;
 };
 
-struct database *database_open(const char *path, bool writable, struct dg_problem *problem) {
+static struct database *open_with(const char *path, int flags, struct dg_problem *problem) {
     /* Counting memory takes a global lock in every allocation. Only the first call has effect. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     struct database *database = must_allocate(sizeof *database);
-    int flags = SQLITE_OPEN_NOMUTEX | (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
+    flags |= SQLITE_OPEN_NOMUTEX;
     if (database_check(database, sqlite3_open_v2(path, &database->handle, flags, NULL))) {
-        sqlite3_busy_timeout(database->handle, DATABASE_WAIT_MS);
+        database_set_wait(database, DATABASE_WAIT_MS);
         return database;
     }
     *problem = database->problem;
     database_close(database);
     return NULL;
+}
+
+struct database *database_open(const char *path, bool writable, struct dg_problem *problem) {
+    return open_with(path, writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, problem);
+}
+
+/* An immutable database's log is ignored. To read a log, SQLite keeps its index on the heap only in
+ * exclusive locking mode, and a read-only file can have that only where locks do nothing. */
+struct database *database_open_copy(const char *path, bool has_log, struct dg_problem *problem) {
+    sqlite3_str *text = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(text, "file:");
+    for (; *path; path++) sqlite3_str_appendf(text, "%%%02x", (unsigned char)*path);
+    sqlite3_str_appendall(text, has_log ? "?vfs=unix-none" : "?immutable=1");
+    char *uri = must_have(sqlite3_str_finish(text));
+    struct database *database = open_with(uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, problem);
+    sqlite3_free(uri);
+    if (!database) return NULL;
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    database_script(database, "PRAGMA locking_mode = EXCLUSIVE");
+    return database;
 }
 
 void database_close(struct database *database) {
@@ -57,6 +77,14 @@ bool database_ok(const struct database *database) {
     return !database->failed;
 }
 
+bool database_is_locked_out(const struct database *database) {
+    return database->locked_out;
+}
+
+void database_set_wait(struct database *database, int wait_ms) {
+    sqlite3_busy_timeout(database->handle, wait_ms);
+}
+
 bool database_fail(struct database *database, const struct dg_problem *problem) {
     if (!database->failed) database->problem = *problem;
     database->failed = true;
@@ -65,6 +93,7 @@ bool database_fail(struct database *database, const struct dg_problem *problem) 
 
 bool database_check(struct database *database, int code) {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return !database->failed;
+    if (!database->failed) database->locked_out = (code & 0xff) == SQLITE_BUSY;
     sqlite3 *handle = database->handle;
     bool is_latest = sqlite3_errcode(handle) == code;
     const char *message = is_latest ? sqlite3_errmsg(handle) : sqlite3_errstr(code);
@@ -159,6 +188,10 @@ void database_begin(struct database *database) {
     database_run(database, "BEGIN", NULL);
 }
 
+void database_begin_writing(struct database *database) {
+    database_run(database, "BEGIN IMMEDIATE", NULL);
+}
+
 bool database_end(struct database *database, struct dg_problem *problem) {
     for (struct prepared *prepared = database->prepared; prepared && database->unfinished > 0;
          prepared = prepared->hh.next) {
@@ -171,7 +204,7 @@ bool database_end(struct database *database, struct dg_problem *problem) {
         sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
     }
     *problem = database->problem;
-    database->failed = false;
+    database->failed = database->locked_out = false;
     return false;
 }
 

@@ -8,6 +8,7 @@
 #include <sqlite3.h>
 
 #define DATABASE_FILE "dinger.db"
+#define DATABASE_LOG_FILE DATABASE_FILE "-wal"
 
 /* For a lock that another connection holds. */
 enum { DATABASE_WAIT_MS = 2000 };
@@ -30,6 +31,9 @@ struct sql_value {
 
 /* The file must exist. Most callers want tables_open_reader. */
 struct database *database_open(const char *path, bool writable, struct dg_problem *problem);
+/* For files that nothing is writing to, in a folder where SQLite cannot make its shared memory. It
+ * takes no locks and makes no files. */
+struct database *database_open_copy(const char *path, bool has_log, struct dg_problem *problem);
 void database_close(struct database *database);
 sqlite3 *database_handle(const struct database *database);
 
@@ -49,7 +53,14 @@ bool database_check(struct database *database, int code);
 bool database_fail(struct database *database, const struct dg_problem *problem);
 bool database_ok(const struct database *database);
 
+/* Whether the error is only that another connection holds a lock. */
+bool database_is_locked_out(const struct database *database);
+/* How long to wait for such a lock. It is DATABASE_WAIT_MS at first. */
+void database_set_wait(struct database *database, int wait_ms);
+
 void database_begin(struct database *database);
+/* Takes the write lock at once, so nothing after it can fail for want of that. */
+void database_begin_writing(struct database *database);
 /* Ends every statement and commits; or, after an error, rolls back, reports it and forgets it. */
 bool database_end(struct database *database, struct dg_problem *problem);
 

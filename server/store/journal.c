@@ -3,17 +3,15 @@
  * that its last event is about to leave the tail is it saved in `rooms`. */
 #include "server/store/journal.h"
 
+#include "server/log.h"
 #include "server/memory.h"
 #include "server/store/retention.h"
 #include "server/store/scorebook.h"
+#include "server/store/threads.h"
 
 #include <inttypes.h>
 #include <uthash.h>
 #include <utlist.h>
-
-/* A power cut can take back a finish that a backend has seen. Numbering each epoch's apart keeps
- * later matches ahead of that backend's cursor. */
-enum { FINISHES_AN_EPOCH = 1000000000 };
 
 struct journal_head {
     int64_t room, event;
@@ -61,9 +59,7 @@ bool journal_load(struct journal *journal, struct dg_problem *problem) {
     struct database *database = journal->database;
     journal_unload(journal);
     database_begin(database);
-    int64_t first_finish =
-        database_number(database, "SELECT epoch FROM node", NULL) * FINISHES_AN_EPOCH;
-    if (journal->last_finish < first_finish) journal->last_finish = first_finish;
+    journal->last_finish = database_number(database, "SELECT last_finish FROM node", NULL);
     journal->last_event = database_number(database, "SELECT max(id) FROM events", NULL);
 
     sqlite3_stmt *row = database_query(database, "SELECT id, last_event FROM rooms", NULL);
@@ -80,7 +76,31 @@ bool journal_load(struct journal *journal, struct dg_problem *problem) {
     return database_end(database, problem);
 }
 
+bool journal_count_backlog(struct journal *journal, struct dg_problem *problem) {
+    struct database *database = journal->database;
+    database_begin_writing(database);
+    for (int64_t match = 0;;) {
+        sqlite3_stmt *row = database_query(
+            database,
+            "SELECT match, room FROM tallies CROSS JOIN matches ON first_event = match"
+            " WHERE match > ? AND counted_event = 0 ORDER BY match",
+            SQL_VALUES(SQL_INT(match)));
+        if (!database_row(database, row)) return database_end(database, problem);
+        match = sqlite3_column_int64(row, 0);
+        const struct journal_head *head = find_head(journal, sqlite3_column_int64(row, 1));
+        if (head) scorebook_count(database, head->room, head->event);
+    }
+}
+
+int64_t journal_running_ms(const struct journal *journal) {
+    return journal->running_offset_ms + threads_clock_ms(CLOCK_MONOTONIC);
+}
+
 /* ---- Writing ---- */
+
+static int64_t running_ms_at(const struct journal *journal, int64_t unix_ms) {
+    return journal->is_simulated ? unix_ms : journal_running_ms(journal);
+}
 
 static bool must_save_a_head(const struct journal *journal, int64_t last_event) {
     return journal->unsaved && journal->unsaved->event <= last_event - JOURNAL_TAIL_EVENTS;
@@ -95,30 +115,42 @@ static void save_quiet_heads(struct journal *journal) {
     }
 }
 
-static bool finish_match(struct journal *journal, const struct journal_head *head) {
-    return scorebook_finish(journal->database, head->room, head->event, ++journal->last_finish);
+static bool finish_match(struct journal *journal, const struct journal_head *head,
+                         int64_t unix_ms) {
+    struct scorebook_end end = {journal->last_finish + 1, unix_ms, running_ms_at(journal, unix_ms)};
+    if (!scorebook_finish(journal->database, head->room, head->event, end)) return false;
+    database_run(journal->database, "UPDATE node SET last_finish = ?",
+                 SQL_VALUES(SQL_INT(++journal->last_finish)));
+    return true;
+}
+
+static bool is_due_for_counting(const struct store_event *event) {
+    return event->seq % JOURNAL_EVENTS_BETWEEN_COUNTS == 0;
 }
 
 static void append(struct journal *journal, struct journal_head *head,
                    const struct store_commit *commit, const struct store_event *event) {
     struct database *database = journal->database;
-    struct chain_link link = {++journal->last_event, head->room, head->event, *event};
+    struct chain_link link = {journal->last_event + 1, head->room, head->event, *event};
     database_run(database, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)",
                  SQL_VALUES(SQL_INT(link.id), SQL_INT(link.room), SQL_INT(link.previous),
                             SQL_INT(event->seq), SQL_INT(event->at_ms), SQL_INT(event->epoch),
                             SQL_BLOB(event->bytes, event->length)));
-    move_head(journal, head, link.id);
+    if (!database_ok(database)) return;
+    move_head(journal, head, ++journal->last_event);
     if (chain_type(event) == DG_EVENT_STARTED) {
-        retention_discard_lobby(database, link.previous, event->at_ms + RETENTION_BRIEF_MS);
+        retention_discard_lobby(database, link.previous,
+                                running_ms_at(journal, commit->unix_ms) + RETENTION_BRIEF_MS);
         scorebook_start(database, commit, &link);
     } else if (chain_type(event) == DG_EVENT_ENDED) {
-        finish_match(journal, head);
+        finish_match(journal, head, commit->unix_ms);
+    } else if (is_due_for_counting(event)) {
+        scorebook_count(database, head->room, head->event);
     }
 }
 
-static void close_room(struct journal *journal, struct journal_head *head) {
+static void remove_room(struct journal *journal, struct journal_head *head) {
     struct database *database = journal->database;
-    if (!finish_match(journal, head)) retention_discard_lobby(database, head->event, 0);
     const struct sql_value *room = SQL_VALUES(SQL_INT(head->room));
     database_run(database, "DELETE FROM rooms WHERE id = ?", room);
     database_run(database, "DELETE FROM accounts WHERE room = ?", room);
@@ -142,7 +174,9 @@ static void write_commit(struct journal *journal, const struct store_commit *com
         append(journal, head, commit, &commit->events[i]);
     }
     if (commit->closes) {
-        close_room(journal, head);
+        if (!finish_match(journal, head, commit->unix_ms))
+            retention_discard_lobby(database, head->event, 0);
+        remove_room(journal, head);
     } else if (commit->record) {
         database_run(database, "REPLACE INTO rooms VALUES (?, ?, ?, ?)",
                      SQL_VALUES(SQL_INT(head->room), SQL_INT(head->event),
@@ -156,6 +190,7 @@ bool journal_makes_history(const struct store_commit *commit) {
     for (int32_t i = 0; i < commit->event_count; i++) {
         int32_t type = chain_type(&commit->events[i]);
         if (type == DG_EVENT_STARTED || type == DG_EVENT_ENDED) return true;
+        if (is_due_for_counting(&commit->events[i])) return true;
     }
     return commit->closes;
 }
@@ -167,14 +202,18 @@ static bool is_one_row(const struct journal *journal, const struct store_commit 
            !must_save_a_head(journal, journal->last_event + 1);
 }
 
-bool journal_write(struct journal *journal, const struct store_commit *commits,
-                   struct dg_problem *problem) {
-    if (!is_one_row(journal, commits)) database_begin(journal->database);
-    for (const struct store_commit *commit = commits; commit; commit = commit->next) {
+enum journal_outcome journal_write(struct journal *journal, const struct store_commit *commits,
+                                   struct dg_problem *problem) {
+    struct database *database = journal->database;
+    if (!is_one_row(journal, commits)) database_begin_writing(database);
+    for (const struct store_commit *commit = commits; commit && database_ok(database);
+         commit = commit->next) {
         write_commit(journal, commit);
     }
-    save_quiet_heads(journal);
-    return database_end(journal->database, problem);
+    if (database_ok(database)) save_quiet_heads(journal);
+    bool locked_out = database_is_locked_out(database);
+    if (database_end(database, problem)) return JOURNAL_STORED;
+    return locked_out ? JOURNAL_LOCKED_OUT : JOURNAL_FAILED;
 }
 
 /* ---- Recovery ---- */
@@ -196,30 +235,51 @@ static bool load_latest(struct database *database, const struct store_recovery *
 }
 
 static bool recover_room(struct journal *journal, const struct store_recovery *recovery,
-                         sqlite3_stmt *row, struct dg_problem *problem) {
-    int64_t room = sqlite3_column_int64(row, 0), record_seq = sqlite3_column_int64(row, 1);
+                         const struct journal_head *head, sqlite3_stmt *row,
+                         struct dg_problem *problem) {
+    int64_t record_seq = sqlite3_column_int64(row, 1);
     const uint8_t *record = sqlite3_column_blob(row, 2);
     size_t length = (size_t)sqlite3_column_bytes(row, 2);
-    const struct journal_head *head = find_head(journal, room);
     struct chain chain = {0};
-    bool ok = head && load_latest(journal->database, recovery, head->event, record_seq, &chain);
-    if (!ok) dg_problem_set(problem, "some events of room %" PRId64 " are missing", room);
-    ok = ok && recovery->room(recovery->context, room, record, length, problem);
+    bool ok = load_latest(journal->database, recovery, head->event, record_seq, &chain) ||
+              dg_problem_set(problem, "some of its events are missing");
+    ok = ok && recovery->room(recovery->context, head->room, record, length, problem);
     for (size_t i = chain.count; ok && i-- > 0;) {
         ok = recovery->event(recovery->context, &chain.links[i].event, problem);
     }
     chain_clear(&chain);
-    return ok;
+    return recovery->end ? recovery->end(recovery->context, ok, problem) : ok;
+}
+
+/* Its events stay where they are, lobby and all. */
+static void set_aside(struct journal *journal, struct journal_head *head,
+                      const struct dg_problem *cause) {
+    struct dg_problem damage;
+    dg_problem_set(&damage, "room %" PRId64 " was set aside: %s", head->room, cause->text);
+    log_line(LOG_LEVEL_ERROR, "room_set_aside", head->room, 0,
+             "%s; its data is kept, and the other rooms are served", damage.text);
+    int64_t unix_ms = threads_clock_ms(CLOCK_REALTIME);
+    database_run(journal->database,
+                 "INSERT INTO damage SELECT ?, ?, id, ?, record_seq, record FROM rooms"
+                 " WHERE id = ?",
+                 SQL_VALUES(SQL_INT(unix_ms), SQL_TEXT(damage.text), SQL_INT(head->event),
+                            SQL_INT(head->room)));
+    finish_match(journal, head, unix_ms);
+    remove_room(journal, head);
 }
 
 bool journal_recover(struct journal *journal, const struct store_recovery *recovery,
                      struct dg_problem *problem) {
     struct database *database = journal->database;
-    database_begin(database);
+    database_begin_writing(database);
     sqlite3_stmt *row =
         database_query(database, "SELECT id, record_seq, record FROM rooms ORDER BY id", NULL);
     while (database_row(database, row)) {
-        if (!recover_room(journal, recovery, row, problem)) database_fail(database, problem);
+        struct journal_head *head = find_head(journal, sqlite3_column_int64(row, 0));
+        struct dg_problem cause;
+        /* A read that failed says nothing against the room. */
+        if (head && !recover_room(journal, recovery, head, row, &cause) && database_ok(database))
+            set_aside(journal, head, &cause);
     }
     return database_end(database, problem);
 }

@@ -1,12 +1,18 @@
 /* The thread that waits for the disk: it syncs the write-ahead log, empties it into the database,
  * probes a disk that has failed, and runs retention. With nothing to do it sleeps for good. */
+#include "server/deadlines.h"
 #include "server/log.h"
 #include "server/store/retention.h"
 #include "server/store/state.h"
+#include "server/store/synced.h"
 #include "server/store/tables.h"
 
 enum {
     SYNC_EVERY_MS = 900,
+    /* Damage to one page of the log loses all after it, so nothing stays there for long. */
+    RESET_WITHIN_MS = 10000,
+    /* While a deletion is pending; a crash postpones deletions by no more than this. */
+    SAVE_CLOCK_EVERY_MS = 60 * 60 * 1000,
     PROBE_EVERY_MS = 250,
     /* More than a usual batch, so that a nearly full disk does not pass and fail by turns. */
     PROBE_BYTES = 128 * 1024,
@@ -22,7 +28,7 @@ enum {
 
 /* On the monotonic clock; INT64_MAX for never. */
 struct agenda {
-    int64_t sync_ms, probe_ms, tidy_ms;
+    int64_t sync_ms, reset_ms, probe_ms, tidy_ms, save_clock_ms;
     int pages_at_failed_reset;
 };
 
@@ -42,6 +48,16 @@ static int on_commit(void *context, sqlite3 *handle, const char *name, int pages
     return SQLITE_OK;
 }
 
+/* Returns how many of the log's pages are now in the database. Readers may hold some back. */
+static int checkpoint(struct database *database, int mode, int wait_ms) {
+    int copied = 0;
+    database_set_wait(database, wait_ms);
+    int code = sqlite3_wal_checkpoint_v2(database_handle(database), "main", mode, NULL, &copied);
+    if (code != SQLITE_BUSY) database_check(database, code);
+    database_set_wait(database, DATABASE_WAIT_MS);
+    return copied;
+}
+
 bool keeper_prepare(struct store *store, struct dg_problem *problem) {
     struct database *writer = store->journal.database;
     store->log_pages_max = LOG_PAGES;
@@ -51,9 +67,14 @@ bool keeper_prepare(struct store *store, struct dg_problem *problem) {
                                    LOG_BYTES + LOG_BYTES / 4);
     database_script(writer, script);
     sqlite3_free(script);
+    /* What the last run left in the log, and a new database's tables. The write after it restarts
+     * the log, and syncs, which must not fall to the loop. */
+    checkpoint(writer, SQLITE_CHECKPOINT_RESTART, READER_WAIT_MS);
+    database_run(writer, "UPDATE node SET probe = randomblob(8)", NULL);
+    store->uncounted = true;
     if (!database_end(writer, problem)) return false;
     store->upkeep = tables_open_writer(store->options.folder, problem);
-    return store->upkeep != NULL;
+    return store->upkeep && presence_begin(&store->presence, store->options.folder, problem);
 }
 
 static void announce_health(struct store *store) {
@@ -90,23 +111,58 @@ static void sync_file(struct database *database, int which) {
                                  : SQLITE_MISUSE);
 }
 
-static void sync_log(struct store *store) {
-    set_disk_busy(store, true);
-    store->unsynced = false;
-    sync_file(store->upkeep, SQLITE_FCNTL_JOURNAL_POINTER);
-    end_or_report(store, store->upkeep);
-    set_disk_busy(store, false);
+/* The log is written in order, so a database that has this count has every commit before it.
+ * Returns false if it could not be written. */
+static bool count_sync(struct store *store, struct synced *synced) {
+    struct database *writer = store->journal.database;
+    /* Another program's lock must not put the sync off. */
+    database_set_wait(writer, 0);
+    database_run(writer, "UPDATE node SET syncs = syncs + 1, running_ms = ?",
+                 SQL_VALUES(SQL_INT(journal_running_ms(&store->journal))));
+    database_set_wait(writer, DATABASE_WAIT_MS);
+    *synced = (struct synced){database_number(writer, "SELECT syncs FROM node", NULL),
+                              database_number(writer, "SELECT last_finish FROM node", NULL),
+                              threads_clock_ms(CLOCK_REALTIME)};
+    bool locked_out = database_is_locked_out(writer);
+    struct dg_problem problem;
+    if (database_end(writer, &problem)) return true;
+    if (!locked_out) keeper_report_failure(store, &problem);
+    return false;
 }
 
-/* Returns how many of the log's pages are now in the database. Readers may hold some back. */
-static int checkpoint(struct database *database, int mode, int wait_ms) {
-    sqlite3 *handle = database_handle(database);
-    int copied = 0;
-    sqlite3_busy_timeout(handle, wait_ms);
-    int code = sqlite3_wal_checkpoint_v2(handle, "main", mode, NULL, &copied);
-    if (code != SQLITE_BUSY) database_check(database, code);
-    sqlite3_busy_timeout(handle, DATABASE_WAIT_MS);
-    return copied;
+static void sync_log(struct store *store, struct agenda *agenda) {
+    struct synced synced;
+    pthread_mutex_lock(&store->writing);
+    store->disk_busy = true;
+    bool counted = store->uncounted && !store->failing && count_sync(store, &synced);
+    if (counted) store->uncounted = false;
+    store->unsynced = store->uncounted;
+    pthread_mutex_unlock(&store->writing);
+
+    sync_file(store->upkeep, SQLITE_FCNTL_JOURNAL_POINTER);
+    struct dg_problem problem;
+    if (!database_end(store->upkeep, &problem) ||
+        (counted && !synced_update(store->synced_file, &synced, &problem))) {
+        keeper_report_failure(store, &problem);
+    }
+    set_disk_busy(store, false);
+    if (!counted) return;
+    int64_t now_ms = threads_clock_ms(CLOCK_MONOTONIC);
+    agenda->save_clock_ms = now_ms + SAVE_CLOCK_EVERY_MS;
+    if (agenda->reset_ms == INT64_MAX) agenda->reset_ms = now_ms + RESET_WITHIN_MS - SYNC_EVERY_MS;
+}
+
+/* SQLite would copy the log into the database on closing it, too. */
+static bool may_copy_log(struct store *store) {
+    if (!store->has_threads) return true;
+    struct dg_problem problem;
+    if (!presence_check(&store->presence, &problem)) keeper_report_failure(store, &problem);
+    if (!store->presence.overwritten) return true;
+    pthread_mutex_lock(&store->writing);
+    sqlite3_db_config(database_handle(store->journal.database), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1,
+                      NULL);
+    pthread_mutex_unlock(&store->writing);
+    return false;
 }
 
 /* Does the bulk of a reset while commits go on. SQLite syncs the database only after a pass that
@@ -124,6 +180,7 @@ static int copy_log(struct store *store) {
 
 static void reset_log(struct store *store, struct agenda *agenda) {
     struct database *writer = store->journal.database;
+    if (!may_copy_log(store)) return;
     set_disk_busy(store, true);
     /* A reader that has not moved since the last try is a backup or the like: no use waiting. */
     bool reader_stays = copy_log(store) < agenda->pages_at_failed_reset;
@@ -138,11 +195,12 @@ static void reset_log(struct store *store, struct agenda *agenda) {
     database_run(writer, "UPDATE node SET probe = randomblob(8)", NULL);
     end_or_report(store, writer);
     bool restarted = store->log_pages < pages;
-    store->log_pages_max = restarted ? LOG_PAGES : pages + LOG_PAGES / 4;
+    store->log_pages_max = restarted || pages < LOG_PAGES ? LOG_PAGES : pages + LOG_PAGES / 4;
     store->disk_busy = false;
     pthread_mutex_unlock(&store->writing);
 
     agenda->pages_at_failed_reset = restarted ? 0 : pages;
+    agenda->reset_ms = restarted ? INT64_MAX : threads_clock_ms(CLOCK_MONOTONIC) + RESET_WITHIN_MS;
     if (!restarted && pages > 4 * LOG_PAGES) {
         log_line(LOG_LEVEL_WARNING, "storage_log_held", 0, 0,
                  "a long read of the database keeps its log from being emptied; it is %d MiB",
@@ -150,12 +208,16 @@ static void reset_log(struct store *store, struct agenda *agenda) {
     }
 }
 
-/* Emptying the log gives its space back. It also rewrites whatever a failed sync left in doubt. */
+/* Emptying the log gives its space back. It also rewrites whatever a failed sync left in doubt, and
+ * leaves a database that was moved or deleted whole in its one file. */
 void keeper_probe(struct store *store) {
     struct database *writer = store->journal.database;
     struct dg_problem problem;
+    if (!may_copy_log(store)) return;
     pthread_mutex_lock(&store->writing);
     checkpoint(writer, SQLITE_CHECKPOINT_TRUNCATE, READER_WAIT_MS);
+    if (store->has_threads && !presence_check(&store->presence, &problem))
+        database_fail(writer, &problem);
     database_run(writer, "UPDATE node SET probe = randomblob(?)", SQL_VALUES(SQL_INT(PROBE_BYTES)));
     database_run(writer, "UPDATE node SET probe = NULL", NULL);
     if (database_ok(writer)) sync_file(writer, SQLITE_FCNTL_JOURNAL_POINTER);
@@ -171,12 +233,12 @@ void keeper_probe(struct store *store) {
     announce_health(store);
 }
 
-/* Returns when the next step is due, on the same clock as `unix_ms`. */
-static int64_t tidy_a_little(struct store *store, int64_t unix_ms) {
+/* Returns when the next step is due, on the same clock as `running_ms`. */
+static int64_t tidy_a_little(struct store *store, int64_t running_ms) {
     struct database *writer = store->journal.database;
     pthread_mutex_lock(&store->writing);
-    database_begin(writer);
-    int64_t due_ms = retention_step(writer, store->options.retention_days, unix_ms);
+    database_begin_writing(writer);
+    int64_t due_ms = retention_step(writer, store->options.retention_days, running_ms);
     end_or_report(store, writer);
     pthread_mutex_unlock(&store->writing);
     return due_ms;
@@ -187,18 +249,22 @@ void store_tidy(struct store *store, int64_t now_ms) {
 }
 
 static void tidy(struct store *store, struct agenda *agenda) {
-    int64_t unix_ms = threads_clock_ms(CLOCK_REALTIME);
-    int64_t due_ms = tidy_a_little(store, unix_ms);
-    agenda->tidy_ms = due_ms == INT64_MAX
-                          ? INT64_MAX
-                          : threads_clock_ms(CLOCK_MONOTONIC) + (due_ms - unix_ms) + TIDY_PAUSE_MS;
+    int64_t due_ms = tidy_a_little(store, journal_running_ms(&store->journal));
+    agenda->tidy_ms =
+        due_ms == INT64_MAX ? INT64_MAX : due_ms - store->journal.running_offset_ms + TIDY_PAUSE_MS;
 }
 
 static int64_t next_due_ms(struct store *store, struct agenda *agenda, int64_t now_ms) {
     if (store->failing) return agenda->probe_ms;
     if (store->log_pages >= store->log_pages_max) return now_ms;
+    int64_t due_ms = earliest(agenda->reset_ms, agenda->tidy_ms);
+    if (agenda->tidy_ms != INT64_MAX && now_ms < agenda->save_clock_ms) {
+        due_ms = earliest(due_ms, agenda->save_clock_ms);
+    } else if (agenda->tidy_ms != INT64_MAX) {
+        store->unsynced = store->uncounted = true;
+    }
     if (store->unsynced && agenda->sync_ms == INT64_MAX) agenda->sync_ms = now_ms + SYNC_EVERY_MS;
-    return agenda->sync_ms < agenda->tidy_ms ? agenda->sync_ms : agenda->tidy_ms;
+    return earliest(due_ms, agenda->sync_ms);
 }
 
 /* Returns false when it is time to stop. */
@@ -222,7 +288,7 @@ static bool await_work(struct store *store, struct agenda *agenda) {
 
 void *keeper_run(void *context) {
     struct store *store = context;
-    struct agenda agenda = {.sync_ms = INT64_MAX};
+    struct agenda agenda = {.sync_ms = INT64_MAX, .reset_ms = INT64_MAX};
     while (await_work(store, &agenda)) {
         int64_t now_ms = threads_clock_ms(CLOCK_MONOTONIC);
         if (store->failing) {
@@ -230,15 +296,18 @@ void *keeper_run(void *context) {
             agenda.probe_ms = threads_clock_ms(CLOCK_MONOTONIC) + PROBE_EVERY_MS;
             agenda.pages_at_failed_reset = 0;
         } else if (agenda.sync_ms <= now_ms) {
-            sync_log(store);
+            sync_log(store, &agenda);
             /* What was written during a slow sync has been waiting since it began. */
             agenda.sync_ms = store->unsynced ? now_ms + SYNC_EVERY_MS : INT64_MAX;
             if (atomic_exchange(&store->history_changed, false)) agenda.tidy_ms = now_ms;
         } else if (agenda.tidy_ms <= now_ms) {
             tidy(store, &agenda);
         }
-        if (!store->failing && store->log_pages >= store->log_pages_max) reset_log(store, &agenda);
+        bool reset_is_due = store->log_pages >= store->log_pages_max || agenda.reset_ms <= now_ms;
+        if (!store->failing && reset_is_due) reset_log(store, &agenda);
     }
-    if (store->unsynced) sync_log(store);
+    /* Even when idle, for the running clock's sake. */
+    store->uncounted = true;
+    if (may_copy_log(store)) sync_log(store, &agenda);
     return NULL;
 }

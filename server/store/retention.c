@@ -68,8 +68,8 @@ static struct task first_task(struct database *database, const char *sql,
 
 static struct task first_to_expire(struct database *database, bool load, int64_t kept_ms) {
     return first_task(database,
-                      "SELECT ended_ms + ?, first_event FROM matches"
-                      " WHERE load = ? AND ended_ms IS NOT NULL ORDER BY ended_ms LIMIT 1",
+                      "SELECT ended_ms - wall_lead_ms + ?, first_event FROM matches WHERE load = ?"
+                      " AND ended_ms IS NOT NULL ORDER BY ended_ms - wall_lead_ms LIMIT 1",
                       SQL_VALUES(SQL_INT(kept_ms), SQL_INT(load)));
 }
 

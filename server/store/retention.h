@@ -1,4 +1,8 @@
-/* Deletes expired matches, and the events between matches, a few rows at a time. */
+/* Deletes expired matches, and the events between matches, a few rows at a time.
+ *
+ * Every time here is on the running clock, which goes on steadily while a server runs and stands
+ * still between runs. By the wall clock, a correction could not be told from time that had passed,
+ * and would delete early. */
 #ifndef DG_SERVER_STORE_RETENTION_H
 #define DG_SERVER_STORE_RETENTION_H
 

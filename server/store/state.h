@@ -4,6 +4,7 @@
 #define DG_SERVER_STORE_STATE_H
 
 #include "server/store/journal.h"
+#include "server/store/presence.h"
 #include "server/store/threads.h"
 
 #include <stdatomic.h>
@@ -15,21 +16,25 @@ struct commit_list {
 struct store {
     /* Fixed once it is open. */
     struct store_options options;
-    int folder;
-    int32_t epoch;
+    int folder, synced_file;
+    int32_t epoch, previous_epoch;
     int64_t first_free_room_id;
-    bool has_threads;
     pthread_t writer, keeper;
+    bool has_threads;
 
     /* The loop's own. */
+    bool low_on_space;
     char prefix[3];
     struct commit_list submitted;
     int64_t slow_until_ms; /* A write was slow, so until then all are left to the writer. */
-    struct free_space *space;
+    int64_t next_look_ms;  /* At the disk, for store_health. */
+
+    struct presence presence; /* Only with threads. */
 
     /* Guards the writing connection. */
     pthread_mutex_t writing;
     struct journal journal;
+    int64_t next_presence_check_ms;
     bool disk_busy; /* The keeper is syncing, so a write might have to wait. */
 
     /* The keeper's own connection. */
@@ -43,6 +48,7 @@ struct store {
     /* Whoever gives the keeper work through these then calls it. */
     atomic_bool failing;
     atomic_bool unsynced;
+    atomic_bool uncounted; /* Commits that `node.syncs` does not yet stand for. */
     atomic_bool history_changed;
     atomic_int log_pages, log_pages_max;
 

@@ -2,15 +2,14 @@
  *
  * A commit only copies pages into the kernel's cache, which takes less time than waking a thread
  * and being woken by it. So the loop writes a small, plain batch itself, and hands the writer
- * thread any that might wait: during a sync, a log reset or a deletion, after a slow write, or when
- * history's tables are involved. */
+ * thread any that might wait: during a sync, a log reset or a deletion, after a slow write, when
+ * another program holds the write lock, or when history's tables are involved. */
 #include "server/store/store.h"
 
 #include "proto/text.h"
 #include "server/log.h"
 #include "server/memory.h"
-#include "server/store/state.h"
-#include "server/store/tables.h"
+#include "server/store/startup.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,12 +20,8 @@ enum {
     LOOP_COMMITS_MAX = 64,
     SLOW_WRITE_MS = 10,
     SLOW_DISK_FOR_MS = 2000,
-    SPACE_CHECK_EVERY_MS = 200,
-};
-
-struct free_space {
-    int64_t next_check_ms;
-    bool low;
+    LOOK_AT_DISK_EVERY_MS = 200,
+    PRESENCE_CHECK_EVERY_MS = 100,
 };
 
 static void join_lists(struct commit_list *list, struct commit_list more) {
@@ -40,13 +35,35 @@ static struct commit_list take_list(struct commit_list *list) {
     return taken;
 }
 
-/* The caller holds `writing`. */
-static void write_batch(struct store *store, struct commit_list batch) {
+static void check_presence(struct store *store) {
     struct dg_problem problem;
-    bool stored = !store->failing;
-    if (stored && !journal_write(&store->journal, batch.first, &problem)) {
+    if (store->has_threads && !presence_check(&store->presence, &problem))
         keeper_report_failure(store, &problem);
-        stored = false;
+}
+
+/* Looking two paths up would add a good part to each of a busy server's commits. */
+static void check_presence_cheaply(struct store *store) {
+    if (!store->has_threads) return;
+    int64_t now_ms = threads_clock_ms(CLOCK_MONOTONIC_COARSE);
+    if (now_ms < store->next_presence_check_ms && presence_glance(&store->presence)) return;
+    store->next_presence_check_ms = now_ms + PRESENCE_CHECK_EVERY_MS;
+    check_presence(store);
+}
+
+/* The caller holds `writing`. Returns false, with nothing done, if it would have to wait for
+ * another program's lock and may not. */
+static bool write_batch(struct store *store, struct commit_list batch, bool may_wait) {
+    check_presence_cheaply(store);
+    bool stored = !store->failing;
+    if (stored) {
+        struct dg_problem problem;
+        store->uncounted = true;
+        database_set_wait(store->journal.database, may_wait ? DATABASE_WAIT_MS : 0);
+        enum journal_outcome outcome = journal_write(&store->journal, batch.first, &problem);
+        database_set_wait(store->journal.database, DATABASE_WAIT_MS);
+        if (outcome == JOURNAL_LOCKED_OUT && !may_wait) return false;
+        stored = outcome == JOURNAL_STORED;
+        if (!stored) keeper_report_failure(store, &problem);
     }
     for (struct store_commit *commit = batch.first; commit; commit = commit->next) {
         commit->stored = stored;
@@ -56,6 +73,7 @@ static void write_batch(struct store *store, struct commit_list batch) {
     join_lists(&store->finished, batch);
     store->has_finished = true;
     pthread_mutex_unlock(&store->lock);
+    return true;
 }
 
 /* Returns false when it is time to stop. */
@@ -78,7 +96,7 @@ static void *run_writer(void *context) {
         struct commit_list batch = take_list(&store->handed);
         store->has_handed = false;
         pthread_mutex_unlock(&store->lock);
-        write_batch(store, batch);
+        write_batch(store, batch, true);
         pthread_mutex_unlock(&store->writing);
         store->options.wake(store->options.context);
     }
@@ -102,19 +120,18 @@ static bool write_on_loop(struct store *store, struct commit_list batch) {
     if (store->has_handed || began_ms < store->slow_until_ms || !is_plain(batch.first))
         return false;
     if (pthread_mutex_trylock(&store->writing) != 0) return false;
-    bool is_free = !store->disk_busy;
-    if (is_free) write_batch(store, batch);
+    bool written = !store->disk_busy && write_batch(store, batch, false);
     pthread_mutex_unlock(&store->writing);
     int64_t ended_ms = threads_clock_ms(CLOCK_MONOTONIC);
     if (ended_ms - began_ms > SLOW_WRITE_MS) store->slow_until_ms = ended_ms + SLOW_DISK_FOR_MS;
-    return is_free;
+    return written;
 }
 
 void store_flush(struct store *store) {
     struct commit_list batch = take_list(&store->submitted);
     if (!store->has_threads) {
         if (store->failing) keeper_probe(store);
-        if (batch.first) write_batch(store, batch);
+        if (batch.first) write_batch(store, batch, true);
     } else if (batch.first && !write_on_loop(store, batch)) {
         pthread_mutex_lock(&store->lock);
         join_lists(&store->handed, batch);
@@ -133,60 +150,39 @@ struct store_commit *store_collect(struct store *store) {
     return finished.first;
 }
 
-/* On demand, because other programs fill disks too, and an idle server must not poll. */
-static bool is_low_on_space(const struct store *store) {
-    struct free_space *space = store->space;
-    int64_t now_ms = threads_clock_ms(CLOCK_MONOTONIC_COARSE);
-    if (store->options.reserve_bytes <= 0 || now_ms < space->next_check_ms) return space->low;
-    space->next_check_ms = now_ms + SPACE_CHECK_EVERY_MS;
+static void check_space(struct store *store) {
     struct statvfs disk;
+    if (store->options.reserve_bytes <= 0 || fstatvfs(store->folder, &disk) != 0) return;
     /* Some file systems have no size. */
-    if (fstatvfs(store->folder, &disk) != 0 || disk.f_blocks == 0) return space->low;
+    if (disk.f_blocks == 0) return;
     uint64_t free_bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
     bool low = free_bytes < (uint64_t)store->options.reserve_bytes;
-    if (low != space->low) {
+    if (low != store->low_on_space) {
         log_line(low ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO, low ? "storage_low" : "storage_roomy", 0,
                  0,
                  "%s has %" PRIu64 " MiB free and the reserve is %" PRId64 " MiB; new rooms are %s",
                  store->options.folder, free_bytes >> 20, store->options.reserve_bytes >> 20,
                  low ? "refused" : "welcome again");
     }
-    return space->low = low;
+    store->low_on_space = low;
 }
 
-enum store_health store_health(const struct store *store) {
+/* On demand, because other programs change disks too, and an idle server must not poll. */
+enum store_health store_health(struct store *store) {
+    int64_t now_ms = threads_clock_ms(CLOCK_MONOTONIC_COARSE);
+    if (!store->failing && now_ms >= store->next_look_ms) {
+        store->next_look_ms = now_ms + LOOK_AT_DISK_EVERY_MS;
+        check_presence(store);
+        check_space(store);
+    }
     if (store->failing) return STORE_FAILING;
-    return is_low_on_space(store) ? STORE_LOW_ON_SPACE : STORE_HEALTHY;
+    return store->low_on_space ? STORE_LOW_ON_SPACE : STORE_HEALTHY;
 }
 
 /* ---- Start-up and shutdown ---- */
 
-static bool begin_epoch(struct store *store, struct dg_problem *problem) {
-    struct database *database = store->journal.database;
-    /* Debian's SQLite zeroes freed pages by default, which doubles the writes of a deletion. */
-    database_script(database, "PRAGMA secure_delete = FAST");
-    database_script(database,
-                    store->options.wake ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
-    database_run(database, "UPDATE node SET epoch = epoch + 1", NULL);
-    sqlite3_stmt *row = database_query(
-        database,
-        "SELECT epoch, prefix, max(last_closed_room, (SELECT ifnull(max(id), 0) FROM rooms))"
-        " FROM node",
-        NULL);
-    if (database_row(database, row)) {
-        store->epoch = sqlite3_column_int(row, 0);
-        DATABASE_COPY_TEXT(row, 1, store->prefix);
-        store->first_free_room_id = sqlite3_column_int64(row, 2) + 1;
-    }
-    return (database_end(database, problem) && journal_load(&store->journal, problem)) ||
-           dg_problem_in_source(problem, store->options.folder);
-}
-
 static bool start(struct store *store, struct dg_problem *problem) {
-    store->folder = tables_lock_folder(store->options.folder, problem);
-    if (store->folder < 0) return false;
-    store->journal.database = tables_open_writer(store->options.folder, problem);
-    if (!store->journal.database || !begin_epoch(store, problem)) return false;
+    if (!startup_open(store, problem)) return false;
     if (!store->options.wake) return true;
     if (!keeper_prepare(store, problem)) return false;
     store->has_threads = true;
@@ -199,7 +195,7 @@ struct store *store_open(const struct store_options *options, struct dg_problem 
     struct store *store = must_allocate(sizeof *store);
     store->options = *options;
     store->options.folder = must_have(strdup(options->folder));
-    store->space = must_allocate(sizeof *store->space);
+    store->folder = store->synced_file = store->presence.database_file = -1;
     pthread_mutex_init(&store->writing, NULL);
     pthread_mutex_init(&store->lock, NULL);
     pthread_cond_init(&store->writer_called, NULL);
@@ -228,12 +224,13 @@ void store_close(struct store *store) {
     journal_unload(&store->journal);
     database_close(store->upkeep);
     database_close(store->journal.database);
+    presence_end(&store->presence);
+    if (store->synced_file >= 0) close(store->synced_file);
     if (store->folder >= 0) close(store->folder);
     pthread_cond_destroy(&store->keeper_called);
     pthread_cond_destroy(&store->writer_called);
     pthread_mutex_destroy(&store->lock);
     pthread_mutex_destroy(&store->writing);
-    free(store->space);
     free((void *)store->options.folder);
     free(store);
 }
@@ -243,7 +240,7 @@ int32_t store_epoch(const struct store *store) {
 }
 
 int32_t store_previous_epoch(const struct store *store) {
-    return store->epoch - 1;
+    return store->previous_epoch;
 }
 
 int64_t store_first_free_room_id(const struct store *store) {

@@ -51,12 +51,14 @@ struct store_options {
     void *context;
 };
 
-/* Makes the folder and the database if need be, locks them, and durably begins a new epoch. */
+/* Makes the folder and the database if need be, locks them, and durably begins a new epoch. A store
+ * with threads also logs and records it if the database is behind what was known to be synced. */
 struct store *store_open(const struct store_options *options, struct dg_problem *problem);
 /* Finishes what was submitted, and syncs. */
 void store_close(struct store *store);
 
-/* An epoch names one run of the server. Compare epochs only for equality. */
+/* An epoch names one run of the server. It is random and positive; compare epochs only for
+ * equality. */
 int32_t store_epoch(const struct store *store);
 /* The run that last wrote to this store before it was opened, or 0. */
 int32_t store_previous_epoch(const struct store *store);
@@ -68,13 +70,17 @@ bool store_set_node_prefix(struct store *store, const char *prefix, struct dg_pr
 
 /* Start-up only. For each live room, `room` and then `event` for its latest events in order: all
  * after `record_seq`, the last one, and others up to `events_max` in all that are within
- * `events_ms` of the last. A callback that returns false has filled in the problem. */
+ * `events_ms` of the last. A callback that returns false has filled in the problem, and
+ * that room alone is set aside: it is logged, its data is kept, and its match ends as closed. */
 struct store_recovery {
     void *context;
     int32_t events_max, events_ms;
     bool (*room)(void *context, int64_t room_id, const uint8_t *record, size_t length,
                  struct dg_problem *problem);
     bool (*event)(void *context, const struct store_event *event, struct dg_problem *problem);
+    /* If not NULL, called last for each room, with whether all has been well. Returns whether the
+     * room is live, and has otherwise undone the other callbacks' work. */
+    bool (*end)(void *context, bool whole, struct dg_problem *problem);
 };
 bool store_recover(struct store *store, const struct store_recovery *recovery,
                    struct dg_problem *problem);
@@ -92,10 +98,12 @@ enum store_health {
     STORE_LOW_ON_SPACE, /* Below the reserve: commits work, but no room should be made. */
     STORE_FAILING,      /* The store probes by itself, and wakes the loop when it clears. */
 };
-/* For the loop's thread. Already STORE_FAILING when a failed commit is collected. */
-enum store_health store_health(const struct store *store);
+/* For the loop's thread. Already STORE_FAILING when a failed commit is collected. It looks
+ * at the disk, at most five times a second, so it also notices what befalls an idle store. */
+enum store_health store_health(struct store *store);
 
-/* Deletes all that is due for deletion by `now_ms`. A store with threads does so by itself. */
+/* For a store without threads: deletes all that is due by `now_ms`, on the clock of its commits'
+ * `unix_ms`. A store with threads deletes by itself, and by a clock of its own. */
 void store_tidy(struct store *store, int64_t now_ms);
 
 #endif

@@ -1,5 +1,6 @@
 #include "server/store/tables.h"
 
+#include "server/memory.h"
 #include "server/paths.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@
 
 enum { APPLICATION_ID = 0x44696e67 }; /* "Ding" */
 
-static const char TABLES[] =
+static const char FORMAT_1[] =
     /* One row. `probe` is scratch space, for testing the disk. */
     "CREATE TABLE node (epoch INTEGER NOT NULL, prefix TEXT NOT NULL,"
     "  last_closed_room INTEGER NOT NULL, probe BLOB);"
@@ -62,6 +63,40 @@ static const char TABLES[] =
     "CREATE TABLE litter (due_ms INTEGER, event INTEGER,"
     "  PRIMARY KEY (due_ms, event)) WITHOUT ROWID;";
 
+static const char FORMAT_2[] =
+    /* `epoch` is drawn at random, so the backend's cursor has a count of its own; in format 1 each
+     * epoch had a billion finishes. `syncs` is compared with the note that synced.h describes.
+     * `running_ms` is the clock that retention.h describes. */
+    "ALTER TABLE node ADD last_finish INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE node ADD syncs INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE node ADD running_ms INTEGER;"
+    "UPDATE node SET last_finish = (epoch + 1) * 1000000000;"
+
+    /* How far the wall clock was ahead of the running clock when the match ended. */
+    "ALTER TABLE matches ADD wall_lead_ms INTEGER NOT NULL DEFAULT 0;"
+    "DROP INDEX matches_by_age;"
+    "CREATE INDEX matches_by_age ON matches (load, ended_ms - wall_lead_ms)"
+    "  WHERE ended_ms IS NOT NULL;"
+
+    /* A running match's figures up to `counted_event`. That is 0 for one that began in format 1,
+     * until a start has counted it. */
+    "CREATE TABLE tallies (match INTEGER PRIMARY KEY, counted_event INTEGER NOT NULL,"
+    "  team_score INTEGER NOT NULL, turns INTEGER NOT NULL);"
+    "INSERT INTO tallies SELECT first_event, 0, 0, 0 FROM matches WHERE finish IS NULL;"
+    "CREATE TABLE tally_lines (match INTEGER, left_early INTEGER, player INTEGER,"
+    "  name TEXT NOT NULL, data TEXT NOT NULL, score INTEGER NOT NULL, turns INTEGER NOT NULL,"
+    "  successes INTEGER NOT NULL, longest_ft REAL NOT NULL, longest_turn INTEGER NOT NULL,"
+    "  PRIMARY KEY (match, left_early, player)) WITHOUT ROWID;"
+
+    /* What starts have found, until the operator deletes it. For a room that was set aside, the
+     * columns from `room` on are its row of `rooms`. */
+    "CREATE TABLE damage (unix_ms INTEGER NOT NULL, text TEXT NOT NULL, room INTEGER,"
+    "  last_event INTEGER, record_seq INTEGER, record BLOB);";
+
+/* Each makes its format from the one before. A released step never changes: add another. */
+static const char *const FORMAT_STEPS[] = {FORMAT_1, FORMAT_2};
+_Static_assert(sizeof FORMAT_STEPS / sizeof *FORMAT_STEPS == TABLES_VERSION, "a step a format");
+
 static bool refuse(const char *path, const char *action, struct dg_problem *problem) {
     dg_problem_set(problem, "cannot %s: %s", action, strerror(errno));
     return dg_problem_in_source(problem, path);
@@ -81,7 +116,8 @@ static bool make_folders(const char *folder, struct dg_problem *problem) {
 }
 
 int tables_lock_folder(const char *folder, struct dg_problem *problem) {
-    if (!make_folders(folder, problem)) return -1;
+    if (!make_folders(folder, problem) || !paths_check_access(folder, R_OK | W_OK, problem))
+        return -1;
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0) {
         refuse(folder, "open the data folder", problem);
@@ -109,6 +145,7 @@ static bool make_private(const char *path, struct dg_problem *problem) {
     for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
         char name[PATH_MAX + 8];
         snprintf(name, sizeof name, "%s%s", path, suffixes[i]);
+        if (!paths_check_access(name, R_OK | W_OK, problem)) return false;
         struct stat status;
         if (stat(name, &status) != 0 || !(status.st_mode & (S_IRWXG | S_IRWXO))) continue;
         if (chmod(name, status.st_mode & S_IRWXU) != 0) {
@@ -133,26 +170,47 @@ static void check_format(struct database *database) {
     }
 }
 
-static void create_tables(struct database *database) {
-    char *script = sqlite3_mprintf("PRAGMA page_size = %d; PRAGMA journal_mode = WAL; BEGIN; %s"
-                                   "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
-                                   TABLES_PAGE_BYTES, TABLES, APPLICATION_ID, TABLES_VERSION);
+bool tables_have_version(struct database *database, int version) {
+    return database_number(database, "PRAGMA user_version", NULL) >= version;
+}
+
+/* A server keeps its database in WAL mode, and a backup comes out of it. In SQLite's file format,
+ * byte 18 is 2 for WAL mode and 1 otherwise. */
+bool tables_is_backup(int file) {
+    enum { WRITE_VERSION_OFFSET = 18 };
+    uint8_t version;
+    return pread(file, &version, 1, WRITE_VERSION_OFFSET) == 1 && version == 1;
+}
+
+static void set_pragma(struct database *database, const char *name, int value) {
+    char *script = must_have(sqlite3_mprintf("PRAGMA %s = %d", name, value));
     database_script(database, script);
     sqlite3_free(script);
 }
 
-static struct database *open_checked(const char *path, bool writable, struct dg_problem *problem) {
-    struct database *database = database_open(path, writable, problem);
-    if (database) {
-        if (writable &&
-            database_number(database, "SELECT count(*) FROM sqlite_schema", NULL) == 0) {
-            create_tables(database);
-        }
+/* All steps share one transaction, so a crash or a full disk leaves the format as it was. */
+static void prepare_for_writing(struct database *database) {
+    bool is_new = database_number(database, "SELECT count(*) FROM sqlite_schema", NULL) == 0;
+    if (is_new) {
+        set_pragma(database, "page_size", TABLES_PAGE_BYTES);
+    } else {
         check_format(database);
-        /* A backup comes out of WAL mode. */
-        if (writable) database_script(database, "PRAGMA journal_mode = WAL");
-        if (database_end(database, problem)) return database;
     }
+    /* A backup comes out of WAL mode. */
+    database_script(database, "PRAGMA journal_mode = WAL");
+    if (!is_new && tables_have_version(database, TABLES_VERSION)) return;
+    database_begin_writing(database);
+    for (int step = 0; step < TABLES_VERSION; step++) {
+        if (is_new || !tables_have_version(database, step + 1))
+            database_script(database, FORMAT_STEPS[step]);
+    }
+    set_pragma(database, "application_id", APPLICATION_ID);
+    set_pragma(database, "user_version", TABLES_VERSION);
+}
+
+static struct database *finish_opening(struct database *database, const char *path,
+                                       struct dg_problem *problem) {
+    if (database && database_end(database, problem)) return database;
     database_close(database);
     dg_problem_in_source(problem, path);
     return NULL;
@@ -160,12 +218,32 @@ static struct database *open_checked(const char *path, bool writable, struct dg_
 
 struct database *tables_open_writer(const char *folder, struct dg_problem *problem) {
     char path[PATH_MAX];
-    if (!paths_join(folder, DATABASE_FILE, path, problem)) return NULL;
-    return make_private(path, problem) ? open_checked(path, true, problem) : NULL;
+    if (!paths_join(folder, DATABASE_FILE, path, problem) || !make_private(path, problem))
+        return NULL;
+    struct database *database = database_open(path, true, problem);
+    if (database) prepare_for_writing(database);
+    return finish_opening(database, path, problem);
 }
 
 struct database *tables_open_reader(const char *folder, struct dg_problem *problem) {
-    char path[PATH_MAX];
-    if (!paths_join(folder, DATABASE_FILE, path, problem)) return NULL;
-    return open_checked(path, false, problem);
+    char path[PATH_MAX], log[PATH_MAX], memory[PATH_MAX];
+    if (!paths_join(folder, DATABASE_FILE, path, problem) ||
+        !paths_join(folder, DATABASE_LOG_FILE, log, problem) ||
+        !paths_join(folder, DATABASE_FILE "-shm", memory, problem)) {
+        return NULL;
+    }
+    /* SQLite would delete the log beside an empty file. */
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size == 0) {
+        dg_problem_set(problem, "%s: the file is empty, so whatever it held is lost", path);
+        return NULL;
+    }
+    /* A running server always has both companions, so without one this is a copy at rest. */
+    bool has_log = access(log, F_OK) == 0;
+    bool is_read_only = access(folder, W_OK) != 0 || access(path, W_OK) != 0;
+    struct database *database = is_read_only && !(has_log && access(memory, F_OK) == 0)
+                                    ? database_open_copy(path, has_log, problem)
+                                    : database_open(path, false, problem);
+    if (database) check_format(database);
+    return finish_opening(database, path, problem);
 }

@@ -86,6 +86,7 @@ static void step_all(struct store *store, struct scripted_room *rooms, int count
     for (int time = 0; time < times; time++) {
         for (int i = 0; i < count; i++) {
             step(&rooms[i]);
+            rooms[i].commit.unix_ms = rooms[i].now_ms;
             store_submit(store, &rooms[i].commit);
         }
         store_flush(store);
@@ -141,8 +142,8 @@ static double slowest_ms(struct history *history, enum history_kind kind,
         struct history_query query = {.kind = kind, .limit = HISTORY_ROWS_MAX};
         memcpy(query.match, ids[i], sizeof query.match);
         if (i % 2) memcpy(query.park, setups[i % PARKS].place.name, sizeof query.park);
-        /* The first epoch's cursors begin at a billion. */
-        query.cursor = 1000000000 + i * (FINISHED_ROOMS * MATCHES_A_ROOM / QUERIES_A_KIND);
+        /* The first run's cursors begin here. */
+        query.cursor = 1001000000 + i * (FINISHED_ROOMS * MATCHES_A_ROOM / QUERIES_A_KIND);
         size_t length = 0;
         double began_ms = clock_ms(CLOCK_MONOTONIC);
         history_ask(history, &query, on_answer, &length);

@@ -1,9 +1,11 @@
 """What the storage and history tests share."""
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 
 from harness import AT_ONCE, BIN, dinger
+from http_harness import fetch
 
 LONG_MATCH = {**AT_ONCE, "outs": 100, "turns_max": 1000}
 
@@ -11,6 +13,23 @@ LONG_MATCH = {**AT_ONCE, "outs": 100, "turns_max": 1000}
 def sql(data, statement, *values):
     with closing(sqlite3.connect(data / "dinger.db")) as database, database:
         return database.execute(statement, values).fetchall()
+
+
+def readiness(server):
+    return fetch(server.web, "/readyz").status
+
+
+def back_up(server, path):
+    backup = dinger("backup", path, "--data", server.data)
+    assert backup.returncode == 0, backup.stderr
+    return path
+
+
+def restore(server, backup):
+    """As the manual says, with the server stopped."""
+    for file in server.data.glob("dinger.db*"):
+        file.unlink()
+    shutil.copy(backup, server.data / "dinger.db")
 
 
 def stored_events(data, match, bin=BIN):
@@ -75,7 +94,7 @@ class Player:
         self.client.send("resume", token=self.joined["token"], epoch=self.epoch,
                          seq=self.events[-1]["seq"])
         resumed = self.client.expect("resumed")
-        assert resumed["epoch"] > self.epoch
+        assert resumed["epoch"] != self.epoch
         self.epoch = resumed["epoch"]
         self.client.wait(lambda: self.events[-1]["seq"] >= resumed["latest_seq"], "what it missed")
         self.client.inbox.clear()

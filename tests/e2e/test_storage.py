@@ -4,7 +4,6 @@ import json
 import os
 import random
 import resource
-import shutil
 import signal
 import subprocess
 import time
@@ -14,7 +13,7 @@ import pytest
 
 from harness import AT_ONCE, BIN, PATIENCE_S, Server, dinger, wait_for
 from http_harness import fetch, metrics
-from storage_helpers import Player, sql, stored_events, verified
+from storage_helpers import Player, back_up, readiness, restore, sql, stored_events, verified
 
 KILLS = int(os.environ.get("KILLS", 3))
 GAMES = ("derby", "passing")
@@ -53,10 +52,6 @@ def stored_bot_results(server):
     """Their row ids. Gather them as a run goes, since load tests' matches are soon deleted."""
     return set(sql(server.data, """SELECT id FROM events WHERE substr(bytes, 1, 1) = x'82'
                                    AND room IN (SELECT room FROM matches WHERE load)"""))
-
-
-def readiness(server):
-    return fetch(server.web, "/readyz").status
 
 
 def test_kill_9_under_load_loses_and_doubles_nothing(start_server, background):
@@ -131,12 +126,10 @@ def test_a_client_that_is_ahead_after_a_power_cut_gets_a_snapshot(server, tmp_pa
     player = Player(server)
     player.play(2)
     kept = player.events[-1]
-    assert dinger("backup", tmp_path / "synced.db", "--data", server.data).returncode == 0
+    synced = back_up(server, tmp_path / "synced.db")
     player.play(2)
     server.kill()
-    for file in server.data.glob("dinger.db*"):
-        file.unlink()
-    shutil.copy(tmp_path / "synced.db", server.data / "dinger.db")
+    restore(server, synced)
     server.start()
 
     # The room goes on past the lost events, so their numbers now mean something else.
@@ -276,10 +269,10 @@ def test_a_second_server_and_a_newer_schema_are_refused(server):
     player.play(2)
 
     server.stop()
-    sql(server.data, "PRAGMA user_version = 2")
+    sql(server.data, "PRAGMA user_version = 99")
     before = (server.data / "dinger.db").read_bytes()
     for refused in (start_another(server.data), dinger("verify", "--data", server.data)):
-        assert refused.returncode == 1 and "schema version 2 is newer" in refused.stderr
+        assert refused.returncode == 1 and "schema version 99 is newer" in refused.stderr
     assert (server.data / "dinger.db").read_bytes() == before
 
 

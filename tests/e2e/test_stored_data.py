@@ -46,7 +46,7 @@ def checked_turns(data):
     return totals["turns"] + totals["skipped"]
 
 
-@pytest.mark.parametrize("name", ["0.1.0"])
+@pytest.mark.parametrize("name", ["0.1.0", "format-2"])
 def test_stored_data_opens_resumes_and_verifies(name, start_server, tmp_path):
     data = tmp_path / "server0/data"
     data.mkdir(parents=True)

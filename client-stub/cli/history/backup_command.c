@@ -31,7 +31,8 @@ int backup_command(int argc, char **argv) {
     };
     const char *about =
         "Copies the database as it is at one moment; the server may be running. To\n"
-        "restore it, put it in an empty data folder as " DATABASE_FILE ".";
+        "restore it, stop the server, move " DATABASE_FILE "* away, and put the copy\n"
+        "there as " DATABASE_FILE ", with the folder's owner.";
     options_parse(&(struct command_spec){"backup FILE [options]", about, options}, argc, argv);
 
     struct database *database = recording_open_store(folder);

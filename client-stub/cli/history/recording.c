@@ -17,13 +17,17 @@
 
 enum { FILE_FORMAT = 1, FILE_BYTES_MAX = 256 << 20 };
 
+void recording_find_folder(const char *folder, char found[PATH_MAX]) {
+    struct dg_problem problem;
+    if (!paths_find_folder(folder, found, &problem)) terminal_exit(EXIT_USAGE, "%s", problem.text);
+}
+
 struct database *recording_open_store(const char *folder) {
     char found[PATH_MAX], path[PATH_MAX];
     struct dg_problem problem;
-    if (!paths_find_folder(folder, found, &problem) ||
-        !paths_join(found, DATABASE_FILE, path, &problem)) {
+    recording_find_folder(folder, found);
+    if (!paths_join(found, DATABASE_FILE, path, &problem))
         terminal_exit(EXIT_USAGE, "%s", problem.text);
-    }
     if (access(path, R_OK) != 0) {
         terminal_exit(EXIT_USAGE, "%s: %s; %s", path, strerror(errno),
                       errno == EACCES ? "only the server's user may read it"
@@ -60,9 +64,12 @@ static void load_stored(const char *name, const char *folder, struct recording *
     struct archive_match match, other;
     bool found = archive_next_match(database, rows, &match);
     bool ambiguous = found && archive_next_match(database, rows, &other);
-    if (found) archive_events(database, &match, &recording->chain);
+    if (found) {
+        recording->last_event = archive_last_event(database, &match);
+        if (!walk_begin(&recording->walk, database, match.first_event, recording->last_event))
+            archive_lacks_events(database, &match);
+    }
     recording_end_reading(database);
-    database_close(database);
     if (!found) {
         terminal_exit(EXIT_USAGE, "no stored match is called %s; `dinger matches` lists them",
                       name);
@@ -117,17 +124,17 @@ static void load_file(const char *name, struct recording *recording) {
     for (const char *line = lines_next(&lines); line; line = lines_next(&lines)) {
         bytes += strlen(line);
         if (bytes > FILE_BYTES_MAX) refuse_line(&lines, "the file is larger than 256 MiB");
-        add_line(&lines, line, &recording->chain);
+        add_line(&lines, line, &recording->lines);
     }
     if (!is_input) fclose(lines.file);
-    if (recording->chain.count == 0) {
+    if (recording->lines.count == 0) {
         terminal_exit(EXIT_USAGE, "%s: holds no match: no line is a `started` event", lines.path);
     }
 }
 
 void recording_load(const char *name, const char *folder, struct recording *recording) {
     bool is_file = strcmp(name, "-") == 0 || strpbrk(name, "./") || access(name, F_OK) == 0;
-    *recording = (struct recording){.dialect = is_file ? DG_DIALECT_JSON : DG_DIALECT_BINARY};
+    *recording = (struct recording){0};
     if (is_file) {
         load_file(name, recording);
     } else {
@@ -135,31 +142,41 @@ void recording_load(const char *name, const char *folder, struct recording *reco
     }
 }
 
-/* The store's chain has the newest first. */
-static const struct store_event *event_at(const struct recording *recording, size_t index) {
-    const struct chain *chain = &recording->chain;
-    bool reversed = recording->dialect == DG_DIALECT_BINARY;
-    return &chain->links[reversed ? chain->count - 1 - index : index].event;
+static void decode(const struct store_event *stored, enum dg_dialect dialect,
+                   struct dg_event *event) {
+    struct dg_problem problem;
+    if (dg_event_read(event, dialect, stored->bytes, stored->length, &problem)) return;
+    terminal_exit(EXIT_FAILURE, "event %" PRId64 " is damaged: %s", stored->seq, problem.text);
 }
 
-void recording_event(const struct recording *recording, size_t index, struct dg_event *event) {
-    const struct store_event *stored = event_at(recording, index);
-    struct dg_problem problem;
-    if (dg_event_read(event, recording->dialect, stored->bytes, stored->length, &problem)) return;
-    terminal_exit(EXIT_FAILURE, "event %" PRId64 " is damaged: %s", stored->seq, problem.text);
+static bool next_stored(struct recording *recording, struct dg_event *event) {
+    if (recording->read_event == recording->last_event) return false;
+    struct chain_link link;
+    database_begin(recording->walk.database);
+    bool found = walk_next(&recording->walk, &link);
+    if (found) decode(&link.event, DG_DIALECT_BINARY, event);
+    recording_end_reading(recording->walk.database);
+    if (!found) terminal_exit(EXIT_FAILURE, "the match was deleted while it was being read");
+    recording->read_event = link.id;
+    return true;
+}
+
+bool recording_next(struct recording *recording, struct dg_event *event) {
+    if (recording->walk.database) return next_stored(recording, event);
+    if (recording->lines_read == recording->lines.count) return false;
+    decode(&recording->lines.links[recording->lines_read++].event, DG_DIALECT_JSON, event);
+    return true;
 }
 
 void recording_put_header(FILE *out) {
     fprintf(out, "{\"type\":\"replay\",\"format\":%d}\n", FILE_FORMAT);
 }
 
-void recording_put_event(const struct recording *recording, size_t index, FILE *out) {
-    static struct dg_event event;
-    recording_event(recording, index, &event);
-    if (event.type == DG_EVENT_UNKNOWN) {
-        fprintf(out, "{\"type\":\"unknown\",\"seq\":%" PRId64 ",\"at_ms\":%" PRId64 "}", event.seq,
-                event.at_ms);
+void recording_put_event(const struct dg_event *event, FILE *out) {
+    if (event->type == DG_EVENT_UNKNOWN) {
+        fprintf(out, "{\"type\":\"unknown\",\"seq\":%" PRId64 ",\"at_ms\":%" PRId64 "}", event->seq,
+                event->at_ms);
     } else {
-        answers_put_event(&event, out);
+        answers_put_event(event, out);
     }
 }

@@ -4,31 +4,35 @@
 #define DG_CLI_HISTORY_RECORDING_H
 
 #include "proto/messages.h"
-#include "server/store/chain.h"
+#include "server/store/walk.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 #define RECORDING_DATA_OPTION(target)                                                              \
     { "--data", "DIR", "the server's data folder; its default if left out", .text = (target) }
 
-/* Begins with a `started`. */
+/* Begins with a `started`. A stored match is read as it is wanted, so its length costs nothing. */
 struct recording {
-    struct chain chain;
-    enum dg_dialect dialect;
+    struct walk walk; /* Of a stored match; for a file, its `database` is NULL. */
+    int64_t last_event, read_event;
+    struct chain lines; /* Of a file. */
+    size_t lines_read;
 };
 
 /* `folder` is NULL for the default. */
+void recording_find_folder(const char *folder, char found[PATH_MAX]);
 struct database *recording_open_store(const char *folder);
 /* Ends the transaction, or else the command. */
 void recording_end_reading(struct database *database);
 
 /* `name` is a file, `-`, a match's id or its first few characters, or `last`. */
 void recording_load(const char *name, const char *folder, struct recording *recording);
-/* `index` counts from the first event. */
-void recording_event(const struct recording *recording, size_t index, struct dg_event *event);
+/* False after the last. No read of the store stays open between calls. */
+bool recording_next(struct recording *recording, struct dg_event *event);
 
 /* A file is this line, then each event and a newline. */
 void recording_put_header(FILE *out);
-void recording_put_event(const struct recording *recording, size_t index, FILE *out);
+void recording_put_event(const struct dg_event *event, FILE *out);
 
 #endif

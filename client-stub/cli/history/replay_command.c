@@ -66,16 +66,14 @@ static void check(struct show *show, const struct dg_event *event) {
     show->told_of_version = true;
 }
 
-static void play(struct show *show, const struct recording *recording) {
+static void play(struct show *show, struct recording *recording) {
     static struct dg_event event;
     if (show->json) recording_put_header(stdout);
-    for (size_t i = 0; i < recording->chain.count; i++) {
-        int64_t before_ms = event.at_ms;
-        recording_event(recording, i, &event);
-        if (i > 0) pass_time(show, before_ms, event.at_ms);
+    for (int64_t before_ms = -1; recording_next(recording, &event); before_ms = event.at_ms) {
+        if (before_ms >= 0) pass_time(show, before_ms, event.at_ms);
         check(show, &event);
         if (show->json) {
-            recording_put_event(recording, i, stdout);
+            recording_put_event(&event, stdout);
             putchar('\n');
         } else {
             printer_event(&show->printer, &event, event.at_ms);
@@ -90,13 +88,14 @@ static void play(struct show *show, const struct recording *recording) {
     }
 }
 
-static int export_to(const char *path, const struct recording *recording) {
+static int export_to(const char *path, struct recording *recording) {
+    static struct dg_event event;
     bool is_output = strcmp(path, "-") == 0;
     FILE *out = is_output ? stdout : fopen(path, "w");
     if (!out) return terminal_fail(EXIT_FAILURE, "%s: %s", path, strerror(errno));
     recording_put_header(out);
-    for (size_t i = 0; i < recording->chain.count; i++) {
-        recording_put_event(recording, i, out);
+    while (recording_next(recording, &event)) {
+        recording_put_event(&event, out);
         fputc('\n', out);
     }
     if (is_output) return EXIT_SUCCESS;

@@ -9,6 +9,8 @@
 #include "client-stub/cli/terminal.h"
 #include "server/memory.h"
 #include "server/store/archive.h"
+#include "server/store/synced.h"
+#include "server/store/tables.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -77,11 +79,11 @@ static void check_order(struct audit *audit, struct database *database) {
     }
 }
 
-static bool check_chain(struct audit *audit, const struct archive_match *match,
-                        const struct chain *chain, struct dg_problem *problem) {
+static bool check_events(struct audit *audit, const struct archive_match *match, struct walk *walk,
+                         struct dg_problem *problem) {
     static struct dg_event event;
-    for (size_t i = chain->count; i-- > 0;) {
-        const struct store_event *stored = &chain->links[i].event;
+    for (struct chain_link link; walk_next(walk, &link);) {
+        const struct store_event *stored = &link.event;
         struct dg_problem cause;
         if (!dg_event_read(&event, DG_DIALECT_BINARY, stored->bytes, stored->length, &cause)) {
             return dg_problem_set(problem, "match %s, event %" PRId64 ": it is damaged: %s",
@@ -98,36 +100,57 @@ static bool check_chain(struct audit *audit, const struct archive_match *match,
                match->id, match->team_score, match->turns, folded->team_score, folded->turns);
 }
 
+static void check_match(struct audit *audit, struct database *database,
+                        const struct archive_match *match) {
+    struct room_end *end;
+    HASH_FIND(hh, audit->ends, &match->room, sizeof match->room, end);
+    int64_t last_event = match->finish == 0 && end ? end->event : match->last_event;
+    memset(&audit->referee, 0, sizeof audit->referee);
+    struct walk walk;
+    struct dg_problem problem;
+    bool whole = walk_begin(&walk, database, match->first_event, last_event) ||
+                 dg_problem_set(&problem, "match %s: some of its events are missing", match->id);
+    if (!whole || !check_events(audit, match, &walk, &problem)) report(audit, &problem);
+    walk_end(&walk);
+}
+
 /* Returns false if no match follows the one whose first event is `*after`. */
 static bool check_next_match(struct audit *audit, struct database *database, int64_t *after) {
     struct archive_match match;
-    struct chain chain = {0};
     database_begin(database);
     sqlite3_stmt *row = database_query(
         database, ARCHIVE_SELECT "WHERE first_event > ? AND first_event <= ? ORDER BY first_event",
         SQL_VALUES(SQL_INT(*after), SQL_INT(audit->last_event)));
     bool found = archive_next_match(database, row, &match);
-    bool whole = false;
-    if (found) {
-        struct room_end *end;
-        HASH_FIND(hh, audit->ends, &match.room, sizeof match.room, end);
-        if (match.finish == 0 && end) match.last_event = end->event;
-        whole = chain_load(database, match.first_event, match.last_event, &chain);
-    }
+    if (found) check_match(audit, database, &match);
     recording_end_reading(database);
-    if (!found) return false;
-
-    struct dg_problem problem;
-    if (!whole) dg_problem_set(&problem, "match %s: some of its events are missing", match.id);
-    memset(&audit->referee, 0, sizeof audit->referee);
-    if (!whole || !check_chain(audit, &match, &chain, &problem)) report(audit, &problem);
-    chain_clear(&chain);
-    *after = match.first_event;
-    return true;
+    if (found) *after = match.first_event;
+    return found;
 }
 
-static void check_store(struct audit *audit, const char *folder) {
+/* What a server's start has found, and what the next would find. */
+static void check_damage(struct audit *audit, struct database *database,
+                         const struct synced *synced) {
+    struct dg_problem problem;
+    if (!synced_is_reached(synced, database, &problem)) report(audit, &problem);
+    if (!tables_have_version(database, 2)) return;
+    sqlite3_stmt *row = database_query(database, "SELECT text FROM damage", NULL);
+    while (database_row(database, row)) {
+        DATABASE_COPY_TEXT(row, 0, problem.text);
+        report(audit, &problem);
+    }
+}
+
+static void check_store(struct audit *audit, const char *given_folder) {
+    char folder[PATH_MAX];
+    recording_find_folder(given_folder, folder);
+    /* The note is read first, since a running server moves it on only after the database. */
+    struct synced synced = {0};
+    struct dg_problem problem;
+    bool has_note = synced_read(folder, &synced, &problem);
     struct database *database = recording_open_store(folder);
+    if (!has_note) report(audit, &problem);
+    check_damage(audit, database, &synced);
     audit->last_event = database_number(database, "SELECT max(id) FROM events", NULL);
     check_order(audit, database);
     for (int64_t after = 0; check_next_match(audit, database, &after);) continue;
@@ -138,10 +161,7 @@ static void check_recording(struct audit *audit, const char *name, const char *f
     static struct recording recording;
     static struct dg_event event;
     recording_load(name, folder, &recording);
-    for (size_t i = 0; i < recording.chain.count; i++) {
-        recording_event(&recording, i, &event);
-        check_event(audit, &event);
-    }
+    while (recording_next(&recording, &event)) check_event(audit, &event);
 }
 
 int verify_command(int argc, char **argv) {
