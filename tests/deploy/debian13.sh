@@ -41,5 +41,7 @@ for target; do
             mount --rbind /dev "$0/dev"
             mount --rbind /sys "$0/sys"
             mount -t proc proc "$0/proc"
-            chroot "$0" make -C /dinger "$1"' "$root" "$target" </dev/null
+            cd "$0"
+            pivot_root . mnt # Under chroot(2), tests could make no user namespace.
+            make -C /dinger "$1"' "$root" "$target" </dev/null
 done
