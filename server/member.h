@@ -43,9 +43,10 @@ struct member {
     struct venue *venue;
     struct member_wait *wait; /* Set while other nodes owe it an answer. */
     int32_t player_id;        /* 0 for a spectator. */
-    uint32_t asides_sent;
+    uint64_t last_aside;      /* The serial of the last that it was sent. */
     int64_t seq_sent;
-    bool unconfirmed; /* Its last event went unacknowledged. */
+    int64_t seq_reliable; /* It is sure to get every event up to this one. */
+    bool unconfirmed;     /* Its last event went unacknowledged. */
     bool reads_binary;
     struct member *prev, *next;
 };

@@ -27,7 +27,9 @@ struct server_limits {
     int32_t empty_room_ms;        /* How long a room made by a backend waits for a first player. */
     struct rate messages, emotes; /* For each connection. */
     int32_t address_connections_max;
-    struct rate address_handshakes, address_rooms, address_events, address_guesses;
+    struct rate room_bytes; /* What a room may store beyond its turns. */
+    struct rate address_handshakes, address_messages, address_rooms, address_events, address_bytes,
+        address_guesses;
     struct dg_room_rules rules_max; /* The most that a host may choose. */
 };
 
@@ -76,12 +78,14 @@ void server_set_time(struct server *server, int64_t now_ms);
 void server_set_wall_clock(struct server *server, int64_t now_ms, int64_t unix_ms);
 /* While the loop cannot keep up, newcomers are refused so that those who are here are served. */
 void server_set_overloaded(struct server *server, bool overloaded);
+bool server_is_overloaded(const struct server *server);
 
 /* New matches use it. The old one may then be destroyed. */
 void server_set_catalog(struct server *server, const struct catalog *catalog);
 
-/* Refuses new rooms and matches. Drained is when `matches_running` reaches 0. */
-void server_drain(struct server *server);
+/* Refuses new rooms and matches, and tells every member how long the server will stay at most.
+ * Drained is when `matches_running` reaches 0. */
+void server_drain(struct server *server, int64_t within_ms);
 bool server_is_draining(const struct server *server);
 /* Dismisses everyone with `shutting_down` and admits nobody; rooms stay stored. Keep advancing for
  * a moment, until net_stats shows no links. */

@@ -21,7 +21,9 @@ static void get_readiness(const struct call *call) {
         call_refuse(call->reply, DG_DRAINING, NULL);
     else if (health == STORE_LOW_ON_SPACE)
         api_fail(call->reply, 503, "low_on_space",
-                 "The disk is nearly full; new rooms are refused.");
+                 "The disk is nearly full; new rooms and matches are refused.");
+    else if (server_is_overloaded(call->api->server))
+        api_fail(call->reply, 503, "overloaded", "The core is used up; newcomers are refused.");
     else
         get_health(call);
 }

@@ -21,12 +21,16 @@ struct cluster *cluster_open(const struct bus_options *options, struct store *st
     return NULL;
 }
 
+void cluster_set_address(struct cluster *cluster, const char *address) {
+    DG_TEXT_COPY(cluster->card.address.address, address);
+}
+
 void cluster_join(struct cluster *cluster, struct server *server, const char *address) {
     cluster->server = server;
     cluster->now_ms = server->now_ms;
     cluster->link.context = cluster;
     server->cluster = &cluster->link;
-    DG_TEXT_COPY(cluster->card.address.address, address);
+    cluster_set_address(cluster, address);
     memcpy(cluster->card.address.key, server->keys.public_key, sizeof cluster->card.address.key);
     for (struct node *node = cluster->nodes; node; node = node->next)
         node->heard_ms = cluster->now_ms;

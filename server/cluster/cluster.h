@@ -15,6 +15,7 @@ struct cluster *cluster_open(const struct bus_options *options, struct store *st
                              struct dg_problem *problem);
 /* Begins to serve. `address` is the HOST:PORT to which clients are redirected. */
 void cluster_join(struct cluster *cluster, struct server *server, const char *address);
+void cluster_set_address(struct cluster *cluster, const char *address);
 /* Call it before each server_advance. Returns when it next has work. */
 int64_t cluster_advance(struct cluster *cluster, int64_t now_ms);
 /* Says goodbye, finishes every question and drops the mirrors. Call it before server_destroy. */

@@ -19,6 +19,7 @@ struct follow_answer {
     int64_t now_ms;
     /* If so, the events that follow are the latest that the snapshot includes. */
     bool has_snapshot;
+    bool has_closed; /* The events that follow are the room's last. */
     struct dg_room_plan plan;
     struct dg_setup setup;
     struct dg_match match;

@@ -24,7 +24,7 @@ struct mirror {
     char subject[BUS_SUBJECT_BYTES];
     struct venue *venue; /* NULL until the first answer. */
     struct visitor *visitors;
-    bool asking, ask_again;
+    bool asking, ask_again, has_closed;
     int64_t renew_ms;
     struct mirror *prev, *next; /* In order of `renew_ms`. */
     UT_hash_handle hh;
@@ -195,6 +195,7 @@ static void serve(struct mirror *mirror, struct visitor *visitor, enum dg_error 
     member->wait = NULL;
     /* A spectator who was in the room knows that its node exists, even if this one does not. */
     if (!owner && visitor->position.known) code = DG_ROOM_UNAVAILABLE;
+    if (code == DG_OK && mirror->has_closed && !visitor->position.known) code = DG_NO_SUCH_ROOM;
     if (code == DG_OK && hub_is_full(server, DG_ROLE_SPECTATOR)) code = DG_SERVER_FULL;
     if (is_for_seat && session && owner) {
         errand_redirect(session, owner);
@@ -213,8 +214,9 @@ static void serve_visitors(struct mirror *mirror, enum dg_error code, bool is_fo
     struct server *server = mirror->cluster->server;
     for (struct visitor *visitor; (visitor = mirror->visitors); free(visitor)) {
         DL_DELETE(mirror->visitors, visitor);
-        if (code == DG_NO_SUCH_ROOM && !is_for_seat)
-            guard_charge(server, visitor->guard, ALLOW_GUESS);
+        if (code != DG_NO_SUCH_ROOM || is_for_seat) {
+            guard_refund_guess(server, visitor->guard, mirror->code);
+        }
         guard_release(server, visitor->guard);
         if (visitor->wait.member) serve(mirror, visitor, code, is_for_seat);
     }
@@ -234,6 +236,7 @@ static enum dg_error read_answer(struct mirror *mirror, const struct cluster_ans
     *is_for_seat = answer.verdict == FOLLOW_PLAYER_CODE;
     if (answer.verdict != FOLLOW_WATCH_CODE) return DG_NO_SUCH_ROOM;
     take_answer(mirror, &answer, &in);
+    mirror->has_closed = answer.has_closed;
     return DG_OK;
 }
 
@@ -246,7 +249,7 @@ static void answered(void *context, const struct cluster_answer *answers, int32_
     if (count) code = read_answer(mirror, answers, &is_for_seat);
     serve_visitors(mirror, code, is_for_seat);
     mirror->asking = false;
-    if (!mirror->venue || code == DG_NO_SUCH_ROOM) {
+    if (!mirror->venue || code == DG_NO_SUCH_ROOM || mirror->has_closed) {
         destroy(cluster, mirror, DG_ROOM_CLOSED);
     } else if (mirror->ask_again && !cluster->server->stopping) {
         follow(mirror);

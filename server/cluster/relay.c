@@ -24,6 +24,7 @@ static const struct dg_field answer_fields[] = {
     {DG_INT(struct follow_answer, epoch, "epoch", 0, INT32_MAX)},
     {DG_INT(struct follow_answer, now_ms, "now_ms", 0, DG_INT_MAX)},
     {DG_GROUP("snapshot", snapshot_schema), DG_IF(struct follow_answer, has_snapshot)},
+    {DG_BOOL(struct follow_answer, has_closed, "closed"), .flags = DG_DEFAULTED},
 };
 const struct dg_schema follow_answer_schema = {DG_SCHEMA("followed", answer_fields)};
 
@@ -61,6 +62,7 @@ static void write_following(struct venue *venue, const struct dg_position *posit
     struct follow_answer answer;
     answer.verdict = FOLLOW_WATCH_CODE;
     answer.epoch = venue->epoch;
+    answer.has_closed = venue->closed_until_ms != 0;
     answer.now_ms = venue->server->now_ms;
     answer.has_snapshot = !audience_can_continue(venue, position);
     if (answer.has_snapshot) {

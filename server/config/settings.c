@@ -19,7 +19,7 @@ enum { MILLION = 1000000, DAY_MS = 24 * 60 * 60 * 1000 };
 /* clang-format on */
 #define RATE(name, text)                                                                           \
     NUMBER(limits.name.per_second, #name "_per_second", 1, MILLION, text " in a second."),         \
-        NUMBER(limits.name.burst, #name "_burst", 1, MILLION, text " at once.")
+        NUMBER(limits.name.burst, #name "_burst", 1, 1000 * MILLION, text " at once.")
 
 static const struct dg_field fields[] = {
     VALUE(listen, "listen", value_endpoint,
@@ -42,7 +42,7 @@ static const struct dg_field fields[] = {
     NUMBER(retention_days, "retention_days", 0, 36500,
            "Delete finished matches after this many days; 0 keeps them."),
     NUMBER(reserve_mb, "reserve_mb", 0, MILLION,
-           "Refuse new rooms when the disk has fewer free megabytes."),
+           "Refuse new rooms, seats and matches when the disk has fewer free megabytes."),
     VALUE(parks, "park", value_files,
           "Offer this park or passing field, or every .json file in this folder."),
     VALUE(rules, "rules", value_files, "Change a game's rules with this file."),
@@ -81,11 +81,14 @@ static const struct dg_field fields[] = {
            "How long a room made by a backend waits for its first player."),
     RATE(messages, "Messages from one connection"),
     RATE(emotes, "Emotes from one connection"),
+    RATE(room_bytes, "Bytes that one room may store, beyond its turns,"),
     NUMBER(limits.address_connections_max, "address_connections_max", 1, MILLION,
-           "Game connections from one address, and as many event streams."),
+           "Game connections from one address, and as many seats and event streams."),
     RATE(address_handshakes, "Handshakes from one address"),
+    RATE(address_messages, "Messages from the busy connections of one address"),
     RATE(address_rooms, "New rooms from one address"),
     RATE(address_events, "Stored events caused by one address"),
+    RATE(address_bytes, "Stored bytes caused by one address"),
     RATE(address_guesses, "Wrong codes from one address"),
     NUMBER(limits.rules_max.outs, "host_outs_max", 1, MILLION, "The most outs a host may choose."),
     NUMBER(limits.rules_max.turns_max, "host_turns_max", 1, MILLION,

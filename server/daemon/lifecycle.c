@@ -1,6 +1,7 @@
 /* Reloading, draining and stopping. */
 #include "server/daemon/lifecycle.h"
 
+#include "server/daemon/greeting.h"
 #include "server/daemon/process.h"
 #include "server/deadlines.h"
 #include "server/log.h"
@@ -21,7 +22,6 @@ static void stop(struct daemon *daemon, const char *why) {
     log_line(LOG_LEVEL_INFO, "stopping", 0, 0, "stopping, because %s; %d rooms stay stored", why,
              server_stats(daemon->api.server)->rooms);
     process_notify("STOPPING=1");
-    server_drain(daemon->api.server);
     server_stop(daemon->api.server);
     uv_timer_start(&daemon->stage_deadline, on_goodbye_over, GOODBYE_MS, 0);
     pump_wake(&daemon->pump);
@@ -40,12 +40,24 @@ static void drain(void *context) {
     int32_t drain_s = daemon->config->drain_s;
     log_line(LOG_LEVEL_INFO, "draining", 0, 0, "draining: waiting up to %d s for %d matches to end",
              drain_s, server_stats(daemon->api.server)->matches_running);
-    server_drain(daemon->api.server);
+    server_drain(daemon->api.server, 1000 * (int64_t)drain_s);
     uv_timer_start(&daemon->stage_deadline, on_drain_over, 1000 * (uint64_t)drain_s, 0);
+}
+
+/* The machine's address can change while the server runs, or come only after it has started. */
+static void renew_addresses(struct daemon *daemon, int64_t now_ms) {
+    enum { RENEW_EVERY_MS = 2000 };
+    if (now_ms < daemon->addresses_due_ms) return;
+    daemon->addresses_due_ms = now_ms + RENEW_EVERY_MS;
+    greeting_web_url(daemon->config, daemon->web_url);
+    if (!daemon->cluster) return;
+    greeting_game_address(daemon->config, daemon->game_address);
+    cluster_set_address(daemon->cluster, daemon->game_address);
 }
 
 static int64_t turning(void *context, int64_t now_ms) {
     struct daemon *daemon = context;
+    renew_addresses(daemon, now_ms);
     history_collect(daemon->api.history);
     return daemon->cluster ? cluster_advance(daemon->cluster, now_ms) : NEVER;
 }

@@ -25,6 +25,7 @@ struct daemon {
     struct server_options options;
     struct dg_key_pair key;
     char web_url[DG_URL_BYTES], game_address[DG_ADDRESS_BYTES];
+    int64_t addresses_due_ms;
     bool owns_folder;
 
     enum { DAEMON_SERVING, DAEMON_DRAINING, DAEMON_STOPPING } stage;

@@ -10,19 +10,27 @@ int64_t pump_now_ms(const struct pump *pump) {
     return pump->unix_offset_ms + (int64_t)uv_now(pump->timer.loop);
 }
 
-static void watch_strain(struct pump *pump, int64_t now_ms) {
-    if (now_ms - pump->strain.at_ms < STRAIN_WINDOW_MS) return;
+static void judge_strain(struct pump *pump, uint64_t from_ns, uint64_t to_ns) {
     const struct server_stats *stats = server_stats(pump->server);
-    struct strain_reading reading = {now_ms, pump->busy_ns, stats->handshake_ns,
-                                     stats->connections};
-    server_set_overloaded(pump->server, strain_is_too_high(&pump->strain, &reading));
-    pump->strain = reading;
+    strain_add(&pump->strain, from_ns, to_ns, stats->handshake_ns - pump->handshake_ns);
+    pump->handshake_ns = stats->handshake_ns;
+    server_set_overloaded(pump->server,
+                          strain_is_too_high(&pump->strain, to_ns, stats->connections));
 }
 
+/* Waking late counts as part of the turn, so that a process which was paused shows it. The first
+ * millisecond is only the timer's rounding. */
 static void note_waking(struct pump *pump) {
-    server_set_wall_clock(pump->server, pump_now_ms(pump), threads_clock_ms(CLOCK_REALTIME));
-    watch_strain(pump, pump_now_ms(pump));
-    if (!pump->woke_ns) pump->woke_ns = uv_hrtime();
+    if (pump->woke_ns) return;
+    uv_update_time(pump->timer.loop);
+    int64_t now_ms = pump_now_ms(pump);
+    uint64_t now_ns = pump->woke_ns = uv_hrtime();
+    if (now_ms - 1 > pump->due_ms) {
+        pump->woke_ns -= (uint64_t)(now_ms - 1 - pump->due_ms) * 1000000;
+        if (pump->woke_ns < pump->slept_ns) pump->woke_ns = pump->slept_ns;
+    }
+    judge_strain(pump, pump->woke_ns, now_ns);
+    server_set_wall_clock(pump->server, now_ms, threads_clock_ms(CLOCK_REALTIME));
 }
 
 void pump_receive(void *context, struct datagram *datagrams, size_t count) {
@@ -42,12 +50,8 @@ void pump_catch_up(void *context) {
     server_set_time(pump->server, pump_now_ms(pump));
 }
 
-/* Lateness counts as lag, so that a process which was paused shows it. The first millisecond is
- * only the timer's rounding. */
 static void on_timer(uv_timer_t *timer) {
     struct pump *pump = timer->data;
-    int64_t late_ms = pump_now_ms(pump) - pump->timer_due_ms - 1;
-    if (late_ms > 0) pump->woke_ns = uv_hrtime() - (uint64_t)late_ms * 1000000;
     pump->timer_due_ms = NEVER;
 }
 
@@ -77,6 +81,7 @@ static void let_work_gather(struct pump *pump, int64_t now_ms, uint64_t turn_ns)
     if (net->links < CONNECTIONS_MIN || turn_ns >= pace_ns) return;
     nanosleep(&(struct timespec){.tv_nsec = (long)(pace_ns - turn_ns)}, NULL);
     uv_update_time(pump->timer.loop);
+    pump->slept_ns += pace_ns - turn_ns;
 }
 
 static void on_prepare(uv_prepare_t *prepare) {
@@ -99,10 +104,12 @@ static void on_prepare(uv_prepare_t *prepare) {
         pump->timer_due_ms = due_ms;
     }
     pump->turned(pump->context, due_ms > now_ms);
-    uint64_t turn_ns = uv_hrtime() - pump->woke_ns;
+    uint64_t now_ns = uv_hrtime(), turn_ns = now_ns - pump->woke_ns;
     histogram_add(&pump->lag, turn_ns / 1000);
-    pump->busy_ns += turn_ns < STRAIN_TURN_NS_MAX ? turn_ns : STRAIN_TURN_NS_MAX;
+    judge_strain(pump, pump->woke_ns, now_ns);
     pump->woke_ns = 0;
+    pump->slept_ns = now_ns;
+    pump->due_ms = due_ms;
     if (due_ms > now_ms) let_work_gather(pump, now_ms, turn_ns);
 }
 
@@ -112,7 +119,7 @@ void pump_init(struct pump *pump, uv_loop_t *loop) {
     uv_update_time(loop);
     pump->unix_offset_ms =
         (int64_t)unix_time.tv_sec * 1000 + unix_time.tv_nsec / 1000000 - (int64_t)uv_now(loop);
-    pump->timer_due_ms = NEVER;
+    pump->timer_due_ms = pump->due_ms = NEVER;
     uv_prepare_init(loop, &pump->prepare);
     uv_timer_init(loop, &pump->timer);
     uv_idle_init(loop, &pump->idle);

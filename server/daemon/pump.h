@@ -21,13 +21,13 @@ struct pump {
     uv_timer_t timer;
     uv_idle_t idle;
     uv_async_t wake;
-    int64_t unix_offset_ms, timer_due_ms;
-    uint64_t woke_ns, busy_ns;
+    int64_t unix_offset_ms, timer_due_ms, due_ms;
+    uint64_t woke_ns, slept_ns, handshake_ns;
     int32_t acknowledgements_due; /* After the last turn. */
     bool is_busy; /* Datagrams came fast in the last window, which began with these two. */
     int64_t rate_since_ms;
     uint64_t rate_datagrams;
-    struct strain_reading strain; /* At the start of the current window. */
+    struct strain strain;
 };
 
 /* Its handles close with the loop's. */

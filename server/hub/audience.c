@@ -18,6 +18,9 @@ enum {
     /* Reaching this many takes a tenth of a second. Their acknowledgements would hold up the rest,
      * so they are all sent the result first, and the mark afterwards. */
     VAST_AUDIENCE = 16384,
+    /* A crowd that cannot be sent them all gets only the newest emotes. */
+    EMOTES_KEPT = 8,
+    NOTICES_KEPT = 64,
 };
 
 int32_t member_epoch(const struct member *member) {
@@ -42,7 +45,7 @@ void member_leave(struct member *member) {
     journal_hold(&venue->journal, server->now_ms + server->options.limits.seat_hold_ms);
 }
 
-void audience_dismiss(struct member *member, enum dg_error reason) {
+static void dismiss(struct member *member, enum dg_error reason) {
     member_leave(member);
     member->kind->dismiss(member, reason);
 }
@@ -51,7 +54,7 @@ void audience_dismiss(struct member *member, enum dg_error reason) {
  */
 static bool deliver(struct member *member, const struct post *post) {
     if (member->kind->deliver(member, post)) return true;
-    audience_dismiss(member, DG_TOO_SLOW);
+    dismiss(member, DG_TOO_SLOW);
     return false;
 }
 
@@ -102,7 +105,7 @@ static bool send_joined(struct member *member, const char *token) {
     DG_TEXT_COPY(joined->room_data, venue->plan.data);
     joined->audience = venue->audience;
     take_snapshot(venue, &joined->snapshot);
-    member->seq_sent = venue->room->match.seq;
+    member->seq_sent = member->seq_reliable = venue->room->match.seq;
     member->unconfirmed = false;
     return deliver_reply(member, &reply, member->seq_sent);
 }
@@ -116,22 +119,36 @@ static bool send_events(struct member *member, bool may_be_loose) {
         venue->server->stats.deliveries++;
         member->unconfirmed = may_be_loose && post->loose && member->kind->deliver_loose &&
                               member->kind->deliver_loose(member, post);
-        if (!member->unconfirmed && !deliver(member, post)) return false;
+        if (member->unconfirmed) continue;
+        member->seq_reliable += member->seq_reliable == post->seq - 1;
+        if (!deliver(member, post)) return false;
     }
     return true;
 }
 
-static void send_what_is_owed(struct member *member) {
+static bool send_what_is_owed(struct member *member) {
     const struct venue *venue = member->venue;
-    if (!send_events(member, !member->player_id || venue->audience < VAST_AUDIENCE)) return;
-    if (venue->aside_count - member->asides_sent > ASIDES_KEPT) {
-        member->asides_sent = venue->aside_count - ASIDES_KEPT;
-    }
-    while (member->asides_sent != venue->aside_count) {
-        const struct post *post = venue->asides[member->asides_sent++ % ASIDES_KEPT];
+    if (!send_events(member, !member->player_id || venue->audience < VAST_AUDIENCE)) return false;
+    for (const struct aside *aside = venue->asides; aside; aside = aside->next) {
+        const struct post *post = aside->post;
+        if (post->serial <= member->last_aside) continue;
+        member->last_aside = post->serial;
         if (post->bytes[0] == DG_REPLY_MARK && !member->unconfirmed) continue;
-        if (!deliver(member, post)) return;
+        if (!deliver(member, post)) return false;
     }
+    return true;
+}
+
+/* A member who is put out cannot ask for a result that went unacknowledged and was lost. */
+void audience_dismiss(struct member *member, enum dg_error reason) {
+    const struct journal *journal = &member->venue->journal;
+    if ((reason == DG_ROOM_CLOSED || reason == DG_KICKED) && journal->count) {
+        int64_t seq = latest(member->seq_reliable + 1, journal_at(journal, 0)->seq);
+        for (const struct post *post; (post = journal_find(journal, seq)); seq++) {
+            if (!deliver(member, post)) return;
+        }
+    }
+    dismiss(member, reason);
 }
 
 bool audience_can_continue(const struct venue *venue, const struct dg_position *position) {
@@ -164,12 +181,20 @@ static void fill_resumed(const struct venue *venue, struct dg_reply *reply) {
                                             venue->server->now_ms + venue->clock_offset_ms};
 }
 
+static bool send_resumed(struct member *member, const struct dg_position *position) {
+    struct dg_reply reply;
+    fill_resumed(member->venue, &reply);
+    member->venue->server->stats.resumes++;
+    member->seq_sent = member->seq_reliable = position->seq;
+    return deliver_reply(member, &reply, -1) && send_events(member, false);
+}
+
 void audience_admit(struct venue *venue, struct member *member, int32_t player_id,
                     const char *token, const struct dg_position *position) {
     struct server *server = venue->server;
     member->venue = venue;
     member->player_id = player_id;
-    member->asides_sent = venue->aside_count;
+    member->last_aside = server->post_count;
     if (player_id) {
         DL_APPEND(venue->players, member);
         server->stats.players++;
@@ -178,15 +203,17 @@ void audience_admit(struct venue *venue, struct member *member, int32_t player_i
         venue->audience++;
         server->stats.spectators++;
     }
-    if (!can_catch_up(member, position)) {
-        send_joined(member, token);
+    if (!(can_catch_up(member, position) ? send_resumed(member, position)
+                                         : send_joined(member, token))) {
         return;
     }
-    struct dg_reply reply;
-    fill_resumed(venue, &reply);
-    server->stats.resumes++;
-    member->seq_sent = position->seq;
-    if (deliver_reply(member, &reply, -1)) send_events(member, false);
+    if (venue->closed_until_ms) {
+        audience_dismiss(member, DG_ROOM_CLOSED);
+    } else if (server->draining && !venue->mirror) {
+        struct post *notice = post_of_drain_notice(server);
+        deliver(member, notice);
+        free(notice);
+    }
 }
 
 static void fill_mark(const struct venue *venue, struct dg_reply *reply) {
@@ -197,7 +224,7 @@ static void fill_mark(const struct venue *venue, struct dg_reply *reply) {
 void audience_repeat(struct member *member, int64_t seq, const char *token) {
     const struct venue *venue = member->venue;
     struct dg_position position = {true, venue->epoch, seq};
-    member->seq_sent = seq;
+    member->seq_sent = member->seq_reliable = seq;
     if (can_catch_up(member, &position) ? send_events(member, false) : send_joined(member, token)) {
         struct dg_reply reply;
         fill_mark(venue, &reply);
@@ -205,11 +232,10 @@ void audience_repeat(struct member *member, int64_t seq, const char *token) {
     }
 }
 
-static void free_asides(struct venue *venue) {
-    for (int i = 0; i < ASIDES_KEPT; i++) {
-        free(venue->asides[i]);
-        venue->asides[i] = NULL;
-    }
+static void free_aside(struct venue *venue, struct aside *aside) {
+    DL_DELETE(venue->asides, aside);
+    free(aside->post);
+    free(aside);
 }
 
 /* The list turns as it is served, so members may come and go between slices. */
@@ -220,16 +246,23 @@ static int32_t serve_spectators(struct venue *venue, int32_t most) {
         DL_DELETE(venue->spectators, member);
         DL_APPEND(venue->spectators, member);
         venue->fan_out_left--;
-        send_what_is_owed(member);
+        if (send_what_is_owed(member) && venue->closed_until_ms) {
+            audience_dismiss(member, DG_ROOM_CLOSED);
+        }
     }
     bool finished = venue->fan_out_left == 0 || !venue->spectators;
-    if (finished) free_asides(venue);
+    while (finished && venue->asides) free_aside(venue, venue->asides);
     venue_list(venue, VENUES_FANNING, false);
     venue_list(venue, VENUES_FANNING, !finished);
     return served;
 }
 
-static void begin_fan_out(struct venue *venue, const struct post *post) {
+static void serve_all_spectators(struct venue *venue) {
+    venue->fan_out_left = venue->audience;
+    serve_spectators(venue, venue->audience);
+}
+
+void audience_fan_out_from(struct venue *venue, const struct post *post) {
     struct member *member, *after;
     DL_FOREACH_SAFE(venue->players, member, after) send_what_is_owed(member);
     venue_relay(venue, post);
@@ -265,14 +298,29 @@ void audience_publish(struct venue *venue, const struct dg_event *event, struct 
     venue->mark_due_ms = mark_due_ms(venue, event);
     post->loose = venue->mark_due_ms != NEVER;
     venue_remember(venue, event, post);
-    begin_fan_out(venue, post);
+    audience_fan_out_from(venue, post);
+}
+
+/* Only an emote displaces an emote, and a mark a mark. A notice is never dropped. */
+static void make_way_for(struct venue *venue, uint8_t type) {
+    struct aside *oldest = NULL;
+    int32_t count = 0;
+    for (struct aside *aside = venue->asides; aside; aside = aside->next) {
+        if (aside->post->bytes[0] == type && !count++) oldest = aside;
+    }
+    if (type == DG_REPLY_MARK ? count > 0 : type == DG_REPLY_EMOTE && count == EMOTES_KEPT) {
+        free_aside(venue, oldest);
+    } else if (count == NOTICES_KEPT) {
+        serve_all_spectators(venue);
+    }
 }
 
 void audience_tell(struct venue *venue, struct post *post) {
-    struct post **slot = &venue->asides[venue->aside_count++ % ASIDES_KEPT];
-    free(*slot);
-    *slot = post;
-    begin_fan_out(venue, post);
+    make_way_for(venue, post->bytes[0]);
+    struct aside *aside = must_allocate(sizeof *aside);
+    aside->post = post;
+    DL_APPEND(venue->asides, aside);
+    audience_fan_out_from(venue, post);
 }
 
 void audience_confirm(struct venue *venue) {
@@ -300,7 +348,6 @@ void audience_restart(struct venue *venue) {
 }
 
 void audience_close(struct venue *venue, enum dg_error reason) {
-    venue->fan_out_left = venue->audience;
-    serve_spectators(venue, venue->audience);
+    serve_all_spectators(venue);
     while (venue->spectators) audience_dismiss(venue->spectators, reason);
 }

@@ -14,6 +14,9 @@ void audience_admit(struct venue *venue, struct member *member, int32_t player_i
 void audience_repeat(struct member *member, int64_t seq, const char *token);
 void audience_dismiss(struct member *member, enum dg_error reason);
 
+/* Serves players and mirrors now, and spectators soon. `post` is what is new, or NULL if the room
+ * has closed; each spectator is then dismissed once it has been sent every event. */
+void audience_fan_out_from(struct venue *venue, const struct post *post);
 /* Sends an event that has been applied. Takes the post. */
 void audience_publish(struct venue *venue, const struct dg_event *event, struct post *post);
 /* Sends what is no event, such as an emote. Takes the post. */

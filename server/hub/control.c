@@ -43,7 +43,8 @@ static struct venue *find(struct server *server, const char *name) {
     enum dg_role role;
     struct venue *venue = venue_find_by_id(server, name);
     if (!venue && code_normalize(name, code)) venue = venue_find_by_code(server, code, &role);
-    return venue && !venue->mirror && venue->record_seq >= 0 ? venue : NULL;
+    return venue && !venue->mirror && !venue->closed_until_ms && venue->record_seq >= 0 ? venue
+                                                                                        : NULL;
 }
 
 bool control_find_room(struct server *server, const char *name, struct control_room *room) {

@@ -15,25 +15,20 @@ enum {
     REPEATED_EVENTS_A_MESSAGE = 4,
 };
 
-static void charge_extra(struct session *session, int32_t messages) {
-    const struct server *server = session->server;
-    bucket_charge(&session->messages, server->options.limits.messages, messages, server->now_ms);
-}
-
 static enum dg_error repeat_events(struct session *session, int64_t seq) {
     const struct venue *venue = session->member.venue;
     if (!venue) return DG_NOT_JOINED;
     int64_t missed = venue->room->match.seq - seq;
     bool are_kept = missed >= 0 && missed <= venue->journal.count;
-    charge_extra(session,
-                 are_kept ? (int32_t)missed / REPEATED_EVENTS_A_MESSAGE : SNAPSHOT_EXTRA_COST);
+    session_charge(session,
+                   are_kept ? (int32_t)missed / REPEATED_EVENTS_A_MESSAGE : SNAPSHOT_EXTRA_COST);
     audience_repeat(&session->member, seq, session->token);
     return DG_OK;
 }
 
 static enum dg_error list_rooms(struct session *session) {
     struct server *server = session->server;
-    charge_extra(session, LIST_EXTRA_COST);
+    session_charge(session, LIST_EXTRA_COST);
     if (server->cluster) return server->cluster->list(server->cluster->context, session);
     struct dg_reply reply;
     reply.type = DG_REPLY_ROOMS;
@@ -59,9 +54,7 @@ static enum dg_error emote(struct session *session, const char *data) {
 static enum dg_error queue_order(struct session *session, const struct dg_request *request) {
     struct seat *seat = session->seat;
     /* Leaving is never refused: it frees more than it stores. */
-    if (request->type != DG_REQUEST_LEAVE &&
-        (seat->orders_queued >= ORDERS_QUEUED_MAX ||
-         !guard_take(session->server, session->guard, ALLOW_EVENT))) {
+    if (request->type != DG_REQUEST_LEAVE && seat->orders_queued >= ORDERS_QUEUED_MAX) {
         return DG_RATE_LIMITED;
     }
     order_add(seat->venue, ORDER_REQUEST, seat)->request = *request;

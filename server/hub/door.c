@@ -34,12 +34,15 @@ static bool is_remote(const struct server *server, const char *code_or_token) {
     return server->cluster && strncasecmp(code_or_token, server->prefix, CODE_PREFIX_LENGTH) != 0;
 }
 
-static enum dg_error check_newcomer(struct visit *visit) {
-    const struct guard *guard = visit->session->guard;
-    if (guard && guard->holders > visit->server->options.limits.address_connections_max) {
-        return refuse(visit, DG_RATE_LIMITED, "Too many connections from this address.");
+/* Seats are counted too, or one connection could hold any number by resuming each in turn. */
+static enum dg_error check_newcomer(struct visit *visit, enum dg_role role) {
+    struct guard *guard = visit->session->guard;
+    int32_t most = visit->server->options.limits.address_connections_max;
+    if (!guard || (guard->connections <= most && (role != DG_ROLE_PLAYER || guard->seats < most))) {
+        return DG_OK;
     }
-    return DG_OK;
+    guard_log_refusal(visit->server, guard, "address_connections_max");
+    return refuse(visit, DG_RATE_LIMITED, "Too many connections or seats from this address.");
 }
 
 /* ---- Tickets ---- */
@@ -141,13 +144,10 @@ static bool repeat_request(struct visit *visit) {
 static enum dg_error check_applicant(struct visit *visit, const struct venue *venue) {
     struct server *server = visit->server;
     enum dg_error code = check_ticket(visit, venue, DG_ROLE_PLAYER);
-    if (code == DG_OK) code = check_newcomer(visit);
+    if (code == DG_OK) code = check_newcomer(visit, DG_ROLE_PLAYER);
     if (code != DG_OK) return code;
     if (!*visit->applicant->name) return refuse(visit, DG_BAD_MESSAGE, "name: is missing");
-    if (server->overloaded || hub_is_full(server, DG_ROLE_PLAYER)) {
-        return DG_SERVER_FULL;
-    }
-    return guard_take(server, visit->session->guard, ALLOW_EVENT) ? DG_OK : DG_RATE_LIMITED;
+    return server->overloaded || hub_is_full(server, DG_ROLE_PLAYER) ? DG_SERVER_FULL : DG_OK;
 }
 
 static enum dg_error apply_for_seat(struct visit *visit, struct venue *venue) {
@@ -159,12 +159,15 @@ static enum dg_error apply_for_seat(struct visit *visit, struct venue *venue) {
 }
 
 static enum dg_error open_room(struct visit *visit, const struct dg_room_plan *plan) {
-    if (!guard_take(visit->server, visit->session->guard, ALLOW_ROOM)) {
+    struct guard *guard = visit->session->guard;
+    if (!guard_has(visit->server, guard, ALLOW_ROOM, 1, RESERVE_NONE)) {
         return refuse(visit, DG_RATE_LIMITED, "Too many new rooms from this address.");
     }
     enum dg_error code;
     struct venue *venue = venue_open(visit->server, plan, &code, &visit->problem);
-    return venue ? apply_for_seat(visit, venue) : code;
+    if (!venue) return code;
+    guard_charge(visit->server, guard, ALLOW_ROOM, 1, RESERVE_NONE);
+    return apply_for_seat(visit, venue);
 }
 
 /* ---- The four ways in ---- */
@@ -200,37 +203,42 @@ static enum dg_error quick_join(struct visit *visit) {
 /* An address that has used up its wrong guesses gets no answer about any code: an answer for the
  * right ones would make the limit pointless. Other addresses are not affected. */
 static enum dg_error find_room(struct server *server, struct guard *guard, const char *code,
-                               struct venue **venue, enum dg_role *role) {
-    if (!guard_has(server, guard, ALLOW_GUESS)) return DG_RATE_LIMITED;
-    *venue = *code ? venue_find_by_code(server, code, role) : NULL;
-    const struct cluster_link *cluster = server->cluster;
-    if (*venue && (*venue)->mirror && !cluster->is_heard(cluster->context, code)) {
-        return DG_ROOM_UNAVAILABLE;
+                               bool is_back, bool is_suspect, struct venue **venue,
+                               enum dg_role *role) {
+    /* Those who keep trying, and those who return to rooms that may be long gone, use only half of
+     * the guesses, so that their neighbours behind one NAT still get an answer. */
+    if (!guard_may_guess(server, guard, code,
+                         is_back || is_suspect ? RESERVE_HALF : RESERVE_NONE)) {
+        return DG_RATE_LIMITED;
     }
-    if (*venue || (*code && is_remote(server, code))) return DG_OK;
-    guard_take(server, guard, ALLOW_GUESS);
-    return DG_NO_SUCH_ROOM;
+    *venue = *code ? venue_find_by_code(server, code, role) : NULL;
+    if (!*venue) {
+        /* For another node's code too, since many may be asked before the first is answered. */
+        guard_charge_guess(server, guard, code);
+        return *code && is_remote(server, code) ? DG_OK : DG_NO_SUCH_ROOM;
+    }
+    if ((*venue)->closed_until_ms && !is_back) return DG_NO_SUCH_ROOM;
+    const struct cluster_link *cluster = server->cluster;
+    bool is_cut_off = (*venue)->mirror && !cluster->is_heard(cluster->context, code);
+    return is_cut_off ? DG_ROOM_UNAVAILABLE : DG_OK;
 }
 
-/* A connection that keeps trying may use only half of its address's wrong guesses, so that its
- * neighbours behind one NAT still get an answer. */
-static bool may_guess(struct session *session, const struct guard *guard) {
-    enum { SLIPS_FORGIVEN = 3 };
-    if (session->guesses >= SLIPS_FORGIVEN)
-        return guard_has_half(session->server, guard, ALLOW_GUESS);
-    session->guesses++;
-    return true;
+static bool has_place_to_watch(const struct server *server, bool is_back) {
+    return !hub_is_full(server, DG_ROLE_SPECTATOR) && (is_back || !server->overloaded);
 }
 
 static enum dg_error join(struct visit *visit) {
+    enum { SLIPS_FORGIVEN = 3 };
     struct server *server = visit->server;
     struct session *session = visit->session;
     const struct dg_position *position = &visit->request->as.join.position;
     struct guard *guard = *visit->code && ticket_names(visit, visit->code) ? NULL : session->guard;
     struct venue *venue;
     enum dg_role role = DG_ROLE_SPECTATOR;
-    if (!may_guess(session, guard)) return DG_RATE_LIMITED;
-    enum dg_error code = find_room(server, guard, visit->code, &venue, &role);
+    bool is_suspect = session->guesses == SLIPS_FORGIVEN;
+    session->guesses += !is_suspect;
+    enum dg_error code =
+        find_room(server, guard, visit->code, position->known, is_suspect, &venue, &role);
     if (code != DG_OK) return code;
     if (!venue) {
         return server->cluster->join(server->cluster->context, session, visit->request,
@@ -240,15 +248,13 @@ static enum dg_error join(struct visit *visit) {
         code = check_applicant(visit, venue);
         return code == DG_OK ? apply_for_seat(visit, venue) : code;
     }
-    if (hub_is_full(server, DG_ROLE_SPECTATOR) || (server->overloaded && !position->known))
-        return DG_SERVER_FULL;
-    code = check_newcomer(visit);
+    if (!has_place_to_watch(server, position->known)) return DG_SERVER_FULL;
+    code = position->known ? DG_OK : check_newcomer(visit, DG_ROLE_SPECTATOR);
     if (code == DG_OK) session_watch(session, venue, position);
     return code;
 }
 
-/* A right token is never throttled: 128 bits cannot be guessed, and a neighbour's guesses must not
- * cost a player their seat. */
+/* A token is never counted as a guess, since 128 bits cannot be guessed. */
 static enum dg_error resume(struct visit *visit) {
     struct server *server = visit->server;
     const struct dg_resume *asked = &visit->request->as.resume;
@@ -261,9 +267,7 @@ static enum dg_error resume(struct visit *visit) {
     if (strlen(asked->token) == DG_TOKEN_BYTES - 1 && is_remote(server, asked->token)) {
         return server->cluster->resume(server->cluster->context, visit->session, visit->request);
     }
-    struct guard *guard = visit->session->guard;
-    bool answered = may_guess(visit->session, guard) && guard_take(server, guard, ALLOW_GUESS);
-    return answered ? DG_BAD_TOKEN : DG_RATE_LIMITED;
+    return DG_BAD_TOKEN;
 }
 
 static enum dg_error admit(struct visit *visit) {
@@ -295,10 +299,11 @@ void member_watch(struct server *server, struct member *member, const char *code
     struct guard *guard = guard_hold(server, from);
     struct venue *venue = NULL;
     enum dg_role role = DG_ROLE_SPECTATOR;
+    bool is_back = position && position->known;
     enum dg_error refusal = server->stopping ? DG_SHUTTING_DOWN
-                            : hub_is_full(server, DG_ROLE_SPECTATOR) || server->overloaded
+                            : !has_place_to_watch(server, is_back)
                                 ? DG_SERVER_FULL
-                                : find_room(server, guard, normal, &venue, &role);
+                                : find_room(server, guard, normal, is_back, false, &venue, &role);
     /* A player code in a link would be shared with every viewer, so it opens no page. */
     if (refusal == DG_OK && role == DG_ROLE_PLAYER) refusal = DG_NO_SUCH_ROOM;
     if (refusal == DG_OK && !venue) {

@@ -18,6 +18,8 @@
 #include "server/hub/codes.h"
 #include "server/hub/guard.h"
 #include "server/hub/journal.h"
+#include "server/hub/matchmaking.h"
+#include "server/hub/quota.h"
 #include "server/memory.h"
 #include "server/room/room.h"
 
@@ -41,7 +43,7 @@ enum venue_list {
     VENUES_FANNING, /* Have spectators yet to be sent something. */
     VENUES_HELD,    /* Wait for the store to work again. */
     VENUES_PUBLIC,  /* Most recently active first. */
-    VENUES_OPEN,    /* Public, with a seat that anyone may take. */
+    VENUES_CLOSED,  /* Kept for spectators who have yet to see the end. */
     VENUE_LIST_COUNT
 };
 
@@ -52,7 +54,11 @@ struct entrance {
     UT_hash_handle hh;
 };
 
-enum { ASIDES_KEPT = 8 };
+/* An emote, notice or mark on its way out. */
+struct aside {
+    struct post *post;
+    struct aside *prev, *next;
+};
 
 /* A live room, with all that surrounds its rules. */
 struct venue {
@@ -68,6 +74,9 @@ struct venue {
     struct step *step;  /* The commit in flight. */
     int64_t record_seq; /* -1 until its first commit. */
     int64_t opened_ms;
+    int64_t closed_until_ms; /* 0 while it is open. */
+    struct quota quota;
+    struct offer offer;
     struct deadline deadline;
     struct listing listings[VENUE_LIST_COUNT];
 
@@ -75,8 +84,7 @@ struct venue {
     int32_t audience;
     int32_t fan_out_left;
     struct journal journal;
-    struct post *asides[ASIDES_KEPT]; /* Emotes, notices and marks on their way out. */
-    uint32_t aside_count;
+    struct aside *asides;
     int64_t mark_due_ms;
     int64_t hit_seq, hit_ends_ms;
 
@@ -102,6 +110,10 @@ struct server {
     char prefix[CODE_PREFIX_LENGTH + 1];
     int64_t now_ms;
     int64_t wall_offset_ms; /* Unix time, less `now_ms`. */
+    int64_t due_ms;         /* When it last asked to be advanced. */
+    /* After a stall, datagrams are taken to have arrived at `stalled_ms`, until `caught_up_ms`. */
+    int64_t stalled_ms, caught_up_ms;
+    int64_t drain_ends_ms;
     bool draining, stopping, destroying, store_failing, overloaded;
 
     struct venue *venues;
@@ -110,6 +122,7 @@ struct server {
     struct listing *lists[VENUE_LIST_COUNT];
     int32_t list_lengths[VENUE_LIST_COUNT];
     struct deadlines deadlines;
+    struct pool *pools;
     struct shared_setup *setups;
     struct seat *seats_by_token, *seats_by_request;
     int32_t seat_count;
@@ -136,6 +149,11 @@ static inline int32_t hub_members(const struct server *server) {
 static inline bool hub_is_full(const struct server *server, enum dg_role role) {
     int32_t places = server->options.limits.members_max;
     return hub_members(server) >= (role == DG_ROLE_PLAYER ? places : places - places / 20);
+}
+
+/* When a datagram that is read now may have arrived. */
+static inline int64_t hub_arrival_ms(const struct server *server) {
+    return server->now_ms < server->caught_up_ms ? server->stalled_ms : server->now_ms;
 }
 
 /* 0 if the server was given no fine clock. */

@@ -15,6 +15,7 @@ struct order *order_add(struct venue *venue, enum order_kind kind, struct seat *
     struct order *order = must_allocate(sizeof *order);
     order->kind = kind;
     order->seat = seat;
+    order->arrived_ms = hub_arrival_ms(venue->server);
     order->received_ns = hub_clock_ns(venue->server);
     if (seat) seat->orders_queued++;
     DL_APPEND(venue->orders, order);
@@ -73,11 +74,15 @@ static enum dg_error decide_admission(struct step *step, const struct room_view 
     const struct venue *venue = step->venue;
     struct seat *seat = step->order->seat;
     const struct seat *former = seat->account ? seat_of_account(venue, seat->account) : NULL;
-    enum dg_error code =
-        former ? DG_OK
-               : room_admit(venue->room, view, &step->order->request.as.join.applicant,
-                            step->decision, problem);
-    if (code != DG_OK) return code;
+    if (!former) {
+        enum dg_error code = room_admit(venue->room, view, &step->order->request.as.join.applicant,
+                                        step->decision, problem);
+        if (code == DG_OK) code = venue_check_disk(venue->server, problem);
+        if (code == DG_OK) {
+            code = quota_check(venue->server, &venue->quota, seat->guard, RESERVE_EIGHTH, problem);
+        }
+        if (code != DG_OK) return code;
+    }
     step->newcomer = seat;
     step->newcomer_player = former ? former->player : venue->room->last_player_id + 1;
     return DG_OK;
@@ -98,6 +103,10 @@ static enum dg_error decide_start(struct step *step, const struct room_view *vie
     dg_rule_choices_merge(&step->choices.rules, &asked->rules);
     struct dg_setup setup;
     code = setup_choose(server, venue->plan.game, &step->choices, &setup, problem);
+    if (code == DG_OK) code = venue_check_disk(server, problem);
+    if (code == DG_OK) {
+        code = quota_check_match(server, &venue->quota, step->guard, &setup.rules.room, problem);
+    }
     if (code != DG_OK) return code;
 
     uint8_t secret[SECRET_BYTES];
@@ -123,11 +132,32 @@ static enum dg_error decide_input(struct step *step, const struct room_view *vie
     const struct dg_turn_input *input = &step->order->request.as.input;
     enum dg_error code =
         room_play(step->venue->room, view, seat->player, input, step->decision, problem);
-    if (code == DG_OK && seat->session) session_credit_message(seat->session);
+    /* A turn that was played is paced by the match, so it does not count as a message. */
+    if (code == DG_OK && seat->session) session_charge(seat->session, -1);
     if (code != DG_NOT_YOUR_TURN) return code;
     const struct post *settled = find_settled(step->venue, seat->player, input->turn);
     if (settled && seat->session) session_send(seat->session, settled);
     return settled ? DG_OK : code;
+}
+
+/* The next review stores it, as soon as the room may. */
+static enum dg_error decide_ready(struct step *step, struct dg_problem *problem) {
+    enum dg_error code = venue_check_disk(step->venue->server, problem);
+    if (code != DG_OK) return code;
+    step->order->seat->has_wish = true;
+    step->order->seat->wants_ready = step->order->request.as.ready;
+    return DG_OK;
+}
+
+static enum dg_error decide_lock(struct step *step, const struct room_view *view,
+                                 struct dg_problem *problem) {
+    const struct venue *venue = step->venue;
+    enum dg_error code = room_lock(venue->room, view, step->order->seat->player,
+                                   step->order->request.as.locked, step->decision);
+    if (code != DG_OK || !step->decision->event_count) return code;
+    code = venue_check_disk(venue->server, problem);
+    if (code != DG_OK) return code;
+    return quota_check(venue->server, &venue->quota, step->guard, RESERVE_NONE, problem);
 }
 
 static enum dg_error decide_request(struct step *step, const struct room_view *view,
@@ -141,9 +171,9 @@ static enum dg_error decide_request(struct step *step, const struct room_view *v
     case DG_REQUEST_START:
         return decide_start(step, view, problem);
     case DG_REQUEST_READY:
-        return room_ready(room, view, player, request->as.ready, step->decision);
+        return decide_ready(step, problem);
     case DG_REQUEST_LOCK:
-        return room_lock(room, view, player, request->as.locked, step->decision);
+        return decide_lock(step, view, problem);
     default:
         return room_kick(room, view, player, request->as.kick_player, step->decision);
     }
@@ -156,6 +186,7 @@ static bool decide_order(struct step *step, const struct room_view *view) {
     struct dg_problem problem;
     problem.text[0] = '\0';
     enum dg_error code = DG_OK;
+    step->guard = order->seat ? order->seat->guard : NULL;
     if (order->request.type == DG_REQUEST_LEAVE) {
         /* The next review takes the seat away, as soon as that can be stored. */
         order->seat->farewell = DG_LEFT;
@@ -199,28 +230,36 @@ static bool review(struct step *step, const struct room_view *view) {
 static int64_t decide(struct venue *venue) {
     for (;;) {
         struct room_view view;
-        int64_t due_ms = seats_survey(venue, &view);
+        const struct seat *cause;
+        int64_t due_ms = seats_survey(venue, &view, &cause);
+        if (!cause) cause = seat_of_player(venue, venue->room->batter);
         struct room_decision decision; /* Its events are left uncleared, because they are large. */
         decision.event_count = 0;
         decision.closes = false;
-        struct step step = {.venue = venue, .decision = &decision};
+        struct step step = {
+            .venue = venue, .decision = &decision, .guard = cause ? cause->guard : NULL};
         if (!review(&step, &view)) {
             step.order = take_order(venue);
             if (!step.order) {
                 if (venue->listings[VENUES_HELD].prev) return NEVER;
                 due_ms = earliest(due_ms, empty_until_ms(venue));
-                return earliest(due_ms, room_deadline_ms(venue->room, &view));
+                return earliest(due_ms, latest(room_deadline_ms(venue->room, &view),
+                                               venue->server->caught_up_ms));
             }
             if (!decide_order(&step, &view)) continue;
         }
-        step_submit(&step);
-        return NEVER;
+        if (step_submit(&step)) return NEVER;
     }
 }
 
 static void attend(struct venue *venue) {
     struct server *server = venue->server;
+    if (venue->closed_until_ms) {
+        if (server->now_ms >= venue->closed_until_ms) venue_destroy(venue, DG_ROOM_CLOSED);
+        return;
+    }
     audience_confirm(venue);
+    venue_offer(venue);
     if (venue->step) return;
     int64_t due_ms = venue->mirror || server->stopping ? NEVER : decide(venue);
     if (venue->step) return;

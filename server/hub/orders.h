@@ -17,6 +17,7 @@ struct order {
     enum order_kind kind;
     struct seat *seat;          /* Who is answered, or: */
     struct control_reply reply; /* if its `done` is set. */
+    int64_t arrived_ms;
     uint64_t received_ns;
     struct order *prev, *next;
     struct dg_request request;

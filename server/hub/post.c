@@ -18,6 +18,15 @@ struct post *post_of_reply(struct server *server, const struct dg_reply *reply) 
     return post_of_bytes(server, bytes, out.length);
 }
 
+struct post *post_of_drain_notice(struct server *server) {
+    struct dg_reply reply;
+    reply.type = DG_REPLY_NOTICE;
+    snprintf(reply.as.notice, sizeof reply.as.notice,
+             "The server stops within %d s. No new match starts until it is back.",
+             (int)((latest(server->drain_ends_ms - server->now_ms, 0) + 999) / 1000));
+    return post_of_reply(server, &reply);
+}
+
 void post_describe_event(struct post *post, const struct dg_event *event, int32_t epoch) {
     post->seq = event->seq;
     post->at_ms = event->at_ms;

@@ -15,8 +15,12 @@ struct seat {
     struct session *session; /* NULL while its player is away. */
     int32_t player;          /* 0 until the admission is stored. */
     int32_t orders_queued;
-    bool awaited;           /* Its player was connected before a restart. */
-    enum dg_error farewell; /* Why it is being given up, once it is. */
+    bool awaited;               /* Its player was connected before a restart. */
+    bool has_wish, wants_ready; /* A `ready` that is not stored yet. */
+    struct guard
+        *guard; /* Of the address that took it; NULL after a restart until it is resumed. */
+    int64_t present_until_ms; /* A drop of a moment is no absence. */
+    enum dg_error farewell;   /* Why it is being given up, once it is. */
     int64_t away_since_ms;
     char *account; /* The ticket's player id, or NULL. */
     struct seat_keys keys;
@@ -36,10 +40,14 @@ struct seat *seat_of_account(const struct venue *venue, const char *account);
 struct seat *seat_create(struct venue *venue, const struct seat_keys *keys, const char *account);
 /* Cancels its orders. A player is dismissed with `reason`; an applicant is refused, and stays. */
 void seat_destroy(struct seat *seat, enum dg_error reason);
+/* Counts it against an address, unless it already counts against one. */
+void seat_charge_to(struct seat *seat, struct guard *guard);
 /* Its session has ended. */
 void seat_vacate(struct seat *seat, enum dg_error reason);
 
-/* Fills in the view of a room as it is now. Returns when that changes unaided. */
-int64_t seats_survey(const struct venue *venue, struct room_view *view);
+/* Fills in the view of a room as it is now. A change that can wait is left out while the room or
+ * its address has stored too much. Returns when the view changes unaided. `cause` gets a seat whose
+ * entry in the roster is out of date, or NULL. */
+int64_t seats_survey(const struct venue *venue, struct room_view *view, const struct seat **cause);
 
 #endif

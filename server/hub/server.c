@@ -2,6 +2,7 @@
 #include "proto/text.h"
 #include "server/hub/audience.h"
 #include "server/hub/orders.h"
+#include "server/hub/post.h"
 #include "server/hub/record.h"
 #include "server/hub/session.h"
 #include "server/hub/venue.h"
@@ -12,6 +13,8 @@
 
 /* Links past the limit on members, so that a newcomer can be told and a player can resume. */
 enum { SPARE_LINKS = 8192 };
+/* Waking this late is a stall, after which the socket gets as long again to be read. */
+enum { STALL_MS = 20 };
 
 struct server_options server_options_default(void) {
     enum { MINUTE_MS = 60000 };
@@ -24,9 +27,12 @@ struct server_options server_options_default(void) {
                                               .messages = {50, 200},
                                               .emotes = {1, 5},
                                               .address_connections_max = 2048,
-                                              .address_handshakes = {200, 4096},
+                                              .room_bytes = {267, 65536},
+                                              .address_handshakes = {200, 8192},
+                                              .address_messages = {2000, 20000},
                                               .address_rooms = {10, 600},
                                               .address_events = {500, 20000},
+                                              .address_bytes = {32000, 256000000},
                                               .address_guesses = {1, 20},
                                               .rules_max = {.outs = 100,
                                                             .turns_max = 1000,
@@ -67,7 +73,7 @@ struct server *server_create(const struct server_options *options, const struct 
     server->options = *options;
     server->catalog = catalog;
     server->store = store;
-    server->now_ms = now_ms;
+    server->now_ms = server->due_ms = now_ms;
     server->next_room_id = store_first_free_room_id(store);
     dg_key_from_secret(&server->keys, options->secret_key);
     randombytes_buf(server->digest_key, sizeof server->digest_key);
@@ -80,6 +86,10 @@ struct server *server_create(const struct server_options *options, const struct 
 }
 
 static void dismiss_everyone(struct server *server) {
+    for (struct venue *closed = venue_first(server, VENUES_CLOSED); closed;
+         closed = venue_after(closed, VENUES_CLOSED)) {
+        audience_close(closed, DG_ROOM_CLOSED);
+    }
     for (struct venue *venue = server->venues; venue; venue = venue->hh.next) {
         audience_close(venue, DG_SHUTTING_DOWN);
     }
@@ -93,6 +103,9 @@ void server_destroy(struct server *server) {
     server->destroying = true;
     dismiss_everyone(server);
     while (server->venues) venue_destroy(server->venues, DG_SHUTTING_DOWN);
+    for (struct venue *closed; (closed = venue_first(server, VENUES_CLOSED));) {
+        venue_destroy(closed, DG_ROOM_CLOSED);
+    }
     if (server->net) net_destroy(server->net);
     guards_free(&server->guards);
     deadlines_free(&server->deadlines);
@@ -101,23 +114,29 @@ void server_destroy(struct server *server) {
     free(server);
 }
 
+/* A swing that waited in the socket during a stall may have come before a deadline that passed
+ * meanwhile, so that deadline waits until the socket has been read. */
+void server_set_time(struct server *server, int64_t now_ms) {
+    if (now_ms - STALL_MS > server->due_ms && now_ms >= server->caught_up_ms) {
+        server->stalled_ms = server->due_ms - 1;
+        server->caught_up_ms = now_ms + STALL_MS;
+    }
+    server->now_ms = now_ms;
+}
+
 void server_receive(struct server *server, struct datagram *datagrams, size_t count,
                     int64_t now_ms) {
-    server->now_ms = now_ms;
+    server_set_time(server, now_ms);
     net_receive(server->net, datagrams, count, now_ms);
 }
 
 int64_t server_advance(struct server *server, int64_t now_ms) {
-    server->now_ms = now_ms;
+    server_set_time(server, now_ms);
     orders_run(server);
     int64_t due_ms = earliest(audience_fan_out(server), sessions_expire(server));
     due_ms = earliest(due_ms, net_advance(server->net, now_ms));
-    if (venue_first(server, VENUES_DUE)) return now_ms;
-    return earliest(due_ms, deadlines_next_ms(&server->deadlines));
-}
-
-void server_set_time(struct server *server, int64_t now_ms) {
-    server->now_ms = now_ms;
+    due_ms = earliest(due_ms, deadlines_next_ms(&server->deadlines));
+    return server->due_ms = venue_first(server, VENUES_DUE) ? now_ms : latest(due_ms, now_ms);
 }
 
 void server_set_wall_clock(struct server *server, int64_t now_ms, int64_t unix_ms) {
@@ -137,8 +156,16 @@ void server_set_overloaded(struct server *server, bool overloaded) {
     server->overloaded = overloaded;
 }
 
-void server_drain(struct server *server) {
+bool server_is_overloaded(const struct server *server) {
+    return server->overloaded;
+}
+
+void server_drain(struct server *server, int64_t within_ms) {
     server->draining = true;
+    server->drain_ends_ms = server->now_ms + within_ms;
+    for (struct venue *venue = server->venues; venue; venue = venue->hh.next) {
+        audience_tell(venue, post_of_drain_notice(server));
+    }
 }
 
 bool server_is_draining(const struct server *server) {

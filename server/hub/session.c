@@ -15,6 +15,7 @@ enum {
     OUTSIDE_MS_MAX = 10000,
     /* A client that sends this many more after being told to slow down is not listening. */
     EXCESS_MESSAGES_MAX = 200,
+    RETURN_MARGIN = 4,
     LOOSE_BYTES_MAX = NET_DATAGRAM_BYTES_MAX - DG_LOOSE_PREFIX_BYTES,
 };
 
@@ -74,6 +75,7 @@ static void destroy(struct session *session, enum dg_error reason) {
     if (session->rooms_wait) session->rooms_wait->member = NULL;
     if (session->seat) seat_vacate(session->seat, reason);
     DL_DELETE(server->sessions[session->list], session);
+    if (session->guard) session->guard->connections--;
     guard_release(server, session->guard);
     server->stats.connections--;
     sodium_memzero(session, sizeof *session);
@@ -135,6 +137,7 @@ static const struct member_kind session_kind = {deliver, dismiss, deliver_loose}
 void session_take_seat(struct session *session, struct seat *seat, const char *token) {
     if (seat->session) session_dismiss(seat->session, DG_REPLACED);
     seat->session = session;
+    seat_charge_to(seat, session->guard);
     session->seat = seat;
     DG_TEXT_COPY(session->token, token);
     move_to(session, SESSIONS_INSIDE);
@@ -157,8 +160,41 @@ void session_watch(struct session *session, struct venue *venue,
 
 /* ---- As the owner of a link ---- */
 
-void session_credit_message(struct session *session) {
-    bucket_give_back(&session->messages, session->server->options.limits.messages);
+/* Enough for any person's play, so that only a busy connection suffers for its neighbours. */
+static const struct rate own_share = {2, 50};
+
+static bool has_own_share(const struct session *session) {
+    return session->server->now_ms >=
+           bucket_ready_ms(&session->own_share, own_share, 1, RESERVE_NONE);
+}
+
+void session_charge(struct session *session, int32_t messages) {
+    const struct server *server = session->server;
+    bucket_charge(&session->messages, server->options.limits.messages, messages, server->now_ms);
+    if (has_own_share(session) || messages < 0) {
+        bucket_charge(&session->own_share, own_share, messages, server->now_ms);
+    } else {
+        guard_charge(server, session->guard, ALLOW_MESSAGE, messages, RESERVE_NONE);
+    }
+}
+
+static bool is_turn(const struct session *session, const struct dg_request *request) {
+    if (request->type != DG_REQUEST_INPUT || !session->member.player_id) return false;
+    return session->member.venue->room->match.next.player == session->member.player_id;
+}
+
+static bool take_message(struct session *session, const struct dg_request *request) {
+    const struct server *server = session->server;
+    if (server->now_ms <
+        bucket_ready_ms(&session->messages, server->options.limits.messages, 1, RESERVE_NONE)) {
+        return false;
+    }
+    bool is_free =
+        has_own_share(session) || is_turn(session, request) || request->type == DG_REQUEST_LEAVE;
+    if (!is_free && !guard_has(server, session->guard, ALLOW_MESSAGE, 1, RESERVE_NONE))
+        return false;
+    session_charge(session, 1);
+    return true;
 }
 
 static void *opened(void *context, struct link *link) {
@@ -174,14 +210,17 @@ static void *opened(void *context, struct link *link) {
     server->stats.connections++;
     move_to(session, SESSIONS_OUTSIDE);
 
-    /* The door applies the limit itself. The margin lets seated players resume from a full address.
-     */
-    int64_t holders_max = 2 * (int64_t)server->options.limits.address_connections_max;
+    /* The door applies the limit itself. Those who come back may exceed it, because the connections
+     * that they lost still count until they time out. */
+    int64_t connections_max =
+        RETURN_MARGIN * (int64_t)server->options.limits.address_connections_max;
     enum dg_error refusal = server->stopping                ? DG_SHUTTING_DOWN
                             : control_is_banned(server, ip) ? DG_BANNED
-                            : session->guard && session->guard->holders > holders_max
-                                ? DG_RATE_LIMITED
-                                : DG_OK;
+                                                            : DG_OK;
+    if (session->guard && ++session->guard->connections > connections_max && refusal == DG_OK) {
+        guard_log_refusal(server, session->guard, "address_connections_max");
+        refusal = DG_RATE_LIMITED;
+    }
     if (refusal == DG_OK) return session;
     session_dismiss(session, refusal);
     return NULL;
@@ -234,9 +273,10 @@ static bool choose_dialect(struct session *session, const uint8_t *bytes, size_t
 }
 
 static void read_request(struct session *session, const uint8_t *bytes, size_t length) {
-    struct server *server = session->server;
-    bool within_rate =
-        bucket_take(&session->messages, server->options.limits.messages, server->now_ms);
+    struct dg_request request;
+    struct dg_problem problem;
+    enum dg_error code = dg_request_read(&request, session->dialect, bytes, length, &problem);
+    bool within_rate = take_message(session, &request);
     session->excess_messages =
         within_rate ? session->excess_messages / 2 : session->excess_messages + 1;
     if (session->excess_messages > EXCESS_MESSAGES_MAX || !keeps_up(session)) {
@@ -244,9 +284,6 @@ static void read_request(struct session *session, const uint8_t *bytes, size_t l
         return;
     }
     if (session->list == SESSIONS_OUTSIDE) move_to(session, SESSIONS_OUTSIDE);
-    struct dg_request request;
-    struct dg_problem problem;
-    enum dg_error code = dg_request_read(&request, session->dialect, bytes, length, &problem);
     if (!within_rate) {
         session_refuse(session, DG_RATE_LIMITED, "", &request);
     } else if (code != DG_OK) {

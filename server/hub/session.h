@@ -18,11 +18,12 @@ struct session {
     uint8_t dialect; /* enum dg_dialect */
     uint8_t list;    /* enum session_list */
     uint8_t asked;   /* The type of the request that it is waiting to enter by. */
-    uint8_t guesses; /* Codes and tokens tried, counted as far as matters. */
+    uint8_t guesses; /* Codes tried, counted as far as matters. */
     uint16_t excess_messages;
     char token[DG_TOKEN_BYTES];
     int64_t expires_ms; /* While it is outside any room. */
     struct bucket messages, emotes;
+    struct bucket own_share; /* Messages that do not count against its address. */
     struct session *prev, *next;
 };
 
@@ -35,8 +36,8 @@ void session_refuse(struct session *session, enum dg_error code, const char *mes
                     const struct dg_request *request);
 /* Refuses the entry that it was waiting for, and leaves it outside. */
 void session_turn_away(struct session *session, enum dg_error code, const char *message);
-/* A turn that was played is paced by the match, so it does not count against the message rate. */
-void session_credit_message(struct session *session);
+/* Counts this many more messages against it. A negative number gives some back. */
+void session_charge(struct session *session, int32_t messages);
 
 /* Gives it a seat, taking that from any older connection. It enters once the seat is stored. */
 void session_take_seat(struct session *session, struct seat *seat, const char *token);

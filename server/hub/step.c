@@ -22,9 +22,35 @@ static bool needs_record(const struct step *step) {
            event->seq - step->venue->record_seq >= EVENTS_BETWEEN_RECORDS;
 }
 
-void step_submit(const struct step *draft) {
+/* An event that cannot be read again would spoil its room for good, so it is never stored. */
+static bool encode(struct step *step) {
+    struct venue *venue = step->venue;
+    for (int32_t i = 0; i < step->decision->event_count; i++) {
+        const struct post *post = step->posts[i] =
+            post_of_event(venue->server, &step->decision->events[i], venue->epoch);
+        struct dg_event event;
+        struct dg_problem problem;
+        if (dg_event_read(&event, DG_DIALECT_BINARY, post->bytes, post->length, &problem)) continue;
+        log_line(LOG_LEVEL_ERROR, "event_unreadable", venue->id, 0, "a bug: %s", problem.text);
+        return false;
+    }
+    return true;
+}
+
+bool step_submit(const struct step *draft) {
     struct step *step = must_resize(NULL, sizeof *step);
     *step = *draft;
+    if (!encode(step)) {
+        if (step->order && step->order->kind != ORDER_CLOSE) {
+            order_finish(step->venue, step->order, DG_BAD_MESSAGE,
+                         "The server could not record this, and has logged why.");
+            step_free(step);
+            return false;
+        }
+        /* The room would decide the same again at once, so it cannot go on. */
+        step->decision->event_count = 0;
+        step->decision->closes = true;
+    }
     struct venue *venue = step->venue;
     struct server *server = venue->server;
     struct store_commit *commit = &step->commit;
@@ -37,7 +63,8 @@ void step_submit(const struct step *draft) {
     commit->event_count = decision->event_count;
     for (int32_t i = 0; i < decision->event_count; i++) {
         const struct dg_event *event = &decision->events[i];
-        struct post *post = step->posts[i] = post_of_event(server, event, venue->epoch);
+        const struct post *post = step->posts[i];
+        quota_charge(server, &venue->quota, step->guard, &venue->room->match, event, post->length);
         commit->events[i] =
             (struct store_event){post->seq, post->at_ms, post->epoch, post->bytes, post->length};
         if (event->type == DG_EVENT_STARTED) {
@@ -57,6 +84,7 @@ void step_submit(const struct step *draft) {
     step->submitted_ns = hub_clock_ns(server);
     venue->step = step;
     store_submit(server->store, commit);
+    return true;
 }
 
 void step_free(struct step *step) {
@@ -101,13 +129,6 @@ static void note_event(struct venue *venue, const struct dg_event *event) {
     }
 }
 
-/* No request stands behind a forfeit, and short turns would store a match for one `start`. */
-static void charge_forfeit(const struct venue *venue, const struct dg_event *event) {
-    if (event->type != DG_EVENT_RESULT || !event->as.result.timed_out) return;
-    const struct session *batter = seat_of_player(venue, event->as.result.player)->session;
-    if (batter) guard_charge(venue->server, batter->guard, ALLOW_EVENT);
-}
-
 static void seat_newcomer(struct step *step) {
     struct seat *seat = step->newcomer;
     struct seat *former = seat_of_player(step->venue, step->newcomer_player);
@@ -119,11 +140,9 @@ static void seat_newcomer(struct step *step) {
 }
 
 /* From the bytes that were stored, so the server folds exactly what recovery and clients will. */
-static void read_back(const struct venue *venue, const struct post *post, struct dg_event *event) {
+static void read_back(const struct post *post, struct dg_event *event) {
     struct dg_problem problem;
-    if (dg_event_read(event, DG_DIALECT_BINARY, post->bytes, post->length, &problem)) return;
-    log_line(LOG_LEVEL_ERROR, "event_unreadable", venue->id, 0, "a bug: %s", problem.text);
-    abort();
+    if (!dg_event_read(event, DG_DIALECT_BINARY, post->bytes, post->length, &problem)) abort();
 }
 
 static void apply(struct step *step) {
@@ -131,12 +150,14 @@ static void apply(struct step *step) {
     if (step->record) venue->record_seq = step->commit.record_seq;
     for (int32_t i = 0; i < step->commit.event_count; i++) {
         struct dg_event stored, *event = &stored;
-        read_back(venue, step->posts[i], event);
+        read_back(step->posts[i], event);
         venue_apply(venue, event);
-        if (event->type == DG_EVENT_STARTED) venue->plan.choices = step->choices;
+        if (event->type == DG_EVENT_STARTED) {
+            venue->plan.choices = step->choices;
+            for (struct seat *seat = venue->seats; seat; seat = seat->next) seat->has_wish = false;
+        }
         if (event->type == DG_EVENT_ROSTER) remove_seats_not_in_roster(venue);
         note_event(venue, event);
-        charge_forfeit(venue, event);
         audience_publish(venue, event, step->posts[i]);
         step->posts[i] = NULL;
     }
@@ -171,7 +192,7 @@ void step_finish(struct store_commit *commit) {
     if (!stored) venue_hold(venue);
     if (closes) {
         log_line(LOG_LEVEL_DEBUG, "room_closed", venue->id, 0, "room closed");
-        venue_destroy(venue, DG_ROOM_CLOSED);
+        venue_close(venue);
     } else {
         venue_wake(venue);
     }

@@ -8,6 +8,7 @@ struct step {
     struct store_commit commit;
     struct venue *venue;
     struct order *order; /* NULL for what the room decided unasked. */
+    struct guard *guard; /* The address that caused it. Only until it is submitted. */
     /* A seat that this gives to a player: a newcomer, or one whose ticket reclaims their place. */
     struct seat *newcomer;
     int32_t newcomer_player;
@@ -20,8 +21,8 @@ struct step {
     struct room_decision *decision;
 };
 
-/* A copy of the draft is then the venue's, until step_finish. */
-void step_submit(const struct step *draft);
+/* A copy of the draft is then the venue's, until step_finish. False if its order was refused. */
+bool step_submit(const struct step *draft);
 /* Applies and announces a commit that the store has given back, or refuses its order. */
 void step_finish(struct store_commit *commit);
 void step_free(struct step *step);

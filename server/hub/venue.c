@@ -13,6 +13,10 @@
 /* Beyond the silence after which a member is dropped, so that its return can still be replayed. */
 enum { JOURNAL_MARGIN_MS = 10000 };
 
+static int64_t kept_ms(const struct server *server) {
+    return (int64_t)server->options.limits.absent_ms + JOURNAL_MARGIN_MS;
+}
+
 static struct venue *venue_of_listing(const struct listing *listing, enum venue_list list) {
     return listing ? CONTAINER_OF(listing - list, struct venue, listings) : NULL;
 }
@@ -39,13 +43,34 @@ void venue_list(struct venue *venue, enum venue_list list, bool listed) {
     }
 }
 
+static bool is_listed(const struct venue *venue) {
+    return venue->plan.is_public && !venue->plan.load && !venue->mirror && !venue->closed_until_ms;
+}
+
+static bool has_free_seat(const struct venue *venue) {
+    int32_t claimed = 0, present = 0;
+    for (const struct seat *seat = venue->seats; seat; seat = seat->next) {
+        claimed++;
+        present += seat->session != NULL;
+    }
+    return !venue->room->match.locked && claimed < venue->room->setup->rules.room.seats &&
+           (present || !claimed);
+}
+
+void venue_offer(struct venue *venue) {
+    const struct dg_setup *setup = venue->room->setup;
+    if (is_listed(venue) && has_free_seat(venue)) {
+        matchmaking_offer(&venue->server->pools, &venue->offer, setup->game, setup->place.name);
+    } else {
+        matchmaking_withdraw(&venue->server->pools, &venue->offer);
+    }
+}
+
 static void relist(struct venue *venue) {
-    if (!venue->plan.is_public || venue->plan.load || venue->mirror) return;
-    const struct dg_match *match = &venue->room->match;
+    if (!is_listed(venue)) return;
     venue_list(venue, VENUES_PUBLIC, false);
     venue_list(venue, VENUES_PUBLIC, venue->record_seq >= 0);
-    venue_list(venue, VENUES_OPEN,
-               !match->locked && match->team.count < venue->room->setup->rules.room.seats);
+    venue_offer(venue);
 }
 
 static int32_t is_running(const struct venue *venue) {
@@ -96,8 +121,7 @@ void venue_remember(struct venue *venue, const struct dg_event *event, struct po
         venue->hit_seq = event->seq;
         venue->hit_ends_ms = event->at_ms + dg_game(result->game)->summarize(&result->play).path_ms;
     }
-    int64_t kept_ms = (int64_t)venue->server->options.limits.absent_ms + JOURNAL_MARGIN_MS;
-    journal_append(&venue->journal, post, event->at_ms - kept_ms);
+    journal_append(&venue->journal, post, event->at_ms - kept_ms(venue->server));
 }
 
 static struct digest digest_of_code(const struct server *server, const char *code) {
@@ -124,26 +148,20 @@ struct venue *venue_find_by_id(struct server *server, const char *id) {
     return *end ? NULL : venue;
 }
 
-static bool suits(const struct venue *venue, const struct dg_quick_join *asked) {
-    int32_t claimed = 0, present = 0;
-    for (const struct seat *seat = venue->seats; seat; seat = seat->next) {
-        claimed++;
-        present += seat->session != NULL;
-    }
-    const struct dg_setup *setup = venue->room->setup;
-    return setup->game == asked->game && claimed < setup->rules.room.seats &&
-           (present || !claimed) &&
-           (!*asked->park || dg_text_equal_caseless(asked->park, setup->place.name));
-}
-
 struct venue *venue_find_open(struct server *server, const struct dg_quick_join *asked) {
     if (*asked->room) {
         struct venue *venue = venue_find_by_id(server, asked->room);
         return venue && venue->listings[VENUES_PUBLIC].prev ? venue : NULL;
     }
-    struct venue *venue = server->draining ? NULL : venue_first(server, VENUES_OPEN);
-    while (venue && !suits(venue, asked)) venue = venue_after(venue, VENUES_OPEN);
-    return venue;
+    if (server->draining) return NULL;
+    /* Seats may have been claimed since a room was last looked at. */
+    for (struct offer *offer;
+         (offer = matchmaking_find(server->pools, asked->game, asked->park));) {
+        struct venue *venue = CONTAINER_OF(offer, struct venue, offer);
+        if (has_free_seat(venue)) return venue;
+        matchmaking_withdraw(&server->pools, offer);
+    }
+    return NULL;
 }
 
 void venue_describe(const struct venue *venue, struct dg_listed_room *listed) {
@@ -200,10 +218,15 @@ static void draw_free_code(struct server *server, char code[DG_CODE_BYTES], cons
 enum dg_error venue_check_space(struct server *server, struct dg_problem *problem) {
     if (server->draining || server->stopping) return DG_DRAINING;
     if (server->stats.rooms >= server->options.limits.rooms_max) return DG_SERVER_FULL;
+    return venue_check_disk(server, problem);
+}
+
+enum dg_error venue_check_disk(const struct server *server, struct dg_problem *problem) {
     enum store_health health = store_health(server->store);
     if (health == STORE_HEALTHY) return DG_OK;
     if (health == STORE_FAILING) return DG_STORAGE_FAILED;
-    dg_problem_set(problem, "The server is low on disk space, and opens no new room.");
+    dg_problem_set(problem,
+                   "The server is low on disk space, and only lets running matches finish.");
     return DG_SERVER_FULL;
 }
 
@@ -231,24 +254,49 @@ void venue_relay(struct venue *venue, const struct post *post) {
     }
 }
 
-void venue_destroy(struct venue *venue, enum dg_error reason) {
+/* Leaves only what spectators need. */
+static void vacate(struct venue *venue, enum dg_error reason) {
     struct server *server = venue->server;
     orders_cancel(venue, reason);
     while (venue->seats) seat_destroy(venue->seats, reason);
+    quota_settle(server, &venue->quota);
+    matchmaking_withdraw(&server->pools, &venue->offer);
+    venue_list(venue, VENUES_PUBLIC, false);
+    venue_list(venue, VENUES_HELD, false);
+    server->stats.matches_running -= is_running(venue);
+    if (venue->mirror) return;
+    HASH_DEL(server->entrances, &venue->entrances[DG_ROLE_PLAYER]);
+    HASH_DEL(server->venues, venue);
+    server->stats.rooms--;
+}
+
+void venue_close(struct venue *venue) {
+    struct server *server = venue->server;
+    /* The journal is held for any member that has left, a mirror, or those from before a restart.
+     */
+    if (!venue->audience && server->now_ms >= venue->journal.hold_until_ms) {
+        venue_destroy(venue, DG_ROOM_CLOSED);
+        return;
+    }
+    vacate(venue, DG_ROOM_CLOSED);
+    venue->closed_until_ms = server->now_ms + kept_ms(server);
+    venue_list(venue, VENUES_CLOSED, true);
+    deadlines_set(&server->deadlines, &venue->deadline, venue->closed_until_ms);
+    audience_fan_out_from(venue, NULL);
+}
+
+void venue_destroy(struct venue *venue, enum dg_error reason) {
+    struct server *server = venue->server;
+    if (!venue->closed_until_ms) {
+        vacate(venue, reason);
+        venue_relay(venue, NULL);
+    }
     audience_close(venue, reason);
-    venue_relay(venue, NULL);
     for (int list = 0; list < VENUE_LIST_COUNT; list++) {
         venue_list(venue, (enum venue_list)list, false);
     }
     deadlines_set(&server->deadlines, &venue->deadline, NEVER);
-    for (int role = 0; role < 2; role++) {
-        if (venue->entrances[role].venue) HASH_DEL(server->entrances, &venue->entrances[role]);
-    }
-    if (!venue->mirror) {
-        HASH_DEL(server->venues, venue);
-        server->stats.rooms--;
-    }
-    server->stats.matches_running -= is_running(venue);
+    HASH_DEL(server->entrances, &venue->entrances[DG_ROLE_SPECTATOR]);
     journal_clear(&venue->journal);
     setup_release(server, venue->room->setup);
     free(venue->room);

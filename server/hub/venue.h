@@ -10,9 +10,13 @@ struct venue *venue_allocate(struct server *server, int64_t id);
 void venue_register(struct venue *venue);
 /* Whether a new room could be opened here now. */
 enum dg_error venue_check_space(struct server *server, struct dg_problem *problem);
+enum dg_error venue_check_disk(const struct server *server, struct dg_problem *problem);
 /* A new room of this node, not yet stored. NULL with the reason in `code`. */
 struct venue *venue_open(struct server *server, const struct dg_room_plan *plan,
                          enum dg_error *code, struct dg_problem *problem);
+/* Ends a room whose closing is stored. Its watch code works a little longer, so that a spectator
+ * whose link was down can still see the end. */
+void venue_close(struct venue *venue);
 /* Dismisses everyone with `reason`, and frees it. No commit may be in flight. */
 void venue_destroy(struct venue *venue, enum dg_error reason);
 
@@ -21,6 +25,9 @@ struct venue *venue_find_by_code(struct server *server, const char *code, enum d
 struct venue *venue_find_by_id(struct server *server, const char *id);
 /* The public room that was named, or else the one that has waited longest for a player. */
 struct venue *venue_find_open(struct server *server, const struct dg_quick_join *asked);
+
+/* Offers it to quick_join if it has a free seat, and otherwise withdraws it. */
+void venue_offer(struct venue *venue);
 
 /* Replaces the whole public state. */
 void venue_set_state(struct venue *venue, const struct dg_setup *setup,

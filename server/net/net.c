@@ -37,6 +37,7 @@ struct link {
     struct deadline timer;
     uint8_t state, close_reason;
     bool oversized;
+    bool displaced; /* It is closing, and another client has dialled from its port. */
     struct stream stream;
 };
 
@@ -155,7 +156,7 @@ static bool refuse_if_full(struct net *net, const struct arrival *arrival) {
 static struct link *open_link(struct net *net, const struct arrival *arrival, uint32_t mtu) {
     if (refuse_if_full(net, arrival)) return NULL;
     if (net->closing && net->stats.links >= net->links_max) {
-        outbox_add_disconnect(&net->outbox, &net->closing->end, net->closing->close_reason);
+        outbox_add_disconnect(&net->outbox, &net->closing->end, DG_RESET);
         free_closing(net, net->closing);
     }
     struct link *link = must_allocate(sizeof *link);
@@ -232,6 +233,8 @@ static void receive_on_link(struct net *net, struct link *link, const struct arr
         DL_DELETE(net->open, link);
         DL_APPEND(net->open, link);
     }
+    if (link->displaced) mark_dirty(link);
+    link->displaced = false;
     bool stays = feed_enet(net, link, arrival);
     for (int32_t i = 0; stays && i < frame->command_count; i++) {
         stays = follow_command(net, link, &frame->commands[i], arrival->now_ms);
@@ -247,6 +250,7 @@ static void receive_arrival(struct net *net, struct arrival *arrival) {
     struct link *link = *find_place(net, &arrival->from.route, arrival->route_hash);
     const struct far_end *holder = link ? &link->end : NULL;
     if (arrival->frame.commands[0].type == ENET_PROTOCOL_COMMAND_CONNECT) {
+        if (link && link->state != LINK_OPEN) link->displaced = true;
         if (holder || !refuse_if_full(net, arrival)) {
             gate_answer_connect(&net->gate, arrival, holder);
         }
@@ -286,17 +290,17 @@ void net_receive(struct net *net, struct datagram *datagrams, size_t count, int6
     }
 }
 
-/* False once the client has had its time to answer. */
+/* False once the client has had its time to answer. One that has not acknowledged its last messages
+ * gets no DISCONNECT. If it is only slow, ENet would throw those messages away; and if it is gone,
+ * whoever dials from its port next would take the DISCONNECT for their own. */
 static bool continue_closing(struct link *link, int64_t now_ms) {
     if (link->expires_ms == NEVER) link->expires_ms = now_ms + CLOSING_STEP_MS;
-    bool expired = now_ms >= link->expires_ms;
-    if (link->state == LINK_DISCONNECTING) return !expired;
-    if (expired || !link->stream.backlog_bytes) {
+    if (link->state == LINK_DRAINING && !link->stream.backlog_bytes) {
         reliable_queue_disconnect(&link->stream, link->close_reason);
         link->state = LINK_DISCONNECTING;
         link->expires_ms = now_ms + CLOSING_STEP_MS;
     }
-    return true;
+    return now_ms < link->expires_ms;
 }
 
 static void transmit(struct net *net, struct link *link, int64_t now_ms) {
@@ -306,7 +310,9 @@ static void transmit(struct net *net, struct link *link, int64_t now_ms) {
         free_closing(net, link);
         return;
     }
-    int64_t at_ms = reliable_transmit(&net->reliable, &link->stream, &link->end, closing, now_ms);
+    int64_t at_ms = link->displaced ? NEVER
+                                    : reliable_transmit(&net->reliable, &link->stream, &link->end,
+                                                        closing, now_ms);
     deadlines_set(&net->timers, &link->timer, closing ? earliest(at_ms, link->expires_ms) : at_ms);
 }
 

@@ -47,10 +47,8 @@ struct net_options {
 struct net_stats {
     uint64_t datagrams_in, datagrams_out, bytes_in, bytes_out;
     uint64_t dropped_malformed, dropped_unknown_sender, dropped_over_limit;
-    int32_t links;
-    int32_t acknowledgements_due;
-    /* Of messages sent in the last few milliseconds. */ /* With those that link_close is still
-                                                            closing. */
+    int32_t links;                /* With those that link_close is still closing. */
+    int32_t acknowledgements_due; /* Of messages sent in the last few milliseconds. */
 };
 
 /* NULL if the socket hook does not work in this executable. */
@@ -76,8 +74,8 @@ void link_send(struct link *link, const uint8_t *bytes, size_t length);
 void link_send_loose(struct link *link, const uint8_t *bytes, size_t length);
 /* Bytes given to link_send and not yet acknowledged. */
 size_t link_backlog_bytes(const struct link *link);
-/* Delivers what is queued, within a deadline, then disconnects with `reason` as ENet's data.
- * No handler is called for the link again, and the caller must forget it. */
+/* Delivers what is queued, and then disconnects with `reason` as ENet's data; or gives up in
+ * silence. No handler is called for the link again, and the caller must forget it. */
 void link_close(struct link *link, enum dg_error reason);
 
 #endif

@@ -36,7 +36,7 @@ static void settle_host(struct dg_roster *roster) {
 }
 
 static bool turn_was_interrupted(const struct room *room, const struct room_view *view) {
-    return room->turn_interrupted || view->now_ms - STALL_MS > room_deadline_ms(room, view);
+    return room->turn_interrupted || view->heard_ms - STALL_MS > room_deadline_ms(room, view);
 }
 
 static void settle_turn(const struct room *room, const struct room_view *view,
@@ -76,6 +76,7 @@ static bool roster_is_stale(const struct room *room, const struct room_view *vie
     const struct dg_team *team = &room->match.team;
     for (int32_t seat = 0; seat < team->count; seat++) {
         if (view->seats[seat] == ATTENDANCE_GONE) return true;
+        if (team->players[seat].ready != view->ready[seat]) return true;
         if (team->players[seat].connected != counts_as_connected(view->seats[seat])) return true;
     }
     return room->match.next.due && turn_was_interrupted(room, view);
@@ -87,10 +88,11 @@ void room_review(const struct room *room, const struct room_view *view,
         struct dg_team *team = &draft_roster(room, view, decision)->team;
         for (int32_t seat = team->count - 1; seat >= 0; seat--) {
             team->players[seat].connected = counts_as_connected(view->seats[seat]);
+            team->players[seat].ready = view->ready[seat];
             if (view->seats[seat] == ATTENDANCE_GONE) remove_seat(team, seat);
         }
         settle(room, view, decision);
-    } else if (view->now_ms >= room_deadline_ms(room, view)) {
+    } else if (view->heard_ms >= room_deadline_ms(room, view)) {
         turn_forfeit(room, view, decision);
     }
 }
@@ -114,16 +116,10 @@ enum dg_error room_admit(const struct room *room, const struct room_view *view,
     return settle(room, view, decision);
 }
 
-enum dg_error room_ready(const struct room *room, const struct room_view *view, int32_t player,
-                         bool ready, struct room_decision *decision) {
-    struct dg_team *team = &draft_roster(room, view, decision)->team;
-    team->players[dg_team_find(team, player)].ready = ready;
-    return settle(room, view, decision);
-}
-
 enum dg_error room_lock(const struct room *room, const struct room_view *view, int32_t player,
                         bool locked, struct room_decision *decision) {
     if (player != room->match.host) return DG_NOT_HOST;
+    if (locked == room->match.locked) return DG_OK;
     draft_roster(room, view, decision)->locked = locked;
     return settle(room, view, decision);
 }

@@ -29,8 +29,10 @@ enum attendance {
 /* What the room cannot know by itself. */
 struct room_view {
     int64_t now_ms;
+    int64_t heard_ms; /* Every request that arrived before this has been decided. */
     int32_t audience;
     enum attendance seats[DG_SEATS_MAX];
+    bool ready[DG_SEATS_MAX];
 };
 
 struct room_decision {
@@ -49,8 +51,6 @@ void room_review(const struct room *room, const struct room_view *view,
 enum dg_error room_admit(const struct room *room, const struct room_view *view,
                          const struct dg_applicant *applicant, struct room_decision *decision,
                          struct dg_problem *problem);
-enum dg_error room_ready(const struct room *room, const struct room_view *view, int32_t player,
-                         bool ready, struct room_decision *decision);
 enum dg_error room_lock(const struct room *room, const struct room_view *view, int32_t player,
                         bool locked, struct room_decision *decision);
 /* A `player` of 0 is the operator. */

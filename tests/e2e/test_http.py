@@ -118,8 +118,10 @@ def test_guessing_is_limited_by_the_address_that_a_proxy_reports(start_server):
     refused = Stream(server.web, player_code, "?always_200=1", source="127.0.0.9")
     assert (refused.status, refused.next()["code"], refused.next()) == (200, "no_such_room", None)
 
+    wrong = (f"{player_code[:2]}{number:08}" for number in range(100))
+
     def guess(source, forwarded):
-        return Stream(server.web, player_code[:2] + "22222222", source=source,
+        return Stream(server.web, next(wrong), source=source,
                       headers={"X-Forwarded-For": forwarded}).status
     assert 429 in [guess("127.0.0.3", f"192.0.2.{n}") for n in range(20)]
     assert 429 in [guess("127.0.0.2", f"192.0.2.{n}, 198.51.100.1") for n in range(20)]

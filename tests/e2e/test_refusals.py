@@ -160,15 +160,15 @@ def test_a_full_server_says_so_to_spectators_first_and_lets_players_resume(start
 def test_a_guesser_is_throttled_and_locks_nobody_else_out(server):
     ann = server.create()
     guesser = server.client(source="127.0.0.9")
-    wrong = ann.joined["code"][:2] + "00000000"
-    codes = [guesser.refused("join", name="Eve", code=wrong)["code"] for _ in range(40)]
+    wrong = (f"{ann.joined['code'][:2]}{number:08}" for number in range(100))
+    codes = [guesser.refused("join", name="Eve", code=next(wrong))["code"] for _ in range(40)]
     assert codes[0] == "no_such_room" and codes.count("rate_limited") >= 10
     assert server.join(ann.joined["code"]).joined["role"] == "player"
     neighbour = server.client(source="127.0.0.9")
     assert neighbour.enter("join", name="Cy", code=ann.joined["code"]).joined["role"] == "player"
 
-    codes = [server.client(source="127.0.0.9").refused("join", name="Eve", code=wrong)["code"]
-             for _ in range(40)]
+    codes = [server.client(source="127.0.0.9").refused("join", name="Eve", code=code)["code"]
+             for code in wrong]
     assert "rate_limited" in codes
     neighbour = server.client(source="127.0.0.9").enter("resume", token=ann.joined["token"])
     assert neighbour.joined["player"] == 1

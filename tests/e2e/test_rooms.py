@@ -85,7 +85,7 @@ def test_joining_mid_flight_gives_the_hit_and_then_the_very_next_event(server):
         assert 100 <= hit.pop("elapsed_ms") < result["path_s"] * 1000
         assert {"type": "result", **hit} == result
         assert late.joined["team_score"] == result["team_score"]
-        ann.send("ready")
+        ann.send("ready", ready=code == "watch_code")
         assert late.expect("roster")["seq"] == late.joined["seq"] + 1
 
 

@@ -4,7 +4,10 @@
 #include "server/memory.h"
 #include "shared/random.h"
 
+#include <string.h>
 #include <utlist.h>
+
+enum { NAT_HOST = 250, FIRST_NAT_PORT = 500 };
 
 struct dg_client_options actor_options(struct world *world) {
     struct dg_client_options options;
@@ -31,7 +34,7 @@ struct actor *actor_create(struct world *world, const struct dg_client_options *
     actor->descriptor = -1;
     actor->input_ms = INT64_MAX;
     ip_parse("192.0.2.0", &actor->address.ip);
-    actor->address.ip.bytes[15] = (uint8_t)(actor->index + 1);
+    actor->address.ip.bytes[15] = (uint8_t)(world->behind_nat ? NAT_HOST : actor->index + 1);
     world->actors[actor->index] = actor;
     return actor;
 }
@@ -62,8 +65,27 @@ int32_t actor_play(struct actor *actor) {
     return dg_client_input(actor_client(actor), &input, NULL);
 }
 
+struct actor *actor_at(const struct world *world, const struct address *address) {
+    for (int32_t i = 0; i < world->actor_count; i++) {
+        struct actor *actor = world->actors[i];
+        if (actor->client && actor->address.port == address->port &&
+            !memcmp(&actor->address.ip, &address->ip, sizeof address->ip)) {
+            return actor;
+        }
+    }
+    return NULL;
+}
+
 void actor_change_address(struct actor *actor) {
-    actor->address.port = ++actor->world->last_port;
+    struct world *world = actor->world;
+    struct address address = {actor->address.ip, FIRST_NAT_PORT};
+    if (address.ip.bytes[15] == NAT_HOST) {
+        while (actor_at(world, &address)) address.port++;
+        world->ports_reused += address.port < actor->address.port;
+    } else {
+        address.port = ++world->last_port;
+    }
+    actor->address = address;
 }
 
 void actor_empty_inbox(struct actor *actor) {

@@ -100,8 +100,9 @@ static void check_stretch(struct actor *actor, const struct history *stored,
     struct world *world = actor->world;
     size_t agreed = count_agreed(stored, stretch, length, actor->json);
     if (agreed == length) return;
-    /* A client may have been ahead of a power cut, but only until its next snapshot. */
-    for (int32_t i = 0; i < world->power_cuts && !is_current; i++) {
+    /* A client may have been ahead of a power cut or a restore, but only until its next snapshot.
+     */
+    for (int32_t i = 0; i < world->lost_history_count && !is_current; i++) {
         if (count_agreed(&world->lost_histories[i], stretch, length, actor->json) == length) return;
     }
     world_fail(world, "client %d's %s %" PRId64 " is not the store's", actor->index,
@@ -110,7 +111,10 @@ static void check_stretch(struct actor *actor, const struct history *stored,
 
 static void check_actor(struct actor *actor, const struct history *stored) {
     const struct sighting *all = actor->sightings;
-    bool is_in_room = actor_is_joined(actor);
+    /* One who was told that the room has closed must have seen it to its end too. */
+    bool is_in_room =
+        actor_is_joined(actor) ||
+        (actor->sighting_count && actor->last[DG_CLIENT_CLOSED].as.error.code == DG_ROOM_CLOSED);
     for (size_t first = 0, end = 1; first < actor->sighting_count; first = end++) {
         while (end < actor->sighting_count && !all[end].is_snapshot) end++;
         check_stretch(actor, stored, all + first, end - first,

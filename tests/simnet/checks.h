@@ -20,10 +20,11 @@
 
 #define assert_ok(call) assert_int_equal(call, DG_OK)
 
-#define assert_closed_with(actor, reason)                                                          \
+#define assert_closed_with(who, reason)                                                            \
     do {                                                                                           \
-        assert_within((actor)->world, 1000, (actor)->counts[DG_CLIENT_CLOSED] > 0);                \
-        assert_string_equal(dg_error_name((actor)->last[DG_CLIENT_CLOSED].as.error.code),          \
+        const struct actor *closed = (who);                                                        \
+        assert_within(closed->world, 1000, closed->counts[DG_CLIENT_CLOSED] > 0);                  \
+        assert_string_equal(dg_error_name(closed->last[DG_CLIENT_CLOSED].as.error.code),           \
                             dg_error_name(reason));                                                \
     } while (0)
 

@@ -13,13 +13,19 @@ static int64_t server_now_ms(const struct world *world) {
     return world->now_ms + world->server_skew_ms;
 }
 
+int64_t machine_unix_ms(const struct world *world) {
+    return server_now_ms(world) + world->wall_skew_ms;
+}
+
 static void receive(void *context, struct datagram *datagram) {
     struct world *world = context;
+    server_set_wall_clock(world->server, server_now_ms(world), machine_unix_ms(world));
     server_receive(world->server, datagram, 1, server_now_ms(world));
 }
 
 static int64_t advance(void *context) {
     struct world *world = context;
+    server_set_wall_clock(world->server, server_now_ms(world), machine_unix_ms(world));
     int64_t due_ms = server_advance(world->server, server_now_ms(world));
     return due_ms == INT64_MAX ? due_ms : due_ms - world->server_skew_ms;
 }
@@ -82,24 +88,36 @@ static void copy_store(struct world *world, const char *from, const char *to) {
     }
 }
 
-static void go_back_in_time(struct world *world, int32_t tail_ms, bool tell_audit) {
-    copy_store(world, "dinger.db", "synced");
-    world_run(world, tail_ms);
+static void go_back_to(struct world *world, const char *copy, bool tell_audit) {
     if (tell_audit) {
-        world->lost_histories = must_resize(world->lost_histories, (size_t)(world->power_cuts + 1) *
-                                                                       sizeof(struct history));
-        world->lost_histories[world->power_cuts++] = audit_read_store(world);
+        size_t count = (size_t)++world->lost_history_count;
+        world->lost_histories = must_resize(world->lost_histories, count * sizeof(struct history));
+        world->lost_histories[count - 1] = audit_read_store(world);
     }
     machine_crash(world);
-    copy_store(world, "synced", "dinger.db");
+    copy_store(world, copy, "dinger.db");
+}
+
+static void lose_tail(struct world *world, int32_t tail_ms, bool tell_audit) {
+    copy_store(world, "dinger.db", "synced");
+    world_run(world, tail_ms);
+    go_back_to(world, "synced", tell_audit);
 }
 
 void machine_lose_tail(struct world *world, int32_t tail_ms) {
-    go_back_in_time(world, tail_ms, false);
+    lose_tail(world, tail_ms, false);
 }
 
 void machine_cut_power(struct world *world, int32_t tail_ms) {
-    go_back_in_time(world, tail_ms, true);
+    lose_tail(world, tail_ms, true);
+}
+
+void machine_back_up(struct world *world) {
+    copy_store(world, "dinger.db", "backup");
+}
+
+void machine_restore(struct world *world) {
+    go_back_to(world, "backup", true);
 }
 
 void machine_fill_disk(struct world *world, int32_t duration_ms) {
@@ -118,6 +136,7 @@ void machine_destroy(struct world *world) {
     machine_crash(world);
     catalog_destroy(world->catalog);
     scratch_remove(world->folder);
-    for (int32_t i = 0; i < world->power_cuts; i++) audit_free_history(&world->lost_histories[i]);
+    for (int32_t i = 0; i < world->lost_history_count; i++)
+        audit_free_history(&world->lost_histories[i]);
     free(world->lost_histories);
 }

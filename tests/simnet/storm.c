@@ -2,7 +2,11 @@
 #include "tests/simnet/storm.h"
 
 #include "proto/text.h"
+#include "proto/ticket.h"
+#include "server/control.h"
 #include "tests/simnet/world.h"
+
+#include <stdio.h>
 
 enum {
     CROWD = 28, /* Enough that the server sends to them apart from the players. */
@@ -12,6 +16,8 @@ enum {
     /* Longer than any wait in the server or the client that a calm network should meet. */
     RECOVERY_MS = 40000,
     MATCH_MS_MAX = 600000,
+    HOUR_S = 3600,
+    YEAR_S = 365 * 24 * HOUR_S,
 };
 
 struct storm {
@@ -21,8 +27,10 @@ struct storm {
     char code[DG_CODE_BYTES], watch_code[DG_CODE_BYTES];
     int32_t players;
     bool is_player[WORLD_ACTORS_MAX];
-    bool rematches;
+    bool rematches, has_backup, is_closing;
 };
+
+static const uint8_t ticket_secret[] = "a secret that is long enough to sign with";
 
 static void expect_ok(struct actor *actor, int32_t error) {
     if (error != DG_OK) world_fail(actor->world, "%s", dg_client_problem(actor->client));
@@ -35,8 +43,19 @@ static void enter(struct actor *actor) {
 }
 
 static void on_closed(struct actor *actor, const struct dg_client_error *error) {
-    /* A power cut may lose the commit that gave a seat, and a full disk may refuse it. */
-    bool lost_seat = error->code == DG_BAD_TOKEN && actor->world->power_cuts > 0;
+    struct storm *storm = actor->world->context;
+    if (storm->is_closing) {
+        storm->totals->closes_seen += error->code == DG_ROOM_CLOSED;
+        /* The last two answer those who come too late, and claim nothing about the room's end. */
+        if (error->code == DG_ROOM_CLOSED || error->code == DG_LEFT ||
+            error->code == DG_UNREACHABLE || error->code == DG_BAD_TOKEN ||
+            error->code == DG_NO_SUCH_ROOM) {
+            return;
+        }
+    }
+    /* A power cut or a restore may lose the commit that gave a seat, and a full disk may refuse it.
+     */
+    bool lost_seat = error->code == DG_BAD_TOKEN && actor->world->lost_history_count > 0;
     if (lost_seat || error->code == DG_STORAGE_FAILED) {
         enter(actor);
     } else {
@@ -79,10 +98,17 @@ static int64_t pick_clock(struct world *world) {
     return wrap_ms - world_draw(world, world_chance(world, 50) ? 30000 : INT32_MAX);
 }
 
-static struct actor *cast(struct world *world, bool is_player, bool json) {
+static struct actor *cast_with_ticket(struct world *world, bool is_player, bool json,
+                                      int64_t expires_in_s) {
+    struct dg_ticket claims = {.name = "Player",
+                               .expires_s = machine_unix_ms(world) / 1000 + expires_in_s};
+    snprintf(claims.subject, sizeof claims.subject, "%d", world->actor_count);
+    char ticket[DG_TICKET_BYTES];
+    dg_ticket_mint(&claims, ticket_secret, sizeof ticket_secret, ticket, &world->failure);
     struct storm *storm = world->context;
     struct dg_client_options options = actor_options(world);
     options.json = json;
+    options.ticket = world->options.ticket_secret ? ticket : NULL;
     options.resimulate = world_chance(world, 60);
     options.traits.bats = world_draw(world, 2);
     options.connect_timeout_ms = options.reconnect_timeout_ms = MATCH_MS_MAX;
@@ -92,6 +118,10 @@ static struct actor *cast(struct world *world, bool is_player, bool json) {
     actor->plays = storm->is_player[actor->index] = is_player;
     actor->think_ms_max = world_chance(world, 70) ? 400 : 3000;
     return actor;
+}
+
+static struct actor *cast(struct world *world, bool is_player, bool json) {
+    return cast_with_ticket(world, is_player, json, YEAR_S);
 }
 
 static void pick_weather(struct world *world) {
@@ -140,21 +170,57 @@ static void relaunch(struct actor *actor) {
 
 static void restart_server(struct world *world) {
     struct storm *storm = world->context;
-    int32_t way = world_draw(world, 3);
+    int32_t way = world_draw(world, 4);
     if (storm->fault == STORM_SENDS_BEFORE_STORING) {
         machine_lose_tail(world, 1000);
     } else if (way == 0) {
         machine_cut_power(world, world_draw(world, 1500));
+        storm->totals->power_cuts++;
+    } else if (way == 2 && storm->has_backup) {
+        machine_restore(world);
+        storm->totals->restores++;
     } else if (way == 1) {
         machine_stop(world);
     } else {
         machine_crash(world);
     }
     world_run(world, world_draw(world, world_chance(world, 70) ? 500 : OUTAGE_MS_MAX));
-    /* The wall clock may have been stepped, which only a new process sees. */
+    /* A new process starts its own clock from the wall clock. */
     if (world_chance(world, 25)) world->server_skew_ms += world_draw(world, 7200000) - 3600000;
     machine_start(world);
     storm->totals->restarts++;
+}
+
+/* Afterwards a ticket must be judged by the clock as it is now. */
+static void correct_clock(struct world *world) {
+    struct storm *storm = world->context;
+    world->wall_skew_ms += (world_chance(world, 50) ? 1000 : -1000) *
+                           (int64_t)(HOUR_S + world_draw(world, 72 * HOUR_S));
+    if (!world->options.ticket_secret) return;
+    storm->totals->clock_corrections++;
+    bool is_valid = world_chance(world, 50);
+    struct actor *visitor =
+        cast_with_ticket(world, false, false, (is_valid ? HOUR_S : -HOUR_S) / 2);
+    visitor->on_event = NULL;
+    enter(visitor);
+    WORLD_AWAIT(world, MATCH_MS_MAX, actor_is_joined(visitor) || visitor->counts[DG_CLIENT_CLOSED]);
+    if (is_valid ? !actor_is_joined(visitor)
+                 : visitor->last[DG_CLIENT_CLOSED].as.error.code != DG_BAD_TICKET) {
+        world_fail(world, "a ticket was judged by the wrong time");
+    }
+    actor_kill(visitor);
+}
+
+static void back_up(struct world *world) {
+    machine_back_up(world);
+    ((struct storm *)world->context)->has_backup = true;
+}
+
+/* As when a NAT restarts: they all dial at once, from one another's old ports. */
+static void drop_all_links(struct world *world) {
+    for (int32_t i = 0; i < world->actor_count; i++) {
+        if (world->actors[i]->client) dg_client_drop_link(actor_client(world->actors[i]));
+    }
 }
 
 static void partition(struct actor *actor) {
@@ -167,7 +233,10 @@ static void partition(struct actor *actor) {
 
 static void strike(struct world *world) {
     struct actor *actor = world->actors[world_draw(world, world->actor_count)];
-    int32_t mishap = world_draw(world, 12);
+    int32_t mishap = world_draw(world, 15);
+    if (mishap == 12) correct_clock(world);
+    if (mishap == 13) back_up(world);
+    if (mishap == 14) drop_all_links(world);
     if (mishap < 3) restart_server(world);
     if (mishap == 3) pick_weather(world);
     if (mishap == 4) add_member(world);
@@ -209,7 +278,7 @@ static void check_ending(struct world *world) {
 
 static void add_up(const struct world *world, struct storm_totals *totals) {
     const struct storm *storm = world->context;
-    totals->power_cuts += world->power_cuts;
+    totals->ports_reused += world->ports_reused;
     totals->trace = world->trace;
     for (int32_t i = 0; i < world->actor_count; i++) {
         const struct actor *actor = world->actors[i];
@@ -227,6 +296,46 @@ static void add_up(const struct world *world, struct storm_totals *totals) {
     }
 }
 
+static void finish_match(struct world *world) {
+    world->weather = (struct weather){.delay_ms = world->weather.delay_ms};
+    world_run(world, RECOVERY_MS);
+    WORLD_AWAIT(world, MATCH_MS_MAX, is_all_over(world));
+    world_run(world, RECOVERY_MS);
+    check_ending(world);
+}
+
+static void ignore_answer(void *context, enum dg_error code, const char *message,
+                          const struct control_room *room) {
+    (void)context, (void)code, (void)message, (void)room;
+}
+
+static bool is_everyone_out(const struct world *world) {
+    for (int32_t i = 0; i < world->actor_count; i++) {
+        const struct actor *actor = world->actors[i];
+        if (actor->client && dg_client_state(actor->client) != DG_STATE_IDLE) return false;
+    }
+    return true;
+}
+
+/* In the midst of play and of bad weather, the operator closes the room or its players leave. */
+static void close_room(struct world *world) {
+    struct storm *storm = world->context;
+    world_run(world, world_draw(world, LULL_MS_MAX));
+    storm->is_closing = true;
+    if (world_chance(world, 50)) {
+        control_close_room(machine_server(world), storm->code,
+                           (struct control_reply){ignore_answer});
+    } else {
+        for (int32_t i = 0; i < world->actor_count; i++) {
+            struct actor *actor = world->actors[i];
+            if (actor->client && storm->is_player[i]) dg_client_leave(actor_client(actor));
+        }
+    }
+    WORLD_AWAIT(world, 2 * MATCH_MS_MAX,
+                is_everyone_out(world) && !server_stats(world->server)->rooms);
+    if (!is_everyone_out(world)) world_fail(world, "the room never closed for everyone");
+}
+
 bool storm_run(uint64_t seed, enum storm_fault fault, struct storm_totals *totals,
                struct dg_problem *problem) {
     struct storm storm = {.fault = fault, .totals = totals, .rematches = true};
@@ -235,9 +344,15 @@ bool storm_run(uint64_t seed, enum storm_fault fault, struct storm_totals *total
     world->server_skew_ms = pick_clock(world);
     /* Mishaps in a row can outlast the default, and a seat that expires is not a fault. */
     world->options.limits.seat_hold_ms = MATCH_MS_MAX;
+    world->behind_nat = world_chance(world, 40);
+    if (world_chance(world, 40)) {
+        world->options.ticket_secret = ticket_secret;
+        world->options.ticket_secret_length = sizeof ticket_secret;
+    }
     machine_start(world);
     pick_weather(world);
     open_room(world);
+    if (world_chance(world, 50)) back_up(world);
     int32_t members = world_chance(world, 5) ? CROWD : 1 + world_draw(world, 4);
     for (; members > 0; members--) add_member(world);
     for (int32_t left = world_draw(world, MISHAPS_MAX); left >= 0 && world->server; left--) {
@@ -246,11 +361,11 @@ bool storm_run(uint64_t seed, enum storm_fault fault, struct storm_totals *total
     }
 
     storm.rematches = false;
-    world->weather = (struct weather){.delay_ms = world->weather.delay_ms};
-    world_run(world, RECOVERY_MS);
-    WORLD_AWAIT(world, MATCH_MS_MAX, is_all_over(world));
-    world_run(world, RECOVERY_MS);
-    check_ending(world);
+    if (world->server && world_chance(world, 30)) {
+        close_room(world);
+    } else {
+        finish_match(world);
+    }
     bool passed = audit(world);
     *problem = world->failure;
     add_up(world, totals);

@@ -17,7 +17,11 @@
     X(snapshots)                                                                                   \
     X(storage_refusals)                                                                            \
     X(restarts)                                                                                    \
-    X(power_cuts)
+    X(power_cuts)                                                                                  \
+    X(restores)                                                                                    \
+    X(clock_corrections)                                                                           \
+    X(ports_reused)                                                                                \
+    X(closes_seen)
 
 struct storm_totals {
 #define STORM_MEMBER(name) int64_t name;

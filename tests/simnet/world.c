@@ -99,8 +99,7 @@ void world_send_down(struct world *world, int32_t station, const struct datagram
     for (const struct datagram *datagram = datagrams; datagram < datagrams + count; datagram++) {
         struct letter head = {
             .client = datagram->remote, .station = station, .length = datagram->length};
-        /* The last byte of an actor's address is its number. */
-        head.actor = world->actors[datagram->remote.ip.bytes[15] - 1];
+        head.actor = actor_at(world, &datagram->remote);
         post(world, &head, datagram->bytes);
     }
 }
@@ -162,7 +161,7 @@ static ssize_t client_reads(void *context, int descriptor, struct msghdr *messag
 }
 
 static void deliver(struct world *world, struct letter *letter) {
-    struct actor *actor = letter->actor;
+    struct actor *actor = actor_at(world, &letter->client);
     struct station *station = &world->stations[letter->station];
     if (letter->is_upward && station->receive) {
         struct datagram datagram = {
@@ -171,8 +170,7 @@ static void deliver(struct world *world, struct letter *letter) {
         station->receive(station->context, &datagram);
         station->due_ms = world->now_ms;
     }
-    if (letter->is_upward || !actor->client || actor->deaf ||
-        letter->client.port != actor->address.port) {
+    if (letter->is_upward || !actor || actor->deaf) {
         free(letter);
         return;
     }

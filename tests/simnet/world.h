@@ -9,7 +9,7 @@
 #include "tests/support/scratch.h"
 
 enum {
-    WORLD_ACTORS_MAX = 48,
+    WORLD_ACTORS_MAX = 96,
     WORLD_STATIONS_MAX = 4,
     WORLD_FIRST_PORT = 7420, /* Of station 0, which is the real server if there is one. */
 };
@@ -99,16 +99,20 @@ struct world {
     struct actor *actors[WORLD_ACTORS_MAX], *running;
     int32_t actor_count;
     uint16_t last_port;
+    /* Actors made from now on share one address, and take the lowest port that none is using. */
+    bool behind_nat;
+    int32_t ports_reused;
 
     /* The real server. */
     struct server_options options;
     int64_t server_skew_ms; /* Change it only while the server is down. */
+    int64_t wall_skew_ms;   /* Its wall clock, less its own. This may change at any time. */
     char folder[SCRATCH_PATH_BYTES];
     struct catalog *catalog;
     struct store *store;
     struct server *server;
-    struct history *lost_histories; /* One for each power cut: what stood before it. */
-    int32_t power_cuts;
+    struct history *lost_histories; /* What stood before each power cut or restore. */
+    int32_t lost_history_count;
 };
 
 /* ---- world.c ---- */
@@ -148,6 +152,8 @@ const struct dg_seat *actor_seat(const struct actor *actor);
 bool actor_is_joined(const struct actor *actor);
 /* Gives a bot's input, and returns what libdinger said. */
 int32_t actor_play(struct actor *actor);
+/* NULL if nobody listens there. */
+struct actor *actor_at(const struct world *world, const struct address *address);
 /* As a NAT does: the client cannot tell. */
 void actor_change_address(struct actor *actor);
 /* The program ends without a word. */
@@ -166,6 +172,10 @@ void machine_stop(struct world *world);
 void machine_lose_tail(struct world *world, int32_t tail_ms);
 /* The same, with the audit told that those events may be gone. */
 void machine_cut_power(struct world *world, int32_t tail_ms);
+void machine_back_up(struct world *world);
+/* Crashes, and puts the last backup in place. */
+void machine_restore(struct world *world);
+int64_t machine_unix_ms(const struct world *world);
 /* Every write fails for this long. */
 void machine_fill_disk(struct world *world, int32_t duration_ms);
 /* For a call in control.h. */

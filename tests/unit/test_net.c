@@ -244,11 +244,29 @@ static void a_client_that_never_answers_cannot_delay_its_close(void **state) {
     client->frozen = true;
     tell(client, "unread");
     link_close(client->link, DG_TOO_SLOW);
-    rig_run(rig, 8001);
+    rig_run(rig, 4001);
     assert_int_equal(net_stats(rig->net)->links, 0);
     client->frozen = false;
-    rig_run(rig, 1);
-    assert_int_equal(client->reason, DG_TOO_SLOW);
+    rig_run(rig, 9100);
+    assert_string_equal(client->heard.bytes, "unread");
+    assert_int_equal(client->reason, DG_RESET);
+}
+
+static void whoever_dials_from_a_dead_links_port_is_not_sent_its_disconnect(void **state) {
+    struct rig *rig = *state;
+    for (int64_t wait_ms = 3900; wait_ms < 4400; wait_ms += 50) {
+        struct rig_client *client = connect_quietly(rig);
+        client->lose_down = INT32_MAX;
+        tell(client, "replaced");
+        link_close(client->link, DG_REPLACED);
+        rig_run(rig, wait_ms);
+        client->lose_down = 0;
+        client->lose_up = 1;
+        rig_dial(rig, client);
+        rig_run(rig, 2000);
+        assert_int_equal(client->reason, RIG_NO_REASON);
+        assert_true(client->connected);
+    }
 }
 
 static void a_loose_datagram_follows_earlier_messages_and_enet_ignores_it(void **state) {
@@ -295,6 +313,7 @@ int main(void) {
         TEST(a_message_just_before_a_disconnect_arrives),
         TEST(the_last_message_and_the_reason_survive_loss),
         TEST(a_client_that_never_answers_cannot_delay_its_close),
+        TEST(whoever_dials_from_a_dead_links_port_is_not_sent_its_disconnect),
         TEST(a_loose_datagram_follows_earlier_messages_and_enet_ignores_it),
         TEST(a_fan_out_pauses_until_answered_or_a_moment_passes),
     };

@@ -1,0 +1,135 @@
+"""Fairness and limits that need a real process: a slow disk, a stall, a changing machine."""
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+from harness import AT_ONCE, FAST_BIN
+from http_harness import Stream, ask_admin, fetch, metrics
+
+
+def test_a_swing_in_time_counts_behind_a_slow_commit(server):
+    ann = server.create(rules={"turn_ms": 1000})
+    bo = server.join(ann.joined["code"])
+    with closing(sqlite3.connect(server.data / "dinger.db")) as database:
+        ann.start()
+        started_s = time.monotonic()
+        database.execute("BEGIN IMMEDIATE")
+        bo.send("ready")
+        ann.wait(lambda: time.monotonic() > started_s + 0.1, "the commit to be under way")
+        ann.send("swing", turn=1, zone="perfect")
+        ann.wait(lambda: time.monotonic() > started_s + 1.4, "the deadline to pass")
+        assert not ann.inbox
+    assert not ann.expect("result").get("timed_out")
+
+
+def test_a_stall_refuses_newcomers_but_not_those_who_return(start_server):
+    server = start_server(bin=FAST_BIN)
+    ann = server.create()
+    viewer = Stream(server.web, ann.joined["watch_code"])
+    viewer.expect("joined")
+    load = subprocess.Popen([FAST_BIN / "dinger", "load", "--server", server.game, "--rooms", "280",
+                             "--seconds", "60"], stdout=subprocess.DEVNULL)
+    try:
+        ann.wait(lambda: metrics(server)["members"] > 1100, "the load to join")
+        late = server.client()
+        server.process.send_signal(signal.SIGSTOP)
+        time.sleep(1.9)
+        server.process.send_signal(signal.SIGCONT)
+        assert fetch(server.web, "/readyz").json["code"] == "overloaded"
+        assert late.refused("create", name="Bo")["code"] == "server_full"
+        code = ann.joined["watch_code"]
+        assert Stream(server.web, code).status == 503
+        Stream(server.web, code, headers={"Last-Event-ID": viewer.last_id}).expect("resumed")
+        ann.wait(lambda: fetch(server.web, "/readyz").status == 200, "the overload to pass")
+        late.enter("create", name="Bo")
+    finally:
+        load.kill()
+        load.wait()
+
+
+def test_below_the_reserve_a_match_finishes_and_none_starts(start_server):
+    server = start_server()
+    ann, bo = (server.create(rules={"turns_max": 1, **AT_ONCE}) for _ in range(2))
+    ann.start()
+    server.kill()
+    server.flags += ["--reserve-mb", "1000000"]
+    server.start()
+    ann, bo = (server.client().enter("resume", token=one.joined["token"]) for one in (ann, bo))
+    ann.swing(1)
+    ann.expect("ended")
+    assert "disk space" in ann.refused("start")["message"]
+    newcomer = server.client().refused("join", name="Cy", code=bo.joined["code"])
+    assert newcomer["code"] == "server_full"
+    assert ask_admin(server, f"/admin/rooms/{bo.joined['code']}/close", "POST").status == 200
+    assert ask_admin(server, "/admin/bans", "POST", {"address": "192.0.2.1"}).status == 200
+
+
+def test_an_address_that_meets_a_limit_is_logged_once(start_server):
+    server = start_server("--address-rooms-burst", 1, "--address-rooms-per-second", 1)
+    client = server.client(source="127.0.0.9")
+    server.client(source="127.0.0.9").enter("create", name="Ann")
+    for _ in range(3):
+        assert client.refused("create", name="Bo")["code"] == "rate_limited"
+    lines = [json.loads(line) for line in server.log().splitlines() if "address_limited" in line]
+    assert len(lines) == 1 and "127.0.0.9 has met its limit of address_rooms" in lines[0]["message"]
+
+
+def test_busy_connections_share_their_addresss_limit_and_a_quiet_one_does_not(start_server):
+    server = start_server("--address-messages-burst", 20, "--address-messages-per-second", 1)
+    ann, busy = server.create(), server.client()
+    for _ in range(10):
+        busy.send("list")
+    assert busy.expect("error")["code"] == "rate_limited"
+    ann.send("list")
+    ann.expect("rooms")
+
+
+def test_a_quick_join_that_finds_nothing_costs_the_same_with_many_rooms(start_server):
+    server = start_server("--trust", "127.0.0.1", "--messages-per-second", 1000000, bin=FAST_BIN)
+
+    def cpu_seconds():
+        client, before = server.client(), metrics(server)["cpu_seconds_total"]
+        for _ in range(20):
+            for _ in range(20):
+                client.send("quick_join", name="Ann", park="nowhere")
+            client.wait(lambda: len(client.inbox) == 20, "the refusals")
+            assert {error["code"] for error in client.inbox} == {"no_such_park"}
+            client.inbox.clear()
+        return metrics(server)["cpu_seconds_total"] - before
+
+    with_none = cpu_seconds()
+    for _ in range(4000):
+        assert ask_admin(server, "/admin/rooms", "POST", {"public": True}).status == 200
+    assert cpu_seconds() < 2 * with_none + 0.02
+
+
+FOLLOW_THE_ADDRESS = """
+import subprocess, sys
+from harness import Server, wait_for
+from http_harness import ask_admin
+def ip(*words):
+    subprocess.run(["ip", *words], check=True)
+ip("link", "set", "lo", "up")
+ip("link", "add", "here", "up", "type", "veth", "peer", "name", "there")
+ip("link", "set", "there", "up")
+server = Server(sys.argv[1], "--http", "0.0.0.0:7420").start()
+try:
+    room = ask_admin(server, "/admin/rooms", "POST").json["id"]
+    for address in ("192.0.2.1", "192.0.2.2"):
+        ip("address", "flush", "here")
+        ip("address", "add", address + "/24", "dev", "here")
+        wait_for(lambda: address in ask_admin(server, "/admin/rooms/" + room).json["watch_url"],
+                 address)
+finally:
+    server.stop()
+"""
+
+
+def test_watch_links_follow_the_machines_address(tmp_path):
+    subprocess.run(["unshare", "--map-root-user", "--net", sys.executable, "-c", FOLLOW_THE_ADDRESS,
+                    tmp_path], check=True, cwd=os.path.dirname(__file__))
