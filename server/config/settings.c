@@ -40,7 +40,7 @@ static const struct dg_field fields[] = {
     VALUE(data, "data", value_folder,
           "The database, key and admin token; ~/.local/state/dinger unless set."),
     NUMBER(retention_days, "retention_days", 0, 36500,
-           "Delete finished matches after this many days; 0 keeps them."),
+           "Delete finished matches after this many days of running; 0 keeps them."),
     NUMBER(reserve_mb, "reserve_mb", 0, MILLION,
            "Refuse new rooms, seats and matches when the disk has fewer free megabytes."),
     VALUE(parks, "park", value_files,

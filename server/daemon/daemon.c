@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 /* Descriptors kept back from the web port, so that a crowd of viewers cannot starve the store. */
-enum { ADMIN_CONNECTIONS_MAX = 128, FILES_RESERVED = ADMIN_CONNECTIONS_MAX + 64 };
+enum { ADMIN_CONNECTIONS_MAX = 256, FILES_RESERVED = ADMIN_CONNECTIONS_MAX + 64 };
 
 static bool open_storage(struct daemon *daemon, struct dg_problem *problem) {
     const struct config *config = daemon->config;
