@@ -39,7 +39,8 @@ static const char *screen(const char *text, size_t length, size_t *at) {
         if (letter == '"') {
             in_string = !in_string;
         } else if (in_string && letter == '\\') {
-            bool is_unicode = ++*at < length && text[*at] == 'u';
+            ++*at;
+            bool is_unicode = *at < length && text[*at] == 'u';
             if (is_unicode && !is_whole_escape(text + *at + 1, length - *at - 1)) {
                 return "\\u needs four hex digits, not all zero";
             }

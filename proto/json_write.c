@@ -5,8 +5,8 @@
 #include <string.h>
 
 static void put_hex_byte(struct dg_buffer *out, uint8_t byte) {
-    dg_put_byte(out, (uint8_t) "0123456789abcdef"[byte >> 4]);
-    dg_put_byte(out, (uint8_t) "0123456789abcdef"[byte & 15]);
+    dg_put_byte(out, (uint8_t)"0123456789abcdef"[byte >> 4]);
+    dg_put_byte(out, (uint8_t)"0123456789abcdef"[byte & 15]);
 }
 
 void dg_json_put_string(struct dg_buffer *out, const char *text) {

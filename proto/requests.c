@@ -71,8 +71,8 @@ const struct dg_schema dg_room_plan_schema = {DG_SCHEMA("room plan", room_plan_f
         .flags = DG_INLINE
 #define POSITION(message)                                                                          \
     DG_OBJECT(struct dg_request, as.message.position, "position", position_schema),                \
-        DG_IF(struct dg_request, as.message.position.known),                                       \
-        .flags = DG_INLINE, .doc = "To be sent only the events missed."
+        DG_IF(struct dg_request, as.message.position.known), .flags = DG_INLINE,                   \
+        .doc = "To be sent only the events missed."
 
 static const struct dg_field create_fields[] = {
     {PROTOCOL},

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define NEVER INT64_MAX
-#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
 /* All zero is valid for both: not queued, and empty. */
 struct deadline {

@@ -28,6 +28,8 @@ $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(BUILD)/obj/everything.
 
 sources = $(shell find .ci shared proto server client-stub tests deploy -name '$(1)' \
                   -not -path '*/node_modules/*')
+# Versions disagree on a few layouts, and this one is in both Debian 12 and 13.
+CLANG_FORMAT ?= clang-format-19
 C_FILES := $(call sources,*.[ch])
 PYTHON_FILES := $(call sources,*.py)
 PYTHON_SOURCES := $(filter-out tests/%,$(PYTHON_FILES))
@@ -41,10 +43,10 @@ lint:
 	@echo "lint: clean"
 
 format:
-	clang-format -i $(C_FILES)
+	$(CLANG_FORMAT) -i $(C_FILES)
 
 lint-format:
-	@clang-format --dry-run --Werror $(C_FILES)
+	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
 
 lint-scripts:
 	@shellcheck .ci/run $(call sources,*.sh)

@@ -7,10 +7,8 @@
      .doc = "To the right of the field's middle."},                                                \
         {DG_THOUSANDTHS(struct dg_field_spot, height_m, DG_RANGE_FIELD_HEIGHT_M),                  \
          .flags = (field_flags), .doc = "Above the grass."},                                       \
-    {                                                                                              \
-        DG_THOUSANDTHS(struct dg_field_spot, downfield_yd, DG_RANGE_DOWNFIELD_YD),                 \
-            .flags = (field_flags), .doc = "From the origin."                                      \
-    }
+        {DG_THOUSANDTHS(struct dg_field_spot, downfield_yd, DG_RANGE_DOWNFIELD_YD),                \
+         .flags = (field_flags), .doc = "From the origin."}
 
 static const struct dg_field passer_fields[] = {SPOT_FIELDS(DG_DEFAULTED)};
 static const struct dg_schema passer_schema = {DG_SCHEMA("passer", passer_fields)};

@@ -9,7 +9,7 @@
 
 #define GAME_KEY                                                                                   \
     DG_MEMBER(struct dg_setup, game, "game", DG_KIND_ENUM), .name_of = dg_game_name,               \
-                                                            .flags = DG_SELECTOR | DG_QUIET
+        .flags = DG_SELECTOR | DG_QUIET
 
 static const struct dg_field place_fields[] = {
     {GAME_KEY},

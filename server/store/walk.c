@@ -32,7 +32,8 @@ bool walk_next(struct walk *walk, struct chain_link *link) {
         read_stride(walk, walk->stride_ends[--walk->stride_count]);
         if (walk->id_count < WALK_STRIDE_EVENTS) return false;
     }
-    return walk->id_count > 0 && chain_find(walk->database, walk->ids[--walk->id_count], link);
+    if (walk->id_count == 0) return false;
+    return chain_find(walk->database, walk->ids[--walk->id_count], link);
 }
 
 void walk_end(struct walk *walk) {

@@ -52,7 +52,7 @@ static bool turn_into_disconnect(struct world *from, struct letter *letter) {
     ENetProtocolDisconnect command = {{ENET_PROTOCOL_COMMAND_DISCONNECT, 0xff},
                                       htonl(forgery.reason)};
     size_t at = offsetof(ENetProtocolHeader, sentTime);
-    letter->bytes[0] &= (uint8_t) ~(ENET_PROTOCOL_HEADER_FLAG_SENT_TIME >> 8);
+    letter->bytes[0] &= (uint8_t)~(ENET_PROTOCOL_HEADER_FLAG_SENT_TIME >> 8);
     memcpy(letter->bytes + at, &command, sizeof command);
     letter->length = at + sizeof command;
     return false;

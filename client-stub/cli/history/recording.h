@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 #define RECORDING_DATA_OPTION(target)                                                              \
-    { "--data", "DIR", "the server's data folder; its default if left out", .text = (target) }
+    {"--data", "DIR", "the server's data folder; its default if left out", .text = (target)}
 
 /* Begins with a `started`. A stored match is read as it is wanted, so its length costs nothing. */
 struct recording {

@@ -10,7 +10,7 @@ import sys
 import time
 from typing import Any
 
-import enet  # type: ignore[import]  # python3-enet ships no type information.
+import enet  # type: ignore  # python3-enet ships no type information.
 
 
 def play(server: str = "127.0.0.1:7420", code: str = "") -> None:
