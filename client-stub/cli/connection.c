@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <uv.h>
 
-enum { SERVER_NAME_BYTES = 300, LEAVE_WAIT_MS = 1000 };
+enum { SERVER_NAME_BYTES = 300, LEAVE_WAIT_MS = 3000 };
 
 int64_t connection_now_us(void) {
     return (int64_t)(uv_hrtime() / 1000);
@@ -176,10 +176,19 @@ void connection_invite(const struct connection *connection, const struct dg_seat
 }
 
 void connection_leave(struct dg_client *client) {
-    dg_client_leave(client);
+    bool has_left = dg_client_leave(client) != DG_OK;
     int64_t end_ms = connection_now_ms() + LEAVE_WAIT_MS;
     struct dg_client_event event;
-    while (dg_client_state(client) != DG_STATE_IDLE && connection_now_ms() < end_ms)
-        if (!dg_client_poll(client, &event)) dg_client_wait(client, 50);
+    while (dg_client_state(client) != DG_STATE_IDLE && connection_now_ms() < end_ms) {
+        if (!dg_client_poll(client, &event)) {
+            dg_client_wait(client, 50);
+        } else if (event.type == DG_CLIENT_CLOSED) {
+            has_left = event.as.error.code == DG_LEFT;
+        }
+    }
+    if (!has_left && dg_client_seat(client)->player) {
+        terminal_fail(
+            0, "the server did not confirm the leave, so it holds the seat until that expires");
+    }
     dg_client_close(client);
 }

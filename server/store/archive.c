@@ -86,12 +86,6 @@ bool archive_lacks_events(struct database *database, const struct archive_match 
     return database_fail(database, &problem);
 }
 
-void archive_events(struct database *database, const struct archive_match *match,
-                    struct chain *chain) {
-    if (!chain_load(database, match->first_event, archive_last_event(database, match), chain))
-        archive_lacks_events(database, match);
-}
-
 /* ---- Leaderboards ---- */
 
 #define BOARD_MATCH "SELECT iif(m.public, m.id, ''), m.park, m.ended_ms, "

@@ -45,10 +45,6 @@ int64_t archive_last_event(struct database *database, const struct archive_match
 /* Fails the database, and returns false. */
 bool archive_lacks_events(struct database *database, const struct archive_match *match);
 
-/* Newest first, and for a running match as far as it has come. */
-void archive_events(struct database *database, const struct archive_match *match,
-                    struct chain *chain);
-
 /* `park` is in any letter case, or empty for all. */
 void archive_boards(struct database *database, int32_t game, const char *park,
                     struct boards *boards);

@@ -56,15 +56,6 @@ void chain_add(struct chain *chain, const struct chain_link *link) {
     chain->links[chain->count++].event.bytes = bytes;
 }
 
-bool chain_load(struct database *database, int64_t first, int64_t last, struct chain *chain) {
-    struct chain_link link;
-    for (int64_t id = last; id >= first && chain_find(database, id, &link); id = link.previous) {
-        chain_add(chain, &link);
-        if (id == first) return true;
-    }
-    return false;
-}
-
 void chain_clear(struct chain *chain) {
     for (size_t i = 0; i < chain->count; i++) free((void *)chain->links[i].event.bytes);
     free(chain->links);

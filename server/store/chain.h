@@ -28,9 +28,6 @@ struct chain {
 };
 
 void chain_add(struct chain *chain, const struct chain_link *link);
-/* Adds a room's links from `last` back to `first`, so the newest comes first. Stops, and returns
- * false, where one is missing. */
-bool chain_load(struct database *database, int64_t first, int64_t last, struct chain *chain);
 void chain_clear(struct chain *chain);
 
 #endif

@@ -25,9 +25,8 @@ static void play(FILE *out) {
     static struct referee referee;
     static struct printer printer;
     memset(&referee, 0, sizeof referee);
-    printer = (struct printer){out, .suspense = recording.chain.count % 2};
-    for (size_t i = 0; i < recording.chain.count; i++) {
-        recording_event(&recording, i, &event);
+    printer = (struct printer){out, .suspense = recording.lines.count % 2};
+    while (recording_next(&recording, &event)) {
         referee_check(&referee, &event, &(struct dg_problem){0});
         printer_event(&printer, &event, event.at_ms);
     }
@@ -44,7 +43,7 @@ static void check_printable(char *text) {
 static bool load_and_play(const uint8_t *bytes, size_t length) {
     FUZZ_CHECK(freopen(fuzz_file(bytes, length), "rb", stdin));
     if (setjmp(refused)) {
-        chain_clear(&recording.chain);
+        chain_clear(&recording.lines);
         return false;
     }
     recording_load("-", NULL, &recording);
@@ -55,7 +54,7 @@ static bool load_and_play(const uint8_t *bytes, size_t length) {
     fclose(out);
     check_printable(text);
     free(text);
-    chain_clear(&recording.chain);
+    chain_clear(&recording.lines);
     return true;
 }
 
