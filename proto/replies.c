@@ -70,7 +70,8 @@ static const struct dg_field hit_fields[] = {
     {DG_COUNT(struct dg_snapshot, hit_elapsed_ms, "elapsed_ms"), .doc = "Time since contact."},
     {INLINE(struct dg_snapshot, hit, result_schema)},
 };
-static const struct dg_schema hit_schema = {DG_SCHEMA("hit", hit_fields), .preset = preset_hit};
+static const struct dg_schema hit_schema = {DG_SCHEMA("moving ball", hit_fields),
+                                            .preset = preset_hit};
 
 static const struct dg_field snapshot_fields[] = {
     {INLINE(struct dg_snapshot, match, dg_match_schema)},

@@ -44,12 +44,8 @@ $(BUILD)/tests/hash_cases: $(HASH_OBJECTS) $(SIM_OBJECTS)
 $(BUILD)/lib/hash_cases.exe: $(HASH_OBJECTS) $(BUILD)/lib/dinger-sim.dll
 	@$(CC) $(CHECKS) -static $^ -o $@
 
-# `make vectors` writes the conformance vectors again, after a deliberate change.
-.PHONY: vectors
-vectors: $(BUILD)/tests/write_vectors
-	@set -e; for name in plays messages channel; do $< $$name >proto/vectors/$$name.jsonl; done
-
+# `make generate` runs this to write the conformance vectors.
 $(BUILD)/tests/write_vectors: $(call objects,$(addprefix tests/determinism/,write_vectors.c cases.c)) \
-                              $(BUILD)/lib/libdinger.a
+                              $(PROTO_OBJECTS) $(SIM_OBJECTS)
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(CLIENT_LIBS) -o $@

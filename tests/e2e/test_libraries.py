@@ -93,7 +93,7 @@ def test_conformance_vectors_are_current():
     for name in ("plays", "messages", "channel"):
         current = run(ROOT / "build/tests/write_vectors", name)
         same = current == (VECTORS / f"{name}.jsonl").read_text()
-        assert same, f"{name}.jsonl is out of date. If the change is meant, run `make vectors`."
+        assert same, f"{name}.jsonl is out of date. If the change is meant, run `make generate`."
 
 
 def test_vectors_cover_every_outcome_and_encode_as_a_live_server_does(server):

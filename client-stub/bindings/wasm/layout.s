@@ -1,3 +1,3 @@
-# Carries the output of describe_layout.c inside the module.
+# Carries layout.json inside the module, so that the two cannot be mismatched.
     .section .custom_section.layout,"",@
     .incbin "layout.json"

@@ -11,25 +11,15 @@ wasm:
 	@$(MAKE) $(JOBS) wasm-folder
 	@cd build && echo "build/$$(npm pack --silent ./wasm)"
 
-wasm-folder: $(CROSS)/wasm/layout.json
+wasm-folder:
 	+@$(call make_for,wasm,dinger-sim.wasm)
 	@$(RM) -r build/wasm
 	@install -D -m 644 -t build/wasm $(CROSS)/wasm/dinger-sim.wasm $(wildcard $(WASM)/*.js) \
-	    $(WASM)/index.d.ts
+	    $(wildcard $(WASM)/*.d.ts)
 	@$(call stamp_version,$(WASM)/package.json,build/wasm)
 
-$(BUILD)/tests/describe_layout: $(call objects,$(WASM)/describe_layout.c) $(BUILD)/lib/libdinger.a
-	@mkdir -p $(@D)
-	@$(LINK) $^ $(CLIENT_LIBS) -o $@
-
-ifeq ($(BUILD),$(CROSS)/wasm)
 # The stack goes first, so that overflowing it traps and spoils no data.
-$(BUILD)/dinger-sim.wasm: $(SIM_OBJECTS) $(WASM)/layout.s $(BUILD)/layout.json
-	@$(CC) -I$(BUILD) -c $(WASM)/layout.s -o $(BUILD)/layout.o
+$(BUILD)/dinger-sim.wasm: $(SIM_OBJECTS) $(WASM)/layout.s $(WASM)/layout.json
+	@$(CC) -I$(WASM) -c $(WASM)/layout.s -o $(BUILD)/layout.o
 	@$(CC) -nostartfiles -Wl,--no-entry,--strip-debug,--stack-first,-z,stack-size=131072 \
 	    $(WASM_EXPORTS:%=-Wl,--export=%) $(SIM_OBJECTS) $(BUILD)/layout.o -o $@
-else
-$(CROSS)/wasm/layout.json: $(BUILD)/tests/describe_layout
-	@mkdir -p $(@D)
-	@$< >$@
-endif

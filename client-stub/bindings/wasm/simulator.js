@@ -10,16 +10,9 @@ import { Structs, indexOfName, refuseUnknownKeys } from "./structs.js";
  * @property {Field[]} traits
  * @property {MarkKind[]} markNames
  * @property {Record<string, number>} sizes
- * @property {number} placeName
- * @property {number} flightMarks
- * @property {number} previewPoints
+ * @property {Record<string, Record<string, number>>} offsets By struct, and then by member.
  * @property {number} stepsPerSecond
  */
-
-// struct dg_objection holds pointers, so the host that describes the others cannot measure it.
-const OBJECTION = { field: 0, reason: 4, index: 8, hasRange: 12, min: 16, max: 24, size: 32 };
-const VEC3_BYTES = 24;
-const MARK_BYTES = 8;
 
 /** @param {string | bigint} seed */
 function seedBits(seed) {
@@ -49,9 +42,8 @@ export class Simulator {
         this.#c = exports;
         this.#layout = layout;
         const { sizes } = layout;
-        const extra = { draft: sizes.setup, objection: OBJECTION.size, position: VEC3_BYTES };
         let free = exports.__heap_base.value;
-        for (const [name, size] of Object.entries({ ...sizes, ...extra })) {
+        for (const [name, size] of Object.entries({ ...sizes, draft: sizes.setup })) {
             this.#at[name] = free;
             free += Math.ceil(size / 8) * 8;
         }
@@ -68,7 +60,7 @@ export class Simulator {
         /** @type {string[]} */
         const names = [];
         while (this.#c.dg_setup_builtin_at(draft, id, names.length)) {
-            names.push(this.#structs.text(draft + this.#layout.placeName));
+            names.push(this.#structs.text(draft + this.#layout.offsets.setup.place));
         }
         return names;
     }
@@ -113,24 +105,26 @@ export class Simulator {
         if (!this.#c.dg_simulate_preview(setup, traits, input, preview, objection)) {
             throw this.#objection();
         }
-        return Array.from({ length: this.#structs.int(preview) }, (_, i) =>
-            this.#vec3(preview + this.#layout.previewPoints + i * VEC3_BYTES),
+        const { offsets, sizes } = this.#layout;
+        return Array.from({ length: this.#structs.int(preview + offsets.preview.count) }, (_, i) =>
+            this.#vec3(preview + offsets.preview.points + i * sizes.vec3),
         );
     }
 
     /** @param {number} seconds */
     positionAt(seconds) {
-        this.#c.dg_flight_position(this.#at.flight, seconds, this.#at.position);
-        return this.#vec3(this.#at.position);
+        this.#c.dg_flight_position(this.#at.flight, seconds, this.#at.vec3);
+        return this.#vec3(this.#at.vec3);
     }
 
     marks() {
-        const count = this.#at.flight + this.#layout.flightMarks;
-        return Array.from({ length: this.#structs.int(count) }, (_, i) => {
-            const mark = count + 4 + i * MARK_BYTES;
+        const { offsets, sizes, markNames, stepsPerSecond } = this.#layout;
+        const marks = this.#at.flight + offsets.flight.marks;
+        return Array.from({ length: this.#structs.int(marks + offsets.marks.count) }, (_, i) => {
+            const mark = marks + offsets.marks.items + i * sizes.mark;
             return {
-                seconds: this.#structs.int(mark) / this.#layout.stepsPerSecond,
-                kind: this.#layout.markNames[this.#structs.int(mark + 4)],
+                seconds: this.#structs.int(mark + offsets.mark.step) / stepsPerSecond,
+                kind: markNames[this.#structs.int(mark + offsets.mark.kind)],
             };
         });
     }
@@ -152,17 +146,18 @@ export class Simulator {
 
     /** @param {number} at */
     #vec3(at) {
-        const structs = this.#structs;
-        return { x: structs.double(at), y: structs.double(at + 8), z: structs.double(at + 16) };
+        const [structs, { x, y, z }] = [this.#structs, this.#layout.offsets.vec3];
+        return { x: structs.double(at + x), y: structs.double(at + y), z: structs.double(at + z) };
     }
 
     #objection() {
         const [structs, at] = [this.#structs, this.#at.objection];
-        const field = structs.text(structs.int(at + OBJECTION.field));
-        const reason = structs.text(structs.int(at + OBJECTION.reason));
-        const index = structs.int(at + OBJECTION.index);
-        const [min, max] = [OBJECTION.min, OBJECTION.max].map((end) => structs.double(at + end));
-        const range = structs.bytes[at + OBJECTION.hasRange] ? ` (${min} to ${max})` : "";
+        const offsets = this.#layout.offsets.objection;
+        const field = structs.text(structs.int(at + offsets.field));
+        const reason = structs.text(structs.int(at + offsets.reason));
+        const index = structs.int(at + offsets.index);
+        const [min, max] = [offsets.min, offsets.max].map((end) => structs.double(at + end));
+        const range = structs.bytes[at + offsets.has_range] ? ` (${min} to ${max})` : "";
         return new RangeError(`${field}${index < 0 ? "" : `[${index}]`} ${reason}${range}`);
     }
 }

@@ -1,4 +1,4 @@
-// Copies between JavaScript objects and C structs, by the descriptions in describe_layout.c.
+// Copies between JavaScript objects and C structs, by the descriptions in layout.json.
 
 /**
  * @typedef {object} Field
@@ -7,8 +7,8 @@
  * @property {number} offset
  * @property {number} size Of one item, for a list.
  * @property {number} presence 1 + the offset of the flag that says it is there, or 0.
- * @property {number} optional
- * @property {number} nullable
+ * @property {boolean} optional
+ * @property {boolean} nullable
  * @property {number} min
  * @property {number} max
  * @property {number} scale Ten to the power of its decimal places.

@@ -65,7 +65,7 @@ class LiveRoom {
     /** Fills the chart and the log with the turns from before this viewer came.
      * @param {Joined} joined @param {Timeline} timeline */
     async recallEarlierPlays(joined, timeline) {
-        if (joined.turns <= Number(Boolean(joined.hit))) return;
+        if (!joined.match || joined.turns <= Number(Boolean(joined.hit))) return;
         // The match can be watched without them, so a failure is not the viewer's concern.
         const events = await getMatchEvents(joined.match).catch(() => []);
         const lastSeq = joined.hit ? joined.hit.seq - 1 : joined.seq;

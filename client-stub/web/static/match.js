@@ -35,7 +35,7 @@ export function playOf(match, result) {
 }
 
 /** @param {Started | Joined} message @returns {Match} */
-export function freshMatch({ game, park, rules, match, players, next }) {
+export function freshMatch({ game, park, rules, match = "", players, next }) {
     const count = { teamScore: 0, outs: 0, strikes: 0, audience: 0 };
     const setup = { game, park, rules };
     return { setup, id: match, phase: "playing", players, next, plays: [], ...count };

@@ -32,7 +32,7 @@ namespace Dinger
         public bool Poll(out ClientEvent next)
         {
             next = latest;
-            return Native.dg_client_poll(handle, ref latest.data);
+            return Native.dg_client_poll(handle, out latest.data);
         }
 
         /// <summary>For a program with no frames: sleeps until a poll is due.</summary>

@@ -1,9 +1,8 @@
-// What the mirrored structs share. Each has the layout of its C namesake and is blittable, so a
+// What the generated structs share. Each has the layout of its C namesake and is blittable, so a
 // call passes its address and copies nothing.
 using System;
+using System.Collections.Generic;
 using System.Runtime.InteropServices;
-
-#pragma warning disable 169, 649 // C reads and writes these fields.
 
 namespace Dinger
 {
@@ -32,20 +31,38 @@ namespace Dinger
             if (index < 0 || index >= count) throw new ArgumentOutOfRangeException(nameof(index));
             return index;
         }
+
+        public static T? Get<T>(bool has, T value) where T : struct => has ? value : (T?)null;
+
+        public static T Set<T>(out Flag has, T? value) where T : struct
+        {
+            has = value.HasValue;
+            return value.GetValueOrDefault();
+        }
     }
 
-    unsafe struct Objection
+    /// <summary>UTF-8 copies that last for one call.</summary>
+    sealed class NativeStrings : IDisposable
     {
-        byte* field, reason;
-        int index;
-        Flag hasRange;
-        double min, max;
+        readonly List<IntPtr> copies = new List<IntPtr>();
 
+        public IntPtr Add(string text)
+        {
+            IntPtr copy = Marshal.StringToCoTaskMemUTF8(text);
+            copies.Add(copy);
+            return copy;
+        }
+
+        public void Dispose() => copies.ForEach(Marshal.FreeCoTaskMem);
+    }
+
+    unsafe partial struct Objection
+    {
         public DingerException ToException()
         {
             string item = index < 0 ? "" : $"[{index}]";
             string range = hasRange ? FormattableString.Invariant($" ({min} to {max})") : "";
-            return new DingerException($"{Interop.Text(field)}{item} {Interop.Text(reason)}{range}");
+            return new DingerException($"{Interop.Text((byte*)field)}{item} {Interop.Text((byte*)reason)}{range}");
         }
     }
 }

@@ -27,7 +27,7 @@ namespace Dinger
         {
             CheckGame(input.game);
             if (Native.dg_simulate(ref Setup, ref Traits, ref input.value, seed, out Play play,
-                                   ref Flight.data, out Objection objection)) return play;
+                                   out Flight.data, out Objection objection)) return play;
             throw objection.ToException();
         }
 
@@ -36,7 +36,7 @@ namespace Dinger
         {
             if (line == null) throw new ArgumentNullException(nameof(line));
             CheckGame(input.game);
-            if (!Native.dg_simulate_preview(ref Setup, ref Traits, ref input.value, ref line.data,
+            if (!Native.dg_simulate_preview(ref Setup, ref Traits, ref input.value, out line.data,
                                             out Objection objection)) throw objection.ToException();
         }
 
