@@ -1,0 +1,12 @@
+# `make test-fold`: the page's fold of events against the C fold. `make test-browser` includes it.
+
+.PHONY: test-fold
+test-browser: test-fold
+test-fold:
+	@command -v npm >/dev/null || deploy/install-deps.sh npm
+	@$(MAKE) $(JOBS) $(BUILD)/tests/write_room
+	@WRITE_ROOM=$(BUILD)/tests/write_room node --test tests/fold/fold.test.mjs
+
+$(BUILD)/tests/write_room: $(call objects,tests/fold/write_room.c) $(PROTO_OBJECTS) $(SIM_OBJECTS)
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(CLIENT_LIBS) -o $@
