@@ -25,7 +25,7 @@ LINK = $(CC) $(CFLAGS) $(CHECKS) $(LDFLAGS) -Wl,-z,relro,-z,now,--as-needed
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 SIM_OBJECTS := $(call objects,$(wildcard shared/*.c shared/*/*.c))
-PROTO_OBJECTS := $(call objects,$(wildcard proto/*.c proto/games/*.c))
+PROTO_OBJECTS := $(call objects,$(wildcard proto/*.c))
 CLIENT_OBJECTS := $(call objects,$(wildcard client-stub/lib/*.c))
 SERVER_OBJECTS := $(call objects,$(filter-out server/main.c,$(wildcard server/*.c server/*/*.c)))
 # The command borrows the store's reader and a few of the server's utilities.

@@ -26,7 +26,7 @@ struct dg_cursor {
     bool overran;
 };
 
-/* NULL if fewer are left. */
+/* Each advances the cursor. If too few bytes are left, it sets `overran` and returns NULL or 0. */
 const uint8_t *dg_take_bytes(struct dg_cursor *in, uint64_t length);
 uint8_t dg_take_byte(struct dg_cursor *in);
 uint64_t dg_take_varint(struct dg_cursor *in);

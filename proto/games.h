@@ -1,23 +1,15 @@
-/* Each game's field descriptions, and the files that hold places. */
+/* Reads and writes the files that hold a game's places and rules. A function that returns false
+ * has put the cause in `problem`. */
 #ifndef DG_PROTO_GAMES_H
 #define DG_PROTO_GAMES_H
 
-#include "dinger/game.h"
 #include "proto/schema.h"
+#include "shared/games.h"
 
-/* These take a game's id, and suit a field's `variant`. */
-const struct dg_schema *dg_place_schema(int32_t game);      /* union dg_place */
-const struct dg_schema *dg_game_rules_schema(int32_t game); /* The union in struct dg_rules. */
-const struct dg_schema *dg_input_schema(int32_t game);      /* union dg_input */
-const struct dg_schema *dg_detail_schema(int32_t game);     /* The union in struct dg_play. */
-
-/* NULL past the last game; suits a field's `name_of`. */
-const char *dg_game_name(int32_t game);
-
-extern const struct dg_schema dg_traits_schema;
+/* For a struct dg_path. */
 extern const struct dg_custom_codec dg_path_codec;
 
-/* dg_setup_check, with its objection put into words. */
+/* dg_setup_check, with its validation error put into words. */
 bool dg_setup_is_sound(const struct dg_setup *setup, struct dg_problem *problem);
 
 /* Reads and checks a park or field. Its optional `game` key says which; without one it is a derby
@@ -25,10 +17,11 @@ bool dg_setup_is_sound(const struct dg_setup *setup, struct dg_problem *problem)
 bool dg_place_read(const struct cJSON *json, struct dg_setup *setup, struct dg_problem *problem);
 bool dg_place_read_file(const char *path, struct dg_setup *setup, struct dg_problem *problem);
 
-/* A rules file holds any of the room's and the game's rules, and an optional `game` key. The first
- * function reads only that key, and leaves `*game` alone if there is none. The second lays the
- * rules over those in `setup`, which must be of that game, and checks the whole. */
+/* A rules file holds any of the room's and the game's rules, and an optional `game` key. This reads
+ * only that key, and leaves `*game` alone if there is none. */
 bool dg_rules_read_game(const struct cJSON *json, int32_t *game, struct dg_problem *problem);
+/* Replaces the rules in `setup` that the file states, and then checks the whole setup. A file that
+ * names another game than the setup's is refused. */
 bool dg_rules_read(const struct cJSON *json, struct dg_setup *setup, struct dg_problem *problem);
 
 /* The place as its file would hold it. */

@@ -1,4 +1,5 @@
-/* The JSON form of any described struct. `selector` picks variants until a field does. */
+/* The JSON form of any described struct. `selector` is the game whose schemas the variant fields
+ * use, until a field marked DG_SELECTOR names another. */
 #ifndef DG_PROTO_JSON_H
 #define DG_PROTO_JSON_H
 
@@ -25,8 +26,8 @@ struct cJSON *dg_json_parse(const char *text, size_t length, struct dg_problem *
 struct cJSON *dg_json_parse_file(const char *path, struct dg_problem *problem);
 
 enum dg_json_keys {
-    DG_KEYS_LENIENT, /* Unknown keys are a newer peer's, and are skipped. */
-    DG_KEYS_STRICT,  /* They are a person's slip: refused, with a hint. */
+    DG_KEYS_LENIENT, /* Unknown keys come from a newer version, and are skipped. */
+    DG_KEYS_STRICT,  /* They are typing mistakes, and are refused with a hint. */
 };
 
 /* Fields that the JSON leaves out keep what `value` held. Keys match in any letter case. */

@@ -49,7 +49,7 @@ export interface CreateRequest {
     ticket?: string;
     /** A random secret. Sent again, it gives the same seat and token. */
     request?: string;
-    /** The sport. */
+    /** Which game is played. */
     game?: Game;
     /** The name of one of the server's parks or fields. */
     park?: string;
@@ -109,7 +109,7 @@ export interface QuickJoinRequest {
     ticket?: string;
     /** A random secret. Sent again, it gives the same seat and token. */
     request?: string;
-    /** The sport. */
+    /** Which game is played. */
     game?: Game;
     /** Only a room in this park. */
     park?: string;
@@ -452,7 +452,7 @@ export interface DerbyMovingBall {
     seq: number;
     /** The server's time. */
     at_ms: number;
-    /** The sport. */
+    /** Which game is played. */
     game: "derby";
     /** Of the server's simulation. */
     sim_version: number;
@@ -533,7 +533,7 @@ export interface PassingMovingBall {
     seq: number;
     /** The server's time. */
     at_ms: number;
-    /** The sport. */
+    /** Which game is played. */
     game: "passing";
     /** Of the server's simulation. */
     sim_version: number;
@@ -676,7 +676,7 @@ export interface DerbyJoinedMessage {
     next: Turn | null;
     /** In batting order. */
     players: Player[];
-    /** The sport. */
+    /** Which game is played. */
     game: "derby";
     /** The whole park or field. */
     park: Park;
@@ -734,7 +734,7 @@ export interface PassingJoinedMessage {
     next: Turn | null;
     /** In batting order. */
     players: Player[];
-    /** The sport. */
+    /** Which game is played. */
     game: "passing";
     /** The whole park or field. */
     park: Field;
@@ -791,7 +791,7 @@ export interface DerbyStartedMessage {
     locked: boolean;
     /** In batting order. */
     players: Player[];
-    /** The sport. */
+    /** Which game is played. */
     game: "derby";
     /** The whole park or field. */
     park: Park;
@@ -815,7 +815,7 @@ export interface PassingStartedMessage {
     locked: boolean;
     /** In batting order. */
     players: Player[];
-    /** The sport. */
+    /** Which game is played. */
     game: "passing";
     /** The whole park or field. */
     park: Field;
@@ -834,7 +834,7 @@ export interface DerbyResultMessage {
     seq: number;
     /** The server's time. */
     at_ms: number;
-    /** The sport. */
+    /** Which game is played. */
     game: "derby";
     /** Of the server's simulation. */
     sim_version: number;
@@ -914,7 +914,7 @@ export interface PassingResultMessage {
     seq: number;
     /** The server's time. */
     at_ms: number;
-    /** The sport. */
+    /** Which game is played. */
     game: "passing";
     /** Of the server's simulation. */
     sim_version: number;
@@ -1001,7 +1001,7 @@ export interface ListedRoom {
     id: string;
     /** For `join`. */
     watch_code: string;
-    /** The sport. */
+    /** Which game is played. */
     game: Game;
     /** Where it stands. */
     phase: "lobby" | "playing" | "ended";
@@ -1197,7 +1197,7 @@ export interface FieldInput {
 }
 
 export interface DerbySetupInput {
-    /** The sport. */
+    /** Which game is played. */
     game: "derby";
     /** The whole park or field. */
     park: ParkInput;
@@ -1206,7 +1206,7 @@ export interface DerbySetupInput {
 }
 
 export interface PassingSetupInput {
-    /** The sport. */
+    /** Which game is played. */
     game: "passing";
     /** The whole park or field. */
     park: FieldInput;
@@ -1217,7 +1217,7 @@ export interface PassingSetupInput {
 export type SetupInput = DerbySetupInput | PassingSetupInput;
 
 export interface DerbySetup {
-    /** The sport. */
+    /** Which game is played. */
     game: "derby";
     /** The whole park or field. */
     park: Park;
@@ -1226,7 +1226,7 @@ export interface DerbySetup {
 }
 
 export interface PassingSetup {
-    /** The sport. */
+    /** Which game is played. */
     game: "passing";
     /** The whole park or field. */
     park: Field;

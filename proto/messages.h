@@ -81,7 +81,7 @@ struct dg_room_plan {
 
 struct dg_request {
     int32_t type;     /* enum dg_request_type */
-    int32_t protocol; /* Of the five types that may open a conversation. */
+    int32_t protocol; /* Only in the five types that may be a client's first message. */
     union {
         struct dg_create {
             struct dg_applicant applicant;
@@ -115,8 +115,8 @@ struct dg_request {
             char data[DG_DATA_BYTES];
             union dg_input input;
         } input;
-        /* Asks for the events after this one again. A `mark` follows them, so it is also a probe.
-         */
+        /* Asks again for the events after this one. A `mark` always follows them, so this also
+         * tests whether the server is still answering. */
         int64_t sync_seq;
     } as;
 };
@@ -218,7 +218,9 @@ void dg_event_write(const struct dg_event *event, enum dg_dialect dialect, struc
 bool dg_event_read(struct dg_event *event, enum dg_dialect dialect, const uint8_t *bytes,
                    size_t length, struct dg_problem *problem);
 
+/* Adds the choices in `newer` to `into`, replacing any that both have. */
 void dg_rule_choices_merge(struct dg_rule_choices *into, const struct dg_rule_choices *newer);
+/* Sets each rule that was chosen, and leaves the others. */
 void dg_rule_choices_apply(const struct dg_rule_choices *choices, struct dg_room_rules *rules);
 
 /* A row of the table of messages, which ends with a NULL name. */
@@ -228,7 +230,7 @@ struct dg_message_kind {
     const struct dg_schema *schema;
     size_t used_bytes; /* How much of the struct it fills. */
     int32_t type;
-    bool opens; /* It may begin a conversation, so it carries `protocol`. */
+    bool opens; /* It may be a client's first message, so it carries `protocol`. */
 };
 extern const struct dg_message_kind dg_request_kinds[], dg_reply_kinds[];
 

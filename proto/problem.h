@@ -1,4 +1,4 @@
-/* A refusal in words: where in the input, and why. */
+/* An error message about some input: where the fault is, and what it is. */
 #ifndef DG_PROTO_PROBLEM_H
 #define DG_PROTO_PROBLEM_H
 

@@ -224,7 +224,8 @@ void dg_event_write(const struct dg_event *event, enum dg_dialect dialect, struc
     write_body(event->type, event, dialect, out);
 }
 
-/* Clears as much of `body` as the kind uses. A caller with room only for an event says so. */
+/* Clears as much of `body` as the kind uses. With `events_only`, `body` is only a struct dg_event,
+ * so any other kind is refused. */
 static bool begin_body(const struct dg_message_kind *kind, bool events_only, int32_t *type,
                        void *body, struct dg_problem *problem) {
     *type = kind ? kind->type : DG_REPLY_UNKNOWN;

@@ -1,135 +1,44 @@
-/* Describes a struct once, with names, ranges and meanings. The binary codec, the JSON codec,
- * validation and the reference tables in the docs all walk these descriptions.
- *
- * Stored events use the binary form, so a released schema only grows at its end. */
+/* What the binary and JSON codecs share: reading, checking and setting one described field. */
 #ifndef DG_PROTO_SCHEMA_H
 #define DG_PROTO_SCHEMA_H
 
-#include "dinger/base.h"
 #include "proto/buffer.h"
 #include "proto/problem.h"
+#include "shared/fields.h"
 
 struct cJSON;
-
-enum dg_kind {
-    DG_KIND_BOOL,
-    DG_KIND_INT,     /* int32_t or int64_t, by the member's size. */
-    DG_KIND_DECIMAL, /* double, rounded to `decimals` places when read. */
-    DG_KIND_ENUM,    /* int32_t; a name in JSON, in any letter case. */
-    DG_KIND_TEXT,    /* char[]: UTF-8 with no control characters, at least `min` bytes. */
-    DG_KIND_HEX,     /* uint8_t[]: a string of hex digits in JSON. */
-    DG_KIND_WORD,    /* uint64_t: 16 hex digits in JSON, whose numbers cannot hold it. */
-    DG_KIND_OBJECT,
-    DG_KIND_LIST,   /* An array and an int32_t count; `schema` describes one item. */
-    DG_KIND_CUSTOM, /* `codec` does the work. */
-};
-
-enum dg_field_flag {
-    /* JSON may leave it out, and the struct then keeps what the caller put there. */
-    DG_DEFAULTED = 1 << 0,
-    /* As DG_DEFAULTED, and JSON leaves it out when it is 0, false or empty. */
-    DG_QUIET = 1 << 1,
-    /* An object whose fields stand among its parent's in JSON. */
-    DG_INLINE = 1 << 2,
-    /* JSON has null where it would otherwise leave out a field that has a presence flag. */
-    DG_NULLABLE = 1 << 3,
-    /* An enum whose value picks the schema of each later `variant`. */
-    DG_SELECTOR = 1 << 4,
-    DG_BINARY_ONLY = 1 << 5,
-    /* Text that may hold control characters, because it is passed on unread. */
-    DG_OPAQUE = 1 << 6,
-    /* An object in which an unknown key is always refused, because skipping it would mislead. */
-    DG_CLOSED = 1 << 7,
-    /* An enum that a newer writer may have lengthened. An unknown value reads as `max`. */
-    DG_GROWING = 1 << 8,
-};
 
 /* For a value with a form of its own, such as the compact path. Readers return false, with the
  * cause in `problem`. */
 struct dg_custom_codec {
-    const char *type_name; /* For the docs. */
+    const char *type_name; /* What help text calls the value, such as "HOST:PORT". */
     void (*write_binary)(const void *value, struct dg_buffer *out);
     bool (*read_binary)(void *value, struct dg_cursor *in, struct dg_problem *problem);
     void (*write_json)(const void *value, struct dg_buffer *out);
     bool (*read_json)(void *value, const struct cJSON *json, struct dg_problem *problem);
 };
 
-struct dg_field {
-    const char *name; /* NULL for the only field of a list item that is a bare value. */
-    const char *doc;
-    enum dg_kind kind;
-    unsigned flags;
-    size_t offset, size;
-    size_t
-        presence; /* 1 + the offset of a bool that says if the field is there; 0 if it always is. */
-    double min, max; /* Of a number; of a list's length. */
-    int decimals;
-    const char *(*name_of)(int32_t value); /* An enum's names, NULL past the last; or: */
-    const char *const *names;              /* the same as a NULL-terminated array. */
-    const struct dg_schema *schema;
-    const struct dg_schema *(*variant)(int32_t selector); /* In place of `schema`. */
-    /* Optional. Runs on the parent once the field is read, to set defaults that depend on it. */
-    void (*then_preset)(void *parent);
-    size_t count_offset, item_size;
-    const struct dg_custom_codec *codec;
-};
-
-struct dg_schema {
-    const char *name;
-    const struct dg_field *fields;
-    size_t count;
-    /* Optional. Runs on the struct before its fields are read, to put defaults in list items. */
-    void (*preset)(void *value);
-};
-
-/* A field is a braced list of one of these and any further settings:
- *     {DG_DECIMAL(struct dg_swing, aim, "aim", 2, -1, 1), .flags = DG_DEFAULTED, .doc = "..."} */
-#define DG_MEMBER(type, member, key, field_kind)                                                   \
-    .name = (key), .kind = (field_kind), .offset = offsetof(type, member),                         \
-    .size = sizeof(__typeof__(((type *)0)->member))
-#define DG_BOOL(type, member, key) DG_MEMBER(type, member, key, DG_KIND_BOOL)
-#define DG_INT(type, member, key, low, high)                                                       \
-    DG_MEMBER(type, member, key, DG_KIND_INT), .min = (low), .max = (high)
-#define DG_DECIMAL(type, member, key, places, low, high)                                           \
-    DG_MEMBER(type, member, key, DG_KIND_DECIMAL), .decimals = (places), .min = (low), .max = (high)
-#define DG_ENUM(type, member, key, list) DG_MEMBER(type, member, key, DG_KIND_ENUM), .names = (list)
-#define DG_TEXT(type, member, key) DG_MEMBER(type, member, key, DG_KIND_TEXT)
-#define DG_HEX(type, member, key) DG_MEMBER(type, member, key, DG_KIND_HEX)
-#define DG_WORD(type, member, key) DG_MEMBER(type, member, key, DG_KIND_WORD)
-#define DG_OBJECT(type, member, key, of)                                                           \
-    DG_MEMBER(type, member, key, DG_KIND_OBJECT), .schema = &(of)
-#define DG_VARIANT(type, member, key, choose)                                                      \
-    DG_MEMBER(type, member, key, DG_KIND_OBJECT), .variant = (choose)
-#define DG_LIST(type, member, count, key, of, fewest)                                              \
-    DG_MEMBER(type, member, key, DG_KIND_LIST), .schema = &(of),                                   \
-        .count_offset = offsetof(type, count), .item_size = sizeof(((type *)0)->member[0]),        \
-        .min = (fewest)
-#define DG_CUSTOM(type, member, key, with)                                                         \
-    DG_MEMBER(type, member, key, DG_KIND_CUSTOM), .codec = &(with)
-/* An object made of some of its parent's own members. */
-#define DG_GROUP(key, of) .name = (key), .kind = DG_KIND_OBJECT, .schema = &(of)
-/* The field is optional, and the bool `member` says whether it is there. An inline object is
- * there when any of its fields is. */
-#define DG_IF(type, member) .presence = (offsetof(type, member) + 1)
-
-#define DG_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define DG_SCHEMA(title, list) .name = (title), .fields = (list), .count = DG_COUNT_OF(list)
-
 /* The largest integer that a JSON number carries safely through any parser. */
 #define DG_INT_MAX 999999999999999.0
 
-/* What the codecs share. */
+/* The schema of an object or of a list's item. `selector` chooses it if the field is a variant. */
 const struct dg_schema *dg_field_schema(const struct dg_field *field, int32_t selector);
+/* NULL if `value` is not one of the enum's. */
 const char *dg_field_enum_name(const struct dg_field *field, int32_t value);
+/* The most items that a list can hold. */
 int32_t dg_field_capacity(const struct dg_field *field);
+/* False only for an optional field whose flag in `parent` is clear. */
 bool dg_field_present(const struct dg_field *field, const void *parent);
-/* A number as the integer that travels: a decimal times ten to its places. */
+/* A number as the integer that is sent: with two decimal places, 1.25 is 125. */
 int64_t dg_field_get_number(const struct dg_field *field, const void *value);
+
+/* These return false, with the cause in `problem`, for what the description does not allow. */
 bool dg_field_set_number(const struct dg_field *field, void *value, int64_t scaled,
                          struct dg_problem *problem);
 bool dg_field_set_text(const struct dg_field *field, void *value, const char *text, size_t length,
                        struct dg_problem *problem);
 bool dg_field_check_count(const struct dg_field *field, uint64_t count, struct dg_problem *problem);
+/* Says that `number` is outside the field's range, and returns false. */
 bool dg_field_refuse_number(const struct dg_field *field, double number,
                             struct dg_problem *problem);
 int64_t dg_power_of_ten(int decimals);

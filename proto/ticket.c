@@ -9,7 +9,7 @@
 
 #define BASE64 sodium_base64_VARIANT_URLSAFE_NO_PADDING
 #define AUDIENCE "dinger"
-/* In the year 5138. A later time is surely in milliseconds, and would never come. */
+/* This is in the year 5138. A later time must have been given in milliseconds by mistake. */
 #define TIME_S_MAX 1e11
 
 enum { SIGNATURE_BYTES = crypto_auth_hmacsha256_BYTES };

@@ -22,7 +22,7 @@ struct dg_ball_kind {
     double bounce_keeps_vertical, bounce_keeps_horizontal;
 };
 
-/* The figures of a finished flight that its points do not give at a glance. */
+/* Figures that are gathered during a flight, to save a second pass over its points. */
 struct dg_flight_log {
     uint64_t hash;
     int32_t landing_step; /* 0 until it lands. */
@@ -52,7 +52,8 @@ struct dg_passage {
     double closest_m; /* To the centre, before the path leaves the sphere again. */
 };
 
-/* Takes the path as segments, so no ball is too fast for a small sphere. */
+/* Returns true, and fills in `passage`, if the flight touches the sphere. It tests the segments
+ * between the points, so a fast ball cannot jump over a small sphere. */
 bool dg_flight_passes(const struct dg_flight *flight, const struct dg_flight_log *log,
                       struct dg_vec3 centre, double radius_m, struct dg_passage *passage);
 
@@ -131,7 +132,8 @@ static inline void dg_ball_hit_floor(struct dg_ball *ball, const struct dg_ball_
     }
 }
 
-/* Meets the floor, which is `floor_m` high under the ball, and records the step. */
+/* Bounces or rolls the ball if it has reached the floor, which is `floor_m` high at this point.
+ * Then records the step. */
 static inline void dg_ball_end_step(struct dg_ball *ball, const struct dg_ball_kind *kind,
                                     double floor_m, struct dg_flight *flight) {
     double resting_m = floor_m + kind->radius_m;
@@ -146,7 +148,8 @@ static inline void dg_ball_end_step(struct dg_ball *ball, const struct dg_ball_k
     dg_ball_record(ball, flight);
 }
 
-/* If time ran out first, the last point is the landing. */
+/* Ends the flight. If the ball has not landed in DG_STEPS_MAX steps, its last point is the landing.
+ */
 static inline struct dg_flight_log dg_ball_finish(struct dg_ball *ball, struct dg_flight *flight) {
     flight->steps = ball->step;
     if (!dg_ball_landed(ball)) {

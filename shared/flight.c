@@ -15,7 +15,8 @@ int32_t dg_marks_find(const struct dg_marks *marks, int32_t kind) {
 }
 
 void dg_marks_add(struct dg_marks *marks, int32_t step, int32_t kind) {
-    /* The last slots are kept for kinds not yet seen, so a rattle cannot crowd out the landing. */
+    /* The last slots are kept for kinds not yet seen, so that many bounces cannot crowd out the
+     * landing. */
     if (marks->count >= DG_MARKS_MAX - DG_MARK_KIND_COUNT && dg_marks_find(marks, kind) >= 0)
         return;
     int32_t slot = marks->count++;
@@ -81,8 +82,9 @@ static struct dg_passage follow_through(const struct dg_flight *flight, int32_t 
 
 bool dg_flight_passes(const struct dg_flight *flight, const struct dg_flight_log *log,
                       struct dg_vec3 centre, double radius_m, struct dg_passage *passage) {
-    /* A ball n of its longest steps from the sphere cannot touch it in fewer, so those are skipped.
-     * The extra millimetre outweighs any rounding. */
+    /* No step is longer than the flight's longest, so a ball that is n such lengths from the sphere
+     * cannot touch it in the next n steps, and they are skipped. The extra millimetre covers any
+     * rounding error. */
     double steps_per_metre = 1 / (sqrt(log->longest_step_squared) + 0.001);
     double radius_squared = radius_m * radius_m;
     for (int32_t step = 0; step < flight->steps;) {

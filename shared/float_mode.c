@@ -1,6 +1,6 @@
 /* Shields the simulation from a host that changed its thread's floating-point mode, as game engines
  * do to flush subnormals. It writes the control register itself, because <fenv.h> would bring in
- * the maths library and has no word for flushing.
+ * the maths library and has no way to control flushing.
  *
  * Keep these functions in a file of their own: a compiler cannot move a caller's loads and stores,
  * and so its arithmetic, across a call that it cannot see into. */

@@ -1,16 +1,41 @@
-/* The registry of games, and what playing any of them has in common. */
-#include "shared/ball.h"
-#include "shared/sport.h"
+/* The table of games. */
+#include "shared/games.h"
+
+#include "shared/derby/derby.h"
+#include "shared/passing/passing.h"
 
 #include <string.h>
 
-static const struct dg_sport *const sports[DG_GAME_COUNT] = {
-    [DG_GAME_DERBY] = &dg_derby,
-    [DG_GAME_PASSING] = &dg_passing,
+static const struct {
+    const struct dg_game *functions;
+    const struct dg_game_schemas *schemas;
+} games[DG_GAME_COUNT] = {
+    [DG_GAME_DERBY] = {&dg_derby, &dg_derby_schemas},
+    [DG_GAME_PASSING] = {&dg_passing, &dg_passing_schemas},
 };
 
 const struct dg_game *dg_game(int32_t id) {
-    return id >= 0 && id < DG_GAME_COUNT ? sports[id]->game : NULL;
+    return id >= 0 && id < DG_GAME_COUNT ? games[id].functions : NULL;
+}
+
+const char *dg_game_name(int32_t game) {
+    return dg_game(game) ? dg_game(game)->name : NULL;
+}
+
+const struct dg_schema *dg_place_schema(int32_t game) {
+    return &games[game].schemas->place;
+}
+
+const struct dg_schema *dg_game_rules_schema(int32_t game) {
+    return &games[game].schemas->rules;
+}
+
+const struct dg_schema *dg_input_schema(int32_t game) {
+    return &games[game].schemas->input;
+}
+
+const struct dg_schema *dg_detail_schema(int32_t game) {
+    return &games[game].schemas->detail;
 }
 
 void dg_setup_default(struct dg_setup *setup, int32_t game) {
@@ -25,53 +50,4 @@ void dg_setup_default(struct dg_setup *setup, int32_t game) {
     if (!dg_game(game)) return;
     dg_game(game)->builtin_place(0, &setup->place);
     dg_game(game)->default_rules(&setup->rules);
-}
-
-/* A flight that stays empty can still be asked for a position. */
-static void start_afresh(struct dg_play *play, struct dg_flight *flight) {
-    memset(play, 0, sizeof *play);
-    flight->steps = 0;
-    flight->marks.count = 0;
-    flight->points[0] = (struct dg_vec3){0};
-}
-
-void dg_sport_play(const struct dg_setup *setup, const struct dg_traits *traits,
-                   const union dg_input *input, uint64_t seed, struct dg_play *play,
-                   struct dg_flight *flight) {
-    uint64_t callers_mode = dg_float_mode_enter();
-    start_afresh(play, flight);
-    sports[setup->game]->play(setup, traits, input, seed, play, flight);
-    if (play->flew) dg_path_fit(flight, &play->path);
-    dg_float_mode_leave(callers_mode);
-}
-
-void dg_sport_resimulate(const struct dg_setup *setup, const struct dg_play *recorded,
-                         struct dg_play *again, struct dg_flight *flight) {
-    uint64_t callers_mode = dg_float_mode_enter();
-    start_afresh(again, flight);
-    if (recorded->flew) {
-        sports[setup->game]->replay(setup, recorded, again, flight);
-    } else {
-        again->outcome = dg_game(setup->game)->forfeit_outcome;
-    }
-    dg_float_mode_leave(callers_mode);
-}
-
-void dg_sport_preview(const struct dg_setup *setup, const struct dg_traits *traits,
-                      const union dg_input *input, struct dg_preview *preview) {
-    uint64_t callers_mode = dg_float_mode_enter();
-    struct dg_flight flight;
-    preview->count = 0;
-    if (sports[setup->game]->rehearse(setup, traits, input, &flight)) {
-        dg_flight_preview(&flight, preview);
-    }
-    dg_float_mode_leave(callers_mode);
-}
-
-struct dg_play_summary dg_summary_of(const struct dg_play *play, double landing_s, double path_s,
-                                     int32_t successful_outcome, double distance_ft) {
-    if (!play->flew) return (struct dg_play_summary){0};
-    return (struct dg_play_summary){(int32_t)dg_nearest(landing_s * 1000),
-                                    (int32_t)dg_nearest(path_s * 1000),
-                                    play->outcome == successful_outcome, distance_ft};
 }

@@ -62,7 +62,8 @@ void dg_player_credit(struct dg_player *player, const struct dg_result *result) 
     player->turns = dg_score_add(player->turns, 1);
     if (!summary.success) return;
     player->successes = dg_score_add(player->successes, 1);
-    /* To the places that a snapshot keeps, so that late joiners hold the same number. */
+    /* Rounded to two places, as in a snapshot, so that someone who joins later has the same number.
+     */
     double distance_ft = (double)(int64_t)(summary.distance_ft * 100 + 0.5) / 100;
     if (distance_ft > player->longest_ft) player->longest_ft = distance_ft;
 }

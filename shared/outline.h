@@ -1,4 +1,5 @@
-/* A compact path unpacked into whole numbers: the form between its bytes, its JSON and its fit. */
+/* A compact path unpacked into whole numbers. Fitting a flight produces this form, and both the
+ * bytes and the JSON are written from it. */
 #ifndef DG_SHARED_OUTLINE_H
 #define DG_SHARED_OUTLINE_H
 
@@ -7,9 +8,10 @@
 enum {
     DG_GRID_CM = 2,
     DG_GRID_PER_METRE = 100 / DG_GRID_CM,
-    /* 10 km: further than any ball can fly, and a difference of two still fits three bytes. */
+    /* 10 km: further than any ball can fly, and the difference of two coordinates fits three bytes.
+     */
     DG_GRID_MAX = 500000,
-    DG_PIECES_MAX = DG_PATH_BYTES_MAX / 4, /* None is shorter than four bytes. */
+    DG_PIECES_MAX = DG_PATH_BYTES_MAX / 4, /* A piece takes at least four bytes. */
 };
 
 /* A quadratic Bezier from the previous piece's end. Lengths are in grid cells, as x, y, z. */

@@ -13,7 +13,7 @@ _Static_assert(4 * DG_GRID_MAX < 1 << (7 * NUMBER_BYTES_MAX), "a difference must
 _Static_assert(HEAD_BYTES_MAX + (DG_MARKS_MAX + 1) * PIECE_BYTES_MAX <= DG_PATH_BYTES_MAX,
                "the loosest fit, one piece from each mark to the next, must always fit");
 
-/* Counts on past the end, so that the caller checks once. */
+/* The length keeps growing past the end of the array, so the caller need check it only once. */
 static void put_byte(struct dg_path *path, uint32_t byte) {
     if (path->length < DG_PATH_BYTES_MAX) path->bytes[path->length] = (uint8_t)byte;
     path->length++;

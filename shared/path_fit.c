@@ -49,7 +49,8 @@ static bool try_piece(const struct fit *fit, int32_t steps, struct dg_piece *pie
     shape_piece(fit, steps, piece);
     if (steps <= 2) return true; /* It meets every point. */
     struct dg_arc arc = dg_arc_of(fit->cells, piece);
-    /* A misfit nearly always shows at a contact, or where a cubic parts most from a quadratic. */
+    /* A piece that does not fit nearly always fails at a contact, or at the two points where a
+     * cubic differs most from a quadratic, so those are tried first. */
     if (strays(fit, &arc, steps - 1) || strays(fit, &arc, steps / 5) ||
         strays(fit, &arc, steps - steps / 5)) {
         return false;
@@ -62,7 +63,7 @@ static bool try_piece(const struct fit *fit, int32_t steps, struct dg_piece *pie
 
 static void fit_next_piece(const struct fit *fit, int32_t steps_left, struct dg_piece *piece) {
     if (try_piece(fit, steps_left, piece)) return;
-    /* A contact cuts its own step short, which then needs a piece to itself. */
+    /* The step in which the ball hits something is cut short, so it needs a piece to itself. */
     int32_t smooth_steps = steps_left - 1;
     int32_t parts = 1;
     while (!try_piece(fit, (smooth_steps + parts - 1) / parts, piece)) parts += 1 + parts / 4;
@@ -95,7 +96,8 @@ static bool fit_within(const struct dg_flight *flight, double tolerance_m, struc
 
 void dg_path_fit(const struct dg_flight *flight, struct dg_path *path) {
     uint64_t callers_mode = dg_float_mode_enter();
-    /* A result must fit its datagram whatever the park, so size outranks precision. */
+    /* A result must fit one datagram in any park, so a path that is too long is fitted less
+     * closely. */
     double tolerance_m = TOLERANCE_M;
     while (!fit_within(flight, tolerance_m, path)) tolerance_m *= 2;
     dg_float_mode_leave(callers_mode);

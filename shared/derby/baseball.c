@@ -47,8 +47,9 @@ static struct air air_for(const struct dg_park *park, const struct dg_hit *hit) 
     return air;
 }
 
-/* Each step waits for the last one's square root, which sets the speed of the whole simulation. So
- * these three multiply the airspeed in last, after everything that does not need it. */
+/* The airspeed needs a square root, which is the slowest part of a step. So the next three
+ * functions multiply by it last, and the processor does the rest of the arithmetic while it waits.
+ */
 
 static inline struct dg_vec3 after_landing(const struct air *air, const struct dg_ball *ball,
                                            struct dg_vec3 u) {
@@ -91,8 +92,8 @@ struct move {
 };
 
 struct rebound {
-    struct dg_vec3
-        normal; /* Horizontal, of unit length, toward the side that the ball came from. */
+    /* Horizontal, of unit length, toward the side that the ball came from. */
+    struct dg_vec3 normal;
     double keeps_normal, keeps_rest;
     int32_t mark;
 };
@@ -109,7 +110,8 @@ struct course {
     struct dg_vec3 surveyed;
 };
 
-/* Where a move crosses a surface that its ends lie these signed distances behind. */
+/* Where a move crosses a surface. `from_m` and `to_m` are how far behind the surface its two ends
+ * are, so one of them is negative. */
 static struct dg_vec3 crossing(const struct move *move, double from_m, double to_m) {
     return dg_lerp(move->from, move->to, from_m / (from_m - to_m));
 }
@@ -118,7 +120,7 @@ static struct rebound off_masonry(struct dg_vec3 normal, int32_t mark) {
     return (struct rebound){normal, 0.4, 0.8, mark};
 }
 
-/* `point` must not be over the plate, and nothing solid is. */
+/* A horizontal unit vector. `point` must not be directly over the plate, where nothing solid is. */
 static struct dg_vec3 along_line_to_plate(struct dg_vec3 point, bool toward_plate) {
     struct dg_vec3 outward = {point.x, 0, point.z};
     return dg_scale((toward_plate ? -1 : 1) / dg_ground_length(point), outward);
@@ -213,8 +215,8 @@ static inline void bounce_off(struct dg_ball *ball, struct course *course,
                       rebound->keeps_normal * dg_abs(normal_m_s), rebound->normal);
     struct dg_vec3 position = ball->step_start;
     if (course->last_rebound_step == ball->step - 1) {
-        /* Wind or curve is holding the ball against the surface. Sent back on every step it would
-         * hang there for good, so it slides: its rise or fall goes on. */
+        /* Wind or curve is holding the ball against the surface. If it were put back on every step
+         * it would hang there for ever, so it keeps its vertical movement and slides. */
         position.y = ball->position.y;
         velocity.y = ball->velocity.y;
     } else if (dg_abs(normal_m_s) >= SOFTEST_MARKED_M_S ||
@@ -226,8 +228,8 @@ static inline void bounce_off(struct dg_ball *ball, struct course *course,
     ball->velocity = velocity;
 }
 
-/* Returns the height of the floor where the ball ends up. Most steps stay within the clearance of
- * the last survey, and so cost no arctangent. */
+/* Returns the height of the floor where the ball ends up. Working out the footing costs an
+ * arctangent, so it is skipped while the ball is within `clearance_m` of where it was last done. */
 static inline double meet_park(struct dg_ball *ball, struct course *course) {
     double strayed_squared = dg_ground_length_squared(dg_sub(ball->position, course->surveyed));
     if (strayed_squared >= course->footing.clearance_m * course->footing.clearance_m) {

@@ -5,7 +5,7 @@
 #define DEAD_SPEED 0.3
 #define DEGREES_PER_TOP_SPEED 50
 
-/* The first frame of the last run that has no reversal in it. Frames at rest end no run. */
+/* The frame at which the bat last changed direction, or 0. A pause is not a change of direction. */
 static int32_t last_reversal(const double *frames, int32_t count) {
     int32_t reversal = 0;
     double direction = 0;

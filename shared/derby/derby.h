@@ -3,25 +3,27 @@
 #define DG_SHARED_DERBY_DERBY_H
 
 #include "shared/ball.h"
-#include "shared/sport.h"
+#include "shared/game_fields.h"
 
 #define DG_BASEBALL_RADIUS_M 0.037
 
-/* parks.c */
+extern const struct dg_game dg_derby;                 /* derby_game.c */
+extern const struct dg_game_schemas dg_derby_schemas; /* derby_fields.c */
+
+/* parks.c and derby_checks.c give these members of struct dg_game, which states their contracts. */
 void dg_park_blank(union dg_place *place);
 bool dg_park_builtin(int32_t index, union dg_place *place);
-
-/* derby_checks.c */
-bool dg_derby_check_setup(const struct dg_setup *setup, struct dg_objection *objection);
+bool dg_derby_check_setup(const struct dg_setup *setup, struct dg_objection *error);
 bool dg_derby_check_traits(const struct dg_setup *setup, const struct dg_traits *traits,
-                           struct dg_objection *objection);
-bool dg_derby_check_offline_input(const union dg_input *input, struct dg_objection *objection);
+                           struct dg_objection *error);
+bool dg_derby_check_offline_input(const union dg_input *input, struct dg_objection *error);
 bool dg_derby_check_input(const struct dg_setup *setup, const union dg_input *input,
-                          struct dg_objection *objection);
+                          struct dg_objection *error);
 
 /* swing.c */
 
-/* Where in each of a zone's ranges the contact falls, from 0 to 1. */
+/* Where the contact falls within each of its zone's ranges: 0 is the lowest value, 1 the highest.
+ */
 struct dg_luck {
     double exit, launch, scatter;
 };
@@ -34,8 +36,8 @@ void dg_swing_launch(const struct dg_derby_rules *rules, const struct dg_traits 
 
 /* baseball.c */
 
-/* Flies the launch values in `hit`, whose other fields are zero, and fills those in, except for the
- * target. */
+/* Flies the launch values in `hit`. Its other fields must be zero, and all of them but the target
+ * are filled in. */
 struct dg_flight_log dg_baseball_fly(const struct dg_park *park, struct dg_hit *hit,
                                      struct dg_flight *flight);
 

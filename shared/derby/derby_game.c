@@ -1,8 +1,9 @@
 /* The derby as a game: its rules, how a hit is judged and scored, and what it does to the count. */
 #include "shared/derby/derby.h"
 #include "shared/derby/solids.h"
-#include "shared/objection.h"
+#include "shared/play.h"
 #include "shared/random.h"
+#include "shared/validation.h"
 
 #include <string.h>
 
@@ -65,7 +66,8 @@ static int32_t fly(const struct dg_park *park, struct dg_play *play, struct dg_f
     return hit->home_run ? find_target(park, &log, flight, hit) : 0;
 }
 
-/* What the batter leaves out stays the server's, as far as it agrees with the rest. */
+/* Takes the batter's word for the verdict. A value that the batter leaves out keeps the server's,
+ * unless that would make a home run foul. */
 static void accept_claims(const struct dg_derby_rules *rules, const struct dg_swing *swing,
                           struct dg_hit *hit) {
     if (swing->has_fair) hit->fair = swing->fair;
@@ -94,15 +96,17 @@ static void play_contact(const struct dg_setup *setup, const struct dg_traits *t
 static void play_swing(const struct dg_setup *setup, const struct dg_traits *traits,
                        const union dg_input *input, uint64_t seed, struct dg_play *play,
                        struct dg_flight *flight) {
+    uint64_t callers_mode = dg_play_begin(play, flight);
     if (input->swing.zone == DG_ZONE_MISS) {
         play->outcome = DG_STRIKE;
     } else {
         play_contact(setup, traits, &input->swing, seed, play, flight);
     }
+    dg_play_end(play, flight, callers_mode);
 }
 
-static void replay_hit(const struct dg_setup *setup, const struct dg_play *recorded,
-                       struct dg_play *again, struct dg_flight *flight) {
+static void fly_again(const struct dg_setup *setup, const struct dg_play *recorded,
+                      struct dg_play *again, struct dg_flight *flight) {
     const struct dg_hit *from = &recorded->detail.hit;
     struct dg_hit *hit = &again->detail.hit;
     hit->zone = from->zone;
@@ -117,14 +121,26 @@ static void replay_hit(const struct dg_setup *setup, const struct dg_play *recor
     judge(&setup->rules.game.derby, fly(&setup->place.park, again, flight), again);
 }
 
-static bool rehearse_swing(const struct dg_setup *setup, const struct dg_traits *traits,
-                           const union dg_input *input, struct dg_flight *flight) {
-    if (input->swing.zone == DG_ZONE_MISS) return false;
-    const struct dg_luck middling = {0.5, 0.5, 0.5};
+static void resimulate(const struct dg_setup *setup, const struct dg_play *recorded,
+                       struct dg_play *again, struct dg_flight *flight) {
+    uint64_t callers_mode = dg_play_begin(again, flight);
+    again->outcome = DG_STRIKE;
+    if (recorded->flew) fly_again(setup, recorded, again, flight);
+    dg_float_mode_leave(callers_mode);
+}
+
+static void preview_swing(const struct dg_setup *setup, const struct dg_traits *traits,
+                          const union dg_input *input, struct dg_preview *preview) {
+    preview->count = 0;
+    if (input->swing.zone == DG_ZONE_MISS) return;
+    uint64_t callers_mode = dg_float_mode_enter();
+    const struct dg_luck average = {0.5, 0.5, 0.5};
     struct dg_hit hit = {0};
-    dg_swing_launch(&setup->rules.game.derby, traits, &input->swing, middling, &hit);
-    dg_baseball_fly(&setup->place.park, &hit, flight);
-    return true;
+    struct dg_flight flight;
+    dg_swing_launch(&setup->rules.game.derby, traits, &input->swing, average, &hit);
+    dg_baseball_fly(&setup->place.park, &hit, &flight);
+    dg_flight_preview(&flight, preview);
+    dg_float_mode_leave(callers_mode);
 }
 
 static void overwrite(struct dg_play *local, const struct dg_play *authoritative) {
@@ -156,13 +172,14 @@ static void bot_input(const struct dg_setup *setup, uint64_t seed, union dg_inpu
         DG_ZONE_PERFECT, DG_ZONE_PERFECT, DG_ZONE_PERFECT, DG_ZONE_PERFECT, DG_ZONE_PERFECT,
         DG_ZONE_NICE,    DG_ZONE_NICE,    DG_ZONE_NICE,    DG_ZONE_SOUR,    DG_ZONE_MISS};
     (void)setup;
-    seed = ~seed; /* So that a bot given its turn's seed does not echo the turn's draws. */
+    /* A bot may be given its turn's seed, and must not draw the same numbers as the turn does. */
+    seed = ~seed;
     memset(input, 0, sizeof *input);
     input->swing.zone = zones[dg_random_word(&seed) % (sizeof zones / sizeof zones[0])];
     input->swing.aim = dg_hundredths(dg_random_between(&seed, -1, 1));
 }
 
-static const struct dg_game game = {
+const struct dg_game dg_derby = {
     .name = "derby",
     .input_name = "swing",
     .builtin_place = dg_park_builtin,
@@ -173,14 +190,12 @@ static const struct dg_game game = {
     .check_input = dg_derby_check_input,
     .check_offline_input = dg_derby_check_offline_input,
     .server_judges = server_judges,
-    .play = dg_sport_play,
-    .resimulate = dg_sport_resimulate,
-    .preview = dg_sport_preview,
+    .play = play_swing,
+    .resimulate = resimulate,
+    .preview = preview_swing,
     .overwrite = overwrite,
     .summarize = summarize,
     .forfeit_outcome = DG_STRIKE,
     .count = count_outcome,
     .bot_input = bot_input,
 };
-
-const struct dg_sport dg_derby = {&game, play_swing, replay_hit, rehearse_swing};

@@ -20,7 +20,7 @@ static void set_target(struct dg_park *park, const struct dg_park_target *target
     park->target_count = 1;
 }
 
-/* Each of the others starts as this one. */
+/* The other parks are made by changing this one. */
 static void build_classic(struct dg_park *park) {
     static const struct dg_wall_point wall[] = {
         {-45, 330, 10}, {-22.5, 375, 10}, {0, 400, 10}, {22.5, 375, 10}, {45, 330, 10}};

@@ -1,6 +1,6 @@
-/* The range of each number in a park, the rules and a swing, as `lowest, highest`. The checks here
- * and the field descriptions in proto/ both read them. They are far wider than any real park, and
- * narrow enough that a step stays stable and every flight stays on the compact path's grid. */
+/* The range of each number in a park, the rules and a swing, as `lowest, highest`. They are far
+ * wider than any real park needs. They are narrow enough that the simulation stays stable, and that
+ * no ball flies further than a compact path can describe. */
 #ifndef DG_SHARED_DERBY_RANGES_H
 #define DG_SHARED_DERBY_RANGES_H
 

@@ -1,7 +1,7 @@
 /* The geometry of a park's wall, stands and scoreboard. */
 #include "shared/derby/solids.h"
 
-#define MARGIN_M 0.001 /* Outweighs any rounding. */
+#define MARGIN_M 0.001 /* Larger than any rounding error. */
 
 static struct dg_wall_panel find_panel(const struct dg_park *park, double spray_deg) {
     int32_t low = 0, high = park->wall_count - 1;
@@ -55,7 +55,8 @@ double dg_solids_wall_top_m(struct dg_solids *solids, struct dg_vec3 point) {
     return panel_height_m(&solids->panel, spray_deg);
 }
 
-/* Along the line to the plate, to the wall or the edge of a row. */
+/* How far a point can move toward or away from the plate before it meets the wall or another row.
+ */
 static double radial_room_m(const struct dg_solids *solids, const struct dg_footing *footing) {
     double room_m = dg_abs(footing->behind_wall_m);
     if (solids->stand_steps == 0) return room_m;
@@ -65,15 +66,17 @@ static double radial_room_m(const struct dg_solids *solids, const struct dg_foot
     return footing->row > solids->stand_steps ? room_m : dg_min(room_m, to_back_m);
 }
 
-/* To an end of the panel; in foul ground, to the line or to where the two foul grounds meet. */
+/* How far a point's bearing can turn before it leaves its panel. In foul ground, the limit is the
+ * foul line, or the line straight behind the plate. */
 static double angular_room_deg(const struct dg_wall_panel *panel, double bearing_deg) {
     double off_centre_deg = dg_abs(bearing_deg);
     if (off_centre_deg > 45) return dg_min(off_centre_deg - 45, 180 - off_centre_deg);
     return dg_min(bearing_deg - panel->from_deg, panel->to_deg - bearing_deg);
 }
 
-/* A move of c metres, made r from the plate, turns the bearing by at most 60 c / r degrees while c
- * is under r / 2. That brings a slanted wall nearer by its slope times as much, on top of c. */
+/* How far a point can move in any direction with no change of footing. At r metres from the plate,
+ * a move of c < r / 2 metres turns the bearing by at most 60 c / r degrees. So it brings a slanted
+ * wall nearer by at most c, plus that angle times the wall's slope. */
 static double clearance_m(const struct dg_solids *solids, const struct dg_footing *footing,
                           double from_plate_m, double bearing_deg) {
     double metres_per_deg = from_plate_m * (1.0 / 60);

@@ -23,7 +23,7 @@ struct dg_wall_panel {
 
 struct dg_solids {
     const struct dg_park *park;
-    struct dg_wall_panel panel;   /* The last one looked up; the ball is usually still before it. */
+    struct dg_wall_panel panel;   /* The last one looked up, which is usually needed again. */
     double nearest_m, furthest_m; /* The wall and the stands lie between these distances. */
 
     int32_t stand_steps; /* 0 for no stands. */
@@ -33,12 +33,13 @@ struct dg_solids {
     double board_distance_m, board_half_width_m, board_bottom_m, board_top_m;
 };
 
+/* `park` must have passed its checks, and must outlive `solids`. */
 void dg_solids_prepare(struct dg_solids *solids, const struct dg_park *park);
 
 /* Where a point stands among the wall and the stands. */
 struct dg_footing {
-    double behind_wall_m; /* Negative in front. Past a foul line, as if the wall ran on. */
-    int32_t row;          /* Of the stands, were they there: 0 in front, steps + 1 behind. */
+    double behind_wall_m; /* Negative in front. In foul ground, as if the wall continued. */
+    int32_t row;          /* Of the stands, even in foul ground: 0 in front, steps + 1 behind. */
     int32_t level;        /* The step under the point, from 1; 0 for grass. */
     /* Every point this near, over the ground, has the same row and level, and is on the same side
      * of the wall and of the scoreboard's plane. */
@@ -53,7 +54,7 @@ static inline double dg_solids_behind_board(const struct dg_solids *solids, stru
            solids->board_distance_m;
 }
 
-/* For a point on the scoreboard's plane. */
+/* Whether a point on the scoreboard's plane is within its rectangle. */
 bool dg_solids_in_board_frame(const struct dg_solids *solids, struct dg_vec3 point);
 
 /* The height of the wall at a point's spray. */

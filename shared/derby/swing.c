@@ -41,7 +41,7 @@ static double deflected_spray_deg(const struct dg_swing *swing, double spray_deg
     return dg_hundredths(heading_deg - 270);
 }
 
-/* The curve at side 1. */
+/* The most that this hit can curve to either side. */
 static double fullest_curve(const struct dg_derby_rules *rules, const struct dg_traits *traits,
                             const struct dg_hit *hit) {
     double lift_fade = dg_clamp((78.75 - hit->launch_deg) / 45, 0, 1);

@@ -8,7 +8,7 @@ static const struct dg_ball_kind football = {DG_FOOTBALL_RADIUS_M, 0.35, 0.7};
 #define RELEASE_HEIGHT_M 1.8
 
 struct dg_release dg_football_release(const struct dg_swipe *swipe) {
-    /* The floors only guard the divisions against a recorded swipe that no server would accept. */
+    /* A recorded swipe is not checked again, so these minimums prevent a division by zero. */
     double length_px =
         dg_max(sqrt(swipe->dx_px * swipe->dx_px + swipe->dy_px * swipe->dy_px), 0.001);
     double pace = length_px / dg_max(swipe->duration_ms, 0.001);
@@ -27,8 +27,8 @@ struct dg_release dg_football_release(const struct dg_swipe *swipe) {
     return release;
 }
 
-/* Drag only scales the velocity, so it makes no difference that spin turns it first; and the turn
- * then need not wait for the square root. */
+/* Drag only scales the velocity, so spin can be applied before it with the same result. That order
+ * is faster, because the spin does not have to wait for drag's square root. */
 static inline struct dg_vec3 through_magnus_air(struct dg_vec3 velocity, struct dg_vec3 spin) {
     struct dg_vec3 turned = dg_add_scaled(velocity, 0.0001 * DG_STEP_S, dg_cross(spin, velocity));
     return dg_add_scaled(turned, dg_length(velocity), dg_scale(-0.002 * DG_STEP_S, turned));

@@ -21,9 +21,10 @@ struct dg_release {
     struct dg_vec3 velocity, spin, impulse;
 };
 
-/* The swipe must be rounded already. */
+/* The swipe must already be rounded to hundredths. */
 struct dg_release dg_football_release(const struct dg_swipe *swipe);
 
+/* Fills in `flight` and `log`. `model` is an enum dg_passing_flight. */
 void dg_football_fly(struct dg_vec3 passer, const struct dg_release *release, int32_t model,
                      struct dg_flight *flight, struct dg_flight_log *log);
 

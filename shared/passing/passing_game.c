@@ -1,9 +1,9 @@
 /* Passing as a game: its field, what it refuses, and how a throw is scored. */
-#include "shared/ball.h"
-#include "shared/objection.h"
 #include "shared/passing/football.h"
+#include "shared/passing/passing.h"
+#include "shared/play.h"
 #include "shared/random.h"
-#include "shared/sport.h"
+#include "shared/validation.h"
 
 #include <string.h>
 
@@ -31,40 +31,15 @@ static void default_rules(struct dg_rules *rules) {
     rules->game.passing.flight = DG_FLIGHT_MAGNUS;
 }
 
-static bool check_spot(const struct dg_field_spot *spot, const char *field,
-                       struct dg_objection *no) {
-    return dg_require_range(no, field, "has an x_m out of range", spot->x_m, DG_RANGE_FIELD_X_M) &&
-           dg_require_range(no, field, "has a height_m out of range", spot->height_m,
-                            DG_RANGE_FIELD_HEIGHT_M) &&
-           dg_require_range(no, field, "has a downfield_yd out of range", spot->downfield_yd,
-                            DG_RANGE_DOWNFIELD_YD);
-}
-
-static bool check_target(const struct dg_field_target *target, struct dg_objection *no) {
-    return dg_require_name(no, "targets", target->name) &&
-           check_spot(&target->centre, "targets", no) &&
-           dg_require_range(no, "targets", "has a radius_m out of range", target->radius_m,
-                            DG_RANGE_RADIUS_M);
-}
-
-static bool check_setup(const struct dg_setup *setup, struct dg_objection *no) {
-    const struct dg_passing_field *field = &setup->place.field;
-    if (!dg_require_range(no, "targets", "has too few or too many items", field->target_count, 1,
-                          DG_TARGETS_MAX)) {
-        return false;
-    }
-    for (int32_t i = 0; i < field->target_count; i++) {
-        if (!check_target(&field->targets[i], no)) return dg_object_in_item(no, i);
-    }
-    return dg_require_name(no, "park", field->name) && check_spot(&field->passer, "passer", no) &&
-           dg_require(no, "flight", setup->rules.game.passing.flight, DG_FLIGHT_MAGNUS,
-                      DG_FLIGHT_BASIC);
+static bool check_setup(const struct dg_setup *setup, struct dg_objection *error) {
+    return dg_validate(&dg_passing_schemas.place, &setup->place, error) &&
+           dg_validate(&dg_passing_schemas.rules, &setup->rules.game, error);
 }
 
 /* Traits are a batter's, and change nothing here. */
 static bool check_traits(const struct dg_setup *setup, const struct dg_traits *traits,
-                         struct dg_objection *objection) {
-    (void)setup, (void)traits, (void)objection;
+                         struct dg_objection *error) {
+    (void)setup, (void)traits, (void)error;
     return true;
 }
 
@@ -73,19 +48,17 @@ static struct dg_swipe rounded_swipe(const struct dg_swipe *swipe) {
                              dg_hundredths(swipe->duration_ms)};
 }
 
-static bool check_offline_input(const union dg_input *input, struct dg_objection *no) {
+static bool check_offline_input(const union dg_input *input, struct dg_objection *error) {
     struct dg_swipe swipe = rounded_swipe(&input->swipe);
-    return dg_require(no, "dx_px", swipe.dx_px, DG_RANGE_SWIPE_PX) &&
-           dg_require(no, "dy_px", swipe.dy_px, DG_RANGE_SWIPE_PX) &&
-           dg_require(no, "duration_ms", swipe.duration_ms, DG_RANGE_SWIPE_MS) &&
+    return dg_validate(&dg_passing_schemas.input, input, error) &&
            (swipe.dx_px != 0 || swipe.dy_px != 0 ||
-            dg_object(no, "dx_px", "and dy_px are both 0, so the swipe has no length"));
+            dg_invalid(error, "dx_px", "and dy_px are both 0, so the swipe has no length"));
 }
 
 static bool check_input(const struct dg_setup *setup, const union dg_input *input,
-                        struct dg_objection *objection) {
+                        struct dg_objection *error) {
     (void)setup;
-    return check_offline_input(input, objection);
+    return check_offline_input(input, error);
 }
 
 static bool server_judges(const struct dg_rules *rules) {
@@ -98,7 +71,7 @@ static struct dg_vec3 spot_position(const struct dg_field_spot *spot) {
                             dg_thousandths(spot->downfield_yd) * DG_METRES_PER_YARD};
 }
 
-/* NULL if the path touches none. */
+/* The target that the ball touches first, or NULL if it touches none. */
 static const struct dg_field_target *first_target(const struct dg_passing_field *field,
                                                   const struct dg_flight *flight,
                                                   const struct dg_flight_log *log,
@@ -175,20 +148,28 @@ static void play_swipe(const struct dg_setup *setup, const struct dg_traits *tra
                        const union dg_input *input, uint64_t seed, struct dg_play *play,
                        struct dg_flight *flight) {
     (void)traits, (void)seed;
+    uint64_t callers_mode = dg_play_begin(play, flight);
     throw_ball(setup, &input->swipe, play, flight);
+    dg_play_end(play, flight, callers_mode);
 }
 
-static void replay_pass(const struct dg_setup *setup, const struct dg_play *recorded,
-                        struct dg_play *again, struct dg_flight *flight) {
-    throw_ball(setup, &recorded->detail.pass.swipe, again, flight);
+static void resimulate(const struct dg_setup *setup, const struct dg_play *recorded,
+                       struct dg_play *again, struct dg_flight *flight) {
+    uint64_t callers_mode = dg_play_begin(again, flight);
+    again->outcome = DG_OUT;
+    if (recorded->flew) throw_ball(setup, &recorded->detail.pass.swipe, again, flight);
+    dg_float_mode_leave(callers_mode);
 }
 
-static bool rehearse_swipe(const struct dg_setup *setup, const struct dg_traits *traits,
-                           const union dg_input *input, struct dg_flight *flight) {
+static void preview_swipe(const struct dg_setup *setup, const struct dg_traits *traits,
+                          const union dg_input *input, struct dg_preview *preview) {
     (void)traits;
-    struct dg_play play = {0};
-    throw_ball(setup, &input->swipe, &play, flight);
-    return true;
+    struct dg_play play;
+    struct dg_flight flight;
+    uint64_t callers_mode = dg_play_begin(&play, &flight);
+    throw_ball(setup, &input->swipe, &play, &flight);
+    dg_flight_preview(&flight, preview);
+    dg_float_mode_leave(callers_mode);
 }
 
 static void overwrite(struct dg_play *local, const struct dg_play *authoritative) {
@@ -220,8 +201,8 @@ static void bot_input(const struct dg_setup *setup, uint64_t seed, union dg_inpu
     const struct dg_field_target *target =
         &field->targets[dg_random_word(&seed) % (uint64_t)field->target_count];
     struct dg_vec3 away = dg_sub(spot_position(&target->centre), spot_position(&field->passer));
-    /* Near straight up, a throw's bearing is 0.3 of the tilt, and it carries about speed^2 / 10.4.
-     */
+    /* For a swipe that is nearly straight up, the throw's bearing is about 0.31 of the swipe's
+     * tilt, and it carries about speed^2 / 10.4 metres. */
     double tilt_deg = dg_bearing_deg(away.x, away.z) / 0.31 + dg_random_between(&seed, -20, 20);
     double speed = sqrt(10.4 * dg_ground_length(away)) * dg_random_between(&seed, 0.9, 1.12);
     double pace = 2.5 * sqrt(dg_clamp((speed - 10) / 20, 0.01, 1));
@@ -232,7 +213,7 @@ static void bot_input(const struct dg_setup *setup, uint64_t seed, union dg_inpu
     input->swipe = rounded_swipe(&swipe);
 }
 
-static const struct dg_game game = {
+const struct dg_game dg_passing = {
     .name = "passing",
     .input_name = "throw",
     .builtin_place = builtin_place,
@@ -243,14 +224,12 @@ static const struct dg_game game = {
     .check_input = check_input,
     .check_offline_input = check_offline_input,
     .server_judges = server_judges,
-    .play = dg_sport_play,
-    .resimulate = dg_sport_resimulate,
-    .preview = dg_sport_preview,
+    .play = play_swipe,
+    .resimulate = resimulate,
+    .preview = preview_swipe,
     .overwrite = overwrite,
     .summarize = summarize,
     .forfeit_outcome = DG_OUT,
     .count = count_outcome,
     .bot_input = bot_input,
 };
-
-const struct dg_sport dg_passing = {&game, play_swipe, replay_pass, rehearse_swipe};

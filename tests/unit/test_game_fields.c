@@ -5,6 +5,7 @@
 #include "tests/support/scenes.h"
 
 #include <cjson/cJSON.h>
+#include <math.h>
 #include <string.h>
 
 static const struct dg_field play_fields[] = {
@@ -82,6 +83,39 @@ static void built_in_places_rules_and_bots_inputs_survive_and_pass(void **state)
             assert_survives(dg_input_schema(game), &input, sizeof input, game);
         }
     }
+}
+
+static void assert_invalid(const struct dg_setup *setup, const char *field, int32_t index,
+                           const char *reason) {
+    struct dg_objection error;
+    assert_false(dg_setup_check(setup, &error));
+    assert_string_equal(error.field, field);
+    assert_int_equal(error.index, index);
+    assert_string_equal(error.reason, reason);
+}
+
+/* Each mistake is in a field that is checked before the last one's. */
+static void a_setup_filled_in_by_hand_is_held_to_the_described_ranges(void **state) {
+    (void)state;
+    static struct dg_setup setup;
+    struct dg_park *park = &setup.place.park;
+    dg_setup_default(&setup, DG_GAME_DERBY);
+    park->wall[0].spray_deg = -45.0004;
+    park->has_scoreboard = false;
+    park->scoreboard.width_ft = -1;
+    assert_true(dg_setup_check(&setup, &(struct dg_objection){0}));
+    setup.rules.game.derby.judge = 2;
+    assert_invalid(&setup, "judge", -1, "is out of range");
+    setup.rules.game.derby.zones[DG_ZONE_NICE].scatter_deg = 49;
+    assert_invalid(&setup, "zones.nice", -1, "has its scatter_deg out of range");
+    park->has_scoreboard = true;
+    assert_invalid(&setup, "scoreboard.width_ft", -1, "is out of range");
+    park->wall[1].height_ft = NAN;
+    assert_invalid(&setup, "wall", 1, "has its height_ft out of range");
+    park->wall_count = DG_WALL_POINTS_MAX + 1;
+    assert_invalid(&setup, "wall", -1, "has too few or too many items");
+    memset(park->name, 'x', sizeof park->name);
+    assert_invalid(&setup, "park", -1, "has too few or too many bytes in its name");
 }
 
 static void assert_documented(const struct dg_schema *schema) {
@@ -184,6 +218,7 @@ int main(void) {
         cmocka_unit_test(results_survive_both_codecs_exactly),
         cmocka_unit_test(the_most_extreme_hit_is_within_the_results_ranges),
         cmocka_unit_test(built_in_places_rules_and_bots_inputs_survive_and_pass),
+        cmocka_unit_test(a_setup_filled_in_by_hand_is_held_to_the_described_ranges),
         cmocka_unit_test(every_field_is_documented),
         cmocka_unit_test(a_place_needs_little),
         cmocka_unit_test(a_mistake_in_a_place_is_named),

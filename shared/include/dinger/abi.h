@@ -10,8 +10,7 @@ DG_BEGIN_DECLARATIONS
 enum { DG_ABI_VERSION = 1 };
 
 /* The DG_ABI_VERSION that the library was built with. If it differs from yours, call nothing else.
- * A soname guards this on Linux, but nothing does for a DLL or a plug-in that was copied by hand.
- */
+ * On Linux the soname prevents a mismatch, but nothing does so for a DLL or a copied plug-in. */
 DG_API int32_t dg_abi_version(void);
 
 DG_END_DECLARATIONS

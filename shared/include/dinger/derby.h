@@ -27,7 +27,7 @@ struct dg_scoreboard {
     double spray_deg, distance_ft, width_ft, bottom_ft, top_ft;
 };
 
-/* A sphere that pays for a home run through it, and does not stop the ball. */
+/* A sphere that adds points to a home run that passes through it. It does not stop the ball. */
 struct dg_park_target {
     char name[DG_PLACE_NAME_BYTES];
     int32_t points;
@@ -51,10 +51,10 @@ enum dg_zone {
     DG_ZONE_NICE,
     DG_ZONE_SOUR,
     DG_ZONE_MISS,
-    DG_ZONE_NONE, /* A hand-built swing, which states its contact. No match accepts one. */
+    DG_ZONE_NONE, /* The swing states its own exit speed and launch. Only for offline use. */
 };
 
-/* What a zone's contact is drawn from. */
+/* A swing in this zone gets a random exit speed, launch angle and scatter within these ranges. */
 struct dg_zone_ranges {
     double exit_mph_min, exit_mph_max, launch_deg_min, launch_deg_max, scatter_deg;
 };
@@ -79,15 +79,17 @@ struct dg_traits {
     double batter_curve; /* 1 to 2; 0 counts as 1. */
 };
 
-/* A value counts only if its `has_` flag is set. All zero is a perfect swing to centre. */
+/* All zero is a perfect swing to centre. An optional value is used only if its `has_` flag is set,
+ * and is otherwise worked out. `distance_ft`, `score`, `home_run` and `fair` are claims, which
+ * count only under the rule `judge: client`. */
 struct dg_swing {
     int32_t zone; /* enum dg_zone */
     int32_t bat_count;
     double aim; /* -1 (left) to +1. */
     double curve, gravity;
     double bat[DG_BAT_FRAMES_MAX]; /* The bat's move in each frame, oldest first: -1 to +1. */
-    double exit_mph, launch_deg, spray_deg; /* Only under `contact: client`. */
-    double distance_ft;                     /* These four count only under `judge: client`. */
+    double exit_mph, launch_deg, spray_deg; /* Offline, or under `contact: client`. */
+    double distance_ft;
     int32_t score;
     bool home_run, fair;
     bool has_curve, has_gravity;
@@ -95,14 +97,15 @@ struct dg_swing {
     bool has_distance_ft, has_score, has_home_run, has_fair;
 };
 
+/* The values from `zone` to `spray_deg` are the launch, from which anyone can fly the ball again.
+ */
 struct dg_hit {
-    /* The launch, from which anyone can fly the ball again. */
     int32_t zone; /* enum dg_zone */
     double aim, curve, gravity, exit_mph, launch_deg, spray_deg;
     bool adjusted; /* The swing's own curve or gravity was clamped. */
 
     bool home_run, fair, hit_wall, smashed_scoreboard, has_target;
-    char target[DG_PLACE_NAME_BYTES];
+    char target[DG_PLACE_NAME_BYTES]; /* The name of the target that was hit, if any. */
     int32_t bounces;
     double distance_ft, total_distance_ft, max_height_ft;
     double landing_spray_deg, landing_s, path_s;
@@ -118,10 +121,10 @@ struct dg_bat_tracker {
     double frames[DG_BAT_FRAMES_MAX];
 };
 
-/* Records one frame. A reversal forgets every earlier one. */
+/* Records one frame. If the bat has changed direction, the frames before that are dropped. */
 DG_API void dg_bat_track(struct dg_bat_tracker *tracker, double move);
 
-/* The mean of the frames since the last reversal; 0 if there are none. */
+/* The mean of the frames since the bat last changed direction; 0 if there are none. */
 DG_API double dg_bat_speed(const double *frames, int32_t count);
 
 /* The heading, from 190 to 350, of a ball that arrived on `heading_in_deg`. */

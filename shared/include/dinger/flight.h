@@ -44,7 +44,8 @@ struct dg_mark {
     int32_t kind; /* enum dg_mark_kind */
 };
 
-/* In order of step. A long rattle keeps its first marks, and always the first of each kind. */
+/* In order of step. If a ball makes more marks than fit, the earliest are kept, and so is the
+ * first of each kind. */
 struct dg_marks {
     int32_t count;
     struct dg_mark items[DG_MARKS_MAX];

@@ -1,4 +1,4 @@
-/* The seam between a sport and everything else. Rooms, storage and clients see only these types
+/* The interface between a game and everything else. Rooms, storage and clients see only these types
  * and the table of functions, so none of them knows what a home run is. */
 #ifndef DINGER_GAME_H
 #define DINGER_GAME_H
@@ -34,7 +34,7 @@ struct dg_rules {
     union {
         struct dg_derby_rules derby;
         struct dg_passing_rules passing;
-    } game; /* The operator's alone. */
+    } game; /* Only the operator can set these. */
 };
 
 /* Everything that a match keeps from its start to its end. */
@@ -50,7 +50,7 @@ union dg_input {
     struct dg_swipe swipe;
 };
 
-/* What came of one turn, before the match counts it. */
+/* The result of one turn, before it is added to the match's score and count. */
 struct dg_play {
     int32_t outcome; /* enum dg_outcome */
     int32_t score;
@@ -71,6 +71,7 @@ struct dg_play_summary {
     double distance_ft; /* What leaderboards rank a success by. */
 };
 
+/* The team's outs, and the strikes against the player who is up. */
 struct dg_count {
     int32_t outs, strikes;
 };
@@ -81,17 +82,19 @@ struct dg_game {
 
     /* Fills in the built-in place at `index`, or returns false past the last. 0 is the default. */
     bool (*builtin_place)(int32_t index, union dg_place *place);
-    /* Fills in what a place's file may leave out. */
+    /* Empties a place, and sets the default of each value that its file may leave out. */
     void (*blank_place)(union dg_place *place);
     /* Fills in `rules->game`. */
     void (*default_rules)(struct dg_rules *rules);
-    /* Checks the place and `rules.game`, down to the order of a wall's points. */
+
+    /* Each check returns true if the value is valid, and otherwise fills in `objection`. This one
+     * covers the place and `rules.game`. The next two need a setup that has passed it. */
     bool (*check_setup)(const struct dg_setup *setup, struct dg_objection *objection);
     bool (*check_traits)(const struct dg_setup *setup, const struct dg_traits *traits,
                          struct dg_objection *objection);
     bool (*check_input)(const struct dg_setup *setup, const union dg_input *input,
                         struct dg_objection *objection);
-    /* The part of `check_input` that holds offline too: every value is in its widest range. */
+    /* The part of `check_input` that needs no rules: each value is within its own range. */
     bool (*check_offline_input)(const union dg_input *input, struct dg_objection *objection);
     /* False if clients decide results under these rules, which keeps a match off leaderboards. */
     bool (*server_judges)(const struct dg_rules *rules);
@@ -112,7 +115,7 @@ struct dg_game {
     struct dg_play_summary (*summarize)(const struct dg_play *play);
 
     int32_t forfeit_outcome; /* Of a turn that runs out of time. */
-    /* Counts an outcome. Returns true if the next player is up. */
+    /* Adds an outcome to the outs and strikes. Returns true if the next player is up. */
     bool (*count)(struct dg_count *count, int32_t outcome);
 
     /* A plausible, valid input for a bot. */

@@ -38,7 +38,7 @@ struct dg_team {
     struct dg_player players[DG_SEATS_MAX];
 };
 
-/* The turn that is due. Its delays count from the `at_ms` of whatever carries it. */
+/* The turn that is due. Its delays count from the `at_ms` of the event or match that holds it. */
 struct dg_next {
     bool due; /* If false the rest is 0, and JSON has null. */
     int32_t turn, player;
@@ -55,7 +55,7 @@ struct dg_roster {
     struct dg_next next;
 };
 
-/* Says all that the fold needs, so a match replays from here with no earlier event. */
+/* Holds the whole state of the room, so a match can be replayed with no earlier event. */
 struct dg_started {
     char match[DG_MATCH_ID_BYTES];
     int32_t host;
@@ -116,7 +116,7 @@ struct dg_match {
     struct dg_team team;
 };
 
-/* A room as a newcomer finds it. */
+/* The state of a room, as it is sent to someone who joins. */
 struct dg_snapshot {
     struct dg_setup setup;
     struct dg_match match;
@@ -131,14 +131,14 @@ DG_API bool dg_match_apply(struct dg_match *match, const struct dg_event *event)
 /* Makes the delays in `match->next` count from `at_ms`. */
 DG_API void dg_match_set_time(struct dg_match *match, int64_t at_ms);
 
-/* These touch only the seats in use; the rest of the array is most of its size. */
+/* These copy only the seats in use, since the empty ones are most of the struct's size. */
 DG_API void dg_team_copy(struct dg_team *to, const struct dg_team *from);
 DG_API void dg_match_copy(struct dg_match *to, const struct dg_match *from);
 
 /* Adds a turn to its player's figures. */
 DG_API void dg_player_credit(struct dg_player *player, const struct dg_result *result);
 
-/* Stops at the largest int32_t. Neither may be negative. */
+/* The sum, or INT32_MAX if it would be greater. Neither argument may be negative. */
 DG_API int32_t dg_score_add(int32_t total, int32_t points);
 
 /* The player's place in the batting order, or -1. */

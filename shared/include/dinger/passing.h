@@ -49,7 +49,7 @@ struct dg_pass {
     struct dg_vec3 impulse; /* Newton seconds. */
 
     bool has_target;
-    char target[DG_PLACE_NAME_BYTES];
+    char target[DG_PLACE_NAME_BYTES]; /* The name of the target that was hit, if any. */
     int32_t bounces;
     struct dg_pass_points points;
     double distance_m;         /* From the passer to the landing. */

@@ -68,7 +68,7 @@ namespace Dinger
         Nice = 1,
         Sour = 2,
         Miss = 3,
-        /// <summary>A hand-built swing, which states its contact. No match accepts one.</summary>
+        /// <summary>The swing states its own exit speed and launch. Only for offline use.</summary>
         None = 4,
     }
 

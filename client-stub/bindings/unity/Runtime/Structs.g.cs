@@ -32,7 +32,7 @@ namespace Dinger
         public MarkKind Kind;
     }
 
-    /// <summary>In order of step. A long rattle keeps its first marks, and always the first of each kind.</summary>
+    /// <summary>In order of step. If a ball makes more marks than fit, the earliest are kept, and so is the first of each kind.</summary>
     internal unsafe partial struct Marks
     {
         internal int count;
@@ -84,7 +84,7 @@ namespace Dinger
         public double TopFt;
     }
 
-    /// <summary>A sphere that pays for a home run through it, and does not stop the ball.</summary>
+    /// <summary>A sphere that adds points to a home run that passes through it. It does not stop the ball.</summary>
     public unsafe partial struct ParkTarget
     {
         internal fixed byte name[33];
@@ -120,7 +120,7 @@ namespace Dinger
         public ParkTarget Target(int index) { fixed (long* first = targets) return ((ParkTarget*)first)[Interop.Checked(index, targetCount)]; }
     }
 
-    /// <summary>What a zone's contact is drawn from.</summary>
+    /// <summary>A swing in this zone gets a random exit speed, launch angle and scatter within these ranges.</summary>
     public unsafe partial struct ZoneRanges
     {
         public double ExitMphMin;
@@ -153,7 +153,7 @@ namespace Dinger
         public double BatterCurve;
     }
 
-    /// <summary>A value counts only if its `has_` flag is set. All zero is a perfect swing to centre.</summary>
+    /// <summary>All zero is a perfect swing to centre. An optional value is used only if its `has_` flag is set, and is otherwise worked out. `distance_ft`, `score`, `home_run` and `fair` are claims, which count only under the rule `judge: client`.</summary>
     public unsafe partial struct Swing
     {
         public Zone Zone;
@@ -166,16 +166,15 @@ namespace Dinger
         public double? Gravity { get => Interop.Get<double>(hasGravity, gravity); set => gravity = Interop.Set(out hasGravity, value); }
         internal fixed double bat[10];
         double exitMph;
-        /// <summary>Only under `contact: client`.</summary>
+        /// <summary>Offline, or under `contact: client`.</summary>
         public double? ExitMph { get => Interop.Get<double>(hasExitMph, exitMph); set => exitMph = Interop.Set(out hasExitMph, value); }
         double launchDeg;
-        /// <summary>Only under `contact: client`.</summary>
+        /// <summary>Offline, or under `contact: client`.</summary>
         public double? LaunchDeg { get => Interop.Get<double>(hasLaunchDeg, launchDeg); set => launchDeg = Interop.Set(out hasLaunchDeg, value); }
         double sprayDeg;
-        /// <summary>Only under `contact: client`.</summary>
+        /// <summary>Offline, or under `contact: client`.</summary>
         public double? SprayDeg { get => Interop.Get<double>(hasSprayDeg, sprayDeg); set => sprayDeg = Interop.Set(out hasSprayDeg, value); }
         double distanceFt;
-        /// <summary>These four count only under `judge: client`.</summary>
         public double? DistanceFt { get => Interop.Get<double>(hasDistanceFt, distanceFt); set => distanceFt = Interop.Set(out hasDistanceFt, value); }
         int score;
         public int? Score { get => Interop.Get<int>(hasScore, score); set => score = Interop.Set(out hasScore, value); }
@@ -194,6 +193,8 @@ namespace Dinger
         internal Flag hasFair;
     }
 
+    /// <summary>The values from `zone` to `spray_deg` are the launch, from which anyone can fly the ball again.
+    </summary>
     public unsafe partial struct Hit
     {
         public Zone Zone;
@@ -211,6 +212,7 @@ namespace Dinger
         public Flag SmashedScoreboard;
         internal Flag hasTarget;
         internal fixed byte target[33];
+        /// <summary>The name of the target that was hit, if any.</summary>
         public string Target { get { fixed (byte* utf8 = target) return hasTarget ? Interop.Text(utf8) : null; } }
         public int Bounces;
         public double DistanceFt;
@@ -296,6 +298,7 @@ namespace Dinger
         public Vec3 Impulse;
         internal Flag hasTarget;
         internal fixed byte target[33];
+        /// <summary>The name of the target that was hit, if any.</summary>
         public string Target { get { fixed (byte* utf8 = target) return hasTarget ? Interop.Text(utf8) : null; } }
         public int Bounces;
         public PassPoints Points;
@@ -344,7 +347,7 @@ namespace Dinger
     public unsafe partial struct Rules
     {
         public RoomRules Room;
-        /// <summary>The operator's alone.</summary>
+        /// <summary>Only the operator can set these.</summary>
         public GameRules Game;
     }
 
@@ -371,7 +374,7 @@ namespace Dinger
         [FieldOffset(0)] public Pass Pass;
     }
 
-    /// <summary>What came of one turn, before the match counts it.</summary>
+    /// <summary>The result of one turn, before it is added to the match's score and count.</summary>
     public unsafe partial struct Play
     {
         public Outcome Outcome;
@@ -383,6 +386,7 @@ namespace Dinger
         public CompactPath Path;
     }
 
+    /// <summary>The team's outs, and the strikes against the player who is up.</summary>
     public unsafe partial struct Count
     {
         public int Outs;
@@ -418,7 +422,7 @@ namespace Dinger
         public Player this[int index] { get { fixed (long* first = players) return ((Player*)first)[Interop.Checked(index, count)]; } }
     }
 
-    /// <summary>The turn that is due. Its delays count from the `at_ms` of whatever carries it.</summary>
+    /// <summary>The turn that is due. Its delays count from the `at_ms` of the event or match that holds it.</summary>
     public unsafe partial struct Next
     {
         /// <summary>If false the rest is 0, and JSON has null.</summary>
@@ -440,7 +444,7 @@ namespace Dinger
         internal Next next;
     }
 
-    /// <summary>Says all that the fold needs, so a match replays from here with no earlier event.</summary>
+    /// <summary>Holds the whole state of the room, so a match can be replayed with no earlier event.</summary>
     internal unsafe partial struct Started
     {
         internal fixed byte match[33];

@@ -1,25 +1,27 @@
 /* What describes one game, and the fields that games have in common. */
-#ifndef DG_PROTO_GAMES_GAME_FIELDS_H
-#define DG_PROTO_GAMES_GAME_FIELDS_H
+#ifndef DG_SHARED_GAME_FIELDS_H
+#define DG_SHARED_GAME_FIELDS_H
 
-#include "proto/games.h"
+#include "dinger/game.h"
+#include "shared/fields.h"
 
 struct dg_game_schemas {
     struct dg_schema place, rules, input, detail;
 };
 
-extern const struct dg_game_schemas dg_derby_schemas, dg_passing_schemas;
-
 /* Three numbers to the nearest thousandth. */
 extern const struct dg_schema dg_vec3_schema;
 
-/* The key is the member's name, and the range is two arguments or a DG_RANGE_ pair. */
+/* Numbers whose JSON key is the member's name. The last arguments are the lowest and highest
+ * values, or a DG_RANGE_ macro that gives both. */
 #define DG_THOUSANDTHS(type, member, ...) DG_DECIMAL_WITHIN(type, member, 3, __VA_ARGS__)
 #define DG_HUNDREDTHS(type, member, ...) DG_DECIMAL_WITHIN(type, member, 2, __VA_ARGS__)
 #define DG_WHOLE(type, member, ...) DG_INT_WITHIN(type, member, __VA_ARGS__)
 #define DG_DECIMAL_WITHIN(type, member, places, low, high)                                         \
-    DG_DECIMAL(type, member, #member, places, low, high)
-#define DG_INT_WITHIN(type, member, low, high) DG_INT(type, member, #member, low, high)
+    DG_DECIMAL(type, member, #member, places, low, high), DG_OUT_OF_RANGE(member)
+#define DG_INT_WITHIN(type, member, low, high)                                                     \
+    DG_INT(type, member, #member, low, high), DG_OUT_OF_RANGE(member)
+#define DG_OUT_OF_RANGE(member) .out_of_range = "has its " #member " out of range"
 
 #define DG_RANGE_FLIGHT_S 0, (double)DG_STEPS_MAX / DG_STEPS_PER_SECOND
 

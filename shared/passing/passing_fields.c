@@ -1,6 +1,9 @@
-/* The fields of passing's fields of targets, rules, swipes and passes. */
-#include "proto/games/game_fields.h"
+/* Describes passing's structs: the playing field with its targets, the rules, a swipe and a pass.
+ */
 #include "shared/passing/football.h"
+#include "shared/passing/passing.h"
+
+#include <string.h>
 
 #define SPOT_FIELDS(field_flags)                                                                   \
     {DG_THOUSANDTHS(struct dg_field_spot, x_m, DG_RANGE_FIELD_X_M), .flags = (field_flags),        \
@@ -25,7 +28,7 @@ static const struct dg_field target_fields[] = {
 static const struct dg_schema target_schema = {DG_SCHEMA("field target", target_fields)};
 
 static const struct dg_field field_fields[] = {
-    {DG_PLACE_NAME(struct dg_passing_field), .doc = "What a room's host asks for."},
+    {DG_PLACE_NAME(struct dg_passing_field), .path = "park", .doc = "What a room's host asks for."},
     {DG_OBJECT(struct dg_passing_field, passer, "passer", passer_schema), .flags = DG_DEFAULTED,
      .doc = "The origin if left out. The ball is released 1.8 m above it."},
     {DG_LIST(struct dg_passing_field, targets, target_count, "targets", target_schema, 1),
@@ -40,11 +43,12 @@ static const struct dg_field rules_fields[] = {
 };
 
 static const struct dg_field swipe_fields[] = {
-    {DG_HUNDREDTHS(struct dg_swipe, dx_px, DG_RANGE_SWIPE_PX),
+    {DG_HUNDREDTHS(struct dg_swipe, dx_px, DG_RANGE_SWIPE_PX), .flags = DG_ROUND_FIRST,
      .doc = "The swipe's move to the right."},
-    {DG_HUNDREDTHS(struct dg_swipe, dy_px, DG_RANGE_SWIPE_PX),
+    {DG_HUNDREDTHS(struct dg_swipe, dy_px, DG_RANGE_SWIPE_PX), .flags = DG_ROUND_FIRST,
      .doc = "Its move down the screen, so negative for an upward swipe."},
-    {DG_HUNDREDTHS(struct dg_swipe, duration_ms, DG_RANGE_SWIPE_MS), .doc = "How long it took."},
+    {DG_HUNDREDTHS(struct dg_swipe, duration_ms, DG_RANGE_SWIPE_MS), .flags = DG_ROUND_FIRST,
+     .doc = "How long it took."},
 };
 
 static const struct dg_field points_fields[] = {
@@ -81,7 +85,7 @@ static const struct dg_field pass_fields[] = {
 };
 
 static void preset_field(void *field) {
-    dg_game(DG_GAME_PASSING)->blank_place(field);
+    memset(field, 0, sizeof(union dg_place));
 }
 
 const struct dg_game_schemas dg_passing_schemas = {

@@ -1,5 +1,5 @@
-/* The compact path in each dialect. Binary carries its bytes. JSON spells the same whole numbers
- * out as metres, so either form gives the other back exactly. */
+/* The compact path in each dialect. Binary carries its bytes. JSON has the same grid points in
+ * metres, so each form converts to the other exactly. */
 #include "proto/games.h"
 #include "proto/json.h"
 #include "shared/outline.h"
@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The middle of a chord between two grid points is then a whole number of centimetres. */
+/* With a 2 cm grid, the point halfway between two grid points is a whole number of centimetres. */
 _Static_assert(DG_GRID_CM == 2, "control points are written in centimetres");
 
 static bool not_a_path(struct dg_problem *problem) {
@@ -120,7 +120,7 @@ static bool read_pieces(const cJSON *list, struct dg_outline *outline) {
     return true;
 }
 
-/* A kind that this build does not know is a newer writer's, and is left out. */
+/* A kind that this build does not know comes from a newer version, and is left out. */
 static bool read_marks(const cJSON *list, struct dg_marks *marks) {
     marks->count = 0;
     for (const cJSON *json = first_item(list); json; json = json->next) {

@@ -28,8 +28,9 @@ bool dg_setup_is_sound(const struct dg_setup *setup, struct dg_problem *problem)
     return dg_setup_check(setup, &objection) || dg_problem_from_objection(problem, &objection);
 }
 
-/* Reads a file as `setup`'s game unless it names one. If it fails only for want of that key, the
- * problem says so, because a hint from the wrong game's keys would mislead. */
+/* Reads a file as `setup`'s game unless it names one. If the file would be valid for another
+ * game, the problem says to add a `game` key, since a complaint about its other keys would mislead.
+ */
 static bool read_file(const struct dg_schema *schema, const cJSON *json, struct dg_setup *setup,
                       struct dg_problem *problem) {
     if (dg_json_read(schema, setup, setup->game, json, DG_KEYS_STRICT, problem)) return true;

@@ -1,9 +1,10 @@
 /* The fields of the derby's parks, rules, swings and hits. */
-#include "proto/games/game_fields.h"
+#include "shared/derby/derby.h"
 #include "shared/derby/ranges.h"
+#include "shared/games.h"
 
 static const struct dg_field wall_point_fields[] = {
-    {DG_THOUSANDTHS(struct dg_wall_point, spray_deg, DG_RANGE_FAIR_DEG),
+    {DG_THOUSANDTHS(struct dg_wall_point, spray_deg, DG_RANGE_FAIR_DEG), .flags = DG_ROUND_FIRST,
      .doc = "Rising, from -45 at the first point to 45 at the last."},
     {DG_THOUSANDTHS(struct dg_wall_point, distance_ft, DG_RANGE_DISTANCE_FT),
      .doc = "From the plate."},
@@ -12,25 +13,27 @@ static const struct dg_field wall_point_fields[] = {
 static const struct dg_schema wall_point_schema = {DG_SCHEMA("wall point", wall_point_fields)};
 
 static const struct dg_field stands_fields[] = {
-    {DG_THOUSANDTHS(struct dg_stands, gap_ft, DG_RANGE_GAP_FT),
+    {DG_THOUSANDTHS(struct dg_stands, gap_ft, DG_RANGE_GAP_FT), .path = "stands.gap_ft",
      .doc = "From the wall to the first step."},
-    {DG_WHOLE(struct dg_stands, steps, DG_RANGE_STAND_STEPS), .doc = "Behind the last is grass."},
+    {DG_WHOLE(struct dg_stands, steps, DG_RANGE_STAND_STEPS), .path = "stands.steps",
+     .doc = "Behind the last is grass."},
     {DG_THOUSANDTHS(struct dg_stands, step_depth_ft, DG_RANGE_SIZE_FT),
-     .doc = "From a step's front to its back."},
+     .path = "stands.step_depth_ft", .doc = "From a step's front to its back."},
     {DG_THOUSANDTHS(struct dg_stands, step_rise_ft, DG_RANGE_SIZE_FT),
-     .doc = "How much higher each step is than the one before."},
+     .path = "stands.step_rise_ft", .doc = "How much higher each step is than the one before."},
 };
 static const struct dg_schema stands_schema = {DG_SCHEMA("stands", stands_fields)};
 
 static const struct dg_field scoreboard_fields[] = {
     {DG_THOUSANDTHS(struct dg_scoreboard, spray_deg, DG_RANGE_BEARING_DEG),
-     .doc = "Of its middle."},
+     .path = "scoreboard.spray_deg", .doc = "Of its middle."},
     {DG_THOUSANDTHS(struct dg_scoreboard, distance_ft, DG_RANGE_DISTANCE_FT),
-     .doc = "From the plate to its middle."},
-    {DG_THOUSANDTHS(struct dg_scoreboard, width_ft, DG_RANGE_SIZE_FT), .doc = "From edge to edge."},
+     .path = "scoreboard.distance_ft", .doc = "From the plate to its middle."},
+    {DG_THOUSANDTHS(struct dg_scoreboard, width_ft, DG_RANGE_SIZE_FT),
+     .path = "scoreboard.width_ft", .doc = "From edge to edge."},
     {DG_THOUSANDTHS(struct dg_scoreboard, bottom_ft, DG_RANGE_HEIGHT_FT),
-     .doc = "The height of its lower edge."},
-    {DG_THOUSANDTHS(struct dg_scoreboard, top_ft, DG_RANGE_HEIGHT_FT),
+     .path = "scoreboard.bottom_ft", .doc = "The height of its lower edge."},
+    {DG_THOUSANDTHS(struct dg_scoreboard, top_ft, DG_RANGE_HEIGHT_FT), .path = "scoreboard.top_ft",
      .doc = "The height of its upper edge."},
 };
 static const struct dg_schema scoreboard_schema = {DG_SCHEMA("scoreboard", scoreboard_fields)};
@@ -51,7 +54,7 @@ static const struct dg_schema target_schema = {DG_SCHEMA("park target", target_f
 static const char *const flight_names[] = {"arcade", "realistic", NULL};
 
 static const struct dg_field park_fields[] = {
-    {DG_PLACE_NAME(struct dg_park), .doc = "What a room's host asks for."},
+    {DG_PLACE_NAME(struct dg_park), .path = "park", .doc = "What a room's host asks for."},
     {DG_LIST(struct dg_park, wall, wall_count, "wall", wall_point_schema, 2),
      .doc = "From left to right. Distance and height are linear in spray between points."},
     {DG_THOUSANDTHS(struct dg_park, wind_mph, DG_RANGE_WIND_MPH), .flags = DG_DEFAULTED,
@@ -86,7 +89,8 @@ static const struct dg_schema zone_schema = {DG_SCHEMA("zone", zone_fields)};
 
 #define ZONE(index, key)                                                                           \
     .name = (key), .kind = DG_KIND_OBJECT, .offset = (index) * sizeof(struct dg_zone_ranges),      \
-    .size = sizeof(struct dg_zone_ranges), .schema = &zone_schema, .flags = DG_DEFAULTED
+    .size = sizeof(struct dg_zone_ranges), .schema = &zone_schema, .path = "zones." key,           \
+    .flags = DG_DEFAULTED
 static const struct dg_field zones_fields[] = {
     {ZONE(DG_ZONE_PERFECT, "perfect"), .doc = "The sweet spot."},
     {ZONE(DG_ZONE_NICE, "nice"), .doc = "Near it."},
@@ -127,7 +131,7 @@ static const struct dg_schema bat_frame_schema = {DG_SCHEMA("bat frame", bat_fra
 
 static const char *const swing_zone_names[] = {"perfect", "nice", "sour", "miss", NULL};
 
-/* A claim that the rules ignore costs no turn, however wild it is. */
+/* Claims are usually ignored, and a swing should not be refused over a value that is ignored. */
 #define ANY_CLAIM -INT32_MAX, INT32_MAX
 #define STATED(member) DG_IF(struct dg_swing, has_##member)
 static const struct dg_field swing_fields[] = {
@@ -194,7 +198,7 @@ static const struct dg_field hit_fields[] = {
 };
 
 static void preset_park(void *park) {
-    dg_game(DG_GAME_DERBY)->blank_place(park);
+    dg_park_blank(park);
 }
 
 const struct dg_game_schemas dg_derby_schemas = {
