@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from clang import cindex  # type: ignore[import]
+from clang import cindex  # type: ignore
 
 Kind = cindex.CursorKind
 INCLUDES = ("shared/include", "client-stub/lib/include")
@@ -60,6 +60,11 @@ def comment_above(cursor: cindex.Cursor) -> str:
     return re.sub(r"\n +\*", "", comment[:-3]) if stands_alone else ""
 
 
+def tag_of(cursor: cindex.Cursor) -> str:
+    """Empty if the type has none. From version 16, libclang describes such a type in words."""
+    return str(cursor.spelling) if cursor.spelling.isidentifier() else ""
+
+
 class Headers:
     """`target` is the platform whose sizes and offsets are wanted."""
 
@@ -81,7 +86,7 @@ class Headers:
 
     def add(self, cursor: cindex.Cursor) -> None:
         if cursor.kind == Kind.ENUM_DECL:
-            enum = self.enums.setdefault(cursor.spelling, Enum(comment_above(cursor)))
+            enum = self.enums.setdefault(tag_of(cursor), Enum(comment_above(cursor)))
             enum.constants += [(each.spelling, each.enum_value, comment_beside(each))
                                for each in cursor.get_children()]
         elif cursor.kind == Kind.FUNCTION_DECL:
@@ -107,8 +112,8 @@ class Headers:
             value.pointer, ctype = True, ctype.get_pointee()
         value.const = ctype.is_const_qualified()
         value.type = ctype.spelling.split()[-1].replace("_Bool", "bool")
-        if ctype.get_declaration().kind in (Kind.STRUCT_DECL, Kind.UNION_DECL):
-            if not ctype.get_declaration().spelling:
-                value.type = f"{owner}.{value.name}"
-                self.add_record(value.type, ctype.get_declaration())
+        declared = ctype.get_declaration()
+        if declared.kind in (Kind.STRUCT_DECL, Kind.UNION_DECL) and not tag_of(declared):
+            value.type = f"{owner}.{value.name}"
+            self.add_record(value.type, declared)
         return value
