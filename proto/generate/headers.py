@@ -57,7 +57,7 @@ def comment_above(cursor: cindex.Cursor) -> str:
     above = "\n".join(lines_of(start.file.name)[:start.line - 1])
     before, _, comment = above.rpartition("/* ")
     stands_alone = comment.endswith(" */") and before.rstrip(" ").endswith("\n")
-    return re.sub(r"\n +\*", "", comment[:-3]) if stands_alone else ""
+    return " ".join(re.sub(r"\n +\*", "", comment[:-3]).split()) if stands_alone else ""
 
 
 def tag_of(cursor: cindex.Cursor) -> str:

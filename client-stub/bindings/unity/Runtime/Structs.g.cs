@@ -193,8 +193,7 @@ namespace Dinger
         internal Flag hasFair;
     }
 
-    /// <summary>The values from `zone` to `spray_deg` are the launch, from which anyone can fly the ball again.
-    </summary>
+    /// <summary>The values from `zone` to `spray_deg` are the launch, from which anyone can fly the ball again.</summary>
     public unsafe partial struct Hit
     {
         public Zone Zone;
