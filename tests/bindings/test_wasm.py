@@ -92,6 +92,9 @@ def test_types_describe_the_real_values(project):
         lines += [f"({json.dumps(result)}) satisfies D.Verdict & {detail};",
                   f"({json.dumps(vector['input'])}) satisfies D.Swing | D.Swipe;",
                   f"({json.dumps(vector['setup'])}) satisfies D.Setup;"]
+    lines.append('import type * as Wire from "./node_modules/dinger-sim/messages.js";')
+    lines += [f"({json.dumps(vector['json'])}) satisfies Wire.{vector['from'].title()}Message;"
+              for vector in vectors("messages")]
     lines += ["// @ts-expect-error", 'sim.play({ zone: "great" });']
     (project / "main.ts").write_text("\n".join(lines))
     run(ROOT / "build/js-tools/node_modules/.bin/tsc", "--noEmit", "--strict", "--module",
