@@ -35,13 +35,13 @@ bool dg_problem_in_source(struct dg_problem *problem, const char *source) {
     return dg_problem_set(problem, "%s: %s", source, problem->text);
 }
 
-bool dg_problem_from_objection(struct dg_problem *problem, const struct dg_objection *objection) {
-    if (objection->has_range) {
-        dg_problem_set(problem, "%s, %.15g to %.15g", objection->reason, objection->min,
-                       objection->max);
+bool dg_problem_from_validation_error(struct dg_problem *problem,
+                                      const struct dg_objection *invalid) {
+    if (invalid->has_range) {
+        dg_problem_set(problem, "%s, %.15g to %.15g", invalid->reason, invalid->min, invalid->max);
     } else {
-        dg_problem_set(problem, "%s", objection->reason);
+        dg_problem_set(problem, "%s", invalid->reason);
     }
-    if (objection->index >= 0) dg_problem_in_item(problem, objection->index);
-    return objection->field ? dg_problem_in_field(problem, objection->field) : false;
+    if (invalid->index >= 0) dg_problem_in_item(problem, invalid->index);
+    return invalid->field ? dg_problem_in_field(problem, invalid->field) : false;
 }

@@ -21,6 +21,7 @@ bool dg_problem_in_field(struct dg_problem *problem, const char *name);
 bool dg_problem_in_item(struct dg_problem *problem, int32_t index);
 /* Puts a file's name or the like ahead of the whole text. */
 bool dg_problem_in_source(struct dg_problem *problem, const char *source);
-bool dg_problem_from_objection(struct dg_problem *problem, const struct dg_objection *objection);
+bool dg_problem_from_validation_error(struct dg_problem *problem,
+                                      const struct dg_objection *invalid);
 
 #endif

@@ -24,8 +24,8 @@ static const struct dg_field rules_fields[] = {
 static const struct dg_schema rules_schema = {DG_SCHEMA("rules file", rules_fields)};
 
 bool dg_setup_is_sound(const struct dg_setup *setup, struct dg_problem *problem) {
-    struct dg_objection objection;
-    return dg_setup_check(setup, &objection) || dg_problem_from_objection(problem, &objection);
+    struct dg_objection invalid;
+    return dg_setup_check(setup, &invalid) || dg_problem_from_validation_error(problem, &invalid);
 }
 
 /* Reads a file as `setup`'s game unless it names one. If the file would be valid for another

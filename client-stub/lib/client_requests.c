@@ -174,12 +174,12 @@ int32_t dg_client_emote(struct dg_client *client, const char *data) {
 
 static bool refuses_input(struct dg_client *client, const union dg_input *input, bool is_rounded) {
     const struct dg_game *game = dg_game(client->setup.game);
-    struct dg_objection objection;
-    if (is_rounded ? game->check_input(&client->setup, input, &objection)
-                   : game->check_offline_input(input, &objection)) {
+    struct dg_objection invalid;
+    if (is_rounded ? game->check_input(&client->setup, input, &invalid)
+                   : game->check_offline_input(input, &invalid)) {
         return false;
     }
-    dg_problem_from_objection(&client->problem, &objection);
+    dg_problem_from_validation_error(&client->problem, &invalid);
     return true;
 }
 

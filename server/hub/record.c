@@ -150,9 +150,9 @@ static bool recover_event(void *context, const struct store_event *stored,
 static bool check_room(struct venue *venue, struct dg_problem *problem) {
     const struct dg_match *match = &venue->room->match;
     const struct dg_setup *setup = venue->room->setup;
-    struct dg_objection objection;
-    if (!dg_game(setup->game)->check_setup(setup, &objection))
-        return dg_problem_from_objection(problem, &objection);
+    struct dg_objection invalid;
+    if (!dg_game(setup->game)->check_setup(setup, &invalid))
+        return dg_problem_from_validation_error(problem, &invalid);
     for (int32_t i = 0; i < match->team.count; i++) {
         int32_t player = match->team.players[i].id;
         if (!seat_of_player(venue, player) || dg_team_find(&match->team, player) != i)

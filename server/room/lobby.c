@@ -102,9 +102,9 @@ enum dg_error room_admit(const struct room *room, const struct room_view *view,
                          struct dg_problem *problem) {
     if (room->match.locked) return DG_ROOM_LOCKED;
     if (room->match.team.count >= room->setup->rules.room.seats) return DG_ROOM_FULL;
-    struct dg_objection objection;
-    if (!dg_game(room->setup->game)->check_traits(room->setup, &applicant->traits, &objection)) {
-        dg_problem_from_objection(problem, &objection);
+    struct dg_objection invalid;
+    if (!dg_game(room->setup->game)->check_traits(room->setup, &applicant->traits, &invalid)) {
+        dg_problem_from_validation_error(problem, &invalid);
         return DG_BAD_MESSAGE;
     }
     struct dg_team *team = &draft_roster(room, view, decision)->team;

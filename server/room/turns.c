@@ -156,9 +156,9 @@ enum dg_error room_play(const struct room *room, const struct room_view *view, i
         dg_problem_set(problem, "This room plays %s: send a %s.", game->name, game->input_name);
         return DG_WRONG_GAME;
     }
-    struct dg_objection objection;
-    if (!game->check_input(room->setup, &input->input, &objection)) {
-        dg_problem_from_objection(problem, &objection);
+    struct dg_objection invalid;
+    if (!game->check_input(room->setup, &input->input, &invalid)) {
+        dg_problem_from_validation_error(problem, &invalid);
         return DG_BAD_MESSAGE;
     }
     const struct dg_match *match = &room->match;

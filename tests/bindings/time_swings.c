@@ -15,11 +15,11 @@ static double now_s(void) {
 static int64_t swings(const struct dg_setup *setup, int32_t count) {
     static struct dg_play play;
     static struct dg_flight flight;
-    struct dg_objection objection;
+    struct dg_objection invalid;
     int64_t scores = 0;
     for (int32_t i = 0; i < count; i++) {
         union dg_input input = {.swing = {.zone = i % 3, .aim = (i % 21 - 10) / 10.0}};
-        if (!dg_simulate(setup, NULL, &input, (uint64_t)i, &play, &flight, &objection)) abort();
+        if (!dg_simulate(setup, NULL, &input, (uint64_t)i, &play, &flight, &invalid)) abort();
         scores += play.score;
     }
     return scores;

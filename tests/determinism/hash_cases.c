@@ -69,7 +69,7 @@ static void disturb_rounding(void) {
 #endif
 }
 
-static bool mix_case(uint64_t *hash, uint64_t number, struct dg_objection *objection) {
+static bool mix_case(uint64_t *hash, uint64_t number, struct dg_objection *invalid) {
     static struct sim_case c;
     static struct dg_play play;
     static struct dg_flight flight;
@@ -77,14 +77,14 @@ static bool mix_case(uint64_t *hash, uint64_t number, struct dg_objection *objec
     fesetround(FE_TONEAREST);
     sim_case_make(number, &c);
     if (number % DISTURBED_EVERY == 0) disturb_rounding();
-    if (!dg_simulate(&c.setup, &c.traits, &c.input, c.seed, &play, &flight, objection)) {
+    if (!dg_simulate(&c.setup, &c.traits, &c.input, c.seed, &play, &flight, invalid)) {
         return false;
     }
     mix_play(hash, c.setup.game, &play);
     if (number % THOROUGH_EVERY != 0) {
         return true;
     }
-    if (!dg_simulate_preview(&c.setup, &c.traits, &c.input, &preview, objection) ||
+    if (!dg_simulate_preview(&c.setup, &c.traits, &c.input, &preview, invalid) ||
         !dg_path_expand(&play.path, &flight)) {
         return false;
     }
@@ -101,9 +101,9 @@ int main(int argc, char **argv) {
     }
     uint64_t hash = 1;
     for (uint64_t number = 0; number < count; number++) {
-        struct dg_objection objection = {"its path", "does not decode"};
-        if (!mix_case(&hash, number, &objection)) {
-            fprintf(stderr, "case %" PRIu64 ": %s %s\n", number, objection.field, objection.reason);
+        struct dg_objection invalid = {"its path", "does not decode"};
+        if (!mix_case(&hash, number, &invalid)) {
+            fprintf(stderr, "case %" PRIu64 ": %s %s\n", number, invalid.field, invalid.reason);
             return 1;
         }
     }

@@ -41,8 +41,8 @@ static void print_struct(const char *key, const struct dg_schema *schema, const 
 /* ---- Plays ---- */
 
 static void simulate(const struct sim_case *c, struct dg_play *play, struct dg_flight *flight) {
-    struct dg_objection objection;
-    require(dg_simulate(&c->setup, &c->traits, &c->input, c->seed, play, flight, &objection),
+    struct dg_objection invalid;
+    require(dg_simulate(&c->setup, &c->traits, &c->input, c->seed, play, flight, &invalid),
             "a case was refused");
 }
 

@@ -99,10 +99,10 @@ struct scene *scene_random_throw(uint64_t seed) {
 }
 
 void scene_play(struct scene *scene) {
-    struct dg_objection objection;
+    struct dg_objection invalid;
     if (!dg_simulate(&scene->setup, &scene->traits, &scene->input, scene->seed, &scene->play,
-                     &scene->flight, &objection)) {
-        fail_msg("%s %s", objection.field, objection.reason);
+                     &scene->flight, &invalid)) {
+        fail_msg("%s %s", invalid.field, invalid.reason);
     }
 }
 

@@ -17,9 +17,9 @@ static struct dg_swing zoned(int32_t zone, double aim, double launch_deg, double
 
 /* The field that a server would name in refusing the swing, or "". */
 static const char *refusal(const struct scene *scene, struct dg_swing swing) {
-    struct dg_objection objection;
+    struct dg_objection invalid;
     union dg_input input = {.swing = swing};
-    return derby()->check_input(&scene->setup, &input, &objection) ? "" : objection.field;
+    return derby()->check_input(&scene->setup, &input, &invalid) ? "" : invalid.field;
 }
 
 static void contact_fills_each_zones_ranges_evenly(void **state) {
@@ -161,12 +161,12 @@ static void claims_count_only_if_the_client_judges(void **state) {
 static void the_rules_limit_batter_curve(void **state) {
     (void)state;
     struct scene *scene = scene_in(DG_GAME_DERBY, "classic");
-    struct dg_objection objection;
+    struct dg_objection invalid;
     scene->setup.rules.game.derby.batter_curve_max = 1.5;
-    assert_true(derby()->check_traits(&scene->setup, &(struct dg_traits){0, 1.5}, &objection));
-    assert_false(derby()->check_traits(&scene->setup, &(struct dg_traits){0, 0.5}, &objection));
-    assert_false(derby()->check_traits(&scene->setup, &(struct dg_traits){0, 2}, &objection));
-    assert_near(objection.max, 1.5, 0);
+    assert_true(derby()->check_traits(&scene->setup, &(struct dg_traits){0, 1.5}, &invalid));
+    assert_false(derby()->check_traits(&scene->setup, &(struct dg_traits){0, 0.5}, &invalid));
+    assert_false(derby()->check_traits(&scene->setup, &(struct dg_traits){0, 2}, &invalid));
+    assert_near(invalid.max, 1.5, 0);
 }
 
 static void outcomes_move_the_count(void **state) {
@@ -231,9 +231,9 @@ static void the_preview_is_the_middle_of_the_zone(void **state) {
     (void)state;
     struct scene *scene = scene_in(DG_GAME_DERBY, "classic");
     struct dg_preview preview;
-    struct dg_objection objection;
+    struct dg_objection invalid;
     union dg_input input = {.swing = {.aim = -0.5}};
-    assert_true(dg_simulate_preview(&scene->setup, NULL, &input, &preview, &objection));
+    assert_true(dg_simulate_preview(&scene->setup, NULL, &input, &preview, &invalid));
     struct dg_swing middle = zoned(DG_ZONE_PERFECT, -0.5, 30, -16);
     middle.exit_mph = 108;
     scene_hit(scene, middle);
@@ -242,7 +242,7 @@ static void the_preview_is_the_middle_of_the_zone(void **state) {
     assert_near(scene_distance(preview.points[99], scene->flight.points[landing]), 0, 0);
 
     input.swing.zone = DG_ZONE_MISS;
-    assert_true(dg_simulate_preview(&scene->setup, NULL, &input, &preview, &objection));
+    assert_true(dg_simulate_preview(&scene->setup, NULL, &input, &preview, &invalid));
     assert_int_equal(preview.count, 0);
 }
 

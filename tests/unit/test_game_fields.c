@@ -70,16 +70,16 @@ static void the_most_extreme_hit_is_within_the_results_ranges(void **state) {
 static void built_in_places_rules_and_bots_inputs_survive_and_pass(void **state) {
     (void)state;
     static struct dg_setup setup;
-    struct dg_objection objection;
+    struct dg_objection invalid;
     for (int32_t game = 0; game < DG_GAME_COUNT; game++) {
         for (int32_t i = 0; dg_setup_builtin_at(&setup, game, i); i++) {
-            assert_true(dg_setup_check(&setup, &objection));
+            assert_true(dg_setup_check(&setup, &invalid));
             assert_survives(dg_place_schema(game), &setup.place, sizeof setup.place, game);
             assert_survives(dg_game_rules_schema(game), &setup.rules.game, sizeof setup.rules.game,
                             game);
             union dg_input input;
             dg_game(game)->bot_input(&setup, (uint64_t)i, &input);
-            assert_true(dg_game(game)->check_input(&setup, &input, &objection));
+            assert_true(dg_game(game)->check_input(&setup, &input, &invalid));
             assert_survives(dg_input_schema(game), &input, sizeof input, game);
         }
     }

@@ -152,10 +152,10 @@ static void refuses_a_swipe_of_no_length_or_duration(void **state) {
                  {{0, -300, 0}, "duration_ms"}, {{0, -300, -5}, "duration_ms"},
                  {{0, NAN, 100}, "dy_px"},      {{INFINITY, 1, 100}, "dx_px"}};
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
-        struct dg_objection objection;
+        struct dg_objection invalid;
         union dg_input input = {.swipe = cases[i].swipe};
-        assert_false(dg_game(DG_GAME_PASSING)->check_input(&gridiron()->setup, &input, &objection));
-        assert_string_equal(objection.field, cases[i].field);
+        assert_false(dg_game(DG_GAME_PASSING)->check_input(&gridiron()->setup, &input, &invalid));
+        assert_string_equal(invalid.field, cases[i].field);
     }
 }
 

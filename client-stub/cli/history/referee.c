@@ -117,11 +117,11 @@ static bool check_team(const struct dg_team *folded, const struct dg_team *team,
 
 static bool check_started(struct referee *referee, const struct dg_started *started,
                           struct dg_problem *problem) {
-    struct dg_objection objection;
+    struct dg_objection invalid;
     referee->setup = started->setup;
-    referee->has_setup = dg_game(started->setup.game)->check_setup(&started->setup, &objection);
+    referee->has_setup = dg_game(started->setup.game)->check_setup(&started->setup, &invalid);
     return referee->has_setup ? check_team(&(struct dg_team){0}, &started->team, problem)
-                              : dg_problem_from_objection(problem, &objection);
+                              : dg_problem_from_validation_error(problem, &invalid);
 }
 
 static bool check_event(struct referee *referee, const struct dg_event *event,

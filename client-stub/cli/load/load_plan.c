@@ -123,9 +123,9 @@ static bool read_input(const char *line, int32_t game, union dg_input *input,
     bool read =
         json && dg_json_read(dg_input_schema(game), input, game, json, DG_KEYS_STRICT, problem);
     cJSON_Delete(json);
-    struct dg_objection objection;
-    return read && (dg_game(game)->check_offline_input(input, &objection) ||
-                    dg_problem_from_objection(problem, &objection));
+    struct dg_objection invalid;
+    return read && (dg_game(game)->check_offline_input(input, &invalid) ||
+                    dg_problem_from_validation_error(problem, &invalid));
 }
 
 static void read_inputs(struct load_plan *plan, const char *path) {

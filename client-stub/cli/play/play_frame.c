@@ -41,11 +41,11 @@ static void draw_stage(const struct play *play, double marker, int rows) {
     bool is_next = dg_client_my_turn(play->client) && !play->commentary.printer.holding;
     if (is_next || marker >= 0) {
         union dg_input input;
-        struct dg_objection objection;
+        struct dg_objection invalid;
         controls_of(stage.setup->game)
             ->aiming_input((double)play->aim_steps / CONTROLS_AIM_STEPS, marker < 0 ? 0 : marker,
                            &input);
-        if (dg_simulate_preview(stage.setup, &play->traits, &input, &preview, &objection))
+        if (dg_simulate_preview(stage.setup, &play->traits, &input, &preview, &invalid))
             stage.preview = &preview;
     }
     stage_draw(&stage, terminal_columns() - 1, rows);

@@ -16,10 +16,10 @@ bool trial_play(struct trial *trial, struct dg_problem *problem) {
         struct dg_swing *swing = &request->input.swing;
         if (swing->has_exit_mph && swing->has_launch_deg) swing->has_spray_deg = true;
     }
-    struct dg_objection objection;
+    struct dg_objection invalid;
     return dg_simulate(trial->setup, &request->traits, &request->input, request->seed, &trial->play,
-                       &trial->flight, &objection) ||
-           dg_problem_from_objection(problem, &objection);
+                       &trial->flight, &invalid) ||
+           dg_problem_from_validation_error(problem, &invalid);
 }
 
 bool trial_used_seed(const struct trial *trial) {
