@@ -2,6 +2,7 @@
 #ifndef DG_PROTO_MESSAGES_H
 #define DG_PROTO_MESSAGES_H
 
+#include "dinger/listing.h"
 #include "dinger/match.h"
 #include "proto/schema.h"
 
@@ -17,7 +18,7 @@ enum {
     DG_TYPED_CODE_BYTES = 41, /* A code as typed, with its spaces and dashes. */
     DG_URL_BYTES = 257,
     DG_ADDRESS_BYTES = 129,
-    DG_ROOM_ID_BYTES = 24,
+    DG_ROOM_ID_BYTES = DG_CLIENT_ROOM_ID_BYTES,
     DG_ROOMS_LISTED_MAX = 50,
     DG_NODES_LISTED_MAX = 4,
     DG_PUBLIC_KEY_BYTES = 32,
@@ -164,19 +165,10 @@ struct dg_joined {
     struct dg_snapshot snapshot; /* Its `match.at_ms` is the time now. */
 };
 
-struct dg_listed_room {
-    char id[DG_ROOM_ID_BYTES];
-    char watch_code[DG_CODE_BYTES];
-    int32_t game, phase;
-    char park[DG_PLACE_NAME_BYTES];
-    int32_t players, seats, audience, team_score;
-    bool locked;
-    char data[DG_DATA_BYTES];
-};
 
 struct dg_rooms {
     int32_t count;
-    struct dg_listed_room rooms[DG_ROOMS_LISTED_MAX];
+    struct dg_client_room rooms[DG_ROOMS_LISTED_MAX];
     int32_t total;        /* Public rooms, listed or not. */
     int32_t nodes_silent; /* Nodes that did not answer. */
 };

@@ -114,17 +114,17 @@ static const struct dg_field resumed_fields[] = {
 };
 
 static const struct dg_field listed_room_fields[] = {
-    {DG_TEXT(struct dg_listed_room, id, "id"), .doc = "For `quick_join`."},
-    {DG_TEXT(struct dg_listed_room, watch_code, "watch_code"), .doc = "For `join`."},
-    {DG_GAME(struct dg_listed_room, game)},
-    {DG_ENUM(struct dg_listed_room, phase, "phase", dg_phase_names), .doc = "Where it stands."},
-    {DG_TEXT(struct dg_listed_room, park, "park"), .doc = "The park's name."},
-    {DG_COUNT(struct dg_listed_room, players, "players"), .doc = "Seats taken."},
-    {DG_COUNT(struct dg_listed_room, seats, "seats"), .doc = "Seats in all."},
-    {DG_COUNT(struct dg_listed_room, audience, "audience"), .doc = "Spectators on its node."},
-    {DG_TEAM_SCORE(struct dg_listed_room)},
-    {DG_LOCKED(struct dg_listed_room)},
-    {DG_DATA(struct dg_listed_room, data, "room_data"), .doc = "From `create`."},
+    {DG_TEXT(struct dg_client_room, id, "id"), .doc = "For `quick_join`."},
+    {DG_TEXT(struct dg_client_room, watch_code, "watch_code"), .doc = "For `join`."},
+    {DG_GAME(struct dg_client_room, game)},
+    {DG_ENUM(struct dg_client_room, phase, "phase", dg_phase_names), .doc = "Where it stands."},
+    {DG_TEXT(struct dg_client_room, park, "park"), .doc = "The park's name."},
+    {DG_COUNT(struct dg_client_room, players, "players"), .doc = "Seats taken."},
+    {DG_COUNT(struct dg_client_room, seats, "seats"), .doc = "Seats in all."},
+    {DG_COUNT(struct dg_client_room, audience, "audience"), .doc = "Spectators on its node."},
+    {DG_TEAM_SCORE(struct dg_client_room)},
+    {DG_LOCKED(struct dg_client_room)},
+    {DG_DATA(struct dg_client_room, data, "room_data"), .doc = "From `create`."},
 };
 const struct dg_schema dg_listed_room_schema = {DG_SCHEMA("listed room", listed_room_fields)};
 

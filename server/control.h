@@ -5,7 +5,7 @@
 #include "server/server.h"
 
 struct control_room {
-    struct dg_listed_room listing; /* Its `id` begins with the node's prefix. */
+    struct dg_client_room listing; /* Its `id` begins with the node's prefix. */
     int64_t number;                /* The id in the store and the log. */
     bool is_public, load;
     const char *code; /* A secret: for the admin port only. */

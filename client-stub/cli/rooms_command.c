@@ -9,20 +9,9 @@
 #include <stdlib.h>
 
 static void print_json(const struct dg_client_room *room) {
-    struct dg_listed_room listed = {.game = room->game,
-                                    .phase = room->phase,
-                                    .players = room->players,
-                                    .seats = room->seats,
-                                    .audience = room->audience,
-                                    .team_score = room->team_score,
-                                    .locked = room->locked};
-    DG_TEXT_COPY(listed.id, room->id);
-    DG_TEXT_COPY(listed.watch_code, room->watch_code);
-    DG_TEXT_COPY(listed.park, room->park);
-    DG_TEXT_COPY(listed.data, room->data);
     char bytes[2048];
     struct dg_buffer line = DG_BUFFER_ON(bytes);
-    dg_json_write(&dg_listed_room_schema, &listed, 0, &line);
+    dg_json_write(&dg_listed_room_schema, room, 0, &line);
     printf("%.*s\n", (int)line.length, bytes);
 }
 

@@ -164,9 +164,9 @@ struct venue *venue_find_open(struct server *server, const struct dg_quick_join 
     return NULL;
 }
 
-void venue_describe(const struct venue *venue, struct dg_listed_room *listed) {
+void venue_describe(const struct venue *venue, struct dg_client_room *listed) {
     const struct dg_match *match = &venue->room->match;
-    *listed = (struct dg_listed_room){.game = venue->room->setup->game,
+    *listed = (struct dg_client_room){.game = venue->room->setup->game,
                                       .phase = match->phase,
                                       .players = match->team.count,
                                       .seats = venue->room->setup->rules.room.seats,

@@ -38,7 +38,7 @@ bool venue_apply(struct venue *venue, const struct dg_event *event);
 void venue_remember(struct venue *venue, const struct dg_event *event, struct post *post);
 /* Passes a post on to any nodes that mirror the venue. NULL says that it has closed. */
 void venue_relay(struct venue *venue, const struct post *post);
-void venue_describe(const struct venue *venue, struct dg_listed_room *listed);
+void venue_describe(const struct venue *venue, struct dg_client_room *listed);
 
 void venue_list(struct venue *venue, enum venue_list list, bool listed);
 struct venue *venue_first(const struct server *server, enum venue_list list);

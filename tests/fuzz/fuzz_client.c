@@ -12,7 +12,7 @@
 #include <netinet/in.h>
 #include <string.h>
 
-enum step { REPLY, LOOSE_REPLY, RAW_DATAGRAM, PAUSE, CLOSE, CALL, STEP_COUNT };
+enum step { REPLY, UNRELIABLE_REPLY, RAW_DATAGRAM, PAUSE, CLOSE, CALL, STEP_COUNT };
 enum { USES_JSON = 1, RESIMULATES = 2, CALL_COUNT = 12, QUEUE_MAX = 128, POLLS_MAX = 2000 };
 
 struct queue {
@@ -142,7 +142,7 @@ static void send_chunk(enum step step, uint8_t *bytes, size_t length) {
         enqueue(&down, &(struct iovec){bytes, length}, 1);
     } else if (world.link && world.json) {
         link_send(world.link, bytes, length);
-    } else if (world.link && step == LOOSE_REPLY && length < 1000) {
+    } else if (world.link && step == UNRELIABLE_REPLY && length < 1000) {
         link_send_loose(world.link, sealed,
                         dg_channel_seal_loose(&world.channel, bytes, length, sealed));
     } else if (world.link) {
@@ -249,7 +249,7 @@ static bool add_seed(int32_t game, uint8_t choices, int32_t last_index) {
         if (!sample_reply(game, i <= SAMPLE_EVENTS ? i : last_index, &reply)) return false;
         struct dg_buffer out = DG_BUFFER_ON(message);
         dg_reply_write(&reply, choices & USES_JSON ? DG_DIALECT_JSON : DG_DIALECT_BINARY, &out);
-        dg_put_byte(&seed, reply.type == DG_EVENT_RESULT ? LOOSE_REPLY : REPLY);
+        dg_put_byte(&seed, reply.type == DG_EVENT_RESULT ? UNRELIABLE_REPLY : REPLY);
         fuzz_put_chunk(&seed, out.bytes, out.length);
         if (reply.type == DG_EVENT_STARTED) dg_put_bytes(&seed, (uint8_t[]){CALL, 9}, 2);
         if (i != SAMPLE_EVENTS) continue;

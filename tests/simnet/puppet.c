@@ -111,7 +111,7 @@ void puppet_say(struct puppet *puppet, const struct dg_reply *reply) {
     puppet_say_bytes(puppet, bytes, out.length);
 }
 
-void puppet_say_loosely(struct puppet *puppet, const struct dg_reply *reply) {
+void puppet_say_unreliably(struct puppet *puppet, const struct dg_reply *reply) {
     struct puppet_call *call = newest(puppet);
     uint8_t bytes[DG_REQUEST_BYTES_MAX], sealed[NET_DATAGRAM_BYTES_MAX];
     struct dg_buffer out = DG_BUFFER_ON(bytes);

@@ -31,7 +31,7 @@ struct dg_node_address puppet_address(const struct puppet *puppet);
 
 /* These speak on the newest connection, and then let a round trip pass. */
 void puppet_say(struct puppet *puppet, const struct dg_reply *reply);
-void puppet_say_loosely(struct puppet *puppet, const struct dg_reply *reply);
+void puppet_say_unreliably(struct puppet *puppet, const struct dg_reply *reply);
 void puppet_say_bytes(struct puppet *puppet, const uint8_t *bytes, size_t length);
 void puppet_hang_up(struct puppet *puppet, enum dg_error reason);
 

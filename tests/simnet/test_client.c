@@ -88,7 +88,7 @@ static void say_result(int64_t seq, void (*say)(struct puppet *, const struct dg
     say(home, &reply);
 }
 
-static struct actor *knock(const struct dg_client_options *options) {
+static struct actor *ask_to_join(const struct dg_client_options *options) {
     struct actor *actor = actor_create(world, options);
     assert_ok(dg_client_join(actor_client(actor), watch_code));
     world_run(world, 100);
@@ -96,7 +96,7 @@ static struct actor *knock(const struct dg_client_options *options) {
 }
 
 static struct actor *member(enum dg_role role) {
-    struct actor *actor = knock(NULL);
+    struct actor *actor = ask_to_join(NULL);
     admit(home, role);
     assert_true(actor_is_joined(actor));
     return actor;
@@ -160,14 +160,14 @@ static void only_a_pinned_key_is_told_the_code(void **state) {
     dg_key_format(other->key.public_key, wrong);
     struct dg_client_options options = actor_options(world);
     options.pins = wrong;
-    struct actor *wary = knock(&options);
+    struct actor *wary = ask_to_join(&options);
     assert_closed_with(wary, DG_BAD_KEY);
     assert_contains(wary->last[DG_CLIENT_CLOSED].as.error.message, right);
     assert_int_equal(home->counts[DG_REQUEST_JOIN], 0);
 
     snprintf(both, sizeof both, " %s,\r\n%s\n", wrong, right);
     options.pins = both;
-    knock(&options);
+    ask_to_join(&options);
     assert_int_equal(home->counts[DG_REQUEST_JOIN], 1);
     options.json = true;
     assert_refused(&options, "cleartext");
@@ -216,7 +216,7 @@ static void a_redirect_is_followed_and_remembered(void **state) {
 
 static void a_player_asks_the_first_server_when_its_node_is_gone(void **state) {
     (void)state;
-    struct actor *actor = knock(NULL);
+    struct actor *actor = ask_to_join(NULL);
     redirect(home, puppet_address(other));
     admit(other, DG_ROLE_PLAYER);
     puppet_hang_up(other, DG_SHUTTING_DOWN);
@@ -232,7 +232,7 @@ static void a_player_asks_the_first_server_when_its_node_is_gone(void **state) {
 
 static void a_redirect_vouches_for_one_key(void **state) {
     (void)state;
-    struct actor *actor = knock(NULL);
+    struct actor *actor = ask_to_join(NULL);
     struct dg_node_address to = puppet_address(other);
     to.key[0] ^= 1;
     redirect(home, to);
@@ -242,7 +242,7 @@ static void a_redirect_vouches_for_one_key(void **state) {
 
 static void redirects_in_a_ring_end(void **state) {
     (void)state;
-    struct actor *actor = knock(NULL);
+    struct actor *actor = ask_to_join(NULL);
     for (int hop = 0; hop < 5; hop++) redirect(home, puppet_address(home));
     assert_closed_with(actor, DG_ROOM_UNAVAILABLE);
     assert_int_equal(dg_client_stats(actor->client)->redirects, 4);
@@ -276,7 +276,7 @@ static void events_lost_to_a_power_cut_are_not_asked_for(void **state) {
 
 static void a_spectator_moves_when_its_node_dies(void **state) {
     (void)state;
-    struct actor *actor = knock(NULL);
+    struct actor *actor = ask_to_join(NULL);
     struct dg_reply joined = joined_as(DG_ROLE_SPECTATOR);
     joined.as.joined.node_count = 1;
     joined.as.joined.nodes[0] = puppet_address(other);
@@ -295,13 +295,13 @@ static void a_spectator_moves_when_its_node_dies(void **state) {
 static void a_gap_costs_one_sync(void **state) {
     (void)state;
     struct actor *actor = member(DG_ROLE_SPECTATOR);
-    say_result(12, puppet_say_loosely);
-    say_result(13, puppet_say_loosely);
+    say_result(12, puppet_say_unreliably);
+    say_result(13, puppet_say_unreliably);
     assert_int_equal(actor->counts[DG_CLIENT_RESULT], 0);
     assert_int_equal(home->last.as.sync_seq, 10);
 
     for (int64_t seq = 11; seq <= 13; seq++) say_result(seq, puppet_say);
-    say_result(13, puppet_say_loosely);
+    say_result(13, puppet_say_unreliably);
     puppet_say(home, &(struct dg_reply){.type = DG_REPLY_MARK, .as.mark_seq = 13});
     world_run(world, 10000);
     assert_int_equal(actor->counts[DG_CLIENT_RESULT], 3);
@@ -312,8 +312,8 @@ static void a_gap_costs_one_sync(void **state) {
 static void events_sent_again_before_a_dismissal_are_handed_on(void **state) {
     (void)state;
     struct actor *actor = member(DG_ROLE_SPECTATOR);
-    say_result(11, puppet_say_loosely);
-    say_result(13, puppet_say_loosely);
+    say_result(11, puppet_say_unreliably);
+    say_result(13, puppet_say_unreliably);
     for (int64_t seq = 11; seq <= 13; seq++) say_result(seq, puppet_say);
     puppet_say(home, &(struct dg_reply){.type = DG_REPLY_ERROR, .as.error.code = DG_ROOM_CLOSED});
     assert_closed_with(actor, DG_ROOM_CLOSED);
@@ -322,8 +322,8 @@ static void events_sent_again_before_a_dismissal_are_handed_on(void **state) {
 
 static void a_result_that_overtakes_joined_is_fetched_again(void **state) {
     (void)state;
-    struct actor *actor = knock(NULL);
-    say_result(11, puppet_say_loosely);
+    struct actor *actor = ask_to_join(NULL);
+    say_result(11, puppet_say_unreliably);
     admit(home, DG_ROLE_SPECTATOR);
     assert_int_equal(actor->counts[DG_CLIENT_RESULT], 0);
     assert_int_equal(home->counts[DG_REQUEST_SYNC], 1);
@@ -377,7 +377,7 @@ static void assert_has_verdict(const struct actor *actor, const struct dg_play *
 
 static void a_spectator_that_disagrees_is_overwritten(void **state) {
     (void)state;
-    struct actor *actor = knock(NULL);
+    struct actor *actor = ask_to_join(NULL);
     struct dg_reply joined = joined_as(DG_ROLE_SPECTATOR), reply = result_at(11);
     struct dg_setup *gale = &joined.as.joined.snapshot.setup;
     gale->place.park.wind_mph = 40;

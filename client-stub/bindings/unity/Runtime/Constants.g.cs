@@ -146,12 +146,12 @@ namespace Dinger
         Resumed = 4,
         /// <summary>`error`: out of the room, or never got in. It may enter another.</summary>
         Closed = 5,
-        /// <summary>`room`, for these four. dg_client_match already counts it.</summary>
+        /// <summary>These four fill in `room`, which dg_client_match includes.</summary>
         Roster = 6,
         Started = 7,
         Result = 8,
         Ended = 9,
-        /// <summary>This player's input has left, and dg_client_play has its outcome.</summary>
+        /// <summary>This player's input was sent, and dg_client_play has its outcome.</summary>
         Predicted = 10,
         /// <summary>`error`: a request failed, or storage did. The client stays.</summary>
         Refused = 11,
@@ -205,10 +205,11 @@ namespace Dinger
         public const int MatchIdBytes = 33;
         public const int CodeBytes = 11;
         public const int TokenBytes = 35;
+        /// <summary>With the closing NUL.</summary>
+        public const int ClientRoomIdBytes = 24;
         public const int ClientTextBytes = 320;
         public const int ClientKeyTextBytes = 65;
         public const int ClientUrlBytes = 257;
-        public const int ClientRoomIdBytes = 24;
         public const int ClientRoomsMax = 50;
         internal const int ClientPinsMax = 8;
         public const int ClientSeedBytes = 32;

@@ -10,7 +10,7 @@ namespace Dinger
         public string Pins { get; set; }
         /// <summary>A player needs a name or a ticket.</summary>
         public string Name { get; set; }
-        /// <summary>The game's own, about this player.</summary>
+        /// <summary>Any text that the game wants to attach to this player.</summary>
         public string Data { get; set; }
         public string Ticket { get; set; }
         public Traits Traits { get; set; }
@@ -43,9 +43,9 @@ namespace Dinger
     /// <summary>What is left null takes the server's default, or in a rematch stays as it is.</summary>
     public sealed class RoomOptions
     {
-        /// <summary>NULL for the default, or in a rematch the same.</summary>
+        /// <summary>NULL gives the default park, or in a rematch the same park again.</summary>
         public string Park { get; set; }
-        /// <summary>The game's own, about the room.</summary>
+        /// <summary>Any text that the game wants to attach to the room.</summary>
         public string Data { get; set; }
         public Game Game { get; set; }
         public int? Outs { get; set; }

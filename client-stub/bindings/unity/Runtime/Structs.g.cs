@@ -517,6 +517,26 @@ namespace Dinger
         public Team Team;
     }
 
+    public unsafe partial struct ListedRoom
+    {
+        internal fixed byte id[24];
+        /// <summary>For dg_client_quick_join.</summary>
+        public string Id { get { fixed (byte* utf8 = id) return Interop.Text(utf8); } }
+        internal fixed byte watchCode[11];
+        public string WatchCode { get { fixed (byte* utf8 = watchCode) return Interop.Text(utf8); } }
+        public Game Game;
+        public Phase Phase;
+        internal fixed byte park[33];
+        public string Park { get { fixed (byte* utf8 = park) return Interop.Text(utf8); } }
+        public int Players;
+        public int Seats;
+        public int Audience;
+        public int TeamScore;
+        public Flag Locked;
+        internal fixed byte data[129];
+        public string Data { get { fixed (byte* utf8 = data) return Interop.Text(utf8); } }
+    }
+
     /// <summary>The defaults are in brackets; the rest are NULL, false or 0.</summary>
     internal unsafe partial struct ClientOptionsData
     {
@@ -551,26 +571,6 @@ namespace Dinger
     {
         /// <summary>0 from a spectator.</summary>
         public int Player;
-        internal fixed byte data[129];
-        public string Data { get { fixed (byte* utf8 = data) return Interop.Text(utf8); } }
-    }
-
-    public unsafe partial struct ListedRoom
-    {
-        internal fixed byte id[24];
-        /// <summary>For dg_client_quick_join.</summary>
-        public string Id { get { fixed (byte* utf8 = id) return Interop.Text(utf8); } }
-        internal fixed byte watchCode[11];
-        public string WatchCode { get { fixed (byte* utf8 = watchCode) return Interop.Text(utf8); } }
-        public Game Game;
-        public Phase Phase;
-        internal fixed byte park[33];
-        public string Park { get { fixed (byte* utf8 = park) return Interop.Text(utf8); } }
-        public int Players;
-        public int Seats;
-        public int Audience;
-        public int TeamScore;
-        public Flag Locked;
         internal fixed byte data[129];
         public string Data { get { fixed (byte* utf8 = data) return Interop.Text(utf8); } }
     }
@@ -642,7 +642,7 @@ namespace Dinger
 
     public unsafe partial struct ClientStats
     {
-        /// <summary>Results that this build flew otherwise.</summary>
+        /// <summary>Results whose local flight differed from the server's.</summary>
         public long Desyncs;
         /// <summary>Links lost while in a room.</summary>
         public long Reconnects;

@@ -14,6 +14,7 @@
 #define DINGER_CLIENT_H
 
 #include "dinger/abi.h"
+#include "dinger/listing.h"
 #include "dinger/match.h"
 
 DG_BEGIN_DECLARATIONS
@@ -23,7 +24,6 @@ enum {
     DG_CLIENT_TEXT_BYTES = 320,
     DG_CLIENT_KEY_TEXT_BYTES = 65,
     DG_CLIENT_URL_BYTES = 257,
-    DG_CLIENT_ROOM_ID_BYTES = 24,
     DG_CLIENT_ROOMS_MAX = 50,
     DG_CLIENT_PINS_MAX = 8,
     DG_CLIENT_SEED_BYTES = 32,
@@ -38,7 +38,7 @@ struct dg_client_options {
     const char *server; /* HOST or HOST:PORT, over IPv4. ["127.0.0.1:7420"] */
     const char *pins;   /* Public keys that the server may have: hex, between commas or spaces. */
     const char *name;   /* A player needs a name or a ticket. */
-    const char *data;   /* The game's own, about this player. */
+    const char *data;   /* Any text that the game wants to attach to this player. */
     const char *ticket;
     const char *source_address; /* The local IPv4 address to send from. */
     struct dg_traits traits;
@@ -72,11 +72,11 @@ enum dg_client_event_type {
     DG_CLIENT_RECONNECTING,   /* `error`: the link to the room was lost. Nothing need be done. */
     DG_CLIENT_RESUMED,        /* It is back, and the events that were missed follow. */
     DG_CLIENT_CLOSED,         /* `error`: out of the room, or never got in. It may enter another. */
-    DG_CLIENT_ROSTER,         /* `room`, for these four. dg_client_match already counts it. */
+    DG_CLIENT_ROSTER,         /* These four fill in `room`, which dg_client_match includes. */
     DG_CLIENT_STARTED,
     DG_CLIENT_RESULT,
     DG_CLIENT_ENDED,
-    DG_CLIENT_PREDICTED, /* This player's input has left, and dg_client_play has its outcome. */
+    DG_CLIENT_PREDICTED, /* This player's input was sent, and dg_client_play has its outcome. */
     DG_CLIENT_REFUSED,   /* `error`: a request failed, or storage did. The client stays. */
     DG_CLIENT_EMOTE,     /* `emote` */
     DG_CLIENT_NOTICE,    /* `notice`, from the operator. */
@@ -94,16 +94,6 @@ struct dg_client_emote {
     char data[DG_DATA_BYTES];
 };
 
-struct dg_client_room {
-    char id[DG_CLIENT_ROOM_ID_BYTES]; /* For dg_client_quick_join. */
-    char watch_code[DG_CODE_BYTES];
-    int32_t game, phase;
-    char park[DG_PLACE_NAME_BYTES];
-    int32_t players, seats, audience, team_score;
-    bool locked;
-    char data[DG_DATA_BYTES];
-};
-
 struct dg_client_rooms {
     int32_t count;
     int32_t total;        /* Public rooms, listed or not. */
@@ -116,7 +106,7 @@ struct dg_client_event {
     int32_t type;   /* enum dg_client_event_type */
     bool after_gap; /* JOINED: a fresh snapshot stands in for events that cannot be replayed. */
     bool confirmed; /* RESULT: the predicted ball was right, and flies on undisturbed. */
-    bool desynced;  /* RESULT, JOINED: this build flew it otherwise, so the compact path is used. */
+    bool desynced;  /* RESULT, JOINED: our flight differed, so the server's path is drawn. */
     union {
         struct dg_event room; /* Exactly as the server sent it. */
         struct dg_client_error error;
@@ -156,8 +146,8 @@ DG_API const char *dg_client_problem(const struct dg_client *client);
 enum { DG_RULE_UNCHANGED = -1 };
 
 struct dg_room_options {
-    const char *park; /* NULL for the default, or in a rematch the same. */
-    const char *data; /* The game's own, about the room. */
+    const char *park; /* NULL gives the default park, or in a rematch the same park again. */
+    const char *data; /* Any text that the game wants to attach to the room. */
     int32_t game;     /* enum dg_game_id */
     struct dg_room_rules rules;
     bool is_public;
@@ -171,7 +161,7 @@ DG_API void dg_room_options_default(struct dg_room_options *room);
 DG_API int32_t dg_client_create_room(struct dg_client *client, const struct dg_room_options *room);
 /* The code decides between player and spectator. */
 DG_API int32_t dg_client_join(struct dg_client *client, const char *code);
-/* A seat in a public room, which is made if none is free. `park` and `room_id` narrow it. */
+/* A seat in a public room, which is made if none is free. `park` and `room_id` are filters. */
 DG_API int32_t dg_client_quick_join(struct dg_client *client, int32_t game, const char *park,
                                     const char *room_id);
 /* Takes back a seat with the token that an earlier run of the game saved. */
@@ -190,7 +180,7 @@ DG_API int32_t dg_client_lock(struct dg_client *client, bool locked);
 DG_API int32_t dg_client_emote(struct dg_client *client, const char *data);
 
 /* Plays this player's turn, in whichever game the room plays. It is held until the turn opens, and
- * sent again after any break until it is answered. `data` is the game's own. */
+ * sent again after any break until it is answered. `data` is any text, which the result repeats. */
 DG_API int32_t dg_client_input(struct dg_client *client, const union dg_input *input,
                                const char *data);
 DG_API int32_t dg_client_swing(struct dg_client *client, const struct dg_swing *swing,
@@ -203,8 +193,8 @@ DG_API int32_t dg_client_throw(struct dg_client *client, const struct dg_swipe *
  * the server holds no seat any more; any other code says why the leave was not confirmed. */
 DG_API int32_t dg_client_leave(struct dg_client *client);
 
-/* Abandons the link without a word and reconnects: for a game that learns that its network has
- * changed, and for tests. */
+/* Drops the link without telling the server, and reconnects. It is for a game that learns that its
+ * network has changed, and for tests. */
 DG_API void dg_client_drop_link(struct dg_client *client);
 
 /* ---- State, as of the last event polled ---- */
@@ -229,7 +219,7 @@ struct dg_seat {
 };
 
 struct dg_client_stats {
-    int64_t desyncs;    /* Results that this build flew otherwise. */
+    int64_t desyncs;    /* Results whose local flight differed from the server's. */
     int64_t reconnects; /* Links lost while in a room. */
     int64_t snapshots;  /* Gaps that could not be replayed. */
     int64_t syncs;      /* Times it asked for missing or overdue events. */

@@ -1,9 +1,10 @@
-#include "client-stub/lib/lookup.h"
+#include "client-stub/lib/platform.h"
 
 #include "proto/text.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 #ifdef _WIN32
 #include <ws2tcpip.h>
@@ -25,11 +26,33 @@ struct dg_lookup {
     char host[DG_HOST_BYTES];
 };
 
+/* Windows's counter and Apple's monotonic clock count sleep. Linux's monotonic clock does not. */
+int64_t dg_system_ms(void) {
+#ifdef _WIN32
+    LARGE_INTEGER ticks, per_second;
+    QueryPerformanceCounter(&ticks);
+    QueryPerformanceFrequency(&per_second);
+    return ticks.QuadPart / per_second.QuadPart * 1000 +
+           ticks.QuadPart % per_second.QuadPart * 1000 / per_second.QuadPart;
+#else
+    struct timespec now;
+#ifdef __linux__
+    clock_gettime(CLOCK_BOOTTIME, &now);
+#else
+    clock_gettime(CLOCK_MONOTONIC, &now);
+#endif
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+#endif
+}
+
 bool dg_ipv4_parse(const char *text, uint32_t *ipv4) {
     return inet_pton(AF_INET, text, ipv4) == 1;
 }
 
 uint32_t dg_lookup_now(const char *host) {
+#ifdef _WIN32
+    WSAStartup(MAKEWORD(2, 2), &(WSADATA){0}); /* Never undone, as a look-up may outlive ENet. */
+#endif
     struct addrinfo *found;
     if (getaddrinfo(host, NULL, &(struct addrinfo){.ai_family = AF_INET}, &found) != 0) return 0;
     uint32_t ipv4 = ((const struct sockaddr_in *)found->ai_addr)->sin_addr.s_addr;
@@ -49,11 +72,8 @@ static void *run(void *argument) {
 }
 
 #ifdef _WIN32
-/* The thread may outlive the client, so it keeps Winsock started itself. */
-static DWORD WINAPI run_with_winsock(void *lookup) {
-    bool started = WSAStartup(MAKEWORD(2, 2), &(WSADATA){0}) == 0;
-    run(lookup);
-    return started ? (DWORD)WSACleanup() : 1;
+static DWORD WINAPI run_on_windows(void *lookup) {
+    return run(lookup) != NULL;
 }
 
 static bool start_thread(struct dg_lookup *lookup) {
@@ -61,7 +81,7 @@ static bool start_thread(struct dg_lookup *lookup) {
     static const char in_this_module;
     GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                        &in_this_module, &(HMODULE){0});
-    HANDLE thread = CreateThread(NULL, 0, run_with_winsock, lookup, 0, NULL);
+    HANDLE thread = CreateThread(NULL, 0, run_on_windows, lookup, 0, NULL);
     if (thread) CloseHandle(thread);
     return thread != NULL;
 }

@@ -1,5 +1,5 @@
-/* Which node a client dials, and which keys it believes there. */
-#include "client-stub/lib/client_parts.h"
+#include "client-stub/lib/route.h"
+
 #include "proto/text.h"
 
 #include <stdlib.h>
@@ -23,22 +23,21 @@ static bool parse_node(const char *text, struct dg_node *node, struct dg_problem
             return dg_problem_set(problem, "the port in \"%s\" is not from 1 to 65535", text);
         }
     }
-    node->address.port = (enet_uint16)port;
-    node->is_suspect = true;
-    dg_ipv4_parse(host, &node->address.host);
+    node->endpoint.port = (uint16_t)port;
+    node->needs_lookup = !dg_ipv4_parse(host, &node->endpoint.ipv4);
     return true;
 }
 
 static bool is_loopback(uint32_t ipv4) {
-    return ENET_NET_TO_HOST_32(ipv4) >> 24 == 127;
+    return *(const uint8_t *)&ipv4 == 127;
 }
 
 static bool find_home(struct dg_node *home, const char *text, struct dg_problem *problem) {
     if (!parse_node(text, home, problem)) return false;
-    home->is_suspect = false;
-    if (dg_ipv4_parse(home->host, &home->address.host)) return true;
-    home->address.host = dg_lookup_now(home->host);
-    return home->address.host != 0 ||
+    if (!home->needs_lookup) return true;
+    home->needs_lookup = false;
+    home->endpoint.ipv4 = dg_lookup_now(home->host);
+    return home->endpoint.ipv4 != 0 ||
            dg_problem_set(problem, "no IPv4 address was found for \"%s\"", home->host);
 }
 
@@ -73,11 +72,10 @@ bool dg_route_init(struct dg_route *route, const struct dg_client_options *optio
         return dg_problem_set(problem, "pins: the JSON dialect is cleartext, and has no keys");
     }
     route->needs_loopback = route->pin_count == 0 && !options->allow_unpinned;
-    if (route->needs_loopback && !is_loopback(route->home.address.host)) {
-        return dg_problem_set(problem,
-                              "pins: %s is beyond this machine, so pin its key, or set "
-                              "allow_unpinned to trust whoever answers",
-                              options->server);
+    if (route->needs_loopback && !is_loopback(route->home.endpoint.ipv4)) {
+        const char *advice = "pin its key, or set allow_unpinned to trust whoever answers";
+        return dg_problem_set(problem, "pins: %s is beyond this machine, so %s", options->server,
+                              advice);
     }
     dg_route_go_home(route);
     return true;
@@ -92,13 +90,13 @@ static void select_node(struct dg_route *route, struct dg_node *node) {
 bool dg_route_look_up(struct dg_route *route) {
     struct dg_node *node = route->current;
     uint32_t ipv4;
-    if (node->is_suspect && !route->lookup && !dg_ipv4_parse(node->host, &ipv4)) {
+    if (node->needs_lookup && !route->lookup && !dg_ipv4_parse(node->host, &ipv4)) {
         route->lookup = dg_lookup_start(node->host);
     }
     if (!route->lookup) return true;
     if (!dg_lookup_result(route->lookup, &ipv4)) return false;
     bool is_allowed = node != &route->home || !route->needs_loopback || is_loopback(ipv4);
-    if (ipv4 != 0 && is_allowed) node->address.host = ipv4;
+    if (ipv4 != 0 && is_allowed) node->endpoint.ipv4 = ipv4;
     select_node(route, node);
     return true;
 }
@@ -106,27 +104,20 @@ bool dg_route_look_up(struct dg_route *route) {
 void dg_route_go_home(struct dg_route *route) {
     if (route->current != &route->home) select_node(route, &route->home);
     route->other = (struct dg_node){0};
-    route->hops = route->spare_count = route->spare_next = 0;
-}
-
-static bool is_pinned(const struct dg_route *route, const uint8_t key[DG_KEY_BYTES]) {
-    for (int32_t i = 0; i < route->pin_count; i++) {
-        if (memcmp(route->pins[i], key, DG_KEY_BYTES) == 0) return true;
-    }
-    return false;
+    route->hops = route->alternate_count = route->alternate_next = 0;
 }
 
 bool dg_route_trusts(struct dg_route *route, const uint8_t key[DG_KEY_BYTES]) {
     struct dg_node *node = route->current;
-    bool is_known =
-        node->has_key ? memcmp(node->key, key, DG_KEY_BYTES) == 0 : route->pin_count == 0;
-    if (!is_known && !is_pinned(route, key)) return false;
-    if (!node->has_key) {
-        /* Every other node is named with its key. */
+    bool is_trusted = node->has_key ? !memcmp(node->key, key, DG_KEY_BYTES) : !route->pin_count;
+    for (int32_t i = 0; i < route->pin_count; i++)
+        is_trusted |= !memcmp(route->pins[i], key, DG_KEY_BYTES);
+    if (is_trusted && !node->has_key) {
+        assert(node == &route->home); /* Every other node is named with its key. */
         node->has_key = true;
         memcpy(node->key, key, DG_KEY_BYTES);
     }
-    return true;
+    return is_trusted;
 }
 
 static bool move_to(struct dg_route *route, const struct dg_node_address *to,
@@ -145,22 +136,20 @@ bool dg_route_redirect(struct dg_route *route, const struct dg_node_address *to,
     return move_to(route, to, problem);
 }
 
-void dg_route_keep_spares(struct dg_route *route, const struct dg_joined *joined) {
-    route->spare_count = joined->role == DG_ROLE_SPECTATOR ? joined->node_count : 0;
-    route->spare_next = 0;
-    memcpy(route->spares, joined->nodes, (size_t)route->spare_count * sizeof *route->spares);
+void dg_route_keep_alternates(struct dg_route *route, const struct dg_joined *joined) {
+    route->alternate_count = joined->role == DG_ROLE_SPECTATOR ? joined->node_count : 0;
+    route->alternate_next = 0;
+    for (int32_t i = 0; i < route->alternate_count; i++) route->alternates[i] = joined->nodes[i];
 }
 
-/* A spectator goes round the spares and then home. A player who was redirected takes turns between
- * that node and home, which knows where the room's node is now. */
 void dg_route_try_another(struct dg_route *route) {
     struct dg_problem unused;
-    int32_t index = route->spare_next;
-    route->spare_next = (index + 1) % (route->spare_count + 1);
-    if (index < route->spare_count && move_to(route, &route->spares[index], &unused)) return;
+    int32_t index = route->alternate_next, count = route->alternate_count;
+    route->alternate_next = (index + 1) % (count + 1);
+    if (index < count && move_to(route, &route->alternates[index], &unused)) return;
     if (route->current != &route->home) {
         select_node(route, &route->home);
-    } else if (route->spare_count == 0 && route->other.has_key) {
+    } else if (count == 0 && route->other.has_key) {
         select_node(route, &route->other);
     }
 }

@@ -1,0 +1,394 @@
+/* The public functions. A client is a session, and a copy of the room that the session is in. */
+#include "client-stub/lib/room.h"
+#include "proto/text.h"
+
+#include <math.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TIMEOUT_MS_MAX = 60000, REQUEST_ID_RANDOM_BYTES = 16 };
+
+_Static_assert((int)DG_CLIENT_KEY_TEXT_BYTES == (int)DG_KEY_TEXT_BYTES, "a key's text fits");
+
+struct dg_client {
+    bool caller_sets_time, load;
+    struct dg_client_stats stats;
+    struct dg_session session;
+    struct dg_room room;
+    struct dg_problem problem;
+};
+
+/* ---- Opening and closing ---- */
+
+bool dg_client_options_default(struct dg_client_options *options, int32_t abi) {
+    if (abi != DG_ABI_VERSION) return false;
+    *options = (struct dg_client_options){
+        .server = "127.0.0.1:7420",
+        .connect_timeout_ms = 10000,
+        .reconnect_timeout_ms = 180000,
+        .resimulate = true,
+    };
+    return true;
+}
+
+/* Copies the game's text, which may be NULL, and refuses to cut it short. */
+static bool take_text(struct dg_client *client, char *to, size_t capacity, const char *from,
+                      const char *name) {
+    if (from && strlen(from) >= capacity) {
+        dg_problem_set(&client->problem, "is longer than %d bytes", (int)capacity - 1);
+        return dg_problem_in_field(&client->problem, name);
+    }
+    dg_text_copy(to, capacity, from ? from : "");
+    return true;
+}
+
+#define TAKE_TEXT(array, from, name) take_text(client, array, sizeof(array), from, name)
+
+static bool configure(struct dg_client *client, const struct dg_client_options *options) {
+    struct dg_room *room = &client->room;
+    struct dg_applicant *applicant = &client->session.applicant;
+    client->load = options->load;
+    dg_session_change_clock(&client->session, dg_system_ms());
+    room->session = &client->session;
+    applicant->traits = options->traits;
+    if (options->traits.batter_curve == 0) applicant->traits.batter_curve = 1;
+    if (!isfinite(options->traits.batter_curve)) {
+        return dg_problem_set(&client->problem, "batter_curve: is not a number");
+    }
+    if (options->resimulate) {
+        room->ball.flight = malloc(sizeof *room->ball.flight);
+        if (!room->ball.flight) return dg_problem_set(&client->problem, "out of memory");
+    }
+    return TAKE_TEXT(applicant->name, options->name, "name") &&
+           TAKE_TEXT(applicant->data, options->data, "data") &&
+           TAKE_TEXT(applicant->ticket, options->ticket, "ticket") &&
+           dg_session_init(&client->session, options, &client->stats, &client->problem);
+}
+
+static struct dg_client *fail(char *problem, const char *text) {
+    if (problem) dg_text_copy(problem, DG_CLIENT_TEXT_BYTES, text);
+    return NULL;
+}
+
+struct dg_client *dg_client_open(const struct dg_client_options *options, char *problem) {
+    if (sodium_init() < 0) return fail(problem, "libsodium could not start");
+    struct dg_client *client = calloc(1, sizeof *client);
+    if (!client) return fail(problem, "out of memory");
+    if (configure(client, options)) return client;
+    fail(problem, client->problem.text);
+    dg_client_close(client);
+    return NULL;
+}
+
+void dg_client_close(struct dg_client *client) {
+    if (!client) return;
+    dg_session_destroy(&client->session);
+    free(client->room.ball.flight);
+    sodium_memzero(client, sizeof *client);
+    free(client);
+}
+
+/* ---- Time and polling ---- */
+
+static int64_t read_clock_ms(const struct dg_client *client) {
+    return client->caller_sets_time ? client->session.now_ms : dg_system_ms();
+}
+
+void dg_client_set_time(struct dg_client *client, int64_t now_ms) {
+    /* A request may have come first, and set its timers by the system's clock. */
+    if (!client->caller_sets_time) dg_session_change_clock(&client->session, now_ms);
+    client->caller_sets_time = true;
+    dg_session_set_time(&client->session, dg_later(now_ms, client->session.now_ms));
+}
+
+bool dg_client_poll(struct dg_client *client, struct dg_client_event *event) {
+    event->after_gap = event->confirmed = event->desynced = false;
+    dg_session_set_time(&client->session, read_clock_ms(client));
+    return dg_room_poll(&client->room, event);
+}
+
+int32_t dg_client_timeout_ms(const struct dg_client *client) {
+    int64_t now_ms = read_clock_ms(client), due_ms = dg_room_deadline_ms(&client->room);
+    return (int32_t)dg_later(dg_earlier(due_ms, now_ms + TIMEOUT_MS_MAX) - now_ms, 0);
+}
+
+int64_t dg_client_descriptor(const struct dg_client *client) {
+    return dg_connection_status(client->session.link.connection).descriptor;
+}
+
+void dg_client_wait(const struct dg_client *client, int32_t limit_ms) {
+    int32_t wait_ms = (int32_t)dg_earlier(limit_ms, dg_client_timeout_ms(client));
+    if (wait_ms > 0) dg_connection_wait(client->session.link.connection, wait_ms);
+}
+
+/* ---- Requests ---- */
+
+static int32_t refuse(struct dg_client *client, enum dg_error code) {
+    dg_problem_set(&client->problem, "%s", dg_error_text(code));
+    return (int32_t)code;
+}
+
+/* Checks a request as the server would, so that a mistake fails the call that made it. This rounds
+ * its numbers as the server will, and updates the session's time for sending it. */
+static int32_t validate(struct dg_client *client, struct dg_request *request) {
+    uint8_t bytes[DG_REQUEST_BYTES_MAX];
+    struct dg_buffer out = DG_BUFFER_ON(bytes);
+    enum dg_dialect dialect = client->session.link.dialect;
+    if (dialect == DG_DIALECT_BINARY) out.capacity -= DG_SEAL_OVERHEAD_BYTES;
+    dg_request_write(request, dialect, &out);
+    if (out.overflowed) return refuse(client, DG_TOO_LARGE);
+    dg_session_set_time(&client->session, read_clock_ms(client));
+    return (int32_t)dg_request_read(request, dialect, bytes, out.length, &client->problem);
+}
+
+static int32_t join_room(struct dg_client *client, struct dg_request *request) {
+    if (client->session.state != DG_STATE_IDLE) return refuse(client, DG_ALREADY_JOINED);
+    if (request->type != DG_REQUEST_RESUME) {
+        /* `create`, `join` and `quick_join` all begin with the applicant. If `joined` is lost, the
+         * random id shows the server that the repeated request wants the same seat. */
+        uint8_t id[REQUEST_ID_RANDOM_BYTES];
+        struct dg_applicant *applicant = &request->as.join.applicant;
+        dg_session_random(&client->session, id, sizeof id);
+        *applicant = client->session.applicant;
+        sodium_bin2hex(applicant->request, sizeof applicant->request, id, sizeof id);
+    }
+    int32_t error = validate(client, request);
+    if (error == DG_OK) dg_session_join(&client->session, request);
+    return error;
+}
+
+static int32_t send_once(struct dg_client *client, struct dg_request *request) {
+    struct dg_session *session = &client->session;
+    if (!dg_session_is_member(session)) return refuse(client, DG_NOT_JOINED);
+    if (!dg_session_is_online(session)) return refuse(client, DG_UNREACHABLE);
+    int32_t error = validate(client, request);
+    if (error == DG_OK) dg_link_send(&session->link, request, session->now_ms);
+    return error;
+}
+
+static bool is_game(struct dg_client *client, int32_t game) {
+    return dg_game(game) || dg_problem_set(&client->problem, "game: there is no game %d", game);
+}
+
+void dg_room_options_default(struct dg_room_options *room) {
+    *room = (struct dg_room_options){.game = DG_GAME_DERBY};
+#define LEAVE_UNCHANGED(rule) room->rules.rule = DG_RULE_UNCHANGED;
+    DG_ROOM_RULES(LEAVE_UNCHANGED)
+}
+
+static bool take_choices(struct dg_client *client, struct dg_choices *choices,
+                         const struct dg_room_options *room) {
+    choices->rules.values = room->rules;
+#define NOTE_IF_CHOSEN(rule) choices->rules.has_##rule = room->rules.rule != DG_RULE_UNCHANGED;
+    DG_ROOM_RULES(NOTE_IF_CHOSEN)
+    return TAKE_TEXT(choices->park, room->park, "park");
+}
+
+int32_t dg_client_create_room(struct dg_client *client, const struct dg_room_options *room) {
+    struct dg_request request;
+    dg_request_init(&request, DG_REQUEST_CREATE);
+    struct dg_room_plan *plan = &request.as.create.plan;
+    plan->load = client->load;
+    if (room) {
+        plan->game = room->game;
+        plan->is_public = room->is_public;
+        plan->ranked = room->ranked;
+        if (!is_game(client, room->game) || !take_choices(client, &plan->choices, room) ||
+            !TAKE_TEXT(plan->data, room->data, "data")) {
+            return DG_BAD_MESSAGE;
+        }
+    }
+    return join_room(client, &request);
+}
+
+int32_t dg_client_join(struct dg_client *client, const char *code) {
+    struct dg_request request;
+    dg_request_init(&request, DG_REQUEST_JOIN);
+    if (!TAKE_TEXT(request.as.join.code, code, "code")) return DG_BAD_MESSAGE;
+    return join_room(client, &request);
+}
+
+int32_t dg_client_quick_join(struct dg_client *client, int32_t game, const char *park,
+                             const char *room_id) {
+    struct dg_request request;
+    dg_request_init(&request, DG_REQUEST_QUICK_JOIN);
+    struct dg_quick_join *wish = &request.as.quick_join;
+    wish->game = game;
+    if (!is_game(client, game) || !TAKE_TEXT(wish->park, park, "park") ||
+        !TAKE_TEXT(wish->room, room_id, "room")) {
+        return DG_BAD_MESSAGE;
+    }
+    return join_room(client, &request);
+}
+
+int32_t dg_client_resume(struct dg_client *client, const char *token) {
+    struct dg_request request;
+    dg_request_init(&request, DG_REQUEST_RESUME);
+    if (!TAKE_TEXT(request.as.resume.token, token, "token")) return DG_BAD_MESSAGE;
+    return join_room(client, &request);
+}
+
+int32_t dg_client_start(struct dg_client *client, const struct dg_room_options *changes) {
+    struct dg_request request;
+    dg_request_init(&request, DG_REQUEST_START);
+    if (changes && !take_choices(client, &request.as.start, changes)) return DG_BAD_MESSAGE;
+    return send_once(client, &request);
+}
+
+int32_t dg_client_ready(struct dg_client *client, bool ready) {
+    return send_once(client, &(struct dg_request){DG_REQUEST_READY, .as.ready = ready});
+}
+
+int32_t dg_client_kick(struct dg_client *client, int32_t player) {
+    return send_once(client, &(struct dg_request){DG_REQUEST_KICK, .as.kick_player = player});
+}
+
+int32_t dg_client_lock(struct dg_client *client, bool locked) {
+    return send_once(client, &(struct dg_request){DG_REQUEST_LOCK, .as.locked = locked});
+}
+
+int32_t dg_client_emote(struct dg_client *client, const char *data) {
+    struct dg_request request = {DG_REQUEST_EMOTE};
+    if (!TAKE_TEXT(request.as.emote, data, "data")) return DG_BAD_MESSAGE;
+    return send_once(client, &request);
+}
+
+static int32_t play_turn(struct dg_client *client, int32_t game, const union dg_input *input,
+                         const char *data) {
+    struct dg_room *room = &client->room;
+    if (!dg_session_is_member(&client->session)) return refuse(client, DG_NOT_JOINED);
+    if (room->seat.role != DG_ROLE_PLAYER) return refuse(client, DG_NOT_PLAYER);
+    if (game != room->setup.game) return refuse(client, DG_WRONG_GAME);
+    if (!dg_client_my_turn(client)) return refuse(client, DG_NOT_YOUR_TURN);
+
+    struct dg_request request = {DG_REQUEST_INPUT,
+                                 .as.input = {game, room->match.next.turn, "", *input}};
+    if (!TAKE_TEXT(request.as.input.data, data, "data")) return DG_BAD_MESSAGE;
+    /* The first check keeps a NaN from the codec. The second sees the values once rounded. */
+    struct dg_objection invalid;
+    bool is_valid = dg_game(game)->check_offline_input(input, &invalid);
+    int32_t error = is_valid ? validate(client, &request) : DG_OK;
+    if (error != DG_OK) return error;
+    if (!is_valid ||
+        !dg_game(game)->check_input(&room->setup, &request.as.input.input, &invalid)) {
+        dg_problem_from_validation_error(&client->problem, &invalid);
+        return DG_BAD_MESSAGE;
+    }
+    dg_room_hold_input(room, &request.as.input);
+    return DG_OK;
+}
+
+int32_t dg_client_input(struct dg_client *client, const union dg_input *input, const char *data) {
+    return play_turn(client, dg_client_setup(client)->game, input, data);
+}
+
+int32_t dg_client_swing(struct dg_client *client, const struct dg_swing *swing, const char *data) {
+    return play_turn(client, DG_GAME_DERBY, &(union dg_input){.swing = *swing}, data);
+}
+
+int32_t dg_client_throw(struct dg_client *client, const struct dg_swipe *swipe, const char *data) {
+    return play_turn(client, DG_GAME_PASSING, &(union dg_input){.swipe = *swipe}, data);
+}
+
+int32_t dg_client_list(struct dg_client *client) {
+    if (client->session.leaving) return refuse(client, DG_LEFT);
+    dg_session_set_time(&client->session, read_clock_ms(client));
+    dg_session_list(&client->session);
+    return DG_OK;
+}
+
+int32_t dg_client_leave(struct dg_client *client) {
+    if (client->session.state == DG_STATE_IDLE) return refuse(client, DG_NOT_JOINED);
+    dg_session_set_time(&client->session, read_clock_ms(client));
+    if (!client->session.leaving) dg_session_leave(&client->session);
+    return DG_OK;
+}
+
+void dg_client_drop_link(struct dg_client *client) {
+    dg_session_drop_link(&client->session);
+}
+
+/* ---- State ---- */
+
+const char *dg_client_problem(const struct dg_client *client) {
+    return client->problem.text;
+}
+
+int32_t dg_client_state(const struct dg_client *client) {
+    return client->session.leaving ? DG_STATE_LEAVING : (int32_t)client->session.state;
+}
+
+const struct dg_seat *dg_client_seat(const struct dg_client *client) {
+    return &client->room.seat;
+}
+
+const struct dg_match *dg_client_match(const struct dg_client *client) {
+    return &client->room.match;
+}
+
+const struct dg_setup *dg_client_setup(const struct dg_client *client) {
+    return &client->room.setup;
+}
+
+const struct dg_client_stats *dg_client_stats(const struct dg_client *client) {
+    return &client->stats;
+}
+
+bool dg_client_server_key(const struct dg_client *client, char *key) {
+    if (client->session.route.home.has_key) dg_key_format(client->session.route.home.key, key);
+    return client->session.route.home.has_key;
+}
+
+bool dg_client_my_turn(const struct dg_client *client) {
+    const struct dg_next *next = &client->room.match.next;
+    return dg_session_is_member(&client->session) && next->due &&
+           client->room.seat.role == DG_ROLE_PLAYER && next->player == client->room.seat.player &&
+           !client->room.pending.held;
+}
+
+int64_t dg_client_server_time_ms(const struct dg_client *client) {
+    return read_clock_ms(client) + client->room.clock_offset_ms;
+}
+
+bool dg_client_turn(const struct dg_client *client, struct dg_next *turn) {
+    struct dg_next next = client->room.match.next;
+    if (next.due) {
+        int64_t past_ms = dg_later(dg_client_server_time_ms(client) - client->room.match.at_ms, 0);
+        next.opens_in_ms = (int32_t)dg_later(next.opens_in_ms - past_ms, 0);
+        next.closes_in_ms = (int32_t)dg_later(next.closes_in_ms - past_ms, 0);
+    }
+    *turn = next;
+    return next.due;
+}
+
+int32_t dg_client_picture(const struct dg_client *client) {
+    return (int32_t)client->room.ball.picture;
+}
+
+const struct dg_play *dg_client_play(const struct dg_client *client) {
+    return &client->room.ball.play;
+}
+
+const struct dg_flight *dg_client_flight(const struct dg_client *client) {
+    return client->room.ball.picture == DG_PICTURE_NONE ? NULL : client->room.ball.flight;
+}
+
+double dg_client_ball_seconds(const struct dg_client *client) {
+    return (double)(read_clock_ms(client) - client->room.ball.contact_ms) / 1000;
+}
+
+bool dg_client_ball_at(const struct dg_client *client, double seconds, struct dg_vec3 *position) {
+    const struct dg_ball *ball = &client->room.ball;
+    if (ball->picture == DG_PICTURE_NONE) return false;
+    if (!ball->flight) return dg_path_position(&ball->play.path, seconds, position);
+    dg_flight_position(ball->flight, seconds, position);
+    return true;
+}
+
+bool dg_client_ball(const struct dg_client *client, struct dg_vec3 *position) {
+    double seconds = dg_client_ball_seconds(client);
+    return dg_client_ball_at(client, seconds, position) &&
+           seconds * 1000 <=
+               dg_game(client->room.setup.game)->summarize(&client->room.ball.play).path_ms;
+}

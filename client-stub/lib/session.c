@@ -1,0 +1,374 @@
+#include "client-stub/lib/session.h"
+
+#include "proto/text.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    BACK_OFF_MS_MIN = 100,
+    BACK_OFF_DOUBLINGS_MAX = 5,
+    ATTEMPT_MS = 8000,
+    /* By then the server has noticed the silence, and the team no longer waits for this player. */
+    LEAVE_MS = 25000,
+    /* How long a dial waits for a look-up before it uses the address that it already has. */
+    LOOKUP_WAIT_MS = 1000,
+    LOOKUP_POLL_MS = 10,
+    /* While an answer is due the client asks for a poll this often, so a longer gap is a freeze. */
+    POLL_MS_MAX = 1000,
+    RANDOM_BYTES_MAX = 64,
+};
+
+static const struct dg_request list_request = {DG_REQUEST_LIST, DG_PROTOCOL};
+static const char no_socket_text[] = "No socket could be opened: too many files are open, or the "
+                                     "source address is not this machine's.";
+static const char unconfirmed_leave_text[] =
+    "The server did not confirm the leave, and may hold the seat until it expires.";
+
+bool dg_session_init(struct dg_session *session, const struct dg_client_options *options,
+                     struct dg_client_stats *stats, struct dg_problem *problem) {
+    const char *source = options->source_address;
+    session->stats = stats;
+    session->connect_timeout_ms = options->connect_timeout_ms;
+    session->reconnect_timeout_ms = options->reconnect_timeout_ms;
+    session->link.dialect = options->json ? DG_DIALECT_JSON : DG_DIALECT_BINARY;
+    session->link.options.drop_share = options->drop_share;
+    memcpy(session->random_state, options->seed, sizeof session->random_state);
+    if (!options->seeded) randombytes_buf(session->random_state, sizeof session->random_state);
+    if (options->connect_timeout_ms <= 0 || options->reconnect_timeout_ms < 0) {
+        return dg_problem_set(problem, "connect_timeout_ms must be above 0, and "
+                                       "reconnect_timeout_ms at least 0");
+    }
+    if (!(options->drop_share >= 0 && options->drop_share <= 1)) {
+        return dg_problem_set(problem, "drop_share: %g is outside 0 to 1", options->drop_share);
+    }
+    if (source && *source && !dg_ipv4_parse(source, &session->link.options.source_ipv4)) {
+        return dg_problem_set(problem, "source_address: \"%s\" is not an IPv4 address", source);
+    }
+    return dg_route_init(&session->route, options, problem);
+}
+
+void dg_session_destroy(struct dg_session *session) {
+    dg_link_destroy(&session->link);
+    dg_lookup_release(session->route.lookup);
+}
+
+/* Each draw replaces the state, so memory never reveals an earlier draw. */
+void dg_session_random(struct dg_session *session, void *bytes, size_t length) {
+    uint8_t stream[DG_CLIENT_SEED_BYTES + RANDOM_BYTES_MAX];
+    _Static_assert(DG_CLIENT_SEED_BYTES == randombytes_SEEDBYTES, "the seed is libsodium's");
+    assert(length <= RANDOM_BYTES_MAX);
+    randombytes_buf_deterministic(stream, sizeof stream, session->random_state);
+    memcpy(session->random_state, stream, DG_CLIENT_SEED_BYTES);
+    memcpy(bytes, stream + DG_CLIENT_SEED_BYTES, length);
+    sodium_memzero(stream, sizeof stream);
+}
+
+int32_t dg_session_random_below(struct dg_session *session, int32_t bound) {
+    uint32_t value;
+    dg_session_random(session, &value, sizeof value);
+    return (int32_t)(value % (uint32_t)bound);
+}
+
+bool dg_report_error(struct dg_client_event *event, int32_t type, int32_t code,
+                     const char *message) {
+    event->type = type;
+    event->as.error.code = code;
+    event->as.error.turn = 0;
+    DG_TEXT_COPY(event->as.error.message, message && *message ? message : dg_error_text(code));
+    return true;
+}
+
+bool dg_session_is_member(const struct dg_session *session) {
+    return !session->leaving &&
+           (session->state == DG_STATE_JOINED || session->state == DG_STATE_RECONNECTING);
+}
+
+bool dg_session_is_online(const struct dg_session *session) {
+    return !session->leaving && session->state == DG_STATE_JOINED &&
+           session->link.phase == DG_LINK_OPEN;
+}
+
+static bool is_joining(const struct dg_session *session) {
+    return session->state == DG_STATE_JOINING || session->state == DG_STATE_RECONNECTING;
+}
+
+/* Whether the session is waiting for an answer, so that `give_up_ms` applies. */
+static bool is_waiting(const struct dg_session *session) {
+    if (session->state == DG_STATE_IDLE) return session->wants_rooms;
+    return session->state != DG_STATE_JOINED || session->leaving;
+}
+
+static void send_join(struct dg_session *session, struct dg_position position) {
+    struct dg_request *request = &session->join_request;
+    if (session->state == DG_STATE_JOINING) {
+        session->may_hold_seat = true;
+    } else if (!session->hides_events) {
+        bool is_player = request->type == DG_REQUEST_RESUME;
+        *(is_player ? &request->as.resume.position : &request->as.join.position) = position;
+    }
+    dg_link_send(&session->link, request, session->now_ms);
+}
+
+static void start_trying(struct dg_session *session, int32_t for_ms) {
+    session->failures = 0;
+    session->last_error = DG_UNREACHABLE;
+    session->dial_ms = session->now_ms;
+    session->give_up_ms = session->now_ms + for_ms;
+}
+
+static void start_at_home(struct dg_session *session) {
+    if (session->link.phase == DG_LINK_DOWN) dg_route_go_home(&session->route);
+    start_trying(session, session->connect_timeout_ms);
+}
+
+void dg_session_join(struct dg_session *session, const struct dg_request *request) {
+    assert(session->state == DG_STATE_IDLE);
+    session->join_request = *request;
+    session->state = DG_STATE_JOINING;
+    session->may_hold_seat = request->type == DG_REQUEST_RESUME;
+    start_at_home(session);
+    if (session->link.phase == DG_LINK_OPEN) send_join(session, (struct dg_position){0});
+}
+
+void dg_session_list(struct dg_session *session) {
+    if (session->wants_rooms) return;
+    session->wants_rooms = true;
+    if (session->state == DG_STATE_IDLE) start_at_home(session);
+    if (session->link.phase == DG_LINK_OPEN)
+        dg_link_send(&session->link, &list_request, session->now_ms);
+}
+
+static void send_leave(struct dg_session *session) {
+    session->attempt_ends_ms = session->now_ms + ATTEMPT_MS;
+    dg_link_send(&session->link, &(struct dg_request){DG_REQUEST_LEAVE}, session->now_ms);
+}
+
+void dg_session_leave(struct dg_session *session) {
+    assert(session->state != DG_STATE_IDLE && !session->leaving);
+    bool is_online = dg_session_is_online(session);
+    session->leaving = true;
+    start_trying(session, is_online || session->may_hold_seat ? LEAVE_MS : 0);
+    if (is_online) send_leave(session);
+}
+
+void dg_session_drop_link(struct dg_session *session) {
+    if (session->link.phase == DG_LINK_DOWN) return;
+    dg_link_close(&session->link, false);
+    session->dropped = true;
+}
+
+void dg_session_set_time(struct dg_session *session, int64_t now_ms) {
+    int64_t frozen_ms = now_ms - session->now_ms - 2 * POLL_MS_MAX;
+    session->now_ms = now_ms;
+    if (frozen_ms <= 0) return;
+    dg_connection_extend_timeout(session->link.connection, frozen_ms);
+    if (is_waiting(session)) session->give_up_ms += frozen_ms;
+}
+
+void dg_session_change_clock(struct dg_session *session, int64_t now_ms) {
+    session->dial_ms += now_ms - session->now_ms;
+    session->give_up_ms += now_ms - session->now_ms;
+    session->now_ms = now_ms;
+}
+
+static bool finish(struct dg_session *session, int32_t code, const char *message,
+                   struct dg_client_event *event) {
+    dg_link_close(&session->link, true);
+    session->state = DG_STATE_IDLE;
+    session->wants_rooms = session->leaving = session->dropped = false;
+    return dg_report_error(event, DG_CLIENT_CLOSED, code, message);
+}
+
+static bool is_worth_retrying(const struct dg_session *session, int32_t code) {
+    /* A newcomer should hear these at once, but a member has a place to wait for. */
+    if (code == DG_SERVER_FULL || code == DG_RATE_LIMITED || code == DG_DRAINING ||
+        code == DG_STORAGE_FAILED) {
+        return session->leaving || dg_session_is_member(session);
+    }
+    /* Here DG_BAD_KEY means altered traffic. An untrusted key ends the session in on_opened. */
+    return code == DG_RESET || code == DG_TIMED_OUT || code == DG_UNREACHABLE ||
+           code == DG_BAD_KEY || code == DG_SHUTTING_DOWN || code == DG_TOO_SLOW ||
+           code == DG_ROOM_UNAVAILABLE;
+}
+
+static bool means_no_seat(int32_t code) {
+    return code == DG_LEFT || code == DG_BAD_TOKEN || code == DG_KICKED || code == DG_ROOM_CLOSED ||
+           code == DG_NO_SUCH_ROOM || code == DG_ROOM_FULL || code == DG_ROOM_LOCKED;
+}
+
+/* Ends the session, or sets the time of the next attempt. */
+static bool on_lost(struct dg_session *session, int32_t code, const char *message,
+                    struct dg_client_event *event) {
+    assert(session->link.phase == DG_LINK_DOWN);
+    if (session->leaving && (!session->may_hold_seat || means_no_seat(code))) {
+        return finish(session, DG_LEFT, NULL, event);
+    }
+    if (!is_worth_retrying(session, code)) return finish(session, code, message, event);
+    bool was_joined = session->state == DG_STATE_JOINED;
+    if (was_joined) {
+        session->state = DG_STATE_RECONNECTING;
+        session->stats->reconnects++;
+        if (!session->leaving) start_trying(session, session->reconnect_timeout_ms);
+    }
+    bool node_is_gone = code == DG_SHUTTING_DOWN || code == DG_UNREACHABLE;
+    bool moves_on = !was_joined || (node_is_gone && session->route.alternate_count > 0);
+    if (moves_on && session->state == DG_STATE_RECONNECTING) dg_route_try_another(&session->route);
+    session->last_error = code;
+    session->route.hops = 0;
+    int32_t limit_ms = BACK_OFF_MS_MIN << dg_earlier(session->failures++, BACK_OFF_DOUBLINGS_MAX);
+    /* The jitter spreads out a crowd that lost its links in the same instant. */
+    session->dial_ms = session->now_ms + limit_ms / 2 + dg_session_random_below(session, limit_ms);
+    return was_joined && !session->leaving &&
+           dg_report_error(event, DG_CLIENT_RECONNECTING, code, message);
+}
+
+static bool on_opened(struct dg_session *session, const uint8_t key[DG_KEY_BYTES],
+                      struct dg_position position, struct dg_client_event *event) {
+    if (session->link.dialect == DG_DIALECT_BINARY && !dg_route_trusts(&session->route, key)) {
+        char digits[DG_KEY_TEXT_BYTES], message[DG_CLIENT_TEXT_BYTES];
+        dg_key_format(key, digits);
+        snprintf(message, sizeof message, "The server's key is %s, which is not trusted.", digits);
+        return finish(session, DG_BAD_KEY, message, event);
+    }
+    if (session->wants_rooms) dg_link_send(&session->link, &list_request, session->now_ms);
+    if (is_joining(session)) send_join(session, position);
+    return false;
+}
+
+void dg_session_on_admitted(struct dg_session *session, const struct dg_joined *joined) {
+    struct dg_request *request = &session->join_request;
+    if (session->leaving && is_joining(session)) send_leave(session);
+    session->state = DG_STATE_JOINED;
+    session->route.hops = 0;
+    session->route.current->needs_lookup = false;
+    if (!joined) return;
+    session->may_hold_seat = joined->role == DG_ROLE_PLAYER;
+    session->hides_events = session->leaving;
+    if (!session->leaving) dg_route_keep_alternates(&session->route, joined);
+    /* This is the request that gets the member back in after a lost link. */
+    dg_request_init(request, session->may_hold_seat ? DG_REQUEST_RESUME : DG_REQUEST_JOIN);
+    if (session->may_hold_seat) {
+        DG_TEXT_COPY(request->as.resume.token, joined->token);
+    } else {
+        DG_TEXT_COPY(request->as.join.code, joined->watch_code);
+        request->as.join.applicant = session->applicant;
+    }
+}
+
+static bool ends_link(const struct dg_session *session, const struct dg_refusal *error) {
+    if (session->state != DG_STATE_JOINED || error->request == DG_REQUEST_LEAVE) return true;
+    int32_t code = error->request == 0 ? error->code : DG_OK; /* A dismissal answers no request. */
+    return code == DG_KICKED || code == DG_REPLACED || code == DG_ROOM_CLOSED ||
+           code == DG_TOO_SLOW || code == DG_SHUTTING_DOWN || code == DG_BANNED ||
+           code == DG_TIMED_OUT || code == DG_LEFT || code == DG_ROOM_UNAVAILABLE;
+}
+
+static bool on_redirect(struct dg_session *session, const struct dg_node_address *to,
+                        struct dg_client_event *event) {
+    struct dg_request *request = &session->join_request;
+    struct dg_problem problem;
+    if (!dg_route_redirect(&session->route, to, &problem)) {
+        dg_problem_in_source(&problem, "redirect");
+        return finish(session, DG_ROOM_UNAVAILABLE, problem.text, event);
+    }
+    if (request->type == DG_REQUEST_CREATE) request->as.create.stay = true;
+    if (request->type == DG_REQUEST_QUICK_JOIN) request->as.quick_join.stay = true;
+    session->stats->redirects++;
+    session->dial_ms = session->now_ms;
+    dg_link_close(&session->link, true);
+    return false;
+}
+
+static bool on_reply(struct dg_session *session, struct dg_link_event *got,
+                     struct dg_client_event *event) {
+    const struct dg_reply *reply = &got->reply;
+    const struct dg_refusal *error = reply->type == DG_REPLY_ERROR ? &reply->as.error : NULL;
+    if (reply->type == DG_REPLY_ROOMS || (error && error->request == DG_REQUEST_LIST)) {
+        session->wants_rooms = false;
+        if (session->state == DG_STATE_IDLE) dg_link_close(&session->link, true);
+    } else if (error && ends_link(session, error)) {
+        got->status = DG_LINK_SKIPPED;
+        dg_link_close(&session->link, true);
+        return on_lost(session, error->code, error->message, event);
+    }
+    return reply->type == DG_REPLY_REDIRECT && is_joining(session) &&
+           on_redirect(session, &reply->as.redirect, event);
+}
+
+bool dg_session_poll(struct dg_session *session, struct dg_position position,
+                     struct dg_link_event *got, struct dg_client_event *event) {
+    struct dg_link *link = &session->link;
+    got->status = dg_link_poll(link, session->now_ms, got);
+    if (link->phase == DG_LINK_OPEN)
+        session->stats->round_trip_ms = dg_connection_status(link->connection).round_trip_ms;
+    if (got->status == DG_LINK_REPLY) return on_reply(session, got, event);
+    if (got->status == DG_LINK_OPENED) return on_opened(session, got->server_key, position, event);
+    if (got->status == DG_LINK_LOST) return on_lost(session, got->error, NULL, event);
+    if (got->status != DG_LINK_MALFORMED) return false;
+    dg_problem_in_source(&got->problem, "the server's message");
+    return finish(session, DG_BAD_MESSAGE, got->problem.text, event);
+}
+
+static bool dial(struct dg_session *session, struct dg_client_event *event) {
+    struct dg_node *node = session->route.current;
+    if (!dg_route_look_up(&session->route)) {
+        int32_t wait_ms = node->endpoint.ipv4 ? LOOKUP_WAIT_MS : ATTEMPT_MS;
+        if (session->now_ms < session->dial_ms + wait_ms) return false;
+    }
+    if (!node->endpoint.ipv4 && !dg_ipv4_parse(node->host, &node->endpoint.ipv4)) {
+        return on_lost(session, DG_UNREACHABLE, NULL, event);
+    }
+    node->needs_lookup = true;
+    struct dg_link_random random;
+    dg_session_random(session, &random, sizeof random);
+    bool dialled = dg_link_dial(&session->link, node->endpoint, &random, session->now_ms);
+    sodium_memzero(&random, sizeof random);
+    if (!dialled && session->state == DG_STATE_RECONNECTING)
+        return on_lost(session, DG_UNREACHABLE, NULL, event);
+    if (!dialled) return finish(session, DG_UNREACHABLE, no_socket_text, event);
+    session->attempt_ends_ms = session->now_ms + ATTEMPT_MS;
+    event->type = DG_CLIENT_CONNECTING;
+    return true;
+}
+
+static bool give_up(struct dg_session *session, struct dg_client_event *event) {
+    if (session->leaving && !session->may_hold_seat) return finish(session, DG_LEFT, NULL, event);
+    if (session->leaving)
+        return finish(session, session->last_error, unconfirmed_leave_text, event);
+    const struct dg_node *node = session->route.current;
+    struct dg_problem cause = {""};
+    if (!node->endpoint.ipv4)
+        dg_problem_set(&cause, "No IPv4 address was found for \"%s\".", node->host);
+    return finish(session, session->last_error, cause.text, event);
+}
+
+bool dg_session_advance(struct dg_session *session, struct dg_client_event *event) {
+    if (session->dropped) {
+        session->dropped = false;
+        if (on_lost(session, DG_RESET, "The game dropped the link.", event)) return true;
+    }
+    if (!is_waiting(session)) return false;
+    if (session->now_ms >= session->give_up_ms) return give_up(session, event);
+    if (session->link.phase == DG_LINK_DOWN) {
+        return session->now_ms >= session->dial_ms && dial(session, event);
+    }
+    if (session->now_ms < session->attempt_ends_ms) return false;
+    dg_link_close(&session->link, false);
+    return on_lost(session, DG_UNREACHABLE, NULL, event);
+}
+
+int64_t dg_session_deadline_ms(const struct dg_session *session) {
+    if (session->dropped) return session->now_ms;
+    struct dg_connection_status status = dg_connection_status(session->link.connection);
+    int64_t due_ms = status.deadline_ms;
+    if (is_waiting(session) || status.awaits_ack)
+        due_ms = dg_earlier(due_ms, session->now_ms + POLL_MS_MAX);
+    if (!is_waiting(session)) return due_ms;
+    /* A look-up's thread has no way to wake the game, so the client polls for its answer. */
+    int64_t soonest_ms = session->now_ms + (session->route.lookup ? LOOKUP_POLL_MS : 0);
+    bool is_up = session->link.phase != DG_LINK_DOWN;
+    int64_t step_ms = is_up ? session->attempt_ends_ms : dg_later(session->dial_ms, soonest_ms);
+    return dg_earlier(due_ms, dg_earlier(session->give_up_ms, step_ms));
+}
