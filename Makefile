@@ -27,10 +27,9 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 SIM_OBJECTS := $(call objects,$(wildcard shared/*.c shared/*/*.c))
 PROTO_OBJECTS := $(call objects,$(wildcard proto/*.c))
 CLIENT_OBJECTS := $(call objects,$(wildcard client-stub/lib/*.c))
-SERVER_OBJECTS := $(call objects,$(filter-out server/main.c,$(wildcard server/*.c server/*/*.c)))
+SERVER_OBJECTS := $(call objects,$(filter-out %/main.c,$(wildcard server/*/*.c server/*/*/*.c)))
 # The command borrows the store's reader and a few of the server's utilities.
-BORROWED_OBJECTS := $(call objects,$(wildcard server/store/*.c server/deadlines.c server/log.c \
-                        server/histogram.c server/key_file.c server/net/address.c server/paths.c))
+BORROWED_OBJECTS := $(call objects,$(wildcard server/base/*.c server/store/*.c))
 CLI_OBJECTS := $(call objects,$(wildcard client-stub/cli/*.c client-stub/cli/*/*.c))
 
 CLIENT_LIBS := -lenet -lcjson -lsodium -lm
@@ -58,7 +57,7 @@ $(BUILD)/obj/%.a:
 	@$(RM) $@
 	@$(AR) rcs $@ $^
 
-$(BUILD)/bin/dingerd: $(call objects,server/main.c) $(SERVER_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJECTS)
+$(BUILD)/bin/dingerd: $(call objects,server/daemon/main.c) $(SERVER_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "  ld $@"
 	@$(LINK) $^ $(SERVER_LIBS) -o $@

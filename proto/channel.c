@@ -11,7 +11,7 @@ enum { HELLO_HEADER_BYTES = 3, LOOSE_COUNTER_BYTES = 4 };
 
 _Static_assert(DG_HELLO_BYTES == HELLO_HEADER_BYTES + DG_NOISE_FIRST_BYTES, "no payload");
 _Static_assert(DG_HELLO_REPLY_BYTES - DG_NOISE_SECOND_BYTES == 0, "no payload");
-_Static_assert(DG_LOOSE_OVERHEAD_BYTES == LOOSE_COUNTER_BYTES + DG_NOISE_TAG_BYTES, "one tag");
+_Static_assert(DG_UNRELIABLE_OVERHEAD_BYTES == LOOSE_COUNTER_BYTES + DG_NOISE_TAG_BYTES, "one tag");
 
 static void write_hello(const struct dg_greeting *greeting, uint8_t hello[DG_HELLO_BYTES]) {
     hello[0] = DG_HELLO_MARK;
@@ -86,19 +86,19 @@ bool dg_channel_open(struct dg_channel *channel, const uint8_t *sealed, size_t l
     return true;
 }
 
-size_t dg_channel_seal_loose(struct dg_channel *channel, const uint8_t *plain, size_t length,
-                             uint8_t *sealed) {
+size_t dg_channel_seal_unreliable(struct dg_channel *channel, const uint8_t *plain, size_t length,
+                                  uint8_t *sealed) {
     if (channel->loose_count == UINT32_MAX) return 0;
     uint32_t count = ++channel->loose_count;
     for (int i = 0; i < LOOSE_COUNTER_BYTES; i++) sealed[i] = (uint8_t)(count >> 8 * i);
     dg_noise_encrypt(channel->send_key, FIRST_LOOSE_NONCE + count, plain, length,
                      sealed + LOOSE_COUNTER_BYTES);
-    return length + DG_LOOSE_OVERHEAD_BYTES;
+    return length + DG_UNRELIABLE_OVERHEAD_BYTES;
 }
 
-bool dg_channel_open_loose(struct dg_channel *channel, const uint8_t *sealed, size_t length,
-                           uint8_t *plain) {
-    if (length < DG_LOOSE_OVERHEAD_BYTES) return false;
+bool dg_channel_open_unreliable(struct dg_channel *channel, const uint8_t *sealed, size_t length,
+                                uint8_t *plain) {
+    if (length < DG_UNRELIABLE_OVERHEAD_BYTES) return false;
     uint32_t count = 0;
     for (int i = 0; i < LOOSE_COUNTER_BYTES; i++) count |= (uint32_t)sealed[i] << 8 * i;
     if (count <= channel->loose_count ||

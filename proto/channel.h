@@ -6,15 +6,15 @@
 #include "proto/key.h"
 
 /* Begins a loose datagram. To ENet it is a compressed datagram for slot 4094, which it ignores. */
-#define DG_LOOSE_PREFIX "\xff\xfe"
+#define DG_UNRELIABLE_PREFIX "\xff\xfe"
 
 enum {
     DG_HELLO_MARK = 0xd1, /* The hello's first byte. */
     DG_HELLO_BYTES = 35,
     DG_HELLO_REPLY_BYTES = 96,
     DG_SEAL_OVERHEAD_BYTES = 16,
-    DG_LOOSE_PREFIX_BYTES = 2,
-    DG_LOOSE_OVERHEAD_BYTES = 20, /* Without the prefix. */
+    DG_UNRELIABLE_PREFIX_BYTES = 2,
+    DG_UNRELIABLE_OVERHEAD_BYTES = 20, /* Without the prefix. */
 };
 
 struct dg_channel {
@@ -54,13 +54,13 @@ bool dg_channel_open(struct dg_channel *channel, const uint8_t *sealed, size_t l
                      uint8_t *plain);
 
 /* Loose messages go from server to client only, and may be lost. `sealed` is what follows the
- * prefix, and does not overlap `plain`. Returns `length` + DG_LOOSE_OVERHEAD_BYTES; or 0 once
+ * prefix, and does not overlap `plain`. Returns `length` + DG_UNRELIABLE_OVERHEAD_BYTES; or 0 once
  * 2^32 - 1 have been sent, after which the channel has only reliable messages. */
-size_t dg_channel_seal_loose(struct dg_channel *channel, const uint8_t *plain, size_t length,
-                             uint8_t *sealed);
-/* `plain` takes `length` - DG_LOOSE_OVERHEAD_BYTES. False, with the channel unchanged, if the
+size_t dg_channel_seal_unreliable(struct dg_channel *channel, const uint8_t *plain, size_t length,
+                                  uint8_t *sealed);
+/* `plain` takes `length` - DG_UNRELIABLE_OVERHEAD_BYTES. False, with the channel unchanged, if the
  * message is short, altered, or no newer than one already accepted. */
-bool dg_channel_open_loose(struct dg_channel *channel, const uint8_t *sealed, size_t length,
-                           uint8_t *plain);
+bool dg_channel_open_unreliable(struct dg_channel *channel, const uint8_t *sealed, size_t length,
+                                uint8_t *plain);
 
 #endif

@@ -9,7 +9,7 @@
 #define DG_LARGE(type, member, key) DG_INT(type, member, key, 0, DG_INT_MAX)
 #define DG_GAME(type, member)                                                                      \
     DG_MEMBER(type, member, "game", DG_KIND_ENUM), .name_of = dg_game_name,                        \
-                                                   .doc = "Which game is played."
+        .doc = "Which game is played."
 #define DG_DATA(type, member, key) DG_TEXT(type, member, key), .flags = DG_QUIET | DG_OPAQUE
 #define DG_HOST(type)                                                                              \
     DG_COUNT(type, host, "host"), .doc = "The player who may start, kick and lock; 0 if none."

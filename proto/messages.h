@@ -165,7 +165,6 @@ struct dg_joined {
     struct dg_snapshot snapshot; /* Its `match.at_ms` is the time now. */
 };
 
-
 struct dg_rooms {
     int32_t count;
     struct dg_client_room rooms[DG_ROOMS_LISTED_MAX];
@@ -201,6 +200,9 @@ struct dg_reply {
 };
 
 void dg_reply_write(const struct dg_reply *reply, enum dg_dialect dialect, struct dg_buffer *out);
+/* The same for a caller that holds only the member of the union that goes with `type`. */
+void dg_reply_write_body(int32_t type, const void *body, enum dg_dialect dialect,
+                         struct dg_buffer *out);
 /* An unknown type is no error: it gives DG_REPLY_UNKNOWN, or DG_EVENT_UNKNOWN with its `seq`. */
 bool dg_reply_read(struct dg_reply *reply, enum dg_dialect dialect, const uint8_t *bytes,
                    size_t length, struct dg_problem *problem);

@@ -206,8 +206,8 @@ static const struct dg_message_kind unknown_event = {
     .used_bytes = offsetof(struct dg_event, as),
 };
 
-static void write_body(int32_t type, const void *body, enum dg_dialect dialect,
-                       struct dg_buffer *out) {
+void dg_reply_write_body(int32_t type, const void *body, enum dg_dialect dialect,
+                         struct dg_buffer *out) {
     const struct dg_message_kind *kind = dg_kind_of_type(dg_reply_kinds, type);
     if (kind) {
         dg_envelope_write(kind, kind->name, body, dialect, out);
@@ -217,11 +217,11 @@ static void write_body(int32_t type, const void *body, enum dg_dialect dialect,
 }
 
 void dg_reply_write(const struct dg_reply *reply, enum dg_dialect dialect, struct dg_buffer *out) {
-    write_body(reply->type, &reply->as, dialect, out);
+    dg_reply_write_body(reply->type, &reply->as, dialect, out);
 }
 
 void dg_event_write(const struct dg_event *event, enum dg_dialect dialect, struct dg_buffer *out) {
-    write_body(event->type, event, dialect, out);
+    dg_reply_write_body(event->type, event, dialect, out);
 }
 
 /* Clears as much of `body` as the kind uses. With `events_only`, `body` is only a struct dg_event,

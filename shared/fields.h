@@ -96,9 +96,9 @@ struct dg_schema {
 #define DG_VARIANT(type, member, key, choose)                                                      \
     DG_MEMBER(type, member, key, DG_KIND_OBJECT), .variant = (choose)
 #define DG_LIST(type, member, count, key, of, fewest)                                              \
-    DG_MEMBER(type, member, key, DG_KIND_LIST),                                                    \
-        .schema = &(of), .count_offset = offsetof(type, count),                                    \
-        .item_size = sizeof(((type *)0)->member[0]), .min = (fewest)
+    DG_MEMBER(type, member, key, DG_KIND_LIST), .schema = &(of),                                   \
+        .count_offset = offsetof(type, count), .item_size = sizeof(((type *)0)->member[0]),        \
+        .min = (fewest)
 #define DG_CUSTOM(type, member, key, with)                                                         \
     DG_MEMBER(type, member, key, DG_KIND_CUSTOM), .codec = &(with)
 /* An object made of some of its parent's own members. */

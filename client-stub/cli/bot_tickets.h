@@ -3,7 +3,7 @@
 #define DG_CLI_BOT_TICKETS_H
 
 #include "proto/ticket.h"
-#include "server/paths.h"
+#include "server/base/paths.h"
 
 struct bot_tickets {
     const char *path; /* NULL for no tickets. */

@@ -5,7 +5,7 @@
 #include "client-stub/cli/connection.h"
 #include "client-stub/cli/room_options.h"
 #include "client-stub/cli/terminal.h"
-#include "server/deadlines.h"
+#include "server/base/timers.h"
 
 #include <poll.h>
 #include <sodium.h>

@@ -3,8 +3,8 @@
 #include "client-stub/cli/options.h"
 #include "client-stub/cli/terminal.h"
 #include "proto/ticket.h"
-#include "server/key_file.h"
-#include "server/paths.h"
+#include "server/base/key_file.h"
+#include "server/base/paths.h"
 
 #include <sodium.h>
 #include <stdlib.h>

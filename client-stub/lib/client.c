@@ -270,8 +270,7 @@ static int32_t play_turn(struct dg_client *client, int32_t game, const union dg_
     bool is_valid = dg_game(game)->check_offline_input(input, &invalid);
     int32_t error = is_valid ? validate(client, &request) : DG_OK;
     if (error != DG_OK) return error;
-    if (!is_valid ||
-        !dg_game(game)->check_input(&room->setup, &request.as.input.input, &invalid)) {
+    if (!is_valid || !dg_game(game)->check_input(&room->setup, &request.as.input.input, &invalid)) {
         dg_problem_from_validation_error(&client->problem, &invalid);
         return DG_BAD_MESSAGE;
     }

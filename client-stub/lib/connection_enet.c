@@ -96,8 +96,8 @@ static bool accepts_datagram(const struct dg_connection *connection, const uint8
 static int ENET_CALLBACK intercept(ENetHost *host, ENetEvent *event) {
     struct dg_connection *connection = host->peers[0].data;
     if (connection->state == CLOSED || should_drop(connection)) return 1;
-    if (host->receivedDataLength < DG_LOOSE_PREFIX_BYTES ||
-        memcmp(host->receivedData, DG_LOOSE_PREFIX, DG_LOOSE_PREFIX_BYTES) != 0) {
+    if (host->receivedDataLength < DG_UNRELIABLE_PREFIX_BYTES ||
+        memcmp(host->receivedData, DG_UNRELIABLE_PREFIX, DG_UNRELIABLE_PREFIX_BYTES) != 0) {
         return !accepts_datagram(connection, host->receivedData, host->receivedDataLength);
     }
     event->type = ENET_EVENT_TYPE_RECEIVE;
@@ -230,8 +230,8 @@ enum dg_connection_event dg_connection_poll(struct dg_connection *connection, in
     if (status <= 0 && !connection->holds_unreliable) return on_empty_socket(connection, now_ms);
     if (status <= 0) {
         connection->holds_unreliable = false;
-        received->bytes = host->receivedData + DG_LOOSE_PREFIX_BYTES;
-        received->length = host->receivedDataLength - DG_LOOSE_PREFIX_BYTES;
+        received->bytes = host->receivedData + DG_UNRELIABLE_PREFIX_BYTES;
+        received->length = host->receivedDataLength - DG_UNRELIABLE_PREFIX_BYTES;
         return DG_CONNECTION_UNRELIABLE;
     }
     if (event.type == ENET_EVENT_TYPE_CONNECT) {

@@ -90,10 +90,11 @@ static enum dg_link_status on_unreliable(struct dg_link *link, const uint8_t *se
                                          struct dg_link_event *event) {
     uint8_t plain[UNRELIABLE_BYTES_MAX];
     if (link->phase != DG_LINK_OPEN || link->dialect != DG_DIALECT_BINARY ||
-        length > sizeof plain || !dg_channel_open_loose(&link->channel, sealed, length, plain)) {
+        length > sizeof plain ||
+        !dg_channel_open_unreliable(&link->channel, sealed, length, plain)) {
         return DG_LINK_SKIPPED;
     }
-    return read_reply(link, plain, length - DG_LOOSE_OVERHEAD_BYTES, event);
+    return read_reply(link, plain, length - DG_UNRELIABLE_OVERHEAD_BYTES, event);
 }
 
 static enum dg_link_status on_message(struct dg_link *link, uint8_t *bytes, size_t length,

@@ -1,9 +1,9 @@
 #include "server/cluster/bus.h"
 
 #include "proto/text.h"
-#include "server/log.h"
-#include "server/memory.h"
-#include "server/store/threads.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/threads.h"
 
 #include <nats/nats.h>
 #include <pthread.h>
@@ -36,6 +36,7 @@ struct bus {
     void *context;
     atomic_bool connected;
     atomic_uint losses;
+    uint64_t refusals;          /* The loop's own. */
     atomic_int deliveries_open; /* Subscriptions that libnats has not finished with. */
 
     pthread_mutex_t lock;
@@ -195,12 +196,12 @@ static void *send_until_closed(void *context) {
         pthread_mutex_unlock(&bus->lock);
         if (!message) break;
         if (closing && give_up_ms == INT64_MAX)
-            give_up_ms = threads_clock_ms(CLOCK_MONOTONIC) + PATIENCE_MS;
-        if (!closing && !bus->connected && threads_clock_ms(CLOCK_MONOTONIC) >= retry_ms) {
+            give_up_ms = clock_read_ms(CLOCK_MONOTONIC) + PATIENCE_MS;
+        if (!closing && !bus->connected && clock_read_ms(CLOCK_MONOTONIC) >= retry_ms) {
             connect_again(bus);
-            retry_ms = threads_clock_ms(CLOCK_MONOTONIC) + RETRY_MS;
+            retry_ms = clock_read_ms(CLOCK_MONOTONIC) + RETRY_MS;
         }
-        if (!closing || threads_clock_ms(CLOCK_MONOTONIC) < give_up_ms) perform(bus, message);
+        if (!closing || clock_read_ms(CLOCK_MONOTONIC) < give_up_ms) perform(bus, message);
         free(message);
     }
     nats_ReleaseThreadMemory();
@@ -360,4 +361,13 @@ bool bus_is_connected(const struct bus *bus) {
 
 uint32_t bus_losses(const struct bus *bus) {
     return bus->losses;
+}
+
+void bus_refuse(struct bus *bus, const char *what) {
+    bus->refusals++;
+    log_line(LOG_LEVEL_WARNING, "nats_bad_message", 0, 0, "dropped a malformed %s from NATS", what);
+}
+
+uint64_t bus_refusals(const struct bus *bus) {
+    return bus->refusals;
 }

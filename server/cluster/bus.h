@@ -39,6 +39,10 @@ void bus_publish(struct bus *bus, const char *subject, const void *head, size_t 
 /* The oldest message received, which the caller frees; or NULL. */
 struct bus_message *bus_take(struct bus *bus);
 
+/* Counts and logs a message that makes no sense. */
+void bus_refuse(struct bus *bus, const char *what);
+uint64_t bus_refusals(const struct bus *bus);
+
 bool bus_is_connected(const struct bus *bus);
 /* Rises whenever messages may have been lost in either direction. */
 uint32_t bus_losses(const struct bus *bus);

@@ -1,114 +1,152 @@
-/* A node's start in the cluster, its share of each turn of the loop, and its end. */
+#include "server/cluster/cluster.h"
+
 #include "proto/text.h"
-#include "server/cluster/parts.h"
+#include "server/base/memory.h"
+#include "server/base/timers.h"
+#include "server/cluster/frame.h"
+#include "server/cluster/mirrors.h"
+#include "server/cluster/relay.h"
 
-#include <sodium.h>
+#include <string.h>
 
-/* So that a burst from the broker cannot keep the loop from its socket. */
-enum { MESSAGES_A_TURN = 256 };
+enum {
+    HEARTBEAT_EVERY_MS = 1000,
+    /* So that a burst from the broker cannot keep the loop from its socket. */
+    MESSAGES_A_TURN = 256,
+};
+
+struct cluster {
+    struct nodes nodes;
+    struct routing routing;
+    struct admission *admission;
+    struct relays *relays;
+    struct mirrors *mirrors;
+    int64_t heartbeat_due_ms;
+};
 
 struct cluster *cluster_open(const struct bus_options *options, struct store *store,
                              struct dg_problem *problem) {
     struct bus *bus = bus_open(options, problem);
     if (!bus) return NULL;
     struct cluster *cluster = must_allocate(sizeof *cluster);
-    cluster->bus = bus;
-    /* So that an answer meant for this node's last run is not taken for a new one. */
-    randombytes_buf(&cluster->last_question_id, sizeof cluster->last_question_id);
-    bus_subscribe(bus, SUBJECT_CARDS);
-    if (nodes_claim_prefix(cluster, store, problem)) return cluster;
+    cluster->nodes.bus = bus;
+    cluster->routing = (struct routing){&cluster->nodes, rpc_create(&cluster->nodes)};
+    if (nodes_claim_prefix(&cluster->nodes, store, problem)) return cluster;
     cluster_destroy(cluster);
     return NULL;
 }
 
-void cluster_set_address(struct cluster *cluster, const char *address) {
-    DG_TEXT_COPY(cluster->card.address.address, address);
+void cluster_set_address(struct cluster *cluster, const char *address,
+                         const uint8_t key[DG_PUBLIC_KEY_BYTES]) {
+    DG_TEXT_COPY(cluster->nodes.self.address.address, address);
+    memcpy(cluster->nodes.self.address.key, key, DG_PUBLIC_KEY_BYTES);
 }
 
-void cluster_join(struct cluster *cluster, struct server *server, const char *address) {
-    cluster->server = server;
-    cluster->now_ms = server->now_ms;
-    cluster->link.context = cluster;
-    server->cluster = &cluster->link;
-    cluster_set_address(cluster, address);
-    memcpy(cluster->card.address.key, server->keys.public_key, sizeof cluster->card.address.key);
-    for (struct node *node = cluster->nodes; node; node = node->next)
-        node->heard_ms = cluster->now_ms;
-    errands_install(cluster);
-    relay_install(cluster);
-    mirrors_install(cluster);
+static bool is_heard(void *context, const char *code) {
+    const struct cluster *cluster = context;
+    return nodes_is_heard(&cluster->nodes, nodes_find(&cluster->nodes, code));
+}
+
+static bool forward(void *context, struct forwarded *forwarded, const struct dg_request *request) {
+    struct cluster *cluster = context;
+    cluster->nodes.now_ms = cluster->admission->runtime->now_ms;
+    if (request->type != DG_REQUEST_JOIN) return routing_forward(&cluster->routing, forwarded);
+    mirrors_join(cluster->mirrors, forwarded);
+    return true;
+}
+
+void cluster_join(struct cluster *cluster, struct admission *admission) {
+    struct nodes *nodes = &cluster->nodes;
+    nodes->admission = cluster->admission = admission;
+    nodes->now_ms = admission->runtime->now_ms;
+    for (struct node *node = nodes->others; node; node = node->next) node->heard_ms = nodes->now_ms;
+    admission->cluster = (struct admission_cluster){cluster, is_heard, forward};
+    directory_set_nodes(admission->directory, nodes_sample, nodes);
+    routing_serve(&cluster->routing);
+    cluster->relays = relays_create(nodes, cluster_rpc(cluster));
+    cluster->mirrors = mirrors_create(nodes, cluster_rpc(cluster));
 
     char subject[BUS_SUBJECT_BYTES];
-    snprintf(subject, sizeof subject, SUBJECT_NODE "%s", cluster->card.prefix);
-    bus_subscribe(cluster->bus, subject);
-    nodes_publish_card(cluster, false);
+    snprintf(subject, sizeof subject, SUBJECT_NODE "%s", nodes->self.prefix);
+    bus_subscribe(nodes->bus, subject);
+    nodes_publish_heartbeat(nodes);
 }
 
 static void take(struct cluster *cluster, const struct bus_message *message) {
-    if (!strcmp(message->subject, SUBJECT_CARDS)) {
-        nodes_take_card(cluster, message->bytes, message->length);
+    if (!strcmp(message->subject, SUBJECT_HEARTBEATS)) {
+        struct node *node = nodes_take_heartbeat(&cluster->nodes, message->bytes, message->length);
+        if (!node || !node->may_have_missed) return;
+        node->may_have_missed = false;
+        mirrors_repair(cluster->mirrors, node->prefix);
     } else if (!strncmp(message->subject, SUBJECT_NODE, strlen(SUBJECT_NODE))) {
-        questions_take(cluster, message->bytes, message->length);
+        rpc_take(cluster_rpc(cluster), message->bytes, message->length);
     } else {
-        mirrors_take(cluster, message);
+        mirrors_take(cluster->mirrors, message);
     }
 }
 
-/* Our own mirrors ask for what they missed, and our next card tells the other nodes' to. */
-static void make_up_for_losses(struct cluster *cluster) {
-    int32_t losses = (int32_t)(bus_losses(cluster->bus) & INT32_MAX);
-    if (losses == cluster->card.losses) return;
-    cluster->card.losses = losses;
-    mirrors_repair(cluster, NULL);
+/* After a loss, our own mirrors ask for what they missed, and the heartbeat tells other nodes' to.
+ */
+static void beat(struct cluster *cluster) {
+    struct nodes *nodes = &cluster->nodes;
+    int32_t losses = (int32_t)(bus_losses(nodes->bus) & INT32_MAX);
+    if (losses != nodes->self.losses) mirrors_repair(cluster->mirrors, NULL);
+    nodes->self.losses = losses;
+    nodes_publish_heartbeat(nodes);
+    relays_expire(cluster->relays);
+    cluster->heartbeat_due_ms = nodes->now_ms + HEARTBEAT_EVERY_MS;
 }
 
-int64_t cluster_advance(struct cluster *cluster, int64_t now_ms) {
-    cluster->now_ms = now_ms;
-    server_set_time(cluster->server, now_ms);
+int64_t cluster_advance(struct cluster *cluster) {
+    int64_t now_ms = cluster->nodes.now_ms = cluster->admission->runtime->now_ms;
     int taken = 0;
-    for (struct bus_message *message; taken < MESSAGES_A_TURN && (message = bus_take(cluster->bus));
-         taken++) {
+    for (struct bus_message *message;
+         taken < MESSAGES_A_TURN && (message = bus_take(cluster->nodes.bus)); taken++) {
         take(cluster, message);
         free(message);
     }
-    if (now_ms >= cluster->card_due_ms) {
-        make_up_for_losses(cluster);
-        nodes_forget_old(cluster);
-        nodes_publish_card(cluster, false);
-    }
-    int64_t due_ms = earliest(mirrors_advance(cluster), cluster->card_due_ms);
-    due_ms = earliest(due_ms, questions_advance(cluster, now_ms));
+    if (now_ms >= cluster->heartbeat_due_ms) beat(cluster);
+    int64_t due_ms = earliest(mirrors_advance(cluster->mirrors), cluster->heartbeat_due_ms);
+    due_ms = earliest(due_ms, rpc_advance(cluster_rpc(cluster), now_ms));
     return taken == MESSAGES_A_TURN ? now_ms : due_ms;
 }
 
 void cluster_leave(struct cluster *cluster) {
-    struct server *server = cluster->server;
-    if (!server) return;
-    server_stop(server);
-    questions_advance(cluster, NEVER);
-    mirrors_destroy(cluster);
-    server->cluster = NULL;
-    cluster->server = NULL;
-    cluster->card.state = NODE_LEFT;
-    nodes_publish_card(cluster, false);
+    rpc_advance(cluster_rpc(cluster), NEVER);
+    mirrors_destroy(cluster->mirrors);
+    relays_destroy(cluster->relays);
+    cluster->admission->cluster = (struct admission_cluster){0};
+    directory_set_nodes(cluster->admission->directory, NULL, NULL);
+    cluster->nodes.admission = NULL;
+    cluster->nodes.self.state = NODE_LEFT;
+    nodes_publish_heartbeat(&cluster->nodes);
 }
 
 void cluster_destroy(struct cluster *cluster) {
-    questions_advance(cluster, NEVER);
-    bus_close(cluster->bus);
-    for (struct node *node; (node = cluster->nodes); free(node)) cluster->nodes = node->next;
+    rpc_destroy(cluster_rpc(cluster));
+    bus_close(cluster->nodes.bus);
+    nodes_free(&cluster->nodes);
     free(cluster);
 }
 
+const struct nodes *cluster_nodes(const struct cluster *cluster) {
+    return &cluster->nodes;
+}
+
+struct rpc *cluster_rpc(const struct cluster *cluster) {
+    return cluster->routing.rpc;
+}
+
 struct cluster_stats cluster_stats(const struct cluster *cluster) {
-    struct cluster_stats stats = {.connected = bus_is_connected(cluster->bus),
-                                  .repairs = cluster->repairs,
-                                  .dropped = cluster->dropped};
-    stats.mirrors = mirrors_count(cluster);
-    for (const struct node *node = cluster->nodes; node; node = node->next) {
+    const struct nodes *nodes = &cluster->nodes;
+    struct cluster_stats stats = {.connected = bus_is_connected(nodes->bus),
+                                  .mirrors = mirrors_count(cluster->mirrors),
+                                  .repairs = mirrors_repairs(cluster->mirrors),
+                                  .dropped = bus_refusals(nodes->bus)};
+    for (const struct node *node = nodes->others; node; node = node->next) {
         if (node->state == NODE_LEFT) continue;
         stats.nodes++;
-        stats.nodes_silent += !node_is_heard(cluster, node);
+        stats.nodes_silent += !nodes_is_heard(nodes, node);
     }
     return stats;
 }

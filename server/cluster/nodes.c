@@ -1,130 +1,127 @@
-/* Each node publishes a card every second, and keeps the last card of every other. Nothing is
- * agreed between them: a card only says where to send a client, and whom to expect an answer from.
- */
+#include "server/cluster/nodes.h"
+
 #include "proto/text.h"
-#include "server/cluster/parts.h"
-#include "server/hub/venue.h"
-#include "server/log.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/cluster/frame.h"
 
 #include <sodium.h>
+#include <string.h>
 #include <time.h>
+#include <utlist.h>
 
 enum {
-    CARD_EVERY_MS = 1000,
+    PREFIXES = 32 * 32,
     SILENT_AFTER_MS = 3500,
     /* Until then its codes are "unavailable" rather than unknown, and its prefix is not reused. */
     FORGET_AFTER_MS = 60 * 60 * 1000,
     CLAIM_WAIT_MS = 400,
     CLAIM_TRIES = 8,
-    CARD_BYTES_MAX = sizeof(struct card) + 64,
+    /* A redirect then always leads to a lighter node, so none leads in a circle. */
+    MARGIN_MEMBERS = 16,
 };
+
+struct heartbeat {
+    struct node node;
+    /* In answer to a claim only: the prefixes that it remembers, so that a node which is down for
+     * a moment keeps its own. */
+    char known[CODE_PREFIX_LENGTH * PREFIXES + 1];
+};
+_Static_assert(sizeof(struct heartbeat) + 64 <= HEARTBEAT_BYTES_MAX, "a heartbeat fits");
 
 static const char *const state_names[] = {"claiming", "open", "busy", "left", NULL};
-static const struct dg_field card_fields[] = {
-    {DG_TEXT(struct card, prefix, "prefix"), .min = CODE_PREFIX_LENGTH},
-    {DG_WORD(struct card, instance, "instance")},
-    {DG_ENUM(struct card, state, "state", state_names)},
-    {DG_INT(struct card, members, "members", 0, INT32_MAX)},
-    {DG_INT(struct card, losses, "losses", INT32_MIN, INT32_MAX)},
-    {DG_OBJECT(struct card, address, "address", dg_node_address_schema)},
-    {DG_TEXT(struct card, known, "known")},
+static const struct dg_field heartbeat_fields[] = {
+    {DG_TEXT(struct heartbeat, node.prefix, "prefix"), .min = CODE_PREFIX_LENGTH},
+    {DG_WORD(struct heartbeat, node.instance, "instance")},
+    {DG_ENUM(struct heartbeat, node.state, "state", state_names)},
+    {DG_INT(struct heartbeat, node.members, "members", 0, INT32_MAX)},
+    {DG_INT(struct heartbeat, node.losses, "losses", INT32_MIN, INT32_MAX)},
+    {DG_OBJECT(struct heartbeat, node.address, "address", dg_node_address_schema)},
+    {DG_TEXT(struct heartbeat, known, "known")},
 };
-static const struct dg_schema card_schema = {DG_SCHEMA("card", card_fields)};
+static const struct dg_schema heartbeat_schema = {DG_SCHEMA("heartbeat", heartbeat_fields)};
 
-struct node *nodes_find(const struct cluster *cluster, const char *prefixed) {
-    struct node *node = cluster->nodes;
+struct node *nodes_find(const struct nodes *nodes, const char *prefixed) {
+    struct node *node = nodes->others;
     while (node && strncasecmp(node->prefix, prefixed, CODE_PREFIX_LENGTH) != 0) node = node->next;
     return node;
 }
 
-bool node_is_heard(const struct cluster *cluster, const struct node *node) {
-    return node && node->state != NODE_LEFT && bus_is_connected(cluster->bus) &&
-           cluster->now_ms - node->heard_ms < SILENT_AFTER_MS;
+bool nodes_is_heard(const struct nodes *nodes, const struct node *node) {
+    return node && node->state != NODE_LEFT && bus_is_connected(nodes->bus) &&
+           nodes->now_ms - node->heard_ms < SILENT_AFTER_MS;
 }
 
-enum node_state nodes_own_state(struct cluster *cluster) {
-    struct server *server = cluster->server;
+static bool is_open(const struct nodes *nodes, const struct node *node) {
+    return nodes_is_heard(nodes, node) && node->state == NODE_OPEN;
+}
+
+static bool takes_rooms(const struct admission *admission) {
     struct dg_problem problem;
-    bool open = !hub_is_full(server, DG_ROLE_SPECTATOR) && !server->overloaded &&
-                venue_check_space(server, &problem) == DG_OK;
-    return open ? NODE_OPEN : NODE_BUSY;
+    return admission_has_place(admission, DG_ROLE_SPECTATOR) && !admission->runtime->overloaded &&
+           rooms_check_space(directory_rooms(admission->directory), &problem) == DG_OK;
 }
 
-static size_t write_card(struct cluster *cluster, bool with_known, uint8_t bytes[CARD_BYTES_MAX]) {
-    struct card *card = &cluster->card;
-    if (cluster->server) {
-        card->state = (int32_t)nodes_own_state(cluster);
-        card->members = hub_members(cluster->server);
+bool nodes_is_better(const struct nodes *nodes, const struct node *node) {
+    int32_t members = runtime_members(nodes->admission->runtime);
+    return is_open(nodes, node) && (node->members < members - members / 8 - MARGIN_MEMBERS ||
+                                    !takes_rooms(nodes->admission));
+}
+
+/* Any of the better nodes, not the best: every node would pick the same one for a whole second. */
+const char *nodes_pick(const struct nodes *nodes) {
+    const char *chosen = NULL;
+    uint32_t seen = 0;
+    for (const struct node *node = nodes->others; node; node = node->next) {
+        if (nodes_is_better(nodes, node) && randombytes_uniform(++seen) == 0) chosen = node->prefix;
     }
-    size_t length = 0;
-    for (const struct node *node = cluster->nodes; node && with_known; node = node->next) {
-        memcpy(card->known + length, node->prefix, CODE_PREFIX_LENGTH);
-        length += CODE_PREFIX_LENGTH;
+    return chosen;
+}
+
+/* The sample is even, so that a dead node's spectators spread over all the rest. */
+int32_t nodes_sample(void *context, struct dg_node_address *addresses) {
+    const struct nodes *nodes = context;
+    uint32_t seen = 0;
+    for (const struct node *node = nodes->others; node; node = node->next) {
+        if (!is_open(nodes, node)) continue;
+        uint32_t place = seen < DG_NODES_LISTED_MAX ? seen : randombytes_uniform(seen + 1);
+        if (place < DG_NODES_LISTED_MAX) addresses[place] = node->address;
+        seen++;
     }
-    card->known[length] = '\0';
-    struct dg_buffer out = {bytes, CARD_BYTES_MAX};
-    frame_write_head(&card_schema, card, &out);
+    return seen < DG_NODES_LISTED_MAX ? (int32_t)seen : DG_NODES_LISTED_MAX;
+}
+
+/* ---- Heartbeats ---- */
+
+static size_t write_heartbeat(struct nodes *nodes, bool with_known,
+                              uint8_t bytes[HEARTBEAT_BYTES_MAX]) {
+    if (nodes->admission) {
+        nodes->self.state = takes_rooms(nodes->admission) ? NODE_OPEN : NODE_BUSY;
+        nodes->self.members = runtime_members(nodes->admission->runtime);
+    }
+    struct heartbeat heartbeat = {nodes->self};
+    char *end = heartbeat.known;
+    for (const struct node *node = nodes->others; node && with_known; node = node->next) {
+        end = mempcpy(end, node->prefix, CODE_PREFIX_LENGTH);
+    }
+    struct dg_buffer out = {bytes, HEARTBEAT_BYTES_MAX};
+    frame_write_head(&heartbeat_schema, &heartbeat, &out);
     return out.length;
 }
 
-void nodes_publish_card(struct cluster *cluster, bool with_known) {
-    uint8_t bytes[CARD_BYTES_MAX];
-    bus_publish(cluster->bus, SUBJECT_CARDS, bytes, write_card(cluster, with_known, bytes), NULL,
-                0);
-    cluster->card_due_ms = cluster->now_ms + CARD_EVERY_MS;
+size_t nodes_write_heartbeat(struct nodes *nodes, uint8_t bytes[HEARTBEAT_BYTES_MAX]) {
+    return write_heartbeat(nodes, false, bytes);
 }
 
-void nodes_answer_card(void *context, struct cluster_asker asker, const uint8_t *bytes,
-                       size_t length) {
-    (void)bytes, (void)length;
-    uint8_t card[CARD_BYTES_MAX];
-    cluster_reply(context, asker, card, write_card(context, false, card));
+static void publish(struct nodes *nodes, bool with_known) {
+    uint8_t bytes[HEARTBEAT_BYTES_MAX];
+    bus_publish(nodes->bus, SUBJECT_HEARTBEATS, bytes, write_heartbeat(nodes, with_known, bytes),
+                NULL, 0);
 }
 
-static bool read_card(const uint8_t *bytes, size_t length, struct card *card) {
-    struct dg_cursor in = {bytes, length};
-    return frame_read_head(&card_schema, card, &in) && code_is_prefix(card->prefix);
-}
-
-static struct node *remember(struct cluster *cluster, const struct card *card) {
-    struct node *node = nodes_find(cluster, card->prefix);
-    if (!node) {
-        node = must_allocate(sizeof *node);
-        DG_TEXT_COPY(node->prefix, card->prefix);
-        LL_PREPEND(cluster->nodes, node);
-    }
-    bool may_have_missed = !node_is_heard(cluster, node) || node->instance != card->instance ||
-                           node->losses != card->losses;
-    node->instance = card->instance;
-    node->state = card->state;
-    node->members = card->members;
-    node->losses = card->losses;
-    node->address = card->address;
-    node->heard_ms = cluster->now_ms;
-    if (may_have_missed) mirrors_repair(cluster, node->prefix);
-    return node;
-}
-
-struct node *nodes_take_card(struct cluster *cluster, const uint8_t *bytes, size_t length) {
-    struct card card;
-    if (!read_card(bytes, length, &card)) {
-        frame_refuse(cluster, "card");
-    } else if (card.state == NODE_CLAIMING) {
-        nodes_publish_card(cluster, true);
-    } else if (!strcmp(card.prefix, cluster->card.prefix)) {
-        log_line(LOG_LEVEL_ERROR, "prefix_in_use", 0, 0,
-                 "the node at %s also has the prefix %s; stop one of the two", card.address.address,
-                 card.prefix);
-    } else {
-        return remember(cluster, &card);
-    }
-    return NULL;
-}
-
-void nodes_forget_old(struct cluster *cluster) {
-    for (struct node **link = &cluster->nodes; *link;) {
-        struct node *node = *link;
-        if (cluster->now_ms - node->heard_ms < FORGET_AFTER_MS) {
+static void forget_before(struct nodes *nodes, int64_t heard_ms) {
+    for (struct node **link = &nodes->others, *node; (node = *link);) {
+        if (node->heard_ms > heard_ms) {
             link = &node->next;
         } else {
             *link = node->next;
@@ -133,6 +130,55 @@ void nodes_forget_old(struct cluster *cluster) {
     }
 }
 
+void nodes_publish_heartbeat(struct nodes *nodes) {
+    forget_before(nodes, nodes->now_ms - FORGET_AFTER_MS);
+    publish(nodes, false);
+}
+
+void nodes_free(struct nodes *nodes) {
+    forget_before(nodes, INT64_MAX);
+}
+
+static bool read_heartbeat(const uint8_t *bytes, size_t length, struct heartbeat *heartbeat) {
+    struct dg_cursor in = {bytes, length};
+    *heartbeat = (struct heartbeat){0};
+    return frame_read_head(&heartbeat_schema, heartbeat, &in) &&
+           code_is_prefix(heartbeat->node.prefix);
+}
+
+static struct node *remember(struct nodes *nodes, struct node heard) {
+    struct node *node = nodes_find(nodes, heard.prefix);
+    heard.heard_ms = nodes->now_ms;
+    heard.may_have_missed = !node || node->may_have_missed || !nodes_is_heard(nodes, node) ||
+                            node->instance != heard.instance || node->losses != heard.losses;
+    if (!node) {
+        node = must_allocate(sizeof *node);
+        LL_PREPEND(nodes->others, node);
+    }
+    heard.next = node->next;
+    *node = heard;
+    return node;
+}
+
+struct node *nodes_take_heartbeat(struct nodes *nodes, const uint8_t *bytes, size_t length) {
+    struct heartbeat heartbeat;
+    const struct node *node = &heartbeat.node;
+    if (!read_heartbeat(bytes, length, &heartbeat)) {
+        bus_refuse(nodes->bus, "heartbeat");
+    } else if (node->state == NODE_CLAIMING) {
+        publish(nodes, true);
+    } else if (!strcmp(node->prefix, nodes->self.prefix)) {
+        log_line(LOG_LEVEL_ERROR, "prefix_in_use", 0, 0,
+                 "the node at %s also has the prefix %s; stop one of the two",
+                 node->address.address, node->prefix);
+    } else {
+        return remember(nodes, *node);
+    }
+    return NULL;
+}
+
+/* ---- Claiming a prefix ---- */
+
 static bool lists(const char *known, const char *prefix) {
     for (size_t at = 0; at + 1 < strlen(known); at += CODE_PREFIX_LENGTH) {
         if (!memcmp(known + at, prefix, CODE_PREFIX_LENGTH)) return true;
@@ -140,45 +186,47 @@ static bool lists(const char *known, const char *prefix) {
     return false;
 }
 
-/* Announces the prefix on our card, and listens for any node that has it or claims it too. */
-static bool claim(struct cluster *cluster, bool is_new) {
-    nodes_publish_card(cluster, false);
+/* Announces the prefix, and listens for any node that has it or claims it too. */
+static bool claim(struct nodes *nodes, bool is_new) {
+    publish(nodes, false);
     bool contested = false;
     for (int waited_ms = 0; waited_ms < CLAIM_WAIT_MS; waited_ms += 10) {
         nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
-        for (struct bus_message *message; (message = bus_take(cluster->bus)); free(message)) {
-            struct card card;
-            if (!read_card(message->bytes, message->length, &card)) continue;
-            bool same = !strcmp(card.prefix, cluster->card.prefix);
-            contested |= (same && card.state != NODE_LEFT) ||
-                         (is_new && lists(card.known, cluster->card.prefix));
-            if (!same && card.state != NODE_CLAIMING) remember(cluster, &card);
+        for (struct bus_message *message; (message = bus_take(nodes->bus)); free(message)) {
+            struct heartbeat heartbeat;
+            if (!read_heartbeat(message->bytes, message->length, &heartbeat)) continue;
+            bool same = !strcmp(heartbeat.node.prefix, nodes->self.prefix);
+            contested |= (same && heartbeat.node.state != NODE_LEFT) ||
+                         (is_new && lists(heartbeat.known, nodes->self.prefix));
+            if (!same && heartbeat.node.state != NODE_CLAIMING) remember(nodes, heartbeat.node);
         }
     }
     return !contested;
 }
 
-bool nodes_claim_prefix(struct cluster *cluster, struct store *store, struct dg_problem *problem) {
-    struct card *card = &cluster->card;
-    randombytes_buf(&card->instance, sizeof card->instance);
-    DG_TEXT_COPY(card->prefix, store_node_prefix(store));
-    bool connected = bus_is_connected(cluster->bus);
-    if (*card->prefix) {
+bool nodes_claim_prefix(struct nodes *nodes, struct store *store, struct dg_problem *problem) {
+    struct node *self = &nodes->self;
+    randombytes_buf(&self->instance, sizeof self->instance);
+    DG_TEXT_COPY(self->prefix, store_node_prefix(store));
+    bus_subscribe(nodes->bus, SUBJECT_HEARTBEATS);
+    bool connected = bus_is_connected(nodes->bus);
+    if (*self->prefix) {
         if (!connected)
             log_line(LOG_LEVEL_WARNING, "nats_lost", 0, 0, "NATS is away; starting without it");
-        return !connected || claim(cluster, false) ||
+        return !connected || claim(nodes, false) ||
                dg_problem_set(problem,
                               "--nats: a running node already has this data folder's prefix, %s; "
                               "give each node a folder of its own, never a copy",
-                              card->prefix);
+                              self->prefix);
     }
     if (!connected) {
-        return dg_problem_set(problem, "--nats: no broker answers, and a new node needs one to "
-                                       "pick a prefix that is free");
+        return dg_problem_set(
+            problem,
+            "--nats: no broker answers, and a new node needs one to pick a prefix that is free");
     }
     for (int i = 0; i < CLAIM_TRIES; i++) {
-        code_draw(card->prefix, CODE_PREFIX_LENGTH);
-        if (claim(cluster, true)) return store_set_node_prefix(store, card->prefix, problem);
+        code_draw(self->prefix, CODE_PREFIX_LENGTH);
+        if (claim(nodes, true)) return store_set_node_prefix(store, self->prefix, problem);
     }
     return dg_problem_set(problem, "--nats: found no free prefix in %d tries", CLAIM_TRIES);
 }

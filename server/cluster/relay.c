@@ -1,16 +1,20 @@
-/* An owner's side of remote spectating. It publishes each post once, whatever the number of nodes
- * and viewers, and keeps nothing about them but the time until which any is listening. */
-#include "server/cluster/follow.h"
-#include "server/hub/audience.h"
-#include "server/hub/venue.h"
+#include "server/cluster/relay.h"
 
-static const struct dg_field question_fields[] = {
-    {DG_TEXT(struct follow_question, code, "code")},
-    {DG_BOOL(struct follow_question, position.known, "known")},
-    {DG_INT(struct follow_question, position.epoch, "epoch", 0, INT32_MAX)},
-    {DG_INT(struct follow_question, position.seq, "seq", 0, DG_INT_MAX)},
+#include "server/base/assertion.h"
+#include "server/base/memory.h"
+#include "server/cluster/frame.h"
+
+#include <uthash.h>
+
+enum { RELAYED_HEAD_BYTES_MAX = 16 };
+
+static const struct dg_field call_fields[] = {
+    {DG_TEXT(struct follow_call, code, "code")},
+    {DG_BOOL(struct follow_call, position.known, "known")},
+    {DG_INT(struct follow_call, position.epoch, "epoch", 0, INT32_MAX)},
+    {DG_INT(struct follow_call, position.seq, "seq", 0, DG_INT_MAX)},
 };
-const struct dg_schema follow_question_schema = {DG_SCHEMA("follow", question_fields)};
+const struct dg_schema follow_call_schema = {DG_SCHEMA("follow", call_fields)};
 
 static const struct dg_field snapshot_fields[] = {
     {DG_OBJECT(struct follow_answer, plan, "plan", dg_room_plan_schema)},
@@ -34,84 +38,141 @@ static const struct dg_field relayed_fields[] = {
 };
 const struct dg_schema relayed_schema = {DG_SCHEMA("relayed", relayed_fields)};
 
-enum { RELAYED_HEAD_BYTES_MAX = 16 };
+struct relay {
+    struct subscriber subscriber; /* First, so that a subscriber is its relay. */
+    struct relays *relays;
+    int32_t epoch;
+    int64_t expires_ms;
+    char subject[BUS_SUBJECT_BYTES];
+    UT_hash_handle hh;
+};
+
+struct relays {
+    const struct nodes *nodes;
+    struct rpc *rpc;
+    struct relay *table; /* Earliest to expire first. */
+};
 
 /* A digest, because subjects show in a broker's monitoring pages and logs. */
 void relay_subject(const char *watch_code, char subject[BUS_SUBJECT_BYTES]) {
     struct digest digest = digest_of_texts((const char *[]){"subject", watch_code, NULL});
-    memcpy(subject, SUBJECT_ROOM, sizeof SUBJECT_ROOM);
-    secret_format(digest.bytes, subject + sizeof SUBJECT_ROOM - 1);
+    secret_format(digest.bytes, mempcpy(subject, SUBJECT_ROOM, sizeof SUBJECT_ROOM - 1));
 }
 
-static void relay(void *context, struct venue *venue, const struct post *post) {
-    struct cluster *cluster = context;
-    /* Each node confirms its own unacknowledged sends. */
-    if (post && post->bytes[0] == DG_REPLY_MARK) return;
+static void publish(const struct relay *relay, const uint8_t *bytes, uint16_t length) {
+    uint8_t head[RELAYED_HEAD_BYTES_MAX];
+    struct dg_buffer out = DG_BUFFER_ON(head);
+    frame_write_head(&relayed_schema, &(struct relayed){relay->epoch, length}, &out);
+    bus_publish(relay->relays->nodes->bus, relay->subject, head, out.length, bytes, length);
+}
+
+static void destroy(struct relays *relays, struct relay *relay) {
+    room_unsubscribe(&relay->subscriber, DG_LEFT);
+    assert(relays->table);
+    HASH_DEL(relays->table, relay);
+    free(relay);
+}
+
+static bool on_deliver(struct subscriber *subscriber, const struct message *message) {
+    publish((struct relay *)subscriber, message->bytes, message->length);
+    return true;
+}
+
+static void on_dismiss(struct subscriber *subscriber, enum dg_error reason) {
+    (void)reason;
+    struct relay *relay = (struct relay *)subscriber;
+    publish(relay, NULL, 0);
+    destroy(relay->relays, relay);
+}
+
+static const struct subscriber_kind relay_kind = {.deliver = on_deliver, .dismiss = on_dismiss};
+
+static void renew(struct relays *relays, struct room *room) {
+    const struct runtime *runtime = relays->nodes->admission->runtime;
     char subject[BUS_SUBJECT_BYTES];
-    relay_subject(venue->watch_code, subject);
-    struct relayed head = {venue->epoch, post ? (int32_t)post->length : 0};
-    uint8_t bytes[RELAYED_HEAD_BYTES_MAX];
-    struct dg_buffer out = DG_BUFFER_ON(bytes);
-    frame_write_head(&relayed_schema, &head, &out);
-    bus_publish(cluster->bus, subject, bytes, out.length, post ? post->bytes : NULL,
-                (size_t)head.length);
+    relay_subject(room_info(room)->watch_code, subject);
+    struct relay *relay;
+    HASH_FIND_STR(relays->table, subject, relay);
+    if (relay) destroy(relays, relay);
+    relay = must_allocate(sizeof *relay);
+    *relay = (struct relay){{&relay_kind},
+                            relays,
+                            room_info(room)->epoch,
+                            runtime->now_ms + 3 * (int64_t)RELAY_RENEW_MS};
+    memcpy(relay->subject, subject, sizeof subject);
+    HASH_ADD_STR(relays->table, subject, relay);
+    room_relay(room, &relay->subscriber);
+    /* The broker may fail at any moment, and the mirror's spectators then need all since. */
+    room_hold_events(room, runtime->now_ms + RELAY_RENEW_MS + runtime->limits.seat_hold_ms);
 }
 
-static void write_following(struct venue *venue, const struct dg_position *position,
-                            struct dg_buffer *out) {
-    struct follow_answer answer;
-    answer.verdict = FOLLOW_WATCH_CODE;
-    answer.epoch = venue->epoch;
-    answer.has_closed = venue->closed_until_ms != 0;
-    answer.now_ms = venue->server->now_ms;
-    answer.has_snapshot = !audience_can_continue(venue, position);
-    if (answer.has_snapshot) {
-        answer.plan = venue->plan;
-        answer.setup = *venue->room->setup;
-        dg_match_copy(&answer.match, &venue->room->match);
+/* The caller frees the buffer's bytes. */
+static struct dg_buffer write_following(struct room *room, const struct dg_position *position,
+                                        int64_t now_ms) {
+    const struct room_info *info = room_info(room);
+    struct room_state state = {0};
+    room_get_state(room, &state);
+    struct follow_answer answer = {FOLLOW_WATCH_CODE,
+                                   info->epoch,
+                                   now_ms,
+                                   info->is_closed,
+                                   !room_can_continue(room, position),
+                                   info->plan,
+                                   *state.setup,
+                                   state.match};
+    size_t capacity = 2 * (size_t)DG_REPLY_BYTES_MAX;
+    const struct message *event;
+    for (uint32_t i = 0; (event = room_kept_event(room, i)); i++)
+        capacity += RELAYED_HEAD_BYTES_MAX + event->length;
+    struct dg_buffer out = {must_resize(NULL, capacity), capacity};
+    frame_write_head(&follow_answer_schema, &answer, &out);
+    for (uint32_t i = 0; (event = room_kept_event(room, i)); i++) {
+        if (!answer.has_snapshot && event->seq <= position->seq) continue;
+        frame_write_head(&relayed_schema, &(struct relayed){event->epoch, event->length}, &out);
+        dg_put_bytes(&out, event->bytes, event->length);
     }
-    frame_write_head(&follow_answer_schema, &answer, out);
-    for (uint32_t i = 0; i < venue->journal.count; i++) {
-        const struct post *post = journal_at(&venue->journal, i);
-        if (!answer.has_snapshot && post->seq <= position->seq) continue;
-        frame_write_head(&relayed_schema, &(struct relayed){post->epoch, (int32_t)post->length},
-                         out);
-        dg_put_bytes(out, post->bytes, post->length);
-    }
+    return out;
 }
 
-static void answer_follow(void *context, struct cluster_asker asker, const uint8_t *bytes,
+static void answer_follow(void *context, struct rpc_caller caller, const uint8_t *bytes,
                           size_t length) {
-    struct cluster *cluster = context;
-    struct server *server = cluster->server;
+    struct relays *relays = context;
     struct dg_cursor in = {bytes, length};
-    struct follow_question question;
-    if (!frame_read_head(&follow_question_schema, &question, &in)) {
-        frame_refuse(cluster, "question about a room");
+    struct follow_call call;
+    if (!frame_read_head(&follow_call_schema, &call, &in)) {
+        bus_refuse(relays->nodes->bus, "call about a room");
         return;
     }
     enum dg_role role;
-    struct venue *venue = venue_find_by_code(server, question.code, &role);
-    if (venue && venue->mirror) venue = NULL;
-    size_t capacity = 2 * DG_REPLY_BYTES_MAX;
-    if (venue)
-        capacity += venue->journal.bytes + (size_t)venue->journal.count * RELAYED_HEAD_BYTES_MAX;
-    struct dg_buffer out = {must_resize(NULL, capacity), capacity};
-    if (venue && role == DG_ROLE_SPECTATOR) {
-        venue->relay_until_ms = server->now_ms + 3 * (int64_t)MIRROR_RENEW_MS;
-        /* The broker may fail at any moment, and the mirror's spectators then need all since. */
-        journal_hold(&venue->journal,
-                     server->now_ms + MIRROR_RENEW_MS + server->options.limits.seat_hold_ms);
-        write_following(venue, &question.position, &out);
+    struct room *room =
+        directory_find_by_code(relays->nodes->admission->directory, call.code, &role);
+    if (room && room_info(room)->is_mirror) room = NULL;
+    struct dg_buffer out;
+    if (room && role == DG_ROLE_SPECTATOR) {
+        if (!room_info(room)->is_closed) renew(relays, room);
+        out = write_following(room, &call.position, relays->nodes->now_ms);
     } else {
-        struct follow_answer answer = {venue ? FOLLOW_PLAYER_CODE : FOLLOW_NO_ROOM};
-        frame_write_head(&follow_answer_schema, &answer, &out);
+        out = (struct dg_buffer){must_resize(NULL, RELAYED_HEAD_BYTES_MAX), RELAYED_HEAD_BYTES_MAX};
+        frame_write_head(&follow_answer_schema,
+                         &(struct follow_answer){room ? FOLLOW_PLAYER_CODE : FOLLOW_NO_ROOM}, &out);
     }
-    cluster_reply(cluster, asker, out.bytes, out.length);
+    rpc_reply(relays->rpc, caller, out.bytes, out.length);
     free(out.bytes);
 }
 
-void relay_install(struct cluster *cluster) {
-    cluster->link.relay = relay;
-    cluster_serve(cluster, TOPIC_FOLLOW, answer_follow, cluster);
+struct relays *relays_create(const struct nodes *nodes, struct rpc *rpc) {
+    struct relays *relays = must_allocate(sizeof *relays);
+    *relays = (struct relays){nodes, rpc};
+    rpc_serve(rpc, RPC_FOLLOW, answer_follow, relays);
+    return relays;
+}
+
+void relays_expire(struct relays *relays) {
+    while (relays->table && relays->table->expires_ms <= relays->nodes->now_ms)
+        destroy(relays, relays->table);
+}
+
+void relays_destroy(struct relays *relays) {
+    while (relays->table) destroy(relays, relays->table);
+    free(relays);
 }

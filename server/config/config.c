@@ -3,9 +3,9 @@
 
 #include "proto/text.h"
 #include "proto/ticket.h"
+#include "server/base/key_file.h"
 #include "server/config/settings.h"
 #include "server/config/sources.h"
-#include "server/key_file.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,8 +2,8 @@
 #ifndef DG_SERVER_CONFIG_H
 #define DG_SERVER_CONFIG_H
 
-#include "server/paths.h"
-#include "server/server.h"
+#include "server/base/paths.h"
+#include "server/session/server.h"
 
 enum {
     CONFIG_GAME_PORT = 7420,

@@ -1,8 +1,8 @@
 /* The table of settings, and their defaults. */
 #include "server/config/settings.h"
 
+#include "server/base/log.h"
 #include "server/config/values.h"
-#include "server/log.h"
 
 #include <ctype.h>
 #include <stdio.h>

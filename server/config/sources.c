@@ -4,10 +4,10 @@
 #include "proto/hint.h"
 #include "proto/json.h"
 #include "proto/text.h"
+#include "server/base/memory.h"
 #include "server/config/settings.h"
 #include "server/config/typed.h"
 #include "server/config/values.h"
-#include "server/memory.h"
 
 #include <cjson/cJSON.h>
 #include <ctype.h>

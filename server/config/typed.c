@@ -3,7 +3,7 @@
 
 #include "proto/json.h"
 #include "proto/text.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <cjson/cJSON.h>
 #include <math.h>

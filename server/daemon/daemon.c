@@ -1,15 +1,15 @@
 /* Opens the parts of the server in order, and closes them in reverse. */
 #include "server/daemon/daemon.h"
 
-#include "server/api/across.h"
+#include "server/base/key_file.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/timers.h"
 #include "server/daemon/greeting.h"
 #include "server/daemon/lifecycle.h"
 #include "server/daemon/process.h"
-#include "server/deadlines.h"
+#include "server/http/across.h"
 #include "server/http/tcp.h"
-#include "server/key_file.h"
-#include "server/log.h"
-#include "server/memory.h"
 
 #include <errno.h>
 #include <sodium.h>
@@ -131,6 +131,22 @@ static bool open_http_ports(struct daemon *daemon, struct dg_problem *problem) {
     return daemon->admin != NULL;
 }
 
+static bool open_transport(struct daemon *daemon, struct dg_problem *problem) {
+    /* Links past the limit on members, so that a newcomer can be told and a player can resume. */
+    enum { SPARE_LINKS = 8192 };
+    const struct server_limits *limits = &daemon->config->limits;
+    struct server *server = daemon->api.server;
+    struct net_options options = {limits->members_max + SPARE_LINKS, limits->absent_ms};
+    randombytes_buf(options.secret, sizeof options.secret);
+    struct net *net = daemon->pump.net =
+        net_create(&options, sessions_handler(server_sessions(server)), udp_output(daemon->udp),
+                   pump_now_ms(&daemon->pump), problem);
+    if (!net) return false;
+    server_add_transport(server, net_transport(net));
+    daemon->api.net = net_stats(net);
+    return true;
+}
+
 static bool create_server(struct daemon *daemon, struct dg_problem *problem) {
     const struct config *config = daemon->config;
     greeting_web_url(config, daemon->web_url);
@@ -148,9 +164,9 @@ static bool create_server(struct daemon *daemon, struct dg_problem *problem) {
 
     uv_update_time(&daemon->loop);
     struct api *api = &daemon->api;
-    api->server = server_create(options, daemon->catalog, api->store, udp_output(daemon->udp),
-                                pump_now_ms(&daemon->pump), problem);
-    if (!api->server) return false;
+    api->server =
+        server_create(options, daemon->catalog, api->store, pump_now_ms(&daemon->pump), problem);
+    if (!api->server || !open_transport(daemon, problem)) return false;
     api->bans = &daemon->bans;
     api->catalog = daemon->catalog;
     api->web_url = daemon->web_url;
@@ -179,7 +195,8 @@ static bool open_cluster(struct daemon *daemon, struct dg_problem *problem) {
 
 static void join_cluster(struct daemon *daemon) {
     greeting_game_address(daemon->config, daemon->game_address);
-    cluster_join(daemon->cluster, daemon->api.server, daemon->game_address);
+    cluster_set_address(daemon->cluster, daemon->game_address, daemon->key.public_key);
+    cluster_join(daemon->cluster, server_admission(daemon->api.server));
     daemon->api.cluster = daemon->cluster;
     across_serve(&daemon->api);
 }
@@ -211,10 +228,12 @@ static void finish(struct daemon *daemon) {
     streams_destroy(daemon->ports.streams);
     bool has_joined = api->cluster != NULL;
     api->cluster = NULL;
+    if (has_joined) server_stop(api->server);
     if (has_joined) cluster_leave(daemon->cluster);
     if (api->history) history_close(api->history);
     if (api->store) store_close(api->store);
     if (api->server) server_destroy(api->server);
+    if (daemon->pump.net) net_destroy(daemon->pump.net);
     if (daemon->cluster) cluster_destroy(daemon->cluster);
     listener_close(daemon->web);
     listener_close(daemon->admin);

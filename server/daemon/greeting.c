@@ -2,7 +2,7 @@
 #include "server/daemon/greeting.h"
 
 #include "proto/text.h"
-#include "server/log.h"
+#include "server/base/log.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 /* Reloading, draining and stopping. */
 #include "server/daemon/lifecycle.h"
 
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/timers.h"
 #include "server/daemon/greeting.h"
 #include "server/daemon/process.h"
-#include "server/deadlines.h"
-#include "server/log.h"
-#include "server/memory.h"
 
 #include <unistd.h>
 
@@ -20,7 +20,7 @@ static void stop(struct daemon *daemon, const char *why) {
     if (daemon->stage == DAEMON_STOPPING) return;
     daemon->stage = DAEMON_STOPPING;
     log_line(LOG_LEVEL_INFO, "stopping", 0, 0, "stopping, because %s; %d rooms stay stored", why,
-             server_stats(daemon->api.server)->rooms);
+             server_runtime(daemon->api.server)->stats.rooms);
     process_notify("STOPPING=1");
     server_stop(daemon->api.server);
     uv_timer_start(&daemon->stage_deadline, on_goodbye_over, GOODBYE_MS, 0);
@@ -39,7 +39,7 @@ static void drain(void *context) {
     daemon->stage = DAEMON_DRAINING;
     int32_t drain_s = daemon->config->drain_s;
     log_line(LOG_LEVEL_INFO, "draining", 0, 0, "draining: waiting up to %d s for %d matches to end",
-             drain_s, server_stats(daemon->api.server)->matches_running);
+             drain_s, server_runtime(daemon->api.server)->stats.matches_running);
     server_drain(daemon->api.server, 1000 * (int64_t)drain_s);
     uv_timer_start(&daemon->stage_deadline, on_drain_over, 1000 * (uint64_t)drain_s, 0);
 }
@@ -52,14 +52,14 @@ static void renew_addresses(struct daemon *daemon, int64_t now_ms) {
     greeting_web_url(daemon->config, daemon->web_url);
     if (!daemon->cluster) return;
     greeting_game_address(daemon->config, daemon->game_address);
-    cluster_set_address(daemon->cluster, daemon->game_address);
+    cluster_set_address(daemon->cluster, daemon->game_address, daemon->key.public_key);
 }
 
 static int64_t turning(void *context, int64_t now_ms) {
     struct daemon *daemon = context;
     renew_addresses(daemon, now_ms);
     history_collect(daemon->api.history);
-    return daemon->cluster ? cluster_advance(daemon->cluster, now_ms) : NEVER;
+    return daemon->cluster ? cluster_advance(daemon->cluster) : NEVER;
 }
 
 static void turned(void *context, bool is_settled) {
@@ -67,8 +67,8 @@ static void turned(void *context, bool is_settled) {
     if (daemon->stage == DAEMON_SERVING || !is_settled) return;
     const struct server *server = daemon->api.server;
     if (daemon->stage == DAEMON_DRAINING) {
-        if (server_stats(server)->matches_running == 0) stop(daemon, "no match is running");
-    } else if (server_net_stats(server)->links == 0 && daemon->api.viewers == 0) {
+        if (server_runtime(server)->stats.matches_running == 0) stop(daemon, "no match is running");
+    } else if (daemon->api.net->links == 0 && daemon->api.viewers == 0) {
         uv_stop(&daemon->loop);
     }
 }
@@ -87,7 +87,7 @@ static bool reload(void *context, struct dg_problem *problem) {
         log_line(LOG_LEVEL_ERROR, "reload_failed", 0, 0, "nothing was reloaded: %s", problem->text);
         return false;
     }
-    server_set_catalog(daemon->api.server, catalog);
+    rooms_set_catalog(server_rooms(daemon->api.server), catalog);
     catalog_destroy(daemon->catalog);
     daemon->api.catalog = daemon->catalog = catalog;
     log_line(LOG_LEVEL_INFO, "reloaded", 0, 0, "reloaded the parks and rules, for new matches");

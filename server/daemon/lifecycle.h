@@ -2,12 +2,12 @@
 #ifndef DG_SERVER_LIFECYCLE_H
 #define DG_SERVER_LIFECYCLE_H
 
-#include "server/api/bans.h"
 #include "server/cluster/cluster.h"
-#include "server/daemon/pump.h"
+#include "server/daemon/event_loop.h"
+#include "server/http/bans.h"
 #include "server/http/ports.h"
-#include "server/net/udp.h"
 #include "server/store/history.h"
+#include "server/transport/enet/udp.h"
 
 struct daemon {
     struct config *config;

@@ -1,7 +1,7 @@
 /* Signal dispositions, resource limits and systemd's notification socket. */
 #include "server/daemon/process.h"
 
-#include "server/log.h"
+#include "server/base/log.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,10 +1,10 @@
 /* The admin port: metrics and health for anyone who can reach it, and the rest for the token. */
 #include "server/http/ports.h"
 
-#include "server/api/across.h"
-#include "server/api/figures.h"
-#include "server/log.h"
-#include "server/memory.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/http/across.h"
+#include "server/http/metrics.h"
 
 #include <sodium.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #include "server/http/connection.h"
 
 #include "proto/text.h"
-#include "server/http/census.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
+#include "server/http/connection_counts.h"
 
 #include <cjson/cJSON.h>
 #include <fcntl.h>

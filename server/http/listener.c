@@ -1,10 +1,10 @@
 /* Runs libmicrohttpd from the loop, and keeps the account of its connections. */
 #include "server/http/connection.h"
 
-#include "server/http/census.h"
-#include "server/http/crowd.h"
-#include "server/log.h"
-#include "server/memory.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/http/connection_counts.h"
+#include "server/http/single_flight.h"
 
 #include <utlist.h>
 

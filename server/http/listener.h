@@ -2,8 +2,8 @@
 #ifndef DG_SERVER_LISTENER_H
 #define DG_SERVER_LISTENER_H
 
-#include "server/api/api.h"
 #include "server/config/config.h"
+#include "server/http/api.h"
 
 #include <uv.h>
 

@@ -2,10 +2,9 @@
 #include "server/http/stream.h"
 
 #include "proto/text.h"
-#include "server/control.h"
-#include "server/http/census.h"
-#include "server/member.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
+#include "server/http/connection_counts.h"
+#include "server/session/server.h"
 
 #include <cjson/cJSON.h>
 #include <errno.h>
@@ -28,14 +27,14 @@ enum {
 };
 
 struct viewer {
-    struct member member; /* First, so that a member is its viewer. */
+    struct client client; /* First, so that a subscriber is its viewer. */
     struct streams *streams;
     int socket;
     bool written_lately, is_member, always_200;
     char *backlog;
     size_t backlog_length;
     char *headers; /* Until the status is known. */
-    struct ip client;
+    struct ip ip;
     uint64_t check_at_ms;
     struct viewer *prev, *next;
     uv_poll_t poll;
@@ -50,7 +49,7 @@ struct streams {
     struct viewer *viewers; /* Earliest check first. */
     uv_timer_t timer;
 
-    /* The latest post as an event. */
+    /* The latest message as an event. */
     uint64_t frame_serial;
     int32_t frame_epoch;
     size_t frame_length;
@@ -63,7 +62,7 @@ static void free_owner(uv_handle_t *handle) {
 
 static void set_backlog_length(struct viewer *viewer, size_t length) {
     struct streams *streams = viewer->streams;
-    census_add(&streams->backlog_bytes_by_address, &viewer->client,
+    census_add(&streams->backlog_bytes_by_address, &viewer->ip,
                (int32_t)length - (int32_t)viewer->backlog_length);
     streams->all_backlogs_bytes = streams->all_backlogs_bytes - viewer->backlog_length + length;
     viewer->backlog_length = length;
@@ -71,9 +70,10 @@ static void set_backlog_length(struct viewer *viewer, size_t length) {
 
 static void close_viewer(struct viewer *viewer) {
     struct streams *streams = viewer->streams;
-    if (viewer->is_member) member_leave(&viewer->member);
+    client_leave(&viewer->client, DG_LEFT);
+    limiter_release(viewer->client.subscriber.limiter);
     DL_DELETE(streams->viewers, viewer);
-    census_add(&streams->census, &viewer->client, -1);
+    census_add(&streams->census, &viewer->ip, -1);
     streams->api->viewers--;
     set_backlog_length(viewer, 0);
     free(viewer->backlog);
@@ -132,17 +132,18 @@ static void write_head(struct viewer *viewer, unsigned status) {
     viewer->headers = NULL;
 }
 
-static void frame_post(struct streams *streams, const struct post *post, int32_t epoch) {
-    if (streams->frame_length && streams->frame_serial == post->serial &&
+static void frame_message(struct streams *streams, const struct message *message, int32_t epoch) {
+    if (streams->frame_length && streams->frame_serial == message->serial &&
         streams->frame_epoch == epoch)
         return;
     size_t length;
-    const char *json = post_json(streams->api->server, post, &length);
+    const char *json = message_json(message, &length);
     char id[48] = "";
-    if (post->seq >= 0) snprintf(id, sizeof id, "id: %" PRId32 "-%" PRId64 "\n", epoch, post->seq);
+    if (message->seq >= 0)
+        snprintf(id, sizeof id, "id: %" PRId32 "-%" PRId64 "\n", epoch, message->seq);
     streams->frame_length = (size_t)snprintf(streams->frame, sizeof streams->frame,
                                              "%sdata: %.*s\n\n", id, (int)length, json);
-    streams->frame_serial = post->serial;
+    streams->frame_serial = message->serial;
     streams->frame_epoch = epoch;
 }
 
@@ -150,42 +151,48 @@ static bool is_too_far_behind(const struct viewer *viewer) {
     const struct streams *streams = viewer->streams;
     return viewer->backlog_length > (size_t)streams->config->limits.backlog_bytes_max ||
            streams->all_backlogs_bytes > ALL_BACKLOGS_BYTES_MAX ||
-           (census_count(streams->backlog_bytes_by_address, &viewer->client) >
+           (census_count(streams->backlog_bytes_by_address, &viewer->ip) >
                 ADDRESS_BACKLOGS_BYTES_MAX &&
-            !control_is_trusted(streams->api->server, &viewer->client));
+            viewer->client.subscriber.limiter);
 }
 
-static bool deliver(struct member *member, const struct post *post) {
-    struct viewer *viewer = (struct viewer *)member;
+static bool deliver(struct subscriber *subscriber, const struct message *message) {
+    struct viewer *viewer = (struct viewer *)subscriber;
     struct streams *streams = viewer->streams;
     /* A mark reveals a lost datagram, and a stream loses nothing. */
-    if (post->bytes[0] == DG_REPLY_MARK) return true;
+    if (message->bytes[0] == DG_REPLY_MARK) return true;
     if (viewer->backlog && is_too_far_behind(viewer)) return false;
     if (viewer->headers) write_head(viewer, 200);
-    frame_post(streams, post, member_epoch(member));
+    frame_message(streams, message, room_info(room_of(subscriber))->epoch);
     write_bytes(viewer, streams->frame, streams->frame_length, 0);
     return true;
 }
 
-static void dismiss(struct member *member, enum dg_error reason) {
-    struct viewer *viewer = (struct viewer *)member;
+static void dismiss(struct subscriber *subscriber, enum dg_error reason) {
+    struct viewer *viewer = (struct viewer *)subscriber;
     viewer->is_member = false;
+    client_leave(&viewer->client, reason);
     if (viewer->headers) write_head(viewer, viewer->always_200 ? 200 : api_status_of(reason));
 
-    struct dg_reply reply;
-    reply.type = DG_REPLY_ERROR;
-    reply.as.error = (struct dg_refusal){.code = (int32_t)reason};
-    DG_TEXT_COPY(reply.as.error.message, dg_error_text((int32_t)reason));
+    struct dg_refusal refusal = {.code = (int32_t)reason};
+    DG_TEXT_COPY(refusal.message, dg_error_text((int32_t)reason));
     char frame[2 * DG_PROBLEM_BYTES];
     struct dg_buffer out = DG_BUFFER_ON(frame);
     dg_put_text(&out, "data: ");
-    dg_reply_write(&reply, DG_DIALECT_JSON, &out);
+    dg_reply_write_body(DG_REPLY_ERROR, &refusal, DG_DIALECT_JSON, &out);
     dg_put_text(&out, "\n\n");
     write_bytes(viewer, frame, out.length, 0);
     if (!viewer->backlog) close_viewer(viewer);
 }
 
-static const struct member_kind viewer_kind = {.deliver = deliver, .dismiss = dismiss};
+static void refuse(struct subscriber *subscriber, const struct room_answer *answer) {
+    server_admission(((struct viewer *)subscriber)->streams->api->server)
+        ->runtime->stats.refusals[answer->code]++;
+    dismiss(subscriber, answer->code);
+}
+
+static const struct subscriber_kind viewer_kind = {
+    .deliver = deliver, .answer = refuse, .dismiss = dismiss};
 
 /* ---- Heartbeats ---- */
 
@@ -259,13 +266,13 @@ static void tune_socket(int socket) {
     setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &patience_ms, sizeof patience_ms);
 }
 
-static enum dg_error check_limits(const struct streams *streams, const struct ip *client) {
-    if (control_is_banned(streams->api->server, client)) return DG_BANNED;
+static enum dg_error check_limits(const struct streams *streams, const struct viewer *viewer) {
+    const struct ip *client = &viewer->ip;
+    if (sessions_is_banned(server_sessions(streams->api->server), client)) return DG_BANNED;
     if (streams->api->viewers >= streams->viewers_max) return DG_SERVER_FULL;
     bool has_too_many =
         census_count(streams->census, client) >= streams->config->limits.address_connections_max;
-    return has_too_many && !control_is_trusted(streams->api->server, client) ? DG_RATE_LIMITED
-                                                                             : DG_OK;
+    return has_too_many && viewer->client.subscriber.limiter ? DG_RATE_LIMITED : DG_OK;
 }
 
 static struct viewer *adopt(struct streams *streams, struct exchange *exchange) {
@@ -280,10 +287,12 @@ static struct viewer *adopt(struct streams *streams, struct exchange *exchange) 
     tune_socket(socket);
     viewer->poll.data = viewer;
     uv_poll_start(&viewer->poll, UV_DISCONNECT, on_socket);
-    viewer->member.kind = &viewer_kind;
     viewer->streams = streams;
     viewer->socket = socket;
-    viewer->client = exchange_client(exchange);
+    viewer->ip = exchange_client(exchange);
+    viewer->client = (struct client){
+        {&viewer_kind, .limiter = limiter_hold(server_limiters(streams->api->server), &viewer->ip)},
+        .only_watches = true};
     viewer->headers = format_headers(exchange_answer_headers(exchange));
     return viewer;
 }
@@ -293,28 +302,30 @@ void streams_open(struct streams *streams, struct exchange *exchange,
     struct viewer *viewer = adopt(streams, exchange);
     if (!viewer) return;
     viewer->always_200 = cJSON_HasObjectItem(request->query, "always_200");
-    enum dg_error refusal = check_limits(streams, &viewer->client);
-    census_add(&streams->census, &viewer->client, 1);
+    enum dg_error refusal = check_limits(streams, viewer);
+    census_add(&streams->census, &viewer->ip, 1);
     streams->api->viewers++;
     queue_check(streams, viewer);
     /* Starting it afresh would let a steady flow of arrivals put off every heartbeat. */
     if (!uv_is_active((uv_handle_t *)&streams->timer)) schedule(streams);
     if (refusal != DG_OK) {
-        dismiss(&viewer->member, refusal);
+        dismiss(&viewer->client.subscriber, refusal);
         return;
     }
-    struct dg_position position = position_of(exchange, request->query);
+    struct dg_request join = {DG_REQUEST_JOIN,
+                              .as.join.position = position_of(exchange, request->query)};
+    DG_TEXT_COPY(join.as.join.code, code);
     viewer->is_member = true;
-    member_watch(streams->api->server, &viewer->member, code, &position, &viewer->client);
+    admission_enter(server_admission(streams->api->server), &viewer->client, &join);
 }
 
 void streams_drop_banned(struct streams *streams) {
     struct viewer *viewer, *next;
     DL_FOREACH_SAFE(streams->viewers, viewer, next) {
-        if (!viewer->is_member || !control_is_banned(streams->api->server, &viewer->client))
+        if (!viewer->is_member ||
+            !sessions_is_banned(server_sessions(streams->api->server), &viewer->ip))
             continue;
-        member_leave(&viewer->member);
-        dismiss(&viewer->member, DG_BANNED);
+        dismiss(&viewer->client.subscriber, DG_BANNED);
     }
 }
 

@@ -1,9 +1,9 @@
 /* The web port: the page's files, event streams and the public API, under a strict policy. */
 #include "server/http/ports.h"
 
-#include "server/control.h"
-#include "server/http/crowd.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
+#include "server/http/single_flight.h"
+#include "server/session/server.h"
 
 #include <string.h>
 
@@ -98,7 +98,7 @@ void ports_serve_web(void *context, struct exchange *exchange, struct api_reques
 
     if (is_get && find_stream_code(request->path, code)) {
         streams_open(ports->streams, exchange, request, code);
-    } else if (control_is_banned(ports->api->server, &client)) {
+    } else if (sessions_is_banned(server_sessions(ports->api->server), &client)) {
         api_fail(exchange_reply(exchange), 403, dg_error_name(DG_BANNED), dg_error_text(DG_BANNED));
     } else if (!is_get && strcmp(request->method, "HEAD") != 0) {
         exchange_add_header(exchange, "Allow", "GET, HEAD, OPTIONS");

@@ -1,77 +1,208 @@
-/* A room's rules, as a state machine with no I/O. Deciding changes nothing: it gives events, which
- * the caller stores and only then applies, so a failed commit needs no rollback. */
+/* A live room, and the only header through which the layers above reach one.
+ *
+ * A room takes commands and gives events and replies. Each command waits in the room's queue and
+ * then takes three steps: the rules decide, the store commits, and the room applies and broadcasts.
+ * A room has one commit in flight, and nobody is told anything that is not stored.
+ *
+ * A mirror is a room that takes no commands, and is fed the events of a room on another node. */
 #ifndef DG_SERVER_ROOM_H
 #define DG_SERVER_ROOM_H
 
-#include "proto/messages.h"
+#include "server/base/limiter.h"
+#include "server/room/message.h"
+#include "server/rules/catalog.h"
+#include "server/rules/state.h"
+#include "server/store/store.h"
 
-/* A swing may arrive this long before its turn opens, since clocks and delays are not exact. */
-enum { ROOM_EARLY_ALLOWANCE_MS = 100, ROOM_SEED_KEY_BYTES = 16 };
+struct rooms; /* All the rooms of one server. */
+struct room;
+struct seat;
+struct subscriber;
 
-struct room {
-    const struct dg_setup *setup; /* The caller replaces it after a `started`. */
-    uint8_t seed_key[ROOM_SEED_KEY_BYTES];
-    int32_t last_player_id, last_turn;
-    int32_t batter; /* Whose turn `last_turn` is, even while it is suspended. */
-    /* The caller sets this when the batter could not play through no fault of theirs. */
-    bool turn_interrupted;
-    struct dg_match match; /* Last, because nothing is read past its seats in use. */
+/* ---- Subscribers: whoever follows a room, such as a game client, a web viewer or another node
+ * ---- */
+
+/* How a player's request went. A refusal that answers no request has `request` 0. */
+struct room_answer {
+    enum dg_error code;
+    const char *message; /* Empty for the code's own. */
+    int32_t request, turn;
 };
 
-enum attendance {
-    ATTENDANCE_PRESENT,
-    ATTENDANCE_AWAITED, /* Was present before a restart: still in the order, with the clock stopped.
-                         */
-    ATTENDANCE_ABSENT,
-    ATTENDANCE_GONE, /* Has left, or stayed away past the hold. */
+/* None of these may call into the room, except that `dismiss` and `answer` may unsubscribe. */
+struct subscriber_kind {
+    /* Must copy what it keeps. Returns false if the subscriber is too far behind to take it. */
+    bool (*deliver)(struct subscriber *subscriber, const struct message *message);
+    /* Optional. Sends the message unacknowledged; if it returns false, `deliver` is used. */
+    bool (*deliver_unreliably)(struct subscriber *subscriber, const struct message *message);
+    /* Called for each refusal, and for each turn that was played. */
+    void (*answer)(struct subscriber *subscriber, const struct room_answer *answer);
+    /* The subscriber is out of its room for good, and must call room_unsubscribe. */
+    void (*dismiss)(struct subscriber *subscriber, enum dg_error reason);
 };
 
-/* What the room cannot know by itself. */
-struct room_view {
-    int64_t now_ms;
-    int64_t heard_ms; /* Every request that arrived before this has been decided. */
-    int32_t audience;
-    enum attendance seats[DG_SEATS_MAX];
-    bool ready[DG_SEATS_MAX];
+/* Lives inside its owner, who zeroes it and fills in the first group. The rest are the room's. */
+struct subscriber {
+    const struct subscriber_kind *kind;
+    bool reads_binary;
+    uint64_t serial;               /* Of two that claim one seat, the higher keeps it. */
+    const char *token;             /* What a player's `joined` carries. */
+    const struct address *address; /* For the operator's eyes. */
+    struct limiter *limiter;
+
+    struct broadcast *broadcast; /* Set once it is being sent the room's events. */
+    struct seat *seat;           /* Set from when it asks for one. */
+    int32_t player;              /* 0 unless it has a seat that is stored. */
+    bool is_spectator;
+    bool unconfirmed;        /* Its last event went unacknowledged. */
+    uint64_t last_transient; /* The serial of the last emote, notice or mark that it was sent. */
+    int64_t seq_sent;
+    int64_t seq_reliable; /* It is sure to get every event up to this one. */
+    struct subscriber *prev, *next;
 };
 
-struct room_decision {
-    int32_t event_count;
-    bool closes;
-    struct dg_event events[2];
+/* ---- The rooms of a server ---- */
+
+enum room_change {
+    ROOM_ADDED,
+    ROOM_ACTIVE,  /* It has a new event or state. */
+    ROOM_SEATING, /* Its free seats may have changed. */
+    ROOM_CLOSED,  /* Only spectators who are coming back may still enter. */
+    ROOM_REMOVED, /* It is about to be freed. It was closed first. */
 };
 
-/* Each takes an empty decision, and leaves it so if it refuses. `player` is who asks, and has a
- * seat. Call room_review before any of the others, and settle what it decides first. */
+/* What it points to must outlive the rooms. */
+struct rooms_options {
+    struct runtime *runtime;
+    struct store *store;
+    const char *prefix;  /* The node's two characters, with which its codes begin. */
+    const char *web_url; /* With no closing slash; a room's page is this, /watch/ and its code. */
+    void *context;
+    void (*changed)(void *context, struct room *room, enum room_change change);
+    bool (*is_code_taken)(void *context, const char *code);
+    /* Fills in the other nodes where a spectator may also watch, and returns how many. */
+    int32_t (*list_nodes)(void *context, struct dg_node_address nodes[DG_NODES_LISTED_MAX]);
+};
 
-/* Whatever follows from the time and from who is there. Often nothing. */
-void room_review(const struct room *room, const struct room_view *view,
-                 struct room_decision *decision);
-/* The newcomer's id is `last_player_id` + 1. */
-enum dg_error room_admit(const struct room *room, const struct room_view *view,
-                         const struct dg_applicant *applicant, struct room_decision *decision,
-                         struct dg_problem *problem);
-enum dg_error room_lock(const struct room *room, const struct room_view *view, int32_t player,
-                        bool locked, struct room_decision *decision);
-/* A `player` of 0 is the operator. */
-enum dg_error room_kick(const struct room *room, const struct room_view *view, int32_t player,
-                        int32_t target, struct room_decision *decision);
-enum dg_error room_may_start(const struct room *room, int32_t player);
-enum dg_error room_start(const struct room *room, const struct room_view *view,
-                         const struct dg_setup *setup, const char *match_id,
-                         struct room_decision *decision, struct dg_problem *problem);
-enum dg_error room_play(const struct room *room, const struct room_view *view, int32_t player,
-                        const struct dg_turn_input *input, struct room_decision *decision,
-                        struct dg_problem *problem);
-void room_close(const struct room *room, const struct room_view *view,
-                struct room_decision *decision);
+struct rooms *rooms_create(const struct rooms_options *options, const struct catalog *catalog);
+/* Brings back every live room in the store. */
+bool rooms_recover(struct rooms *rooms, struct dg_problem *problem);
+/* No commit may be in flight, and no subscriber left. */
+void rooms_destroy(struct rooms *rooms);
+/* New matches use it. The old one may then be destroyed. */
+void rooms_set_catalog(struct rooms *rooms, const struct catalog *catalog);
 
-/* How much of the struct a room of this many players uses. */
-size_t room_bytes(int32_t players);
-void room_copy(struct room *to, const struct room *from);
-bool room_apply(struct room *room, const struct dg_event *event);
+/* Decides for every room that is due, applies what the store has finished, and unless the transport
+ * is congested, serves one slice of any large audience. */
+void rooms_advance(struct rooms *rooms, bool is_congested);
+/* When rooms_advance next has work. */
+int64_t rooms_due_ms(const struct rooms *rooms);
+/* Whether a new room could be opened now. */
+enum dg_error rooms_check_space(struct rooms *rooms, struct dg_problem *problem);
+/* Tells the members of every room that the server is draining. */
+void rooms_announce_drain(struct rooms *rooms);
+/* Sends every spectator what it is owed, and dismisses it. */
+void rooms_dismiss_spectators(struct rooms *rooms);
 
-/* When the open turn runs out, or INT64_MAX while its clock stands still. */
-int64_t room_deadline_ms(const struct room *room, const struct room_view *view);
+/* ---- One room ---- */
+
+struct room_info {
+    int64_t id; /* In the store and the log. 0 for a mirror. */
+    char code[DG_CODE_BYTES], watch_code[DG_CODE_BYTES]; /* A mirror has only the second. */
+    struct dg_room_plan plan;
+    int32_t epoch, previous_epoch;
+    int64_t clock_offset_ms; /* The clock of the room's own node, less ours. */
+    bool is_mirror, is_stored, is_closed;
+    void *owner; /* For whoever is told of its changes. */
+};
+
+/* A room that is not yet stored; NULL, with the reason in `refusal`, if there can be none. Give it
+ * a command at once, since it vanishes unless one is stored. */
+struct room *room_open(struct rooms *rooms, const struct dg_room_plan *plan, enum dg_error *refusal,
+                       struct dg_problem *problem);
+void room_set_owner(struct room *room, void *owner);
+const struct room_info *room_info(const struct room *room);
+void room_get_state(const struct room *room, struct room_state *state);
+int32_t room_audience(const struct room *room);
+/* False too if all its players are away, since a newcomer would wait alone. */
+bool room_has_free_seat(const struct room *room);
+/* Gives a player's account, or "" without a ticket, and their address, or NULL while away. */
+const char *room_player_account(const struct room *room, int32_t player,
+                                const struct address **address);
+/* Sends everyone what is no event, such as a notice. Takes the message. */
+void room_tell(struct room *room, struct message *message);
+
+/* ---- Coming and going. Each of these may dismiss the subscriber. ---- */
+
+/* Only digests of a seat's secrets are kept, in memory as in the store. */
+struct seat_keys {
+    struct digest token, request;
+    bool has_request;
+};
+
+/* Sends a `joined`, or a `resumed` and the events after `position`, and then all that follows. */
+void room_watch(struct room *room, struct subscriber *subscriber,
+                const struct dg_position *position);
+/* The subscriber gets a `joined` once its seat is stored, or else an answer that refuses `request`.
+ * `account` may be empty. */
+void room_apply_for_seat(struct room *room, struct subscriber *subscriber,
+                         const struct seat_keys *keys, const char *account,
+                         const struct dg_request *request);
+/* NULL if there is no such seat. */
+struct seat *rooms_find_seat_by_token(const struct rooms *rooms, const struct digest *token);
+struct seat *rooms_find_seat_by_request(const struct rooms *rooms, const struct digest *request);
+struct room *room_of_seat(const struct seat *seat);
+/* Takes the seat from any older subscriber. */
+void room_return_to_seat(struct seat *seat, struct subscriber *subscriber,
+                         const struct dg_position *position);
+/* Calls nothing of the subscriber's. Its seat is held, unless `reason` is DG_BANNED. */
+void room_unsubscribe(struct subscriber *subscriber, enum dg_error reason);
+
+/* ---- Requests ---- */
+
+/* Queues a seated subscriber's request. Anything but DG_OK means that it was not queued. */
+enum dg_error room_command(struct subscriber *subscriber, const struct dg_request *request);
+/* These take a subscriber that has its `broadcast`. */
+struct room *room_of(const struct subscriber *subscriber);
+/* How many events after `seq` would be sent again, or -1 if a snapshot would be. */
+int64_t room_count_missed(const struct subscriber *subscriber, int64_t seq);
+/* Sends those again, reliably, and then a mark. It may dismiss the subscriber. */
+void room_repeat(struct subscriber *subscriber, int64_t seq);
+
+/* Called once, when the operator's command is stored or refused. */
+struct room_reply {
+    void (*done)(void *context, enum dg_error code, const char *message, struct room *room);
+    void *context;
+};
+/* Stores a room that has no player yet. */
+void room_store(struct room *room, struct room_reply reply);
+void room_kick(struct room *room, int32_t player, struct room_reply reply);
+void room_close(struct room *room, struct room_reply reply);
+
+/* ---- Mirroring ---- */
+
+/* Sends the subscriber all that follows, as promptly as a player, and with no snapshot. */
+void room_relay(struct room *room, struct subscriber *subscriber);
+/* Whether the events after `position` can be given in place of a snapshot. */
+bool room_can_continue(struct room *room, const struct dg_position *position);
+/* The events that it keeps for catching up, from 0, the oldest; NULL past the last. */
+const struct message *room_kept_event(struct room *room, uint32_t index);
+/* Until then, none of them is dropped for its age. */
+void room_hold_events(struct room *room, int64_t until_ms);
+
+/* Give it a snapshot before anyone watches it. */
+struct room *mirror_create(struct rooms *rooms, const char *watch_code);
+/* Dismisses its spectators with `reason`. */
+void mirror_destroy(struct room *mirror, enum dg_error reason);
+/* Says which run of the other node it follows, and what that node's clock reads now. If the epoch
+ * is new and nothing was lost, its spectators are told. */
+void mirror_follow(struct room *mirror, int32_t epoch, int64_t now_ms, bool continues);
+/* Replaces its state. `events` are the latest that the snapshot includes, and it takes them.
+ * Returns false, and keeps none of them, if they are not. */
+bool mirror_restart(struct room *mirror, const struct dg_room_plan *plan,
+                    const struct dg_setup *setup, const struct dg_match *match,
+                    struct message **events, size_t event_count);
+/* Takes the message. Returns false if events before this one are missing. */
+bool mirror_feed(struct room *mirror, const struct dg_event *event, struct message *message);
 
 #endif

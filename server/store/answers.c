@@ -3,7 +3,7 @@
 #include "proto/games.h"
 #include "proto/json.h"
 #include "proto/messages.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <inttypes.h>
 #include <string.h>

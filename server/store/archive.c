@@ -3,7 +3,7 @@
 #include "proto/binary.h"
 #include "proto/messages.h"
 #include "proto/text.h"
-#include "server/store/journal.h"
+#include "server/store/commit_log.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "server/store/chain.h"
 
 #include "proto/messages.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "server/store/database.h"
 
 #include "proto/text.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "server/store/history.h"
 
-#include "server/memory.h"
+#include "server/base/memory.h"
+#include "server/base/threads.h"
 #include "server/store/answers.h"
 #include "server/store/tables.h"
-#include "server/store/threads.h"
 
 #include <stdatomic.h>
 #include <sys/resource.h>

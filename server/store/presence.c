@@ -1,6 +1,6 @@
 #include "server/store/presence.h"
 
-#include "server/paths.h"
+#include "server/base/paths.h"
 #include "server/store/tables.h"
 
 #include <errno.h>

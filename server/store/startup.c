@@ -1,6 +1,6 @@
 #include "server/store/startup.h"
 
-#include "server/log.h"
+#include "server/base/log.h"
 #include "server/store/synced.h"
 #include "server/store/tables.h"
 
@@ -24,7 +24,7 @@ static void report_damage(struct store *store, const struct synced *synced) {
     log_line(LOG_LEVEL_ERROR, "storage_behind", 0, 0, "%s: %s; what is left is served",
              store->options.folder, loss.text);
     database_run(database, "INSERT INTO damage (unix_ms, text) VALUES (?, ?)",
-                 SQL_VALUES(SQL_INT(threads_clock_ms(CLOCK_REALTIME)), SQL_TEXT(loss.text)));
+                 SQL_VALUES(SQL_INT(clock_read_ms(CLOCK_REALTIME)), SQL_TEXT(loss.text)));
 }
 
 /* At random, because a count would repeat itself after a restore. */
@@ -45,7 +45,7 @@ static void begin_epoch(struct store *store, const struct synced *synced) {
                  " (SELECT min(?5, ifnull(max(ended_ms), ?5)) FROM matches))",
                  SQL_VALUES(SQL_INT(store->epoch), SQL_INT(synced->syncs),
                             SQL_INT(synced->last_finish), SQL_INT(FINISHES_SKIPPED_A_START),
-                            SQL_INT(threads_clock_ms(CLOCK_REALTIME))));
+                            SQL_INT(clock_read_ms(CLOCK_REALTIME))));
     sqlite3_stmt *row = database_query(
         database,
         "SELECT prefix, max(last_closed_room, (SELECT ifnull(max(id), 0) FROM rooms)), running_ms"
@@ -55,7 +55,7 @@ static void begin_epoch(struct store *store, const struct synced *synced) {
     DATABASE_COPY_TEXT(row, 0, store->prefix);
     store->first_free_room_id = sqlite3_column_int64(row, 1) + 1;
     store->journal.running_offset_ms =
-        sqlite3_column_int64(row, 2) - threads_clock_ms(CLOCK_MONOTONIC);
+        sqlite3_column_int64(row, 2) - clock_read_ms(CLOCK_MONOTONIC);
 }
 
 bool startup_open(struct store *store, struct dg_problem *problem) {

@@ -3,9 +3,9 @@
 #ifndef DG_SERVER_STORE_STATE_H
 #define DG_SERVER_STORE_STATE_H
 
-#include "server/store/journal.h"
+#include "server/base/threads.h"
+#include "server/store/commit_log.h"
 #include "server/store/presence.h"
-#include "server/store/threads.h"
 
 #include <stdatomic.h>
 

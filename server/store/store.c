@@ -7,8 +7,8 @@
 #include "server/store/store.h"
 
 #include "proto/text.h"
-#include "server/log.h"
-#include "server/memory.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
 #include "server/store/startup.h"
 
 #include <inttypes.h>
@@ -44,7 +44,7 @@ static void check_presence(struct store *store) {
 /* Looking two paths up would add a good part to each of a busy server's commits. */
 static void check_presence_cheaply(struct store *store) {
     if (!store->has_threads) return;
-    int64_t now_ms = threads_clock_ms(CLOCK_MONOTONIC_COARSE);
+    int64_t now_ms = clock_read_ms(CLOCK_MONOTONIC_COARSE);
     if (now_ms < store->next_presence_check_ms && presence_glance(&store->presence)) return;
     store->next_presence_check_ms = now_ms + PRESENCE_CHECK_EVERY_MS;
     check_presence(store);
@@ -116,13 +116,13 @@ static bool is_plain(const struct store_commit *commit) {
 }
 
 static bool write_on_loop(struct store *store, struct commit_list batch) {
-    int64_t began_ms = threads_clock_ms(CLOCK_MONOTONIC);
+    int64_t began_ms = clock_read_ms(CLOCK_MONOTONIC);
     if (store->has_handed || began_ms < store->slow_until_ms || !is_plain(batch.first))
         return false;
     if (pthread_mutex_trylock(&store->writing) != 0) return false;
     bool written = !store->disk_busy && write_batch(store, batch, false);
     pthread_mutex_unlock(&store->writing);
-    int64_t ended_ms = threads_clock_ms(CLOCK_MONOTONIC);
+    int64_t ended_ms = clock_read_ms(CLOCK_MONOTONIC);
     if (ended_ms - began_ms > SLOW_WRITE_MS) store->slow_until_ms = ended_ms + SLOW_DISK_FOR_MS;
     return written;
 }
@@ -169,7 +169,7 @@ static void check_space(struct store *store) {
 
 /* On demand, because other programs change disks too, and an idle server must not poll. */
 enum store_health store_health(struct store *store) {
-    int64_t now_ms = threads_clock_ms(CLOCK_MONOTONIC_COARSE);
+    int64_t now_ms = clock_read_ms(CLOCK_MONOTONIC_COARSE);
     if (!store->failing && now_ms >= store->next_look_ms) {
         store->next_look_ms = now_ms + LOOK_AT_DISK_EVERY_MS;
         check_presence(store);

@@ -1,7 +1,7 @@
 #include "server/store/synced.h"
 
 #include "proto/json.h"
-#include "server/paths.h"
+#include "server/base/paths.h"
 #include "server/store/tables.h"
 
 #include <cjson/cJSON.h>

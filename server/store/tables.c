@@ -1,7 +1,7 @@
 #include "server/store/tables.h"
 
-#include "server/memory.h"
-#include "server/paths.h"
+#include "server/base/memory.h"
+#include "server/base/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>

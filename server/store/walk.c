@@ -1,6 +1,6 @@
 #include "server/store/walk.h"
 
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 /* Fills `ids` from `last` backwards. Returns the id before them, or 0 if the run has none. */
 static int64_t read_stride(struct walk *walk, int64_t last) {

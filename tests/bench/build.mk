@@ -6,7 +6,7 @@ BENCH_PROGRAMS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 BENCH = PYTHONDONTWRITEBYTECODE=1 BUILD=$(BUILD) $(PYTHON)
 
 $(BASELINES): $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o \
-                                $(call objects,server/deadlines.c server/histogram.c)
+                                $(call objects,server/base/timers.c server/base/histogram.c)
 	@mkdir -p $(@D)
 	@$(LINK) $^ -lenet -lm -o $@
 

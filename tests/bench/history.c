@@ -1,14 +1,15 @@
 /* Fills a store with a million hits and 10,000 live rooms, then times the history queries and a
  * real server's recovery. Prints one line of JSON. Usage: history EMPTY_FOLDER */
 #include "server/store/history.h"
-#include "server/hub/record.h"
-#include "server/hub/seat.h"
-#include "server/hub/step.h"
+#include "server/base/memory.h"
+#include "server/room/snapshot.h"
+#include "server/session/server.h"
 #include "tests/support/scripted_room.h"
 
 #include <inttypes.h>
 #include <semaphore.h>
 #include <sodium.h>
+#include <string.h>
 #include <time.h>
 
 enum {
@@ -62,22 +63,16 @@ static void take_turn(struct scripted_room *room) {
 
 /* With the record that a server would write. */
 static void start_live(struct scripted_room *room) {
-    static struct venue venue;
-    static struct room_decision nothing;
-    static struct step step = {.venue = &venue, .decision = &nothing};
-    struct seat seats[PLAYERS];
     scripted_start(room);
+    struct room_snapshot snapshot = {
+        .setup = *room->setup, .state.match = room->match, .seat_count = PLAYERS};
     for (int32_t i = 0; i < PLAYERS; i++) {
-        seats[i] = (struct seat){.player = i + 1, .next = i + 1 < PLAYERS ? &seats[i + 1] : NULL};
-        randombytes_buf(&seats[i].keys.token, sizeof seats[i].keys.token);
+        snapshot.seats[i].player = i + 1;
+        randombytes_buf(&snapshot.seats[i].keys.token, sizeof snapshot.seats[i].keys.token);
     }
-    struct room state = {.setup = room->setup, .match = room->match};
-    venue = (struct venue){.seats = seats, .room = &state};
-    snprintf(venue.code, sizeof venue.code, "AA%08d", (int)room->id % 100000);
-    snprintf(venue.watch_code, sizeof venue.watch_code, "AAW%07d", (int)room->id % 100000);
-    room->commit.record = record_write(&step, &room->commit.record_length);
-    venue.seats = NULL;
-    venue.room = NULL;
+    snprintf(snapshot.code, sizeof snapshot.code, "AA%08d", (int)room->id % 100000);
+    snprintf(snapshot.watch_code, sizeof snapshot.watch_code, "AAW%07d", (int)room->id % 100000);
+    room->commit.record = snapshot_write(&snapshot, &room->commit.record_length);
 }
 
 /* Rooms step together, so each one's events are spread through the file as they are in real use. */
@@ -155,21 +150,16 @@ static double slowest_ms(struct history *history, enum history_kind kind,
     return slowest;
 }
 
-static void send_nothing(void *context, const struct datagram *datagrams, size_t count) {
-    (void)context, (void)datagrams, (void)count;
-}
-
 static void print_recovery(const char *folder) {
     struct catalog *catalog = catalog_create();
     struct server_options options = server_options_default();
     double began_ms = clock_ms(CLOCK_MONOTONIC);
     struct store *store = open_store(folder);
     struct server *server =
-        server_create(&options, catalog, store, (struct net_output){.send = send_nothing},
-                      (int64_t)clock_ms(CLOCK_REALTIME), &problem);
+        server_create(&options, catalog, store, (int64_t)clock_ms(CLOCK_REALTIME), &problem);
     require(server != NULL);
-    printf("\"recovery_rooms\":%d,\"recovery_ms\":%.0f", server_stats(server)->matches_running,
-           clock_ms(CLOCK_MONOTONIC) - began_ms);
+    printf("\"recovery_rooms\":%d,\"recovery_ms\":%.0f",
+           server_runtime(server)->stats.matches_running, clock_ms(CLOCK_MONOTONIC) - began_ms);
     store_close(store);
     server_destroy(server);
     catalog_destroy(catalog);

@@ -3,8 +3,8 @@
  *
  * Usage: plain_members PORT ROOMS MEMBERS_EACH SWING_EVERY_MS SECONDS default|quiet RAMP_SECONDS
  * ("quiet" pings every 9 s, like libdinger) */
-#include "server/deadlines.h"
-#include "server/histogram.h"
+#include "server/base/histogram.h"
+#include "server/base/timers.h"
 #include "tests/bench/baseline.h"
 
 #include <enet/enet.h>
@@ -21,7 +21,7 @@ enum {
 struct member {
     ENetHost *host;
     ENetPeer *peer;
-    struct deadline wake; /* In microseconds. */
+    struct timer wake; /* In microseconds. */
     int32_t room;
 };
 
@@ -31,7 +31,7 @@ static struct {
     bool quiet;
     int epoll;
     struct member *members;
-    struct deadlines wakes;
+    struct timers wakes;
     struct histogram latency;
 } run;
 
@@ -72,11 +72,11 @@ static void service(struct member *member) {
     int32_t wait_ms = (int32_t)(next_ms - member->host->serviceTime);
     /* Real members' clocks do not tick together, so each has its own part of the millisecond. */
     int64_t wake_ms = now_us() / 1000 + (wait_ms > 1 ? wait_ms : 1);
-    deadlines_set(&run.wakes, &member->wake, wake_ms * 1000 + (member - run.members) * 381 % 1000);
+    timers_set(&run.wakes, &member->wake, wake_ms * 1000 + (member - run.members) * 381 % 1000);
 }
 
 static void turn(int64_t until_us) {
-    int64_t wait_us = earliest(until_us, deadlines_next_ms(&run.wakes)) - now_us();
+    int64_t wait_us = earliest(until_us, timers_next_ms(&run.wakes)) - now_us();
     if (wait_us < 0) wait_us = 0;
     struct timespec wait = {wait_us / 1000000, wait_us % 1000000 * 1000};
     struct epoll_event ready[64];
@@ -84,7 +84,7 @@ static void turn(int64_t until_us) {
     for (int i = 0; i < count; i++) service(ready[i].data.ptr);
     /* Timers wait for input, so that no member resends what is already acknowledged. */
     if (count == 64) return;
-    for (struct deadline *due; (due = deadlines_take_due(&run.wakes, now_us()));)
+    for (struct timer *due; (due = timers_take_due(&run.wakes, now_us()));)
         service(CONTAINER_OF(due, struct member, wake));
 }
 

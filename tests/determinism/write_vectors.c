@@ -256,7 +256,7 @@ static void print_channel(void) {
     print_sealed("client", &client, "first", dg_channel_seal);
     print_sealed("client", &client, "second", dg_channel_seal);
     print_sealed("server", &server, "first", dg_channel_seal);
-    print_sealed("server_loose", &server, "loose", dg_channel_seal_loose);
+    print_sealed("server_loose", &server, "loose", dg_channel_seal_unreliable);
     print_sealed("server", &server, "second", dg_channel_seal);
 }
 

@@ -2,9 +2,9 @@
  * script of replies, raw datagrams and pauses, mixed with the calls that a game would make. */
 #include "dinger/client.h"
 #include "proto/channel.h"
-#include "server/memory.h"
-#include "server/net/hook.h"
-#include "server/net/net.h"
+#include "server/base/memory.h"
+#include "server/transport/enet/hook.h"
+#include "server/transport/enet/net.h"
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/samples.h"
 
@@ -34,7 +34,7 @@ static struct world {
     uint16_t port; /* Another for each of the client's sockets. */
     int descriptor;
     struct sockaddr_in dialled;
-    struct link *link;
+    struct connection *link;
     struct dg_channel channel;
     uint8_t tag[2];
 } world;
@@ -73,13 +73,13 @@ static void server_sends(void *context, const struct datagram *datagrams, size_t
     (void)context;
     for (const struct datagram *datagram = datagrams; datagram < datagrams + count; datagram++) {
         if (datagram->remote.port != world.port) continue;
-        if (datagram->bytes[0] != (uint8_t)DG_LOOSE_PREFIX[0])
+        if (datagram->bytes[0] != (uint8_t)DG_UNRELIABLE_PREFIX[0])
             memcpy(world.tag, datagram->bytes, 2);
         enqueue(&down, &(struct iovec){datagram->bytes, datagram->length}, 1);
     }
 }
 
-static void *on_opened(void *context, struct link *link) {
+static void *on_opened(void *context, struct connection *link) {
     (void)context;
     world.greeted = world.json;
     return world.link = link;
@@ -90,7 +90,7 @@ static void on_received(void *link, const uint8_t *bytes, size_t length) {
     if (world.greeted || link != world.link) return;
     world.greeted =
         dg_channel_accept(&world.channel, &identity, identity.secret, bytes, length, reply);
-    if (world.greeted) link_send(link, reply, sizeof reply);
+    if (world.greeted) connection_send(link, reply, sizeof reply);
 }
 
 static void on_oversized(void *link) {
@@ -136,17 +136,17 @@ static void exchange(void) {
 }
 
 static void send_chunk(enum step step, uint8_t *bytes, size_t length) {
-    uint8_t *sealed = must_allocate(length + DG_LOOSE_OVERHEAD_BYTES);
+    uint8_t *sealed = must_allocate(length + DG_UNRELIABLE_OVERHEAD_BYTES);
     if (step == RAW_DATAGRAM) {
         if (length >= 2 && bytes[1] == 0) bytes[0] = (bytes[0] & 0xc0) | (world.tag[0] & 0x3f);
         enqueue(&down, &(struct iovec){bytes, length}, 1);
     } else if (world.link && world.json) {
-        link_send(world.link, bytes, length);
+        connection_send(world.link, bytes, length);
     } else if (world.link && step == UNRELIABLE_REPLY && length < 1000) {
-        link_send_loose(world.link, sealed,
-                        dg_channel_seal_loose(&world.channel, bytes, length, sealed));
+        connection_send_unreliably(
+            world.link, sealed, dg_channel_seal_unreliable(&world.channel, bytes, length, sealed));
     } else if (world.link) {
-        link_send(world.link, sealed, dg_channel_seal(&world.channel, bytes, length, sealed));
+        connection_send(world.link, sealed, dg_channel_seal(&world.channel, bytes, length, sealed));
     }
     free(sealed);
 }
@@ -202,7 +202,7 @@ static void take_step(struct dg_cursor *in) {
     if (step == PAUSE) world.now_ms += amount * amount;
     if (step == CALL) call(world.client, amount);
     if (step == CLOSE && world.link) {
-        link_close(world.link, amount);
+        connection_close(world.link, amount);
         world.link = NULL;
     }
 }
@@ -214,9 +214,10 @@ static int64_t run(struct dg_cursor *in) {
     uint8_t choices = dg_take_byte(in);
     up.taken = up.count = down.taken = down.count = 0;
     world = (struct world){.now_ms = 1000, .json = choices & USES_JSON};
-    struct net_handler handler = {NULL, on_opened, on_received, on_oversized, on_closed};
+    struct connection_handler handler = {NULL, on_opened, on_received, on_oversized, on_closed};
     world.net = must_have(net_create(&(struct net_options){64, 25000}, handler,
-                                     (struct net_output){NULL, server_sends}, world.now_ms));
+                                     (struct net_output){NULL, server_sends}, world.now_ms,
+                                     &(struct dg_problem){0}));
     struct dg_client_options options;
     dg_client_options_default(&options, DG_ABI_VERSION);
     options.name = "Ann";

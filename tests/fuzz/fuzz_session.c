@@ -3,8 +3,8 @@
  * has a target of its own. */
 #include "proto/channel.h"
 #include "proto/text.h"
-#include "server/memory.h"
-#include "server/server.h"
+#include "server/base/memory.h"
+#include "server/session/server.h"
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/samples.h"
 
@@ -21,6 +21,7 @@ enum { CLIENTS = 4, RESTARTS_MAX = 2, ADVANCES_MAX = 10000 };
 
 /* The even clients speak the binary dialect. */
 struct link {
+    struct connection connection;
     bool is_open, is_greeting, is_encrypted;
     bool sent_hello; /* The script's own, whose secret we lack. */
     void *owner;
@@ -34,7 +35,7 @@ static struct catalog *catalog;
 static struct world {
     struct store *store;
     struct server *server;
-    struct net_handler handler;
+    struct connection_handler handler;
     int64_t now_ms;
     uint64_t draws;
     int32_t restarts, results;
@@ -44,48 +45,17 @@ static struct world {
 
 /* ---- The transport ---- */
 
-struct net *net_create(const struct net_options *options, struct net_handler handler,
-                       struct net_output output, int64_t now_ms) {
-    (void)options, (void)output, (void)now_ms;
-    world.handler = handler;
-    return (struct net *)&world;
+static const struct address *link_address(const struct connection *connection) {
+    return &((const struct link *)connection)->address;
 }
 
-void net_destroy(struct net *net) {
-    (void)net;
-    memset(world.links, 0, sizeof world.links);
-}
-
-void net_receive(struct net *net, struct datagram *datagrams, size_t count, int64_t now_ms) {
-    (void)net, (void)datagrams, (void)count, (void)now_ms;
-}
-
-int64_t net_advance(struct net *net, int64_t now_ms) {
-    (void)net, (void)now_ms;
-    return INT64_MAX;
-}
-
-bool net_congested(const struct net *net) {
-    (void)net;
-    return false;
-}
-
-const struct net_stats *net_stats(const struct net *net) {
-    (void)net;
-    static const struct net_stats none;
-    return &none;
-}
-
-const struct address *link_address(const struct link *link) {
-    return &link->address;
-}
-
-size_t link_backlog_bytes(const struct link *link) {
-    FUZZ_CHECK(link->is_open);
+static size_t link_backlog_bytes(const struct connection *connection) {
+    FUZZ_CHECK(((const struct link *)connection)->is_open);
     return 0;
 }
 
-void link_close(struct link *link, enum dg_error reason) {
+static void link_close(struct connection *connection, enum dg_error reason) {
+    struct link *link = (struct link *)connection;
     FUZZ_CHECK(link->is_open && reason != DG_OK);
     *link = (struct link){0};
 }
@@ -110,7 +80,8 @@ static void read_reply(enum dg_dialect dialect, const uint8_t *bytes, size_t len
 
 static uint8_t plain[DG_REPLY_BYTES_MAX];
 
-void link_send(struct link *link, const uint8_t *bytes, size_t length) {
+static void link_send(struct connection *connection, const uint8_t *bytes, size_t length) {
+    struct link *link = (struct link *)connection;
     FUZZ_CHECK(link->is_open);
     if (link->is_greeting) {
         FUZZ_CHECK(dg_channel_finish(&link->channel, &link->greeting, bytes, length, plain));
@@ -124,10 +95,13 @@ void link_send(struct link *link, const uint8_t *bytes, size_t length) {
     }
 }
 
-void link_send_loose(struct link *link, const uint8_t *bytes, size_t length) {
-    FUZZ_CHECK(link->is_open && length + DG_LOOSE_PREFIX_BYTES <= NET_DATAGRAM_BYTES_MAX);
-    FUZZ_CHECK(dg_channel_open_loose(&link->channel, bytes, length, plain));
-    read_reply(DG_DIALECT_BINARY, plain, length - DG_LOOSE_OVERHEAD_BYTES);
+static void link_send_unreliably(struct connection *connection, const uint8_t *bytes,
+                                 size_t length) {
+    struct link *link = (struct link *)connection;
+    FUZZ_CHECK(link->is_open &&
+               length + DG_UNRELIABLE_PREFIX_BYTES <= CONNECTION_MESSAGE_BYTES_MAX);
+    FUZZ_CHECK(dg_channel_open_unreliable(&link->channel, bytes, length, plain));
+    read_reply(DG_DIALECT_BINARY, plain, length - DG_UNRELIABLE_OVERHEAD_BYTES);
 }
 
 /* ---- The script ---- */
@@ -149,20 +123,23 @@ static void start_server(void) {
     struct server_options options = server_options_default();
     options.limits.members_max = CLIENTS + 1;
     world.store = must_have(store_open(&(struct store_options){folder}, &problem));
-    world.server = server_create(&options, catalog, world.store, (struct net_output){0},
-                                 world.now_ms, &problem);
+    world.server = server_create(&options, catalog, world.store, world.now_ms, &problem);
     if (!world.server) fuzz_fail(problem.text, __FILE__, __LINE__);
+    world.handler = sessions_handler(server_sessions(world.server));
 }
 
 static void stop_server(void) {
     store_close(world.store);
     server_destroy(world.server);
+    memset(world.links, 0, sizeof world.links);
 }
 
 static void connect_client(struct link *link, bool encrypts) {
-    *link = (struct link){.is_open = true, .is_greeting = encrypts};
+    static const struct connection_kind kind = {link_send, link_send_unreliably, link_backlog_bytes,
+                                                link_close, link_address};
+    *link = (struct link){{&kind}, .is_open = true, .is_greeting = encrypts};
     ip_parse("127.0.0.1", &link->address.ip);
-    link->owner = world.handler.opened(world.handler.context, link);
+    link->owner = world.handler.opened(world.handler.context, &link->connection);
     if (!encrypts) return;
     uint8_t hello[DG_HELLO_BYTES];
     dg_channel_greet(&link->greeting, DG_PROTOCOL, (uint8_t[DG_KEY_BYTES]){0}, hello);
@@ -176,7 +153,7 @@ static void substitute(uint8_t *bytes, size_t length, const char *sample, const 
 
 static void send_chunk(struct link *link, struct dg_cursor *in, bool seals) {
     size_t length;
-    uint8_t *bytes = fuzz_take_chunk(in, &length), sealed[NET_DATAGRAM_BYTES_MAX];
+    uint8_t *bytes = fuzz_take_chunk(in, &length), sealed[CONNECTION_MESSAGE_BYTES_MAX];
     substitute(bytes, length, SAMPLE_CODE, world.code);
     substitute(bytes, length, SAMPLE_WATCH_CODE, world.watch_code);
     substitute(bytes, length, SAMPLE_TOKEN, world.token);
@@ -207,8 +184,9 @@ static void take_step(struct dg_cursor *in) {
         stop_server();
         start_server();
     }
+    server_set_time(world.server, world.now_ms, world.now_ms);
     if (who & 0x80 && step != PAUSE) return;
-    for (int i = 0; server_advance(world.server, world.now_ms) <= world.now_ms; i++) {
+    for (int i = 0; server_advance(world.server) <= world.now_ms; i++) {
         FUZZ_CHECK(i < ADVANCES_MAX);
     }
 }

@@ -1,7 +1,7 @@
 /* The filter, the gate and ENet behind them. The input is a script of datagrams, pauses and sends;
  * one of its steps does a true handshake, which chance never would. */
-#include "server/memory.h"
-#include "server/net/net.h"
+#include "server/base/memory.h"
+#include "server/transport/enet/net.h"
 #include "tests/fuzz/harness.h"
 
 #include <string.h>
@@ -18,7 +18,7 @@ struct sender {
 
 /* Freed when the link ends, so that a sanitizer sees any later call to the handler. */
 struct owner {
-    struct link *link;
+    struct connection *link;
     struct sender *sender;
 };
 
@@ -47,10 +47,10 @@ static struct owner **place_of(const struct owner *owner) {
     fuzz_fail("at most LINKS_MAX links are open", __FILE__, __LINE__);
 }
 
-static void *on_opened(void *context, struct link *link) {
+static void *on_opened(void *context, struct connection *link) {
     (void)context;
     struct owner *owner = *place_of(NULL) = must_allocate(sizeof *owner);
-    *owner = (struct owner){link, &world.senders[link_address(link)->port - 1]};
+    *owner = (struct owner){link, &world.senders[connection_address(link)->port - 1]};
     owner->sender->proved = true;
     return owner->sender->owner = owner;
 }
@@ -64,13 +64,13 @@ static void forget(struct owner *owner) {
 static void dismiss(void *context) {
     struct owner *owner = context;
     if (!owner) return;
-    link_close(owner->link, DG_KICKED);
+    connection_close(owner->link, DG_KICKED);
     forget(owner);
 }
 
 static void on_received(void *context, const uint8_t *bytes, size_t length) {
     struct owner *owner = context;
-    if (length % 2) link_send(owner->link, bytes, length);
+    if (length % 2) connection_send(owner->link, bytes, length);
     if (length && bytes[0] < LINKS_MAX) dismiss(world.owners[bytes[0]]);
 }
 
@@ -124,16 +124,17 @@ static void take_step(struct dg_cursor *in) {
         FUZZ_CHECK(net_advance(world.net, world.now_ms) > world.now_ms);
     }
     if (!sender->owner) return;
-    if (step == SEND) link_send(sender->owner->link, message, 1 + amount * amount / 2);
-    if (step == SEND_LOOSE) link_send_loose(sender->owner->link, message, amount);
+    if (step == SEND) connection_send(sender->owner->link, message, 1 + amount * amount / 2);
+    if (step == SEND_LOOSE) connection_send_unreliably(sender->owner->link, message, amount);
     if (step == CLOSE) dismiss(sender->owner);
 }
 
 void fuzz_one(struct dg_cursor *in) {
     world = (struct world){.now_ms = (INT64_C(1) << 32) - 3000};
-    struct net_handler handler = {NULL, on_opened, on_received, dismiss, on_closed};
+    struct connection_handler handler = {NULL, on_opened, on_received, dismiss, on_closed};
     world.net = must_have(net_create(&(struct net_options){LINKS_MAX, 20000}, handler,
-                                     (struct net_output){NULL, on_send}, world.now_ms));
+                                     (struct net_output){NULL, on_send}, world.now_ms,
+                                     &(struct dg_problem){0}));
     while (in->left && !in->overran) take_step(in);
     if (net_stats(world.net)->datagrams_in % 2) {
         for (int i = 0; i < 4; i++) net_advance(world.net, world.now_ms += 20000);

@@ -1,6 +1,6 @@
 #include "tests/fuzz/harness.h"
 
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <limits.h>
 #include <netdb.h>

@@ -1,7 +1,7 @@
 /* A game that runs libdinger, and writes down all that it is handed. */
 #include "tests/simnet/world.h"
 
-#include "server/memory.h"
+#include "server/base/memory.h"
 #include "shared/random.h"
 
 #include <string.h>

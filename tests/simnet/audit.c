@@ -2,7 +2,7 @@
 #include "tests/simnet/world.h"
 
 #include "proto/binary.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <inttypes.h>
 #include <sqlite3.h>

@@ -1,13 +1,14 @@
 /* The machine that the real server runs on, and the ways in which it goes down. */
 #include "tests/simnet/world.h"
 
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <signal.h>
+#include <sodium.h>
 #include <sys/resource.h>
 #include <uv.h>
 
-enum { FAREWELL_MS = 300 };
+enum { FAREWELL_MS = 300, WORLD_LINKS_MAX = 4096 };
 
 static int64_t server_now_ms(const struct world *world) {
     return world->now_ms + world->server_skew_ms;
@@ -19,14 +20,14 @@ int64_t machine_unix_ms(const struct world *world) {
 
 static void receive(void *context, struct datagram *datagram) {
     struct world *world = context;
-    server_set_wall_clock(world->server, server_now_ms(world), machine_unix_ms(world));
-    server_receive(world->server, datagram, 1, server_now_ms(world));
+    server_set_time(world->server, server_now_ms(world), machine_unix_ms(world));
+    net_receive(world->net, datagram, 1, server_now_ms(world));
 }
 
 static int64_t advance(void *context) {
     struct world *world = context;
-    server_set_wall_clock(world->server, server_now_ms(world), machine_unix_ms(world));
-    int64_t due_ms = server_advance(world->server, server_now_ms(world));
+    server_set_time(world->server, server_now_ms(world), machine_unix_ms(world));
+    int64_t due_ms = server_advance(world->server);
     return due_ms == INT64_MAX ? due_ms : due_ms - world->server_skew_ms;
 }
 
@@ -42,27 +43,37 @@ void machine_start(struct world *world) {
     struct dg_problem problem;
     world->store = store_open(&(struct store_options){.folder = world->folder}, &problem);
     if (world->store) {
-        world->server =
-            server_create(&world->options, world->catalog, world->store,
-                          (struct net_output){world, send_down}, server_now_ms(world), &problem);
+        world->server = server_create(&world->options, world->catalog, world->store,
+                                      server_now_ms(world), &problem);
     }
     if (!world->server) {
         world_fail(world, "the server did not start: %s", problem.text);
         return;
     }
+    struct net_options options = {WORLD_LINKS_MAX, world->options.limits.absent_ms};
+    randombytes_buf(options.secret, sizeof options.secret);
+    world->net = must_have(net_create(&options, sessions_handler(server_sessions(world->server)),
+                                      (struct net_output){world, send_down}, server_now_ms(world),
+                                      &problem));
+    server_add_transport(world->server, net_transport(world->net));
     world->stations[0] = (struct station){world, receive, advance, world->now_ms};
 }
 
 struct server *machine_server(struct world *world) {
-    /* Brings the server's clock up to date, and has it advanced again after the call. */
     advance(world);
     world->stations[0].due_ms = world->now_ms;
     return world->server;
 }
 
+struct room *machine_room(struct world *world, const char *code) {
+    return directory_find(server_directory(machine_server(world)), code);
+}
+
 void machine_crash(struct world *world) {
     if (world->store) store_close(world->store);
     if (world->server) server_destroy(world->server);
+    if (world->net) net_destroy(world->net);
+    world->net = NULL;
     world->store = NULL;
     world->server = NULL;
     world->stations[0] = (struct station){0};

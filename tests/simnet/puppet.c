@@ -1,14 +1,14 @@
 /* A server that says only what a test tells it to. */
 #include "tests/simnet/puppet.h"
 
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <sodium.h>
 #include <string.h>
 
 enum { ROUND_TRIP_MS = 30 };
 
-static void *opened(void *context, struct link *link) {
+static void *opened(void *context, struct connection *link) {
     struct puppet *puppet = context;
     if (puppet->call_count == PUPPET_CALLS_MAX) abort();
     struct puppet_call *call = &puppet->calls[puppet->call_count++];
@@ -25,7 +25,7 @@ static void received(void *owner, const uint8_t *bytes, size_t length) {
         randombytes_buf(random, sizeof random);
         call->is_greeted =
             dg_channel_accept(&call->channel, &puppet->key, random, bytes, length, plain);
-        link_send(call->link, plain, DG_HELLO_REPLY_BYTES);
+        connection_send(call->link, plain, DG_HELLO_REPLY_BYTES);
     } else if (dg_channel_open(&call->channel, bytes, length, plain) &&
                dg_request_read(&puppet->last, DG_DIALECT_BINARY, plain,
                                length - DG_SEAL_OVERHEAD_BYTES, &problem) == DG_OK) {
@@ -67,9 +67,9 @@ struct puppet *puppet_create(struct world *world, int32_t station) {
     dg_key_generate(&puppet->key);
     struct net_options options = {.links_max = PUPPET_CALLS_MAX, .silence_ms_max = 25000};
     randombytes_buf(options.secret, sizeof options.secret);
-    struct net_handler handler = {puppet, opened, received, oversized, closed};
-    puppet->net = must_have(
-        net_create(&options, handler, (struct net_output){puppet, send_down}, world->now_ms));
+    struct connection_handler handler = {puppet, opened, received, oversized, closed};
+    puppet->net = must_have(net_create(&options, handler, (struct net_output){puppet, send_down},
+                                       world->now_ms, &(struct dg_problem){0}));
     world->stations[station] = (struct station){puppet, receive, advance, world->now_ms};
     return puppet;
 }
@@ -100,7 +100,7 @@ static void let_it_arrive(struct puppet *puppet) {
 void puppet_say_bytes(struct puppet *puppet, const uint8_t *bytes, size_t length) {
     struct puppet_call *call = newest(puppet);
     uint8_t sealed[DG_REPLY_BYTES_MAX + DG_SEAL_OVERHEAD_BYTES];
-    link_send(call->link, sealed, dg_channel_seal(&call->channel, bytes, length, sealed));
+    connection_send(call->link, sealed, dg_channel_seal(&call->channel, bytes, length, sealed));
     let_it_arrive(puppet);
 }
 
@@ -116,12 +116,12 @@ void puppet_say_unreliably(struct puppet *puppet, const struct dg_reply *reply) 
     uint8_t bytes[DG_REQUEST_BYTES_MAX], sealed[NET_DATAGRAM_BYTES_MAX];
     struct dg_buffer out = DG_BUFFER_ON(bytes);
     dg_reply_write(reply, DG_DIALECT_BINARY, &out);
-    link_send_loose(call->link, sealed,
-                    dg_channel_seal_loose(&call->channel, bytes, out.length, sealed));
+    connection_send_unreliably(
+        call->link, sealed, dg_channel_seal_unreliable(&call->channel, bytes, out.length, sealed));
     let_it_arrive(puppet);
 }
 
 void puppet_hang_up(struct puppet *puppet, enum dg_error reason) {
-    link_close(newest(puppet)->link, reason);
+    connection_close(newest(puppet)->link, reason);
     let_it_arrive(puppet);
 }

@@ -9,7 +9,7 @@ enum { PUPPET_CALLS_MAX = 32 };
 
 struct puppet_call {
     struct puppet *puppet;
-    struct link *link;
+    struct connection *link;
     bool is_greeted;
     struct dg_channel channel;
 };

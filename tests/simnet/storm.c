@@ -3,7 +3,7 @@
 
 #include "proto/text.h"
 #include "proto/ticket.h"
-#include "server/control.h"
+#include "server/session/server.h"
 #include "tests/simnet/world.h"
 
 #include <stdio.h>
@@ -305,7 +305,7 @@ static void finish_match(struct world *world) {
 }
 
 static void ignore_answer(void *context, enum dg_error code, const char *message,
-                          const struct control_room *room) {
+                          struct room *room) {
     (void)context, (void)code, (void)message, (void)room;
 }
 
@@ -323,8 +323,7 @@ static void close_room(struct world *world) {
     world_run(world, world_draw(world, LULL_MS_MAX));
     storm->is_closing = true;
     if (world_chance(world, 50)) {
-        control_close_room(machine_server(world), storm->code,
-                           (struct control_reply){ignore_answer});
+        room_close(machine_room(world, storm->code), (struct room_reply){ignore_answer});
     } else {
         for (int32_t i = 0; i < world->actor_count; i++) {
             struct actor *actor = world->actors[i];
@@ -332,7 +331,7 @@ static void close_room(struct world *world) {
         }
     }
     WORLD_AWAIT(world, 2 * MATCH_MS_MAX,
-                is_everyone_out(world) && !server_stats(world->server)->rooms);
+                is_everyone_out(world) && !server_runtime(world->server)->stats.rooms);
     if (!is_everyone_out(world)) world_fail(world, "the room never closed for everyone");
 }
 

@@ -1,7 +1,7 @@
 /* libdinger when the system's answers change: a name moves, or the device sleeps. This program has
  * its own resolver and clock, which stand in for the C library's. */
 #include "proto/text.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
 #include "tests/simnet/checks.h"
 #include "tests/simnet/puppet.h"
 

@@ -1,7 +1,7 @@
 /* What one client, room or address can cost the others, and what closing a room may not lose. */
 #include "proto/channel.h"
 #include "proto/text.h"
-#include "server/control.h"
+#include "server/session/server.h"
 #include "tests/simnet/checks.h"
 
 #include <malloc.h>
@@ -203,7 +203,7 @@ static void seats_that_nobody_sits_in_count_against_their_address(void **state) 
         actor->client = NULL;
     }
     assert_closed_with(host(any_room()), DG_RATE_LIMITED);
-    assert_int_equal(server_stats(world->server)->rooms, 5);
+    assert_int_equal(server_runtime(world->server)->stats.rooms, 5);
     world_run(world, 3 * MINUTE_MS);
     assert_true(actor_is_joined(host(any_room())));
 }
@@ -219,7 +219,7 @@ static void a_neighbours_fast_matches_cost_no_turn_seat_or_start(void **state) {
     for (int i = 0; i < 10; i++) host(fast);
     for (int i = 0; i < 10; i++) assert_ok(dg_client_start(actor_client(world->actors[i]), NULL));
     world_run(world, 1000);
-    assert_true(server_stats(world->server)->events > 1000);
+    assert_true(server_runtime(world->server)->stats.events > 1000);
 
     struct actor *ann = host(any_room());
     assert_true(actor_is_joined(join(actor_seat(ann)->code)));
@@ -229,14 +229,14 @@ static void a_neighbours_fast_matches_cost_no_turn_seat_or_start(void **state) {
 }
 
 static void ignore_answer(void *context, enum dg_error code, const char *message,
-                          const struct control_room *room) {
+                          struct room *room) {
     (void)context, (void)message, (void)room;
     assert_int_equal(code, DG_OK);
 }
 
 static void close_room(const struct actor *member) {
-    control_close_room(machine_server(world), actor_seat(member)->watch_code,
-                       (struct control_reply){ignore_answer});
+    room_close(machine_room(world, actor_seat(member)->watch_code),
+               (struct room_reply){ignore_answer});
 }
 
 static void spectators_of_a_room_that_is_gone_use_up_no_guesses(void **state) {
@@ -271,14 +271,14 @@ static void a_full_address_comes_back_whole_from_one_anothers_ports(void **state
         }
     }
     assert_true(world->ports_reused > 0);
-    assert_int_equal(server_stats(world->server)->refusals[DG_RATE_LIMITED], 0);
+    assert_int_equal(server_runtime(world->server)->stats.refusals[DG_RATE_LIMITED], 0);
 }
 
 /* ---- What must reach everyone ---- */
 
 static bool is_unacknowledged(struct world *from, struct letter *letter) {
     return letter->actor == from->context && !letter->is_upward &&
-           !memcmp(letter->bytes, DG_LOOSE_PREFIX, DG_LOOSE_PREFIX_BYTES);
+           !memcmp(letter->bytes, DG_UNRELIABLE_PREFIX, DG_UNRELIABLE_PREFIX_BYTES);
 }
 
 static void leave_at_the_end(struct actor *actor, const struct dg_client_event *event) {
@@ -329,9 +329,9 @@ static void emotes_do_not_displace_a_notice(void **state) {
         assert_ok(dg_client_emote(actor_client(world->actors[i % 4]), "hi"));
     /* So that the emotes arrive after the notices, and before a crowd is sent either. */
     world_run(world, world->weather.delay_ms - 1);
-    struct server *server = machine_server(world);
+    struct room *room = machine_room(world, actor_seat(ann)->code);
     world->now_ms++;
-    for (int i = 0; i < 100; i++) assert_true(control_announce(server, NULL, "Back soon"));
+    for (int i = 0; i < 100; i++) room_tell(room, message_create(DG_REPLY_NOTICE, "Back soon"));
     world_run(world, 1000);
     assert_int_equal(fan->counts[DG_CLIENT_NOTICE], 100);
     assert_int_equal(fan->counts[DG_CLIENT_EMOTE], 8);
@@ -443,7 +443,7 @@ static void a_hostile_neighbour_is_bounded_and_costs_an_honest_room_nothing(void
     assert_true(ann->counts[DG_CLIENT_RESULT] > 15);
     assert_int_equal(ann->forfeits_seen, 0);
     assert_int_equal(ann->counts[DG_CLIENT_REFUSED] + bo->counts[DG_CLIENT_REFUSED], 0);
-    assert_true(server_stats(world->server)->refusals[DG_RATE_LIMITED] > 1000);
+    assert_true(server_runtime(world->server)->stats.refusals[DG_RATE_LIMITED] > 1000);
     assert_in_range(ask_store(STORED_BYTES), bytes.burst / 2,
                     bytes.burst + (int64_t)bytes.per_second * HOSTILE_MS / 1000);
     /* x'82' is a result. */

@@ -2,7 +2,7 @@
 #include "tests/simnet/world.h"
 
 #include "proto/channel.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
 #include "shared/random.h"
 
 #include <errno.h>
@@ -155,7 +155,8 @@ static ssize_t client_reads(void *context, int descriptor, struct msghdr *messag
     size_t length = letter->length;
     memcpy(message->msg_iov[0].iov_base, letter->bytes, length);
     message->msg_flags = 0;
-    actor->loose_received += memcmp(letter->bytes, DG_LOOSE_PREFIX, DG_LOOSE_PREFIX_BYTES) == 0;
+    actor->loose_received +=
+        memcmp(letter->bytes, DG_UNRELIABLE_PREFIX, DG_UNRELIABLE_PREFIX_BYTES) == 0;
     free(letter);
     return (ssize_t)length;
 }

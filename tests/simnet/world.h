@@ -4,8 +4,9 @@
 #define DG_TESTS_SIMNET_WORLD_H
 
 #include "dinger/client.h"
-#include "server/net/hook.h"
-#include "server/server.h"
+#include "server/session/server.h"
+#include "server/transport/enet/hook.h"
+#include "server/transport/enet/net.h"
 #include "tests/support/scratch.h"
 
 enum {
@@ -111,6 +112,7 @@ struct world {
     struct catalog *catalog;
     struct store *store;
     struct server *server;
+    struct net *net;
     struct history *lost_histories; /* What stood before each power cut or restore. */
     int32_t lost_history_count;
 };
@@ -178,8 +180,9 @@ void machine_restore(struct world *world);
 int64_t machine_unix_ms(const struct world *world);
 /* Every write fails for this long. */
 void machine_fill_disk(struct world *world, int32_t duration_ms);
-/* For a call in control.h. */
+/* For an operator's call: brings the server's clock up to date, and has it advanced afterwards. */
 struct server *machine_server(struct world *world);
+struct room *machine_room(struct world *world, const char *code);
 void machine_destroy(struct world *world);
 
 /* ---- audit.c ---- */

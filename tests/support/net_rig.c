@@ -1,6 +1,6 @@
 #include "tests/support/net_rig.h"
 
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <errno.h>
 #include <string.h>
@@ -96,8 +96,8 @@ static void server_sends(void *context, const struct datagram *datagrams, size_t
 /* Only one exists at a time, since the hook has one route. */
 static struct rig *current_rig;
 
-static void *on_opened(void *context, struct link *link) {
-    struct rig_client *client = must_have(client_at(context, link_address(link)));
+static void *on_opened(void *context, struct connection *link) {
+    struct rig_client *client = must_have(client_at(context, connection_address(link)));
     client->link = link;
     client->opened_count++;
     return client;
@@ -106,7 +106,7 @@ static void *on_opened(void *context, struct link *link) {
 static void on_received(void *owner, const uint8_t *bytes, size_t length) {
     struct rig_client *client = owner;
     log_message(&client->said, bytes, length);
-    if (current_rig->echoes) link_send(client->link, bytes, length);
+    if (current_rig->echoes) connection_send(client->link, bytes, length);
 }
 
 static void on_oversized(void *owner) {
@@ -124,9 +124,10 @@ void rig_restart_server(struct rig *rig) {
     if (rig->net) net_destroy(rig->net);
     rig->options.secret[0]++;
     rig->options.secret[sizeof rig->options.secret - 1]++;
-    struct net_handler handler = {rig, on_opened, on_received, on_oversized, on_closed};
+    struct connection_handler handler = {rig, on_opened, on_received, on_oversized, on_closed};
     struct net_output output = {rig, server_sends};
-    rig->net = must_have(net_create(&rig->options, handler, output, rig->now_ms));
+    rig->net =
+        must_have(net_create(&rig->options, handler, output, rig->now_ms, &(struct dg_problem){0}));
 }
 
 struct rig *rig_create(int32_t links_max, int64_t now_ms) {

@@ -2,8 +2,8 @@
 #ifndef DG_TESTS_NET_RIG_H
 #define DG_TESTS_NET_RIG_H
 
-#include "server/net/hook.h"
-#include "server/net/net.h"
+#include "server/transport/enet/hook.h"
+#include "server/transport/enet/net.h"
 
 #include <enet/enet.h>
 
@@ -38,7 +38,7 @@ struct rig_client {
     int32_t datagrams_down;
 
     /* What the server's handler saw. */
-    struct link *link;
+    struct connection *link;
     int32_t opened_count, oversized_count, closed_reason;
     struct rig_log said;
 };

@@ -3,8 +3,8 @@
 #define DG_TESTS_STORE_FIXTURE_H
 
 #include "proto/schema.h"
+#include "server/base/threads.h"
 #include "server/store/database.h"
-#include "server/store/threads.h"
 #include "tests/support/scratch.h"
 #include "tests/support/scripted_room.h"
 
@@ -66,7 +66,7 @@ static inline int set_up(void **state) {
     dg_setup_default(&passing, DG_GAME_PASSING);
     for (size_t i = 0; i < DG_COUNT_OF(rooms); i++) {
         rooms[i] = (struct scripted_room){
-            .id = (int64_t)i + 1, .now_ms = threads_clock_ms(CLOCK_REALTIME), .setup = &derby};
+            .id = (int64_t)i + 1, .now_ms = clock_read_ms(CLOCK_REALTIME), .setup = &derby};
     }
     options = (struct store_options){.folder = folder};
     reopen();

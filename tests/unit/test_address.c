@@ -1,5 +1,5 @@
 /* IP addresses and ranges. */
-#include "server/net/address.h"
+#include "server/base/address.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -138,7 +138,7 @@ static void the_transcript_keeps_its_bytes(void **state) {
                "e28fdf80f4a9b158d37bb3a4da11540d78fc");
     assert_hex(out, dg_channel_seal(&talk.server, hi, 2, out),
                "6df92a2e546a9d6277ee094835fd15ae5977");
-    assert_hex(out, dg_channel_seal_loose(&talk.server, hi, 2, out),
+    assert_hex(out, dg_channel_seal_unreliable(&talk.server, hi, 2, out),
                "010000000508e953a2fb69101b8b3704a1eb949510d1");
 }
 
@@ -183,17 +183,17 @@ static void loose_messages_may_be_lost_but_not_replayed(void **state) {
     (void)state;
     struct talk talk = established();
     uint8_t sealed[3][21], plain[1];
-    for (uint8_t i = 0; i < 3; i++) dg_channel_seal_loose(&talk.server, &i, 1, sealed[i]);
-    assert_true(dg_channel_open_loose(&talk.client, sealed[1], 21, plain));
-    assert_false(dg_channel_open_loose(&talk.client, sealed[1], 21, plain));
-    assert_false(dg_channel_open_loose(&talk.client, sealed[0], 21, plain));
+    for (uint8_t i = 0; i < 3; i++) dg_channel_seal_unreliable(&talk.server, &i, 1, sealed[i]);
+    assert_true(dg_channel_open_unreliable(&talk.client, sealed[1], 21, plain));
+    assert_false(dg_channel_open_unreliable(&talk.client, sealed[1], 21, plain));
+    assert_false(dg_channel_open_unreliable(&talk.client, sealed[0], 21, plain));
     sealed[0][3] = 0x7f; /* A forged counter must not push the true ones out. */
-    assert_false(dg_channel_open_loose(&talk.client, sealed[0], 21, plain));
-    assert_true(dg_channel_open_loose(&talk.client, sealed[2], 21, plain));
+    assert_false(dg_channel_open_unreliable(&talk.client, sealed[0], 21, plain));
+    assert_true(dg_channel_open_unreliable(&talk.client, sealed[2], 21, plain));
     assert_int_equal(plain[0], 2);
 
     talk.server.loose_count = UINT32_MAX;
-    assert_int_equal(dg_channel_seal_loose(&talk.server, plain, 1, sealed[0]), 0);
+    assert_int_equal(dg_channel_seal_unreliable(&talk.server, plain, 1, sealed[0]), 0);
 }
 
 int main(void) {

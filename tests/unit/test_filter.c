@@ -1,5 +1,5 @@
 /* The datagram filter. */
-#include "server/net/filter.h"
+#include "server/transport/enet/filter.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* Key files. */
-#include "server/key_file.h"
+#include "server/base/key_file.h"
 
 #include <setjmp.h>
 #include <sodium.h>

@@ -1,5 +1,5 @@
 /* The log's forms and its limits, read back from a pipe. */
-#include "server/log.h"
+#include "server/base/log.h"
 
 #include <cjson/cJSON.h>
 #include <fcntl.h>

@@ -162,7 +162,8 @@ static void test_the_largest_result_fits_one_datagram(void **state) {
         fill_reply(reply_kind(DG_EVENT_RESULT), game, true);
         reply.as.event.as.result.play.path.length = DG_PATH_BYTES_MAX;
         size_t length = write_reply(&reply, DG_DIALECT_BINARY, first, sizeof first);
-        assert_in_range(length + DG_LOOSE_OVERHEAD_BYTES, DG_PATH_BYTES_MAX, DG_REQUEST_BYTES_MAX);
+        assert_in_range(length + DG_UNRELIABLE_OVERHEAD_BYTES, DG_PATH_BYTES_MAX,
+                        DG_REQUEST_BYTES_MAX);
     }
 }
 

@@ -20,7 +20,7 @@ static int tear_down(void **state) {
 }
 
 static void tell(struct rig_client *client, const char *text) {
-    link_send(client->link, (const uint8_t *)text, strlen(text));
+    connection_send(client->link, (const uint8_t *)text, strlen(text));
 }
 
 /* Like libdinger, which pings far less often than ENet would. */
@@ -51,10 +51,10 @@ static void messages_cross_for_every_kind_of_client(void **state) {
 static void one_client_host_may_hold_two_connections(void **state) {
     struct rig *rig = *state;
     struct rig_client *client = rig_connect(rig, "192.0.2.1");
-    struct link *first = client->link;
+    struct connection *first = client->link;
     enet_host_connect(client->host, &client->peer->address, 1, 0);
     rig_run(rig, 5);
-    link_send(first, (const uint8_t *)"a", 1);
+    connection_send(first, (const uint8_t *)"a", 1);
     tell(client, "b");
     rig_run(rig, 5);
     assert_int_equal(net_stats(rig->net)->links, 2);
@@ -76,7 +76,7 @@ static void order_survives_loss_and_the_wrap_of_the_clock(void **state) {
     }
     rig_run(rig, 15000);
     assert_string_equal(client->heard.bytes, all);
-    assert_int_equal(link_backlog_bytes(client->link), 0);
+    assert_int_equal(connection_backlog_bytes(client->link), 0);
 }
 
 static void a_long_message_travels_in_small_datagrams(void **state) {
@@ -84,9 +84,9 @@ static void a_long_message_travels_in_small_datagrams(void **state) {
     struct rig_client *client = rig_connect(rig, "192.0.2.1");
     static uint8_t message[60000];
     for (size_t i = 0; i < sizeof message; i++) message[i] = (uint8_t)(i % 251);
-    link_send(client->link, message, sizeof message);
-    link_send(client->link, message, sizeof message);
-    assert_int_equal(link_backlog_bytes(client->link), 2 * sizeof message);
+    connection_send(client->link, message, sizeof message);
+    connection_send(client->link, message, sizeof message);
+    assert_int_equal(connection_backlog_bytes(client->link), 2 * sizeof message);
     rig_run(rig, 20);
     assert_int_equal(client->heard.count, 2);
     assert_memory_equal(client->heard.bytes, message, sizeof message);
@@ -107,7 +107,7 @@ static void a_fragmented_message_is_reported_once_and_never_kept(void **state) {
     assert_int_equal(rig->longest_datagram, NET_DATAGRAM_BYTES_MAX);
 
     tell(client, "too large");
-    link_close(client->link, DG_TOO_LARGE);
+    connection_close(client->link, DG_TOO_LARGE);
     rig_run(rig, 10);
     assert_string_equal(client->heard.bytes, "too large");
     assert_int_equal(client->reason, DG_TOO_LARGE);
@@ -227,7 +227,7 @@ static void the_last_message_and_the_reason_survive_loss(void **state) {
         /* Or some would give the server up first, as ENet does after 5 s on a fast path. */
         enet_peer_timeout(rig->clients[i]->peer, 0, 30000, 30000);
         tell(rig->clients[i], "kicked");
-        link_close(rig->clients[i]->link, DG_KICKED);
+        connection_close(rig->clients[i]->link, DG_KICKED);
     }
     rig_run(rig, 8010);
     for (int32_t i = 0; i < rig->client_count; i++) {
@@ -243,7 +243,7 @@ static void a_client_that_never_answers_cannot_delay_its_close(void **state) {
     struct rig_client *client = connect_quietly(rig);
     client->frozen = true;
     tell(client, "unread");
-    link_close(client->link, DG_TOO_SLOW);
+    connection_close(client->link, DG_TOO_SLOW);
     rig_run(rig, 4001);
     assert_int_equal(net_stats(rig->net)->links, 0);
     client->frozen = false;
@@ -258,7 +258,7 @@ static void whoever_dials_from_a_dead_links_port_is_not_sent_its_disconnect(void
         struct rig_client *client = connect_quietly(rig);
         client->lose_down = INT32_MAX;
         tell(client, "replaced");
-        link_close(client->link, DG_REPLACED);
+        connection_close(client->link, DG_REPLACED);
         rig_run(rig, wait_ms);
         client->lose_down = 0;
         client->lose_up = 1;
@@ -273,10 +273,10 @@ static void a_loose_datagram_follows_earlier_messages_and_enet_ignores_it(void *
     struct rig *rig = *state;
     struct rig_client *client = connect_quietly(rig);
     tell(client, "first");
-    link_send_loose(client->link, (const uint8_t *)"loose", 5);
+    connection_send_unreliably(client->link, (const uint8_t *)"loose", 5);
     rig_run(rig, 1);
     assert_int_equal(client->last_received.length, 7);
-    assert_memory_equal(client->last_received.bytes, DG_LOOSE_PREFIX "loose", 7);
+    assert_memory_equal(client->last_received.bytes, DG_UNRELIABLE_PREFIX "loose", 7);
     assert_string_equal(client->heard.bytes, "first");
     assert_true(client->connected);
 }

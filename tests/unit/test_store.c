@@ -1,5 +1,5 @@
 /* The store's commits, recovery, disk and retention, on real SQLite files. */
-#include "server/store/journal.h"
+#include "server/store/commit_log.h"
 #include "server/store/retention.h"
 #include "server/store/tables.h"
 #include "tests/unit/store_fixture.h"

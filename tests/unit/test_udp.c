@@ -1,5 +1,5 @@
 /* The real socket, on loopback. */
-#include "server/net/udp.h"
+#include "server/transport/enet/udp.h"
 
 #include <errno.h>
 #include <setjmp.h>

@@ -4,7 +4,7 @@
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/terminal.h"
 #include "proto/hint.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <string.h>
 

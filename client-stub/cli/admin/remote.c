@@ -4,8 +4,8 @@
 #include "client-stub/cli/terminal.h"
 #include "proto/schema.h"
 #include "proto/text.h"
-#include "server/memory.h"
-#include "server/paths.h"
+#include "server/base/memory.h"
+#include "server/base/paths.h"
 
 #include <curl/curl.h>
 #include <string.h>

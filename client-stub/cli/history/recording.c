@@ -4,7 +4,7 @@
 #include "client-stub/cli/terminal.h"
 #include "proto/json.h"
 #include "proto/text.h"
-#include "server/paths.h"
+#include "server/base/paths.h"
 #include "server/store/answers.h"
 #include "server/store/tables.h"
 

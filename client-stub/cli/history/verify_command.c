@@ -7,7 +7,7 @@
 #include "client-stub/cli/history/referee.h"
 #include "client-stub/cli/options.h"
 #include "client-stub/cli/terminal.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
 #include "server/store/archive.h"
 #include "server/store/synced.h"
 #include "server/store/tables.h"

@@ -8,7 +8,7 @@
 
 #include "client-stub/cli/bot_tickets.h"
 #include "client-stub/cli/connection.h"
-#include "server/histogram.h"
+#include "server/base/histogram.h"
 
 #include <netinet/in.h>
 #include <stdatomic.h>

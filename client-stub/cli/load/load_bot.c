@@ -168,14 +168,14 @@ void load_bot_service(struct load_worker *worker, struct load_member *bot) {
     if (pause_us >= 0 && bot->kind == LOAD_PLAYER &&
         (dg_client_my_turn(bot->client) || should_start(worker, bot))) {
         bot->turn_known_us = arrival_us(bot) + pause_us;
-        deadlines_set(&worker->acts, &bot->act, bot->turn_known_us);
+        timers_set(&worker->acts, &bot->act, bot->turn_known_us);
     }
     bool dawdles = bot->is_slow && bot->state == MEMBER_IN;
     int32_t wait_ms = dawdles ? worker->plan->slow_ms : dg_client_timeout_ms(bot->client);
     int64_t wake_us = connection_now_us() + wait_ms * 1000LL;
     /* Waking early costs less than moving the entry after every datagram. */
     if (!bot->wake.position || wake_us < bot->wake.at_ms)
-        deadlines_set(&worker->wakes, &bot->wake, wake_us);
+        timers_set(&worker->wakes, &bot->wake, wake_us);
 }
 
 static void choose_input(const struct load_worker *worker, const struct load_member *bot,
@@ -194,7 +194,7 @@ static void swing_when_due(struct load_worker *worker, struct load_member *bot) 
     int64_t due_us = load_due_us(worker->plan, worker->board, bot->room, room->next_swing);
     if (due_us >= worker->board->end_us) return;
     if (connection_now_us() < due_us) {
-        deadlines_set(&worker->acts, &bot->act, due_us);
+        timers_set(&worker->acts, &bot->act, due_us);
         return;
     }
     union dg_input input;

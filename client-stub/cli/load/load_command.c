@@ -2,7 +2,7 @@
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/load/load_worker.h"
 #include "client-stub/cli/terminal.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <errno.h>
 #include <sched.h>

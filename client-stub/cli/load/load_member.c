@@ -26,7 +26,7 @@ static void settle(struct load_worker *worker, struct load_member *member) {
     struct load_room *room = &worker->board->rooms[member->room];
     if (++room->players_settled < worker->plan->each[LOAD_PLAYER]) return;
     struct load_member *host = member - member->number % worker->plan->each[LOAD_PLAYER];
-    deadlines_set(&worker->acts, &host->act, connection_now_us());
+    timers_set(&worker->acts, &host->act, connection_now_us());
 }
 
 void load_member_joined(struct load_worker *worker, struct load_member *member, int64_t seq) {

@@ -7,7 +7,7 @@
 #include "proto/games.h"
 #include "proto/json.h"
 #include "proto/messages.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <arpa/inet.h>
 #include <cjson/cJSON.h>

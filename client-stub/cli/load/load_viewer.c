@@ -4,7 +4,7 @@
  * HTTP/1.0 keeps the stream free of chunk headers. */
 #include "client-stub/cli/load/load_worker.h"
 
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
  * takes them out again. */
 #include "client-stub/cli/load/load_worker.h"
 
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <poll.h>
 #include <sodium.h>
@@ -164,7 +164,7 @@ static bool leave_more(struct load_worker *worker, struct progress *progress, in
 }
 
 static void act_on_time(struct load_worker *worker) {
-    for (struct deadline *due; (due = deadlines_take_due(&worker->acts, connection_now_us()));)
+    for (struct timer *due; (due = timers_take_due(&worker->acts, connection_now_us()));)
         load_bot_act(worker, CONTAINER_OF(due, struct load_member, act));
 }
 
@@ -179,8 +179,8 @@ static void note_read_lag(struct load_worker *worker, struct progress *progress,
 }
 
 static void serve(struct load_worker *worker, struct progress *progress, int64_t until_us) {
-    until_us = earliest(
-        until_us, earliest(deadlines_next_ms(&worker->acts), deadlines_next_ms(&worker->wakes)));
+    until_us =
+        earliest(until_us, earliest(timers_next_ms(&worker->acts), timers_next_ms(&worker->wakes)));
     int64_t wait_us = until_us - connection_now_us();
     /* epoll_wait counts whole milliseconds, and epoll_pwait2 needs Linux 5.11. */
     if (wait_us > 0)
@@ -192,8 +192,8 @@ static void serve(struct load_worker *worker, struct progress *progress, int64_t
     act_on_time(worker);
     for (int i = 0; i < count; i++) service(worker, ready[i].data.ptr);
     int64_t now_us = connection_now_us();
-    struct deadline *due;
-    for (int i = 0; i < BATCH && (due = deadlines_take_due(&worker->wakes, now_us)); i++)
+    struct timer *due;
+    for (int i = 0; i < BATCH && (due = timers_take_due(&worker->wakes, now_us)); i++)
         load_bot_service(worker, CONTAINER_OF(due, struct load_member, wake));
     act_on_time(worker);
 }
@@ -203,8 +203,8 @@ static void release(struct load_worker *worker) {
         if (worker->members[i].kind == LOAD_VIEWER) load_viewer_close(&worker->members[i]);
         dg_client_close(worker->members[i].client);
     }
-    deadlines_free(&worker->wakes);
-    deadlines_free(&worker->acts);
+    timers_free(&worker->wakes);
+    timers_free(&worker->acts);
     free(worker->members);
     close(worker->epoll);
 }

@@ -3,13 +3,13 @@
 #define DG_CLI_LOAD_WORKER_H
 
 #include "client-stub/cli/load/load.h"
-#include "server/deadlines.h"
+#include "server/base/timers.h"
 
 enum member_state { MEMBER_WAITING, MEMBER_JOINING, MEMBER_IN, MEMBER_LEAVING, MEMBER_GONE };
 
 struct load_member {
-    struct dg_client *client;  /* A web viewer has none. */
-    struct deadline wake, act; /* In microseconds, so that rooms do not swing in bunches. */
+    struct dg_client *client; /* A web viewer has none. */
+    struct timer wake, act;   /* In microseconds, so that rooms do not swing in bunches. */
     int64_t seq;
     int64_t turn_known_us; /* Until then the wait for a swing was not the tool's doing. */
     int32_t number, room;
@@ -31,7 +31,7 @@ struct load_worker {
     int32_t count;
     int32_t in_transit; /* Joining or leaving. */
     int epoll;
-    struct deadlines wakes, acts;
+    struct timers wakes, acts;
     enum load_phase phase;
 };
 

@@ -5,7 +5,7 @@
 #include "client-stub/cli/play/screen.h"
 #include "client-stub/cli/room_options.h"
 #include "client-stub/cli/terminal.h"
-#include "server/memory.h"
+#include "server/base/memory.h"
 
 #include <poll.h>
 #include <unistd.h>

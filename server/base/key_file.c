@@ -1,0 +1,64 @@
+#include "server/base/key_file.h"
+
+#include "server/base/paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool key_file_read(const char *path, struct dg_key_pair *pair, struct dg_problem *problem) {
+    char text[PATHS_SECRET_BYTES];
+    if (!paths_read_secret(path, text, problem)) return false;
+    bool parsed = dg_key_parse(text, pair->secret);
+    sodium_memzero(text, sizeof text);
+    if (!parsed) {
+        return dg_problem_set(problem,
+                              "%s: must hold 64 hexadecimal digits, as `dinger keygen` "
+                              "writes them",
+                              path);
+    }
+    dg_key_from_secret(pair, pair->secret);
+    return true;
+}
+
+static bool write_key(int descriptor, const struct dg_key_pair *pair) {
+    char text[DG_KEY_TEXT_BYTES];
+    dg_key_format(pair->secret, text);
+    bool written = dprintf(descriptor, "%s\n", text) > 0 && fsync(descriptor) == 0;
+    sodium_memzero(text, sizeof text);
+    return written;
+}
+
+/* Clients pin the key, so its name must survive a power cut too. */
+static void sync_folder_of(char *path) {
+    int folder = open(dirname(path), O_RDONLY | O_CLOEXEC);
+    if (folder < 0) return;
+    fsync(folder);
+    close(folder);
+}
+
+/* The key appears whole or not at all; and link, unlike rename, never replaces a file. */
+bool key_file_write(const char *path, const struct dg_key_pair *pair, struct dg_problem *problem) {
+    char draft[PATH_MAX];
+    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
+    int descriptor = mkostemp(draft, O_CLOEXEC);
+    if (descriptor < 0) return dg_problem_set(problem, "%s: %s", path, strerror(errno));
+    bool written = write_key(descriptor, pair) && link(draft, path) == 0;
+    if (!written) dg_problem_set(problem, "%s: %s", path, strerror(errno));
+    close(descriptor);
+    unlink(draft);
+    sync_folder_of(draft);
+    return written;
+}
+
+bool key_file_read_or_create(const char *path, struct dg_key_pair *pair,
+                             struct dg_problem *problem) {
+    if (access(path, F_OK) == 0 || errno != ENOENT) return key_file_read(path, pair, problem);
+    dg_key_generate(pair);
+    return key_file_write(path, pair, problem);
+}

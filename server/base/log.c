@@ -1,0 +1,144 @@
+/* Rate-limits log lines and writes them as text or JSON. */
+#include "server/base/log.h"
+
+#include "proto/json.h"
+#include "proto/text.h"
+#include "server/base/clock.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A line fits in PIPE_BUF, so a pipe that has any space takes it whole. */
+enum { MESSAGE_BYTES = 768, LINE_BYTES = 2048, EVENT_KINDS_MAX = 128 };
+
+const char *const log_level_names[] = {"debug", "info", "warning", "error", NULL};
+const char *const log_format_names[] = {"auto", "text", "json", NULL};
+
+struct allowance {
+    const char *event;
+    int64_t window;
+    int32_t written;
+    int64_t left_out;
+};
+
+struct entry {
+    enum log_level level;
+    const char *event;
+    int64_t room_id, left_out;
+    int32_t player_id;
+    char time[48];
+    char message[MESSAGE_BYTES];
+};
+
+static struct {
+    bool is_open, as_json;
+    enum log_level least;
+    pthread_mutex_t lock;
+    struct allowance allowances[EVENT_KINDS_MAX];
+} logger = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void log_open(enum log_level least, enum log_format format) {
+    logger.least = least;
+    logger.as_json =
+        format == LOG_FORMAT_AUTOMATIC ? !isatty(STDERR_FILENO) : format == LOG_FORMAT_JSON;
+    logger.is_open = true;
+}
+
+/* Kinds beyond the table share its last allowance. */
+static struct allowance *allowance_of(const char *event) {
+    struct allowance *allowance = logger.allowances;
+    while (allowance->event && strcmp(allowance->event, event) != 0 &&
+           allowance < &logger.allowances[EVENT_KINDS_MAX - 1])
+        allowance++;
+    if (!allowance->event) allowance->event = event;
+    return allowance;
+}
+
+static bool spend(struct allowance *allowance) {
+    int64_t window = clock_read_ms(CLOCK_MONOTONIC) / LOG_WINDOW_MS;
+    if (window != allowance->window) allowance->written = 0;
+    allowance->window = window;
+    if (allowance->written == LOG_LINES_PER_WINDOW) return false;
+    allowance->written++;
+    return true;
+}
+
+static void stamp(struct entry *entry) {
+    struct timespec now;
+    struct tm utc;
+    clock_gettime(CLOCK_REALTIME, &now);
+    size_t length = strftime(entry->time, sizeof entry->time, "%FT%T", gmtime_r(&now.tv_sec, &utc));
+    snprintf(entry->time + length, sizeof entry->time - length, ".%03ldZ", now.tv_nsec / 1000000);
+}
+
+static void put_word(struct dg_buffer *out, const char *key, const char *text) {
+    dg_json_put_key(out, key);
+    dg_json_put_string(out, text);
+}
+
+static void put_count(struct dg_buffer *out, const char *key, int64_t count) {
+    if (count == 0) return;
+    if (logger.as_json) {
+        dg_json_put_key(out, key);
+        dg_json_put_decimal(out, count, 0);
+        return;
+    }
+    char text[48];
+    snprintf(text, sizeof text, " %s=%" PRId64, key, count);
+    dg_put_text(out, text);
+}
+
+static void put_entry(struct dg_buffer *out, const struct entry *entry) {
+    if (logger.as_json) {
+        dg_put_byte(out, '{');
+        put_word(out, "time", entry->time);
+        put_word(out, "level", log_level_names[entry->level]);
+        put_word(out, "event", entry->event);
+        put_word(out, "message", entry->message);
+    } else {
+        char head[80];
+        snprintf(head, sizeof head, "%s %-7s ", entry->time, log_level_names[entry->level]);
+        dg_put_text(out, head);
+        dg_put_text(out, entry->message);
+    }
+    put_count(out, "room", entry->room_id);
+    put_count(out, "player", entry->player_id);
+    put_count(out, "left_out", entry->left_out);
+    dg_put_text(out, logger.as_json ? "}\n" : "\n");
+}
+
+/* Gives up rather than wait, so that a reader who stalls cannot stall the game. */
+static bool write_entry(const struct entry *entry) {
+    struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (poll(&output, 1, 0) != 1) return false;
+    char line[LINE_BYTES];
+    struct dg_buffer out = DG_BUFFER_ON(line);
+    put_entry(&out, entry);
+    return write(STDERR_FILENO, line, out.length) == (ssize_t)out.length;
+}
+
+void log_line(enum log_level level, const char *event, int64_t room_id, int32_t player_id,
+              const char *format, ...) {
+    if (!logger.is_open || level < logger.least) return;
+    pthread_mutex_lock(&logger.lock);
+    struct allowance *allowance = allowance_of(event);
+    bool written = false;
+    if (spend(allowance)) {
+        struct entry entry = {level, event, room_id, allowance->left_out, player_id};
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(entry.message, sizeof entry.message, format, arguments);
+        va_end(arguments);
+        dg_text_make_printable(entry.message);
+        stamp(&entry);
+        written = write_entry(&entry);
+    }
+    allowance->left_out = written ? 0 : allowance->left_out + 1;
+    pthread_mutex_unlock(&logger.lock);
+}

@@ -1,0 +1,56 @@
+/* Each node publishes a heartbeat every second, and keeps the last of every other. Nothing is
+ * agreed between them: a heartbeat only says where to send a client, and whom to expect an answer
+ * from. */
+#ifndef DG_SERVER_NODES_H
+#define DG_SERVER_NODES_H
+
+#include "server/cluster/bus.h"
+#include "server/session/admission.h"
+
+enum { PREFIX_BYTES = CODE_PREFIX_LENGTH + 1, HEARTBEAT_BYTES_MAX = 2400 };
+enum node_state { NODE_CLAIMING, NODE_OPEN, NODE_BUSY, NODE_LEFT };
+
+struct node {
+    char prefix[PREFIX_BYTES];
+    uint64_t instance; /* New at each start. */
+    int32_t state;     /* enum node_state */
+    int32_t members;
+    int32_t losses; /* When it changes, what the node published may have been lost. */
+    struct dg_node_address address;
+    /* These are not sent. */
+    int64_t heard_ms;
+    bool may_have_missed; /* Of what it published. Whoever makes up for that clears this. */
+    struct node *next;
+};
+
+/* All zero but for `bus` is a node that has not claimed its prefix yet. */
+struct nodes {
+    struct bus *bus;
+    const struct admission *admission; /* NULL while this node does not serve. */
+    int64_t now_ms;
+    struct node self, *others;
+};
+
+/* Blocks for a moment, and leaves the store with a prefix that no other node uses. */
+bool nodes_claim_prefix(struct nodes *nodes, struct store *store, struct dg_problem *problem);
+void nodes_free(struct nodes *nodes);
+
+/* Returns its length. */
+size_t nodes_write_heartbeat(struct nodes *nodes, uint8_t bytes[HEARTBEAT_BYTES_MAX]);
+/* Also forgets nodes that have long been silent. */
+void nodes_publish_heartbeat(struct nodes *nodes);
+/* Returns the node, or NULL if the heartbeat is not another running node's. */
+struct node *nodes_take_heartbeat(struct nodes *nodes, const uint8_t *bytes, size_t length);
+
+/* The node whose prefix begins the text, or NULL. */
+struct node *nodes_find(const struct nodes *nodes, const char *prefixed);
+/* `node` may be NULL. */
+bool nodes_is_heard(const struct nodes *nodes, const struct node *node);
+/* Whether a new room would be better placed on `node` than here. */
+bool nodes_is_better(const struct nodes *nodes, const struct node *node);
+/* The prefix of such a node, or NULL if this one will do. */
+const char *nodes_pick(const struct nodes *nodes);
+/* Fills in some that are open, and returns how many. The context is the nodes. */
+int32_t nodes_sample(void *context, struct dg_node_address *addresses);
+
+#endif

@@ -1,0 +1,163 @@
+#include "server/cluster/routing.h"
+
+#include "proto/binary.h"
+#include "server/base/memory.h"
+
+#include <string.h>
+
+struct route_query {
+    struct routing *routing;
+    struct forwarded *forwarded;
+};
+
+static bool ask(struct route_query query, enum rpc_method method, const char *node,
+                rpc_done *done) {
+    uint8_t bytes[sizeof(struct dg_request)];
+    struct dg_buffer out = DG_BUFFER_ON(bytes);
+    if (method == RPC_OPEN_SEAT) {
+        /* The other nodes need to know what is wanted, not by whom. */
+        struct dg_request wanted = *forwarded_request(query.forwarded);
+        wanted.as.quick_join.applicant = (struct dg_applicant){.traits.batter_curve = 1};
+        dg_request_write(&wanted, DG_DIALECT_BINARY, &out);
+    }
+    struct route_query *kept = must_allocate(sizeof *kept);
+    *kept = query;
+    rpc_call(query.routing->rpc, method, node, bytes, out.length, done, kept);
+    return true;
+}
+
+static struct route_query take(void *context) {
+    struct route_query query = *(struct route_query *)context;
+    free(context);
+    return query;
+}
+
+/* ---- Resuming, and new rooms ---- */
+
+static void answer_heartbeat(void *context, struct rpc_caller caller, const uint8_t *bytes,
+                             size_t length) {
+    (void)bytes, (void)length;
+    struct routing *routing = context;
+    uint8_t heartbeat[HEARTBEAT_BYTES_MAX];
+    rpc_reply(routing->rpc, caller, heartbeat, nodes_write_heartbeat(routing->nodes, heartbeat));
+}
+
+static void on_heartbeat(void *context, const struct rpc_answer *answers, int32_t count) {
+    struct route_query query = take(context);
+    struct nodes *nodes = query.routing->nodes;
+    const struct node *node = count && answers->answered
+                                  ? nodes_take_heartbeat(nodes, answers->bytes, answers->length)
+                                  : NULL;
+    bool resumes = forwarded_request(query.forwarded)->type == DG_REQUEST_RESUME;
+    if (resumes ? node != NULL : nodes_is_better(nodes, node)) {
+        forwarded_redirect(query.forwarded, &node->address);
+    } else if (resumes) {
+        forwarded_refuse(query.forwarded, DG_ROOM_UNAVAILABLE);
+    } else {
+        forwarded_stay(query.forwarded);
+    }
+}
+
+static bool place_room(struct route_query query) {
+    const char *chosen = nodes_pick(query.routing->nodes);
+    return chosen && ask(query, RPC_HEARTBEAT, chosen, on_heartbeat);
+}
+
+/* ---- Quick join ---- */
+
+static void answer_open_seat(void *context, struct rpc_caller caller, const uint8_t *bytes,
+                             size_t length) {
+    struct routing *routing = context;
+    struct dg_request request;
+    struct dg_problem problem;
+    uint8_t has_seat =
+        dg_request_read(&request, DG_DIALECT_BINARY, bytes, length, &problem) == DG_OK &&
+        request.type == DG_REQUEST_QUICK_JOIN &&
+        directory_find_open(routing->nodes->admission->directory, &request.as.quick_join);
+    rpc_reply(routing->rpc, caller, &has_seat, 1);
+}
+
+static void on_open_seats(void *context, const struct rpc_answer *answers, int32_t count) {
+    struct route_query query = take(context);
+    for (int32_t i = 0; i < count; i++) {
+        const struct node *node = nodes_find(query.routing->nodes, answers[i].node);
+        if (!node || !answers[i].answered || !answers[i].bytes[0]) continue;
+        forwarded_redirect(query.forwarded, &node->address);
+        return;
+    }
+    bool names_room = *forwarded_request(query.forwarded)->as.quick_join.room;
+    if (names_room && count && !answers->answered) {
+        forwarded_refuse(query.forwarded, DG_ROOM_UNAVAILABLE);
+    } else if (names_room || query.routing->nodes->admission->runtime->stopping ||
+               !place_room(query)) {
+        forwarded_stay(query.forwarded);
+    }
+}
+
+/* ---- Room lists ---- */
+
+static void answer_rooms(void *context, struct rpc_caller caller, const uint8_t *bytes,
+                         size_t length) {
+    (void)bytes, (void)length;
+    struct routing *routing = context;
+    struct dg_rooms rooms;
+    directory_list_public(routing->nodes->admission->directory, &rooms);
+    uint8_t encoded[DG_REPLY_BYTES_MAX];
+    struct dg_buffer out = DG_BUFFER_ON(encoded);
+    dg_binary_write(&dg_rooms_schema, &rooms, 0, &out);
+    rpc_reply(routing->rpc, caller, encoded, out.length);
+}
+
+void routing_merge_rooms(struct dg_rooms *rooms, const struct rpc_answer *answers, int32_t count) {
+    int32_t share = DG_ROOMS_LISTED_MAX / (count + 1) + 1;
+    for (int32_t i = 0; i < count; i++) {
+        struct dg_rooms more = {0};
+        struct dg_problem problem;
+        if (!answers[i].answered || !dg_binary_read(&dg_rooms_schema, &more, 0, answers[i].bytes,
+                                                    answers[i].length, &problem)) {
+            rooms->nodes_silent++;
+            continue;
+        }
+        rooms->total = dg_score_add(rooms->total, more.total);
+        /* A full list gives up its least active rooms, so that every node has its share in it. */
+        for (int32_t j = 0; j < more.count && (rooms->count < DG_ROOMS_LISTED_MAX || j < share);
+             j++) {
+            int32_t kept = rooms->count - (rooms->count == DG_ROOMS_LISTED_MAX);
+            int32_t at = j < share ? j : kept;
+            memmove(&rooms->rooms[at + 1], &rooms->rooms[at],
+                    (size_t)(kept - at) * sizeof more.rooms[0]);
+            rooms->rooms[at] = more.rooms[j];
+            rooms->count = kept + 1;
+        }
+    }
+}
+
+static void on_lists(void *context, const struct rpc_answer *answers, int32_t count) {
+    struct route_query query = take(context);
+    struct dg_rooms rooms;
+    directory_list_public(query.routing->nodes->admission->directory, &rooms);
+    routing_merge_rooms(&rooms, answers, count);
+    forwarded_list(query.forwarded, &rooms);
+}
+
+bool routing_forward(struct routing *routing, struct forwarded *forwarded) {
+    const struct dg_request *request = forwarded_request(forwarded);
+    const char *room = request->as.quick_join.room;
+    struct route_query query = {routing, forwarded};
+    switch (request->type) {
+    case DG_REQUEST_RESUME:
+        return ask(query, RPC_HEARTBEAT, request->as.resume.token, on_heartbeat);
+    case DG_REQUEST_QUICK_JOIN:
+        return ask(query, RPC_OPEN_SEAT, *room ? room : NULL, on_open_seats);
+    case DG_REQUEST_LIST:
+        return ask(query, RPC_ROOMS, NULL, on_lists);
+    default:
+        return place_room(query);
+    }
+}
+
+void routing_serve(struct routing *routing) {
+    rpc_serve(routing->rpc, RPC_HEARTBEAT, answer_heartbeat, routing);
+    rpc_serve(routing->rpc, RPC_OPEN_SEAT, answer_open_seat, routing);
+    rpc_serve(routing->rpc, RPC_ROOMS, answer_rooms, routing);
+}

@@ -1,0 +1,20 @@
+/* What a client asks that other nodes must help with: where a seat or a new room belongs, and the
+ * public rooms of them all. A client is redirected only to a node that has just answered. */
+#ifndef DG_SERVER_ROUTING_H
+#define DG_SERVER_ROUTING_H
+
+#include "server/cluster/rpc.h"
+
+struct routing {
+    struct nodes *nodes;
+    struct rpc *rpc;
+};
+
+/* Begins to answer the other nodes' routing. */
+void routing_serve(struct routing *routing);
+/* For a resume, create, quick_join or list. Returns false if this node should serve it at once. */
+bool routing_forward(struct routing *routing, struct forwarded *forwarded);
+/* Adds the answers to a call of RPC_ROOMS, which needs no bytes, to this node's list. */
+void routing_merge_rooms(struct dg_rooms *rooms, const struct rpc_answer *answers, int32_t count);
+
+#endif

@@ -1,0 +1,291 @@
+/* What an operator or a studio's backend may ask, with the token. */
+#include "server/http/call.h"
+
+#include "proto/json.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/http/bans.h"
+#include "server/http/metrics.h"
+#include "server/session/server.h"
+#include "server/store/history.h"
+
+#include <time.h>
+
+enum { ROOMS_PER_PAGE_DEFAULT = 100, ROOMS_PER_PAGE_MAX = 1000, ROOM_JSON_BYTES_MAX = 4096 };
+
+static void send_ok(struct api_reply reply) {
+    struct dg_buffer out = call_begin();
+    call_put_bool(&out, "ok", true);
+    call_send(reply, &out);
+}
+
+static void get_status(const struct call *call) {
+    struct dg_buffer out = call_begin();
+    figures_write_json_fields(call->api, &out);
+    call_send(call->reply, &out);
+}
+
+static void list_nodes(const struct call *call) {
+    struct dg_buffer out = call_begin();
+    call_open_list(&out, "nodes");
+    call_open_item(&out);
+    figures_write_json_fields(call->api, &out);
+    dg_put_text(&out, "}]");
+    call_send(call->reply, &out);
+}
+
+/* ---- Rooms ---- */
+
+static void put_room(struct dg_buffer *out, const struct api *api, const struct room *room) {
+    const struct room_info *info = room_info(room);
+    char watch_url[DG_URL_BYTES];
+    snprintf(watch_url, sizeof watch_url, "%s/watch/%s", api->web_url, info->watch_code);
+    struct dg_client_room listed;
+    directory_describe(server_directory(api->server), room, &listed);
+    dg_json_write_fields(&dg_listed_room_schema, &listed, 0, out);
+    call_put_number(out, "number", info->id);
+    call_put_text(out, "code", info->code);
+    call_put_text(out, "watch_url", watch_url);
+    call_put_bool(out, "public", info->plan.is_public);
+    call_put_bool(out, "load", info->plan.load);
+}
+
+static void put_seats(struct dg_buffer *out, const struct room *room, const struct dg_team *team) {
+    call_open_list(out, "connections");
+    for (int32_t seat = 0; seat < team->count; seat++) {
+        const struct address *address;
+        char address_text[ADDRESS_TEXT_BYTES] = "";
+        call_open_item(out);
+        call_put_number(out, "player", team->players[seat].id);
+        call_put_text(out, "account", room_player_account(room, team->players[seat].id, &address));
+        if (address) address_format(address, address_text);
+        call_put_text(out, "address", address_text);
+        dg_put_byte(out, '}');
+    }
+    dg_put_byte(out, ']');
+}
+
+struct page {
+    int64_t after;
+    int32_t limit;
+};
+
+static const struct dg_field page_fields[] = {
+    {DG_INT(struct page, after, "after", 0, DG_INT_MAX)},
+    {DG_INT(struct page, limit, "limit", 1, ROOMS_PER_PAGE_MAX)},
+};
+static const struct dg_schema page_schema = {DG_SCHEMA("page", page_fields)};
+
+static void list_rooms(const struct call *call) {
+    struct page page = {.limit = ROOMS_PER_PAGE_DEFAULT};
+    if (!call_read_query(call, &page_schema, &page)) return;
+    struct dg_buffer out = call_begin();
+    call_open_list(&out, "rooms");
+    const struct room *room;
+    /* Players choose a room's data, and escapes can make it six times as long. */
+    while ((room = directory_room_after(server_directory(call->api->server), page.after)) &&
+           page.limit-- > 0 && out.capacity - out.length >= ROOM_JSON_BYTES_MAX) {
+        call_open_item(&out);
+        put_room(&out, call->api, room);
+        dg_put_byte(&out, '}');
+        page.after = room_info(room)->id;
+    }
+    dg_put_byte(&out, ']');
+    call_put_number(&out, "cursor", page.after);
+    call_put_bool(&out, "more", room != NULL);
+    call_send(call->reply, &out);
+}
+
+/* On NULL it has answered the call. */
+static struct room *find_room(const struct call *call, const char *name) {
+    struct room *room = directory_find(server_directory(call->api->server), name);
+    if (!room) call_refuse(call->reply, DG_NO_SUCH_ROOM, "No room has this id or code.");
+    return room;
+}
+
+static void inspect_room(const struct call *call) {
+    const struct room *room = find_room(call, call->name);
+    if (!room) return;
+    struct room_state state;
+    room_get_state(room, &state);
+    struct dg_buffer out = call_begin();
+    put_room(&out, call->api, room);
+    dg_json_put_key(&out, "match");
+    dg_json_write(&dg_match_schema, &state.match, state.setup->game, &out);
+    put_seats(&out, room, &state.match.team);
+    dg_json_put_key(&out, "setup");
+    dg_json_write(&dg_setup_schema, state.setup, state.setup->game, &out);
+    call_send(call->reply, &out);
+}
+
+struct change {
+    const struct api *api;
+    struct api_reply reply;
+    bool shows_room;
+};
+
+static void changed(void *context, enum dg_error code, const char *message, struct room *room) {
+    struct change *change = context;
+    if (code != DG_OK) {
+        call_refuse(change->reply, code, message);
+    } else if (change->shows_room) {
+        struct dg_buffer out = call_begin();
+        put_room(&out, change->api, room);
+        call_send(change->reply, &out);
+    } else {
+        send_ok(change->reply);
+    }
+    free(change);
+}
+
+static struct room_reply when_stored(const struct call *call, bool shows_room) {
+    struct change *change = must_allocate(sizeof *change);
+    *change = (struct change){call->api, call->reply, shows_room};
+    return (struct room_reply){changed, change};
+}
+
+static void create_room(const struct call *call) {
+    struct dg_request defaults;
+    dg_request_init(&defaults, DG_REQUEST_CREATE);
+    struct dg_room_plan *plan = &defaults.as.create.plan;
+    if (!call_read_body(call, &dg_room_plan_schema, plan)) return;
+    enum dg_error refusal;
+    struct dg_problem problem = {""};
+    struct room *room = room_open(server_rooms(call->api->server), plan, &refusal, &problem);
+    if (room) {
+        room_store(room, when_stored(call, true));
+    } else {
+        call_refuse(call->reply, refusal, problem.text);
+    }
+}
+
+static void kick(const struct call *call) {
+    struct kick {
+        int32_t player;
+    } body;
+    static const struct dg_field fields[] = {{DG_INT(struct kick, player, "player", 1, INT32_MAX)}};
+    static const struct dg_schema schema = {DG_SCHEMA("kick", fields)};
+    struct room *room = call_read_body(call, &schema, &body) ? find_room(call, call->name) : NULL;
+    if (!room) return;
+    log_line(LOG_LEVEL_INFO, "admin_kick", room_info(room)->id, body.player,
+             "an admin asked for a kick");
+    room_kick(room, body.player, when_stored(call, false));
+}
+
+static void close_room(const struct call *call) {
+    struct room *room = find_room(call, call->name);
+    if (!room) return;
+    log_line(LOG_LEVEL_INFO, "admin_close", room_info(room)->id, 0, "an admin is closing the room");
+    room_close(room, when_stored(call, false));
+}
+
+static void announce(const struct call *call) {
+    struct announcement {
+        char text[DG_PROBLEM_BYTES], room[DG_TYPED_CODE_BYTES];
+    } body = {.room = ""};
+    static const struct dg_field fields[] = {
+        {DG_TEXT(struct announcement, text, "text"), .min = 1},
+        {DG_TEXT(struct announcement, room, "room"), .min = 1, .flags = DG_DEFAULTED},
+    };
+    static const struct dg_schema schema = {DG_SCHEMA("announcement", fields)};
+    if (!call_read_body(call, &schema, &body)) return;
+    const struct directory *directory = server_directory(call->api->server);
+    struct room *room =
+        body.room[0] ? find_room(call, body.room) : directory_room_after(directory, 0);
+    if (body.room[0] && !room) return;
+    for (; room;
+         room = body.room[0] ? NULL : directory_room_after(directory, room_info(room)->id)) {
+        room_tell(room, message_create(DG_REPLY_NOTICE, body.text));
+    }
+    log_line(LOG_LEVEL_INFO, "admin_announce", 0, 0, "an admin announced: %s", body.text);
+    send_ok(call->reply);
+}
+
+/* ---- Bans ---- */
+
+static void list_bans(const struct call *call) {
+    struct dg_buffer out = call_begin();
+    dg_json_write_fields(&bans_schema, call->api->bans, 0, &out);
+    call_send(call->reply, &out);
+}
+
+/* The change holds even if it cannot be saved, since a full disk must not shield an abuser. */
+static void enforce_bans(const struct call *call) {
+    struct api *api = call->api;
+    bans_enforce(api->bans, api->server);
+    api->bans_changed(api->context);
+    struct dg_problem problem;
+    if (bans_save(api->bans, &problem)) {
+        send_ok(call->reply);
+        return;
+    }
+    dg_problem_in_source(&problem, "the change holds until a restart, but was not saved");
+    call_refuse(call->reply, DG_STORAGE_FAILED, problem.text);
+}
+
+static void add_ban(const struct call *call) {
+    struct ban ban = {.since_s = time(NULL)};
+    struct dg_problem problem;
+    if (!call_read_body(call, &ban_schema, &ban)) return;
+    if (!bans_add(call->api->bans, &ban, &problem)) {
+        call_refuse(call->reply, DG_BAD_MESSAGE, problem.text);
+        return;
+    }
+    log_line(LOG_LEVEL_INFO, "admin_ban", 0, 0, "an admin banned %s", ban.address);
+    enforce_bans(call);
+}
+
+static void remove_ban(const struct call *call) {
+    struct ban ban = {.address = ""};
+    struct dg_problem problem;
+    if (!call_read_query(call, &ban_schema, &ban)) return;
+    if (!bans_remove(call->api->bans, ban.address, &problem)) {
+        api_fail(call->reply, 404, "not_found", problem.text);
+        return;
+    }
+    log_line(LOG_LEVEL_INFO, "admin_unban", 0, 0, "an admin lifted the ban on %s", ban.address);
+    enforce_bans(call);
+}
+
+/* ---- The server ---- */
+
+static void drain(const struct call *call) {
+    call->api->drain(call->api->context);
+    send_ok(call->reply);
+}
+
+static void reload(const struct call *call) {
+    struct dg_problem problem;
+    if (call->api->reload(call->api->context, &problem))
+        send_ok(call->reply);
+    else
+        api_fail(call->reply, 400, "bad_file", problem.text);
+}
+
+static void list_finished_matches(const struct call *call) {
+    static const struct dg_field fields[] = {
+        {DG_INT(struct history_query, cursor, "after", 0, DG_INT_MAX)},
+        {DG_INT(struct history_query, limit, "limit", 1, HISTORY_ROWS_MAX)},
+    };
+    static const struct dg_schema schema = {DG_SCHEMA("page", fields)};
+    struct history_query query = {HISTORY_FINISHED};
+    if (call_read_query(call, &schema, &query)) call_ask_history(call, &query);
+}
+
+const struct route admin_routes[] = {
+    {"GET", "/admin/status", get_status},
+    {"GET", "/admin/nodes", list_nodes},
+    {"GET", "/admin/rooms", list_rooms},
+    {"POST", "/admin/rooms", create_room},
+    {"GET", "/admin/rooms/*", inspect_room},
+    {"POST", "/admin/rooms/*/kick", kick},
+    {"POST", "/admin/rooms/*/close", close_room},
+    {"POST", "/admin/announce", announce},
+    {"GET", "/admin/bans", list_bans},
+    {"POST", "/admin/bans", add_ban},
+    {"DELETE", "/admin/bans", remove_ban},
+    {"POST", "/admin/drain", drain},
+    {"POST", "/admin/reload", reload},
+    {"GET", "/admin/matches", list_finished_matches},
+    {0},
+};

@@ -1,0 +1,65 @@
+/* The web and admin APIs as plain functions, which any transport can carry: a method, a path, a
+ * query and a body go in, and a status and JSON come out, now or later. */
+#ifndef DG_SERVER_API_H
+#define DG_SERVER_API_H
+
+#include "server/session/server.h"
+
+struct bans;
+struct cJSON;
+struct cluster;
+struct history;
+struct net_stats;
+struct udp;
+
+/* Everything here must outlive the calls that use it. */
+struct api {
+    struct server *server;
+    struct store *store;
+    struct history *history;
+    struct cluster *cluster; /* NULL for a server on its own. */
+    struct bans *bans;
+    const struct catalog *catalog;
+    const char *web_url;
+
+    /* What only the program around the server knows. */
+    const struct udp *udp;
+    const struct net_stats *net;
+    const struct histogram *loop_lag;
+    int64_t started_s;
+    int32_t viewers;
+    bool reload_failed;
+
+    void *context;
+    void (*drain)(void *context);
+    bool (*reload)(void *context, struct dg_problem *problem);
+    void (*bans_changed)(void *context);
+};
+
+/* Needed only until api_answer returns. */
+struct api_request {
+    bool is_admin; /* The transport has checked the token. */
+    const char *method, *path;
+    const struct cJSON *query; /* An object of strings, or NULL. */
+    const char *body;
+    size_t body_length;
+};
+
+/* Called exactly once. The JSON lasts until it returns; a failure's is {"code", "message"}. */
+struct api_reply {
+    void (*done)(void *context, unsigned status, const char *json, size_t length);
+    void *context;
+};
+
+/* For this node alone. Answers /healthz, /readyz and /api/..., and for an admin /admin/... too. */
+void api_answer(struct api *api, const struct api_request *request, struct api_reply reply);
+
+/* For a public path that costs a query or a question to other nodes, the parameters that its answer
+ * depends on, in a fixed order; the caller frees them. NULL for any other path. */
+struct cJSON *api_costly_query(const struct api_request *request);
+
+void api_fail(struct api_reply reply, unsigned status, const char *code, const char *message);
+/* The HTTP status that suits a refusal. */
+unsigned api_status_of(enum dg_error code);
+
+#endif

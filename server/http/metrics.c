@@ -1,0 +1,184 @@
+/* Lists each figure once, and writes the list in either form. */
+#include "server/http/metrics.h"
+
+#include "proto/json.h"
+#include "server/cluster/cluster.h"
+#include "server/http/call.h"
+#include "server/session/server.h"
+#include "server/transport/enet/udp.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+enum { FIGURES_MAX = 40, LATENCIES = 3 };
+
+/* As Prometheus has it, a name that ends in _total is a counter's. */
+struct figure {
+    const char *name;
+    double value;
+    const char *help;
+};
+
+struct breakdown {
+    const char *label;
+    uint64_t count;
+};
+
+struct figures {
+    struct figure plain[FIGURES_MAX]; /* Then zeros. */
+    struct breakdown refusals[DG_ERROR_COUNT], drops[8];
+    struct latency {
+        const char *name;
+        const struct histogram *histogram;
+        const char *help;
+    } latencies[LATENCIES];
+};
+
+static double cpu_seconds(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+static void add_cluster_figures(struct figure *end, struct cluster_stats stats) {
+    const struct figure added[] = {
+        {"cluster_connected", stats.connected, "1 while the broker is connected."},
+        {"cluster_nodes", stats.nodes, "Other nodes that should be running."},
+        {"cluster_nodes_silent", stats.nodes_silent, "Those of them not heard lately."},
+        {"cluster_mirrors", stats.mirrors, "Other nodes' rooms that are watched from here."},
+        {"cluster_repairs_total", (double)stats.repairs, "Gaps in such rooms that were repaired."},
+        {"cluster_dropped_total", (double)stats.dropped,
+         "Messages between nodes that were dropped."},
+    };
+    while (end->name) end++;
+    memcpy(end, added, sizeof added);
+}
+
+static struct figures gather(const struct api *api) {
+    const struct server_stats *game = &server_runtime(api->server)->stats;
+    const struct net_stats *net = api->net;
+    enum store_health health = store_health(api->store);
+    size_t resident_bytes = 0;
+    uv_resident_set_memory(&resident_bytes);
+    struct figures figures = {
+        .plain =
+            {
+                {"rooms", game->rooms, "Open rooms."},
+                {"matches_running", game->matches_running, "Matches being played."},
+                {"members", game->players + game->spectators, "Players and spectators."},
+                {"players", game->players, "Players."},
+                {"spectators", game->spectators, "Spectators, web viewers among them."},
+                {"viewers", api->viewers, "Open event streams."},
+                {"connections", game->connections, "Game connections."},
+                {"draining", server_runtime(api->server)->draining, "1 while draining."},
+                {"storage_failing", health == STORE_FAILING, "1 while nothing can be stored."},
+                {"storage_low", health == STORE_LOW_ON_SPACE,
+                 "1 while space is below the reserve."},
+                {"reload_failed", api->reload_failed, "1 if the last reload was refused."},
+                {"swings_total", (double)game->swings, "Swings and throws played."},
+                {"events_total", (double)game->events, "Events stored."},
+                {"deliveries_total", (double)game->deliveries, "Events sent to members."},
+                {"matches_ended_total", (double)game->matches_ended, "Matches ended."},
+                {"handshakes_total", (double)game->handshakes, "Encrypted handshakes."},
+                {"resumes_total", (double)game->resumes, "Members that resumed."},
+                {"received_datagrams_total", (double)net->datagrams_in, "Datagrams received."},
+                {"sent_datagrams_total", (double)net->datagrams_out, "Datagrams sent."},
+                {"received_bytes_total", (double)net->bytes_in, "Bytes received in datagrams."},
+                {"sent_bytes_total", (double)net->bytes_out, "Bytes sent in datagrams."},
+                {"cpu_seconds_total", cpu_seconds(), "Processor time of all threads."},
+                {"resident_memory_bytes", (double)resident_bytes, "Memory in use."},
+                {"start_time_seconds", (double)api->started_s, "When the server started."},
+            },
+        .drops =
+            {
+                {"malformed", net->dropped_malformed},
+                {"unknown_sender", net->dropped_unknown_sender},
+                {"over_limit", net->dropped_over_limit},
+                {"buffer_full", udp_kernel_drops(api->udp)},
+                {"send_failed", udp_status(api->udp)->send_failures},
+            },
+        .latencies =
+            {
+                {"swing_to_send", &game->swing_to_send, "From a swing's arrival to its result."},
+                {"commit", &game->commit, "From submitting an event to hearing that it is stored."},
+                {"loop_lag", api->loop_lag, "How long a turn of the loop keeps others waiting."},
+            },
+    };
+    for (int32_t code = DG_OK + 1; code < DG_ERROR_COUNT; code++)
+        figures.refusals[code - 1] = (struct breakdown){dg_error_name(code), game->refusals[code]};
+    if (api->cluster) add_cluster_figures(figures.plain, cluster_stats(api->cluster));
+    return figures;
+}
+
+static void print_heading(FILE *out, const char *name, const char *type, const char *help) {
+    fprintf(out, "# HELP dinger_%s %s\n# TYPE dinger_%s %s\n", name, help, name, type);
+}
+
+static void print_breakdown(FILE *out, const char *name, const char *label, const char *help,
+                            const struct breakdown *part) {
+    print_heading(out, name, "counter", help);
+    for (; part->label; part++)
+        fprintf(out, "dinger_%s{%s=\"%s\"} %" PRIu64 "\n", name, label, part->label, part->count);
+}
+
+static void print_latency(FILE *out, const struct latency *latency) {
+    static const uint64_t bounds_us[] = {100,   250,   500,    1000,   2000,   5000,    10000,
+                                         20000, 50000, 100000, 250000, 500000, 1000000, 5000000};
+    const struct histogram *histogram = latency->histogram;
+    char name[64];
+    snprintf(name, sizeof name, "%s_seconds", latency->name);
+    print_heading(out, name, "histogram", latency->help);
+    for (size_t i = 0; i < DG_COUNT_OF(bounds_us); i++)
+        fprintf(out, "dinger_%s_bucket{le=\"%g\"} %" PRIu64 "\n", name, (double)bounds_us[i] / 1e6,
+                histogram_count_within(histogram, bounds_us[i]));
+    fprintf(out, "dinger_%s_bucket{le=\"+Inf\"} %" PRIu64 "\n", name, histogram->count);
+    fprintf(out, "dinger_%s_sum %.6f\n", name, (double)histogram->sum_us / 1e6);
+    fprintf(out, "dinger_%s_count %" PRIu64 "\n", name, histogram->count);
+}
+
+void figures_write_prometheus(const struct api *api, FILE *out) {
+    struct figures figures = gather(api);
+    print_heading(out, "build_info", "gauge", "The server's version, and its node's prefix.");
+    fprintf(out, "dinger_build_info{version=\"%s\",node=\"%s\"} 1\n", DG_VERSION,
+            server_admission(api->server)->prefix);
+    for (const struct figure *figure = figures.plain; figure->name; figure++) {
+        print_heading(out, figure->name, strstr(figure->name, "_total") ? "counter" : "gauge",
+                      figure->help);
+        fprintf(out, "dinger_%s %.15g\n", figure->name, figure->value);
+    }
+    print_breakdown(out, "refusals_total", "code", "Requests refused.", figures.refusals);
+    print_breakdown(out, "dropped_datagrams_total", "reason", "Datagrams dropped.", figures.drops);
+    for (size_t i = 0; i < LATENCIES; i++) print_latency(out, &figures.latencies[i]);
+}
+
+static void put_breakdown(struct dg_buffer *out, const char *key, const struct breakdown *part) {
+    dg_json_put_key(out, key);
+    dg_put_byte(out, '{');
+    for (; part->label; part++)
+        if (part->count) call_put_number(out, part->label, (int64_t)part->count);
+    dg_put_byte(out, '}');
+}
+
+static void put_latency(struct dg_buffer *out, const struct latency *latency) {
+    dg_json_put_key(out, latency->name);
+    dg_put_byte(out, '{');
+    call_put_number(out, "p50_us", (int64_t)histogram_quantile_us(latency->histogram, 0.5));
+    call_put_number(out, "p99_us", (int64_t)histogram_quantile_us(latency->histogram, 0.99));
+    call_put_number(out, "max_us", (int64_t)latency->histogram->max_us);
+    dg_put_byte(out, '}');
+}
+
+void figures_write_json_fields(const struct api *api, struct dg_buffer *out) {
+    struct figures figures = gather(api);
+    call_put_text(out, "version", DG_VERSION);
+    call_put_text(out, "node", server_admission(api->server)->prefix);
+    for (const struct figure *figure = figures.plain; figure->name; figure++) {
+        dg_json_put_key(out, figure->name);
+        dg_json_put_decimal(out, llround(figure->value * 1000), 3);
+    }
+    put_breakdown(out, "refusals", figures.refusals);
+    put_breakdown(out, "dropped_datagrams", figures.drops);
+    for (size_t i = 0; i < LATENCIES; i++) put_latency(out, &figures.latencies[i]);
+}

@@ -1,0 +1,102 @@
+#include "server/room/commit.h"
+
+#include "proto/text.h"
+#include "server/base/assertion.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/room/snapshot.h"
+
+/* Recovery folds at most this many events on to a room's snapshot. */
+enum { EVENTS_BETWEEN_SNAPSHOTS = 32 };
+
+/* The event is decoded again before it is applied. So the room folds exactly what recovery and
+ * clients will, and what could not be read is never stored. */
+static bool add_event(struct pending_commit *commit, struct situation *room,
+                      const struct dg_event *decided, struct setups *setups) {
+    uint8_t bytes[DG_REPLY_BYTES_MAX];
+    struct dg_buffer out = DG_BUFFER_ON(bytes);
+    dg_event_write(decided, DG_DIALECT_BINARY, &out);
+    struct dg_event event;
+    struct dg_problem problem;
+    struct message *message =
+        message_read_event(bytes, out.length, room->info->epoch, &event, &problem);
+    if (!message) {
+        log_line(LOG_LEVEL_ERROR, "event_unreadable", room->info->id, 0, "a bug: %s", problem.text);
+        return false;
+    }
+    struct store_commit *stored = &commit->stored;
+    commit->events[stored->event_count] = message;
+    stored->events[stored->event_count++] = (struct store_event){
+        message->seq, message->at_ms, message->epoch, message->bytes, message->length};
+    bool follows = state_apply(&room->state, &event);
+    assert(follows);
+    commit->reopens_turn |= event.type != DG_EVENT_ROSTER || event.as.roster.has_next;
+    if (event.type == DG_EVENT_ENDED) commit->end_reason = event.as.ended.reason;
+    if (event.type == DG_EVENT_STARTED) {
+        const struct dg_room_plan *plan = &room->info->plan;
+        room->state.setup = commit->setup = setup_share(setups, &event.as.started.setup);
+        stored->ranked =
+            (plan->is_public || plan->ranked) && catalog_is_standard(room->catalog, commit->setup);
+    }
+    return true;
+}
+
+static void add_snapshot(struct pending_commit *commit, const struct situation *room) {
+    const struct effects *effects = &commit->effects;
+    const struct dg_team *team = &room->state.match.team;
+    struct room_snapshot snapshot = {.plan = room->info->plan,
+                                     .setup = *room->state.setup,
+                                     .state = room->state,
+                                     .seat_count = team->count};
+    DG_TEXT_COPY(snapshot.code, room->info->code);
+    DG_TEXT_COPY(snapshot.watch_code, room->info->watch_code);
+    if (commit->setup) snapshot.plan.choices = effects->choices;
+    for (int32_t i = 0; i < team->count; i++) {
+        int32_t player = team->players[i].id;
+        const struct seat *seat = player == effects->newcomer_player
+                                      ? effects->newcomer
+                                      : seat_of_player(room->seats, player);
+        assert(seat);
+        snapshot.seats[i] = (struct stored_seat){player, seat->keys};
+        if (seat->account) DG_TEXT_COPY(snapshot.seats[i].account, seat->account);
+    }
+    commit->stored.record = snapshot_write(&snapshot, &commit->stored.record_length);
+    commit->stored.record_seq = room->state.match.seq;
+}
+
+struct pending_commit *commit_prepare(struct situation *room, const struct decision *decision,
+                                      const struct effects *effects, int64_t snapshot_seq,
+                                      struct setups *setups) {
+    struct pending_commit *commit = must_allocate(sizeof *commit);
+    struct store_commit *stored = &commit->stored;
+    commit->effects = *effects;
+    stored->room_id = room->info->id;
+    stored->unix_ms = runtime_unix_ms(room->runtime);
+    stored->closes = decision->closes;
+    stored->is_public = room->info->plan.is_public;
+    stored->load = room->info->plan.load;
+    for (int32_t i = 0; i < decision->event_count; i++) {
+        if (add_event(commit, room, &decision->events[i], setups)) continue;
+        commit_free(commit, setups);
+        return NULL;
+    }
+    if (effects->newcomer && effects->newcomer->account) {
+        stored->account_player = effects->newcomer_player;
+        DG_TEXT_COPY(stored->account, effects->newcomer->account);
+    }
+    bool events_say_all = stored->event_count == 1 && !effects->newcomer && !commit->setup;
+    if (!stored->closes &&
+        (!events_say_all || room->state.match.seq - snapshot_seq >= EVENTS_BETWEEN_SNAPSHOTS)) {
+        add_snapshot(commit, room);
+    }
+    commit->state = state_pack(&room->state);
+    return commit;
+}
+
+void commit_free(struct pending_commit *commit, struct setups *setups) {
+    for (int i = 0; i < STORE_EVENTS_MAX; i++) free(commit->events[i]);
+    setup_release(setups, commit->setup);
+    free(commit->state);
+    free((void *)commit->stored.record);
+    free(commit);
+}

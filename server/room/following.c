@@ -1,0 +1,102 @@
+/* Following a room without a seat in it: as a spectator, as another node, or as its mirror there.
+ */
+#include "proto/text.h"
+#include "server/base/assertion.h"
+#include "server/base/timers.h"
+#include "server/room/assembly.h"
+
+#include <stdlib.h>
+
+void room_watch(struct room *room, struct subscriber *subscriber,
+                const struct dg_position *position) {
+    subscriber->is_spectator = true;
+    broadcast_admit(room_broadcast(room), subscriber, position);
+}
+
+void room_tell(struct room *room, struct message *message) {
+    broadcast_tell(room_broadcast(room), message);
+}
+
+int64_t room_count_missed(const struct subscriber *subscriber, int64_t seq) {
+    int64_t missed = subscriber->broadcast->seq - seq;
+    return missed >= 0 && missed <= subscriber->broadcast->ring.count ? missed : -1;
+}
+
+void room_repeat(struct subscriber *subscriber, int64_t seq) {
+    broadcast_repeat(subscriber, seq);
+}
+
+/* ---- The room's own node ---- */
+
+void room_relay(struct room *room, struct subscriber *subscriber) {
+    broadcast_add(room_broadcast(room), subscriber);
+}
+
+bool room_can_continue(struct room *room, const struct dg_position *position) {
+    return broadcast_can_continue(room_broadcast(room), position);
+}
+
+const struct message *room_kept_event(struct room *room, uint32_t index) {
+    return event_ring_at(&room_broadcast(room)->ring, index);
+}
+
+void room_hold_events(struct room *room, int64_t until_ms) {
+    struct event_ring *ring = &room_broadcast(room)->ring;
+    ring->hold_until_ms = latest(ring->hold_until_ms, until_ms);
+}
+
+/* ---- A mirror ---- */
+
+struct room *mirror_create(struct rooms *rooms, const char *watch_code) {
+    struct room_info info = {.is_mirror = true, .is_stored = true};
+    DG_TEXT_COPY(info.watch_code, watch_code);
+    struct room *mirror = room_allocate(rooms, &info);
+    room_add(mirror, 0);
+    return mirror;
+}
+
+void mirror_destroy(struct room *mirror, enum dg_error reason) {
+    assert(room_info(mirror)->is_mirror);
+    room_destroy(mirror, reason);
+}
+
+void mirror_follow(struct room *mirror, int32_t epoch, int64_t now_ms, bool continues) {
+    struct broadcast *broadcast = room_broadcast(mirror);
+    struct room_info *info = &broadcast->info;
+    info->clock_offset_ms = now_ms - broadcast->broadcaster->options.runtime->now_ms;
+    if (epoch == info->epoch) return;
+    info->previous_epoch = continues ? info->epoch : epoch;
+    info->epoch = epoch;
+    if (continues) broadcast_tell_epoch(broadcast);
+}
+
+bool mirror_restart(struct room *mirror, const struct dg_room_plan *plan,
+                    const struct dg_setup *setup, const struct dg_match *match,
+                    struct message **events, size_t event_count) {
+    struct broadcast *broadcast = room_broadcast(mirror);
+    broadcast->info.plan = *plan;
+    room_set_state(mirror, &(struct room_state){setup, .match = *match});
+    event_ring_clear(&broadcast->ring);
+    room_hold_events(mirror, broadcast->broadcaster->options.runtime->now_ms +
+                                 broadcast->info.clock_offset_ms + 1);
+    for (size_t i = 0; i < event_count; i++) broadcast_remember(broadcast, events[i]);
+    bool are_latest = !event_count || broadcast->seq == match->seq;
+    if (!are_latest) event_ring_clear(&broadcast->ring);
+    broadcast->seq = match->seq;
+    broadcast_restart(broadcast);
+    return are_latest;
+}
+
+bool mirror_feed(struct room *mirror, const struct dg_event *event, struct message *message) {
+    struct room_state state;
+    room_get_state(mirror, &state);
+    if (!state_apply(&state, event)) {
+        free(message);
+        return event->seq <= state.match.seq;
+    }
+    if (event->type == DG_EVENT_STARTED) state.setup = &event->as.started.setup;
+    room_set_state(mirror, &state);
+    broadcast_publish(room_broadcast(mirror), message);
+    room_wake(mirror);
+    return true;
+}

@@ -1,0 +1,57 @@
+/* Each player's hold on a place in a room: the secrets that reclaim it, and whether they are there.
+ */
+#ifndef DG_SERVER_SEATS_H
+#define DG_SERVER_SEATS_H
+
+#include "server/room/quota.h"
+#include "server/room/room.h"
+#include "server/rules/rules.h"
+
+#include <uthash.h>
+
+struct seat {
+    struct room *room;
+    struct subscriber *subscriber; /* NULL while its player is away. */
+    struct limiter
+        *limiter;   /* Of the address that took it. After a restart, NULL until it is resumed. */
+    char *account;  /* The ticket's player id, or NULL. */
+    int32_t player; /* 0 until the admission is stored. */
+    int32_t commands_queued;
+    enum dg_error farewell;     /* Why it is being given up, once it is. */
+    bool awaited;               /* Its player was connected before a restart. */
+    bool just_dropped;          /* Its player hung up, and may be back in a moment. */
+    bool has_wish, wants_ready; /* A `ready` that may not be stored yet. */
+    int64_t away_since_ms;
+    struct seat_keys keys;
+    struct seat *prev, *next;
+    UT_hash_handle by_token, by_request;
+};
+
+/* The seats of all a server's rooms. All zero but for `runtime` is empty. */
+struct seat_index {
+    struct runtime *runtime;
+    struct seat *by_token, *by_request;
+};
+
+/* Adds a seat to a room's list. `account` may be empty. */
+struct seat *seat_create(struct seat_index *index, struct seat **seats, struct room *room,
+                         const struct seat_keys *keys, const char *account);
+/* It must have no subscriber and no command. */
+void seat_destroy(struct seat_index *index, struct seat **seats, struct seat *seat);
+/* The seat must be vacant. It counts against the first address that sits in it. */
+void seat_occupy(struct seat *seat, struct subscriber *subscriber);
+void seat_vacate(struct seat *seat, int64_t now_ms, enum dg_error reason);
+
+/* Each gives NULL if there is none. The last two look only at seats that are stored. */
+struct seat *seat_find_by_token(const struct seat_index *index, const struct digest *token);
+struct seat *seat_find_by_request(const struct seat_index *index, const struct digest *request);
+struct seat *seat_of_player(struct seat *seats, int32_t player);
+struct seat *seat_of_account(struct seat *seats, const char *account);
+
+/* Fills in who is there and who is ready. A change that can wait is left out while the room or its
+ * address has stored too much. `cause` gets a seat whose entry in the roster is out of date, or
+ * NULL. Returns when the view next changes with time alone. */
+int64_t seats_survey(const struct seat *seats, const struct dg_match *match,
+                     const struct quota *quota, struct room_view *view, const struct seat **cause);
+
+#endif

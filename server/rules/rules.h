@@ -1,0 +1,60 @@
+/* What a room decides, with no I/O. Deciding changes nothing: it gives events, which
+ * the caller stores and only then applies, so a failed commit needs no rollback. */
+#ifndef DG_SERVER_RULES_H
+#define DG_SERVER_RULES_H
+
+#include "proto/messages.h"
+#include "server/rules/state.h"
+
+enum attendance {
+    ATTENDANCE_PRESENT,
+    ATTENDANCE_AWAITED, /* Was present before a restart: in the order, with the clock stopped. */
+    ATTENDANCE_ABSENT,
+    ATTENDANCE_GONE, /* Has left, or stayed away past the hold. */
+};
+
+/* What the room cannot know by itself. */
+struct room_view {
+    int64_t now_ms;
+    int64_t heard_ms; /* Every request that arrived before this has been decided. */
+    int32_t audience;
+    bool turn_interrupted; /* The batter could not play, through no fault of theirs. */
+    enum attendance seats[DG_SEATS_MAX];
+    bool ready[DG_SEATS_MAX];
+};
+
+struct decision {
+    int32_t event_count;
+    bool closes;
+    struct dg_event events[2];
+};
+
+/* Each takes an empty decision, and leaves it so if it refuses. `player` is who asks, and has a
+ * seat. Call rules_review before any of the others, and settle what it decides first. */
+
+/* Whatever follows from the time and from who is there. Often nothing. */
+void rules_review(const struct room_state *room, const struct room_view *view,
+                  struct decision *decision);
+/* The newcomer's id is `last_player_id` + 1. */
+enum dg_error rules_admit(const struct room_state *room, const struct room_view *view,
+                          const struct dg_applicant *applicant, struct decision *decision,
+                          struct dg_problem *problem);
+enum dg_error rules_lock(const struct room_state *room, const struct room_view *view,
+                         int32_t player, bool locked, struct decision *decision);
+/* A `player` of 0 is the operator. */
+enum dg_error rules_kick(const struct room_state *room, const struct room_view *view,
+                         int32_t player, int32_t target, struct decision *decision);
+enum dg_error rules_may_start(const struct room_state *room, int32_t player);
+enum dg_error rules_start(const struct room_state *room, const struct room_view *view,
+                          const struct dg_setup *setup, const char *match_id,
+                          struct decision *decision, struct dg_problem *problem);
+enum dg_error rules_play(const struct room_state *room, const struct room_view *view,
+                         int32_t player, const struct dg_turn_input *input,
+                         struct decision *decision, struct dg_problem *problem);
+void rules_close(const struct room_state *room, const struct room_view *view,
+                 struct decision *decision);
+
+/* When the open turn runs out, or INT64_MAX while its clock stands still. */
+int64_t rules_deadline_ms(const struct room_state *room, const struct room_view *view);
+
+#endif

@@ -1,0 +1,222 @@
+#include "server/session/directory.h"
+
+#include "proto/text.h"
+#include "server/base/assertion.h"
+#include "server/base/memory.h"
+#include "server/base/timers.h"
+#include "server/session/matchmaking.h"
+
+#include <inttypes.h>
+#include <uthash.h>
+#include <utlist.h>
+
+/* Codes are looked up by a keyed digest, so a lookup's time says nothing of any real code. */
+struct code_entry {
+    struct digest digest;
+    struct listing *listing; /* NULL unless it is in the table. */
+    UT_hash_handle hh;
+};
+
+struct listing {
+    struct room *room;
+    struct listing *prev, *next; /* `prev` is set while it is in the public list. */
+    struct offer offer;
+    int64_t id;
+    UT_hash_handle hh;
+    struct code_entry codes[2]; /* By enum dg_role. */
+};
+
+struct directory {
+    struct rooms *rooms;
+    const struct runtime *runtime;
+    const char *prefix;
+    struct listing *by_id;  /* Oldest first. */
+    struct listing *public; /* Most recently active first. */
+    int32_t public_count;
+    struct code_entry *by_code;
+    struct pool *pools;
+    int32_t (*list_nodes)(void *context, struct dg_node_address *nodes);
+    void *nodes_context;
+};
+
+static struct digest digest_of_code(const struct directory *directory, const char *code) {
+    return digest_keyed(directory->runtime->digest_key, code, strlen(code));
+}
+
+static void add_code(struct directory *directory, struct listing *listing, enum dg_role role,
+                     const char *code) {
+    struct code_entry *entry = &listing->codes[role];
+    entry->listing = listing;
+    entry->digest = digest_of_code(directory, code);
+    HASH_ADD(hh, directory->by_code, digest, sizeof entry->digest, entry);
+}
+
+static void remove_code(struct directory *directory, struct code_entry *entry) {
+    assert(directory->by_code && entry->listing);
+    HASH_DEL(directory->by_code, entry);
+}
+
+static void add(struct directory *directory, struct room *room) {
+    const struct room_info *info = room_info(room);
+    struct listing *listing = must_allocate(sizeof *listing);
+    listing->room = room;
+    listing->id = info->id;
+    room_set_owner(room, listing);
+    add_code(directory, listing, DG_ROLE_SPECTATOR, info->watch_code);
+    if (info->is_mirror) return;
+    add_code(directory, listing, DG_ROLE_PLAYER, info->code);
+    HASH_ADD(hh, directory->by_id, id, sizeof listing->id, listing);
+}
+
+static void list_first(struct directory *directory, struct listing *listing, bool is_listed) {
+    directory->public_count += is_listed - (listing->prev != NULL);
+    if (listing->prev) DL_DELETE(directory->public, listing);
+    listing->prev = NULL;
+    if (is_listed) DL_PREPEND(directory->public, listing);
+}
+
+static void on_change(void *context, struct room *room, enum room_change change) {
+    struct directory *directory = context;
+    if (change == ROOM_ADDED) add(directory, room);
+    const struct room_info *info = room_info(room);
+    struct listing *listing = info->owner;
+    if (change == ROOM_REMOVED) {
+        remove_code(directory, &listing->codes[DG_ROLE_SPECTATOR]);
+        free(listing);
+        return;
+    }
+    if (info->is_mirror) return;
+    bool closes = change == ROOM_CLOSED;
+    if (closes) {
+        remove_code(directory, &listing->codes[DG_ROLE_PLAYER]);
+        HASH_DEL(directory->by_id, listing);
+    }
+    if (!info->plan.is_public || info->plan.load) return;
+    if (change != ROOM_SEATING) list_first(directory, listing, info->is_stored && !closes);
+    if (!closes && room_has_free_seat(room)) {
+        struct room_state state;
+        room_get_state(room, &state);
+        matchmaking_offer(&directory->pools, &listing->offer, state.setup->game,
+                          state.setup->place.name);
+    } else {
+        matchmaking_withdraw(&directory->pools, &listing->offer);
+    }
+}
+
+struct room *directory_find_by_code(const struct directory *directory, const char *code,
+                                    enum dg_role *role) {
+    struct digest digest = digest_of_code(directory, code);
+    struct code_entry *entry;
+    HASH_FIND(hh, directory->by_code, &digest, sizeof digest, entry);
+    if (!entry) return NULL;
+    *role = (enum dg_role)(entry - entry->listing->codes);
+    return entry->listing->room;
+}
+
+static struct listing *find_by_number(const struct directory *directory, int64_t number) {
+    struct listing *listing;
+    HASH_FIND(hh, directory->by_id, &number, sizeof number, listing);
+    return listing;
+}
+
+static struct listing *find_by_id(const struct directory *directory, const char *id) {
+    if (strncasecmp(id, directory->prefix, CODE_PREFIX_LENGTH) != 0 ||
+        id[CODE_PREFIX_LENGTH] != '-')
+        return NULL;
+    char *end;
+    int64_t number = strtoll(id + CODE_PREFIX_LENGTH + 1, &end, 10);
+    return *end ? NULL : find_by_number(directory, number);
+}
+
+struct room *directory_find(const struct directory *directory, const char *name) {
+    char code[DG_CODE_BYTES];
+    enum dg_role role;
+    const struct listing *listing = find_by_id(directory, name);
+    struct room *room = listing ? listing->room
+                        : code_normalize(name, code)
+                            ? directory_find_by_code(directory, code, &role)
+                            : NULL;
+    const struct room_info *info = room ? room_info(room) : NULL;
+    return info && info->is_stored && !info->is_mirror && !info->is_closed ? room : NULL;
+}
+
+struct room *directory_find_open(const struct directory *directory,
+                                 const struct dg_quick_join *asked) {
+    if (*asked->room) {
+        const struct listing *listing = find_by_id(directory, asked->room);
+        return listing && listing->prev ? listing->room : NULL;
+    }
+    struct offer *offer = matchmaking_find(directory->pools, asked->game, asked->park);
+    return offer && !directory->runtime->draining ? CONTAINER_OF(offer, struct listing, offer)->room
+                                                  : NULL;
+}
+
+struct room *directory_room_after(const struct directory *directory, int64_t id) {
+    const struct listing *listing = find_by_number(directory, id);
+    if (!listing) listing = directory->by_id;
+    while (listing && (listing->id <= id || !room_info(listing->room)->is_stored))
+        listing = listing->hh.next;
+    return listing ? listing->room : NULL;
+}
+
+void directory_describe(const struct directory *directory, const struct room *room,
+                        struct dg_client_room *listed) {
+    const struct room_info *info = room_info(room);
+    struct room_state state;
+    room_get_state(room, &state);
+    *listed = (struct dg_client_room){.game = state.setup->game,
+                                      .phase = state.match.phase,
+                                      .players = state.match.team.count,
+                                      .seats = state.setup->rules.room.seats,
+                                      .audience = room_audience(room),
+                                      .team_score = state.match.team_score,
+                                      .locked = state.match.locked};
+    snprintf(listed->id, sizeof listed->id, "%s-%" PRId64, directory->prefix, info->id);
+    DG_TEXT_COPY(listed->watch_code, info->watch_code);
+    DG_TEXT_COPY(listed->park, state.setup->place.name);
+    DG_TEXT_COPY(listed->data, info->plan.data);
+}
+
+void directory_list_public(const struct directory *directory, struct dg_rooms *rooms) {
+    *rooms = (struct dg_rooms){.total = directory->public_count};
+    for (const struct listing *listing = directory->public;
+         listing && rooms->count < DG_ROOMS_LISTED_MAX; listing = listing->next) {
+        directory_describe(directory, listing->room, &rooms->rooms[rooms->count++]);
+    }
+}
+
+static bool is_code_taken(void *context, const char *code) {
+    enum dg_role role;
+    return directory_find_by_code(context, code, &role) != NULL;
+}
+
+static int32_t list_nodes(void *context, struct dg_node_address nodes[DG_NODES_LISTED_MAX]) {
+    const struct directory *directory = context;
+    return directory->list_nodes ? directory->list_nodes(directory->nodes_context, nodes) : 0;
+}
+
+void directory_set_nodes(struct directory *directory,
+                         int32_t (*list)(void *context, struct dg_node_address *nodes),
+                         void *context) {
+    directory->list_nodes = list;
+    directory->nodes_context = context;
+}
+
+struct directory *directory_create(struct rooms_options options, const struct catalog *catalog) {
+    struct directory *directory = options.context = must_allocate(sizeof *directory);
+    options.changed = on_change;
+    options.is_code_taken = is_code_taken;
+    options.list_nodes = list_nodes;
+    *directory =
+        (struct directory){rooms_create(&options, catalog), options.runtime, options.prefix};
+    return directory;
+}
+
+void directory_destroy(struct directory *directory) {
+    rooms_destroy(directory->rooms);
+    free(directory);
+}
+
+struct rooms *directory_rooms(const struct directory *directory) {
+    return directory->rooms;
+}

@@ -1,0 +1,411 @@
+#include "server/session/session.h"
+
+#include "proto/channel.h"
+#include "proto/text.h"
+#include "server/base/memory.h"
+#include "server/base/timers.h"
+
+#include <sodium.h>
+#include <string.h>
+#include <utlist.h>
+
+enum {
+    /* A connection that is in no room is closed when it has asked nothing for this long. */
+    OUTSIDE_MS_MAX = 10000,
+    /* A client that sends this many more after being told to slow down is not listening. */
+    EXCESS_MESSAGES_MAX = 200,
+    /* Admission applies the limit on an address's connections to newcomers. Those who come back may
+     * exceed it by this factor, because the connections that they lost count until they time out.
+     */
+    RETURN_MARGIN = 4,
+    /* An answer many times the size of its request counts as more messages. */
+    LARGE_ANSWER_COST = 9,
+    REPEATED_EVENTS_A_MESSAGE = 4,
+};
+
+/* Messages that do not count against the address. It is enough for any person's play, so that only
+ * a busy connection suffers for its neighbours. */
+static const struct rate own_share = {2, 50};
+
+struct session {
+    struct client client; /* First, so that a subscriber is its session. */
+    struct sessions *sessions;
+    struct connection *connection;
+    struct dg_channel channel;
+    bool has_dialect;
+    uint16_t excess_messages;
+    int64_t expires_ms; /* 0 once it is known to be in a room. */
+    struct bucket messages, emotes, own_share;
+    struct session *prev, *next;
+};
+
+struct sessions {
+    struct sessions_options options;
+    struct runtime *runtime;
+    struct session *outside; /* Earliest to expire first. */
+    struct session *inside;
+    uint64_t opened;
+    struct ip_range *bans;
+    size_t ban_count;
+};
+
+static struct session **list_of(const struct session *session) {
+    return session->expires_ms ? &session->sessions->outside : &session->sessions->inside;
+}
+
+static void file_as(struct session *session, bool is_inside) {
+    if (session->prev) DL_DELETE(*list_of(session), session);
+    session->expires_ms = is_inside ? 0 : session->sessions->runtime->now_ms + OUTSIDE_MS_MAX;
+    DL_APPEND(*list_of(session), session);
+}
+
+/* ---- Sending ---- */
+
+static void send_message(struct session *session, const struct message *message) {
+    struct connection *connection = session->connection;
+    if (!session->client.subscriber.reads_binary) {
+        size_t length;
+        const char *text = message_json(message, &length);
+        connection_send(connection, (const uint8_t *)text, length);
+        return;
+    }
+    uint8_t sealed[DG_REPLY_BYTES_MAX + DG_SEAL_OVERHEAD_BYTES];
+    connection_send(connection, sealed,
+                    dg_channel_seal(&session->channel, message->bytes, message->length, sealed));
+}
+
+static void send_error(struct session *session, struct room_answer error) {
+    struct message *message =
+        message_of_error(error.code, error.message, error.request, error.turn);
+    session->sessions->runtime->stats.refusals[error.code]++;
+    send_message(session, message);
+    free(message);
+}
+
+static void refuse(struct session *session, enum dg_error code, const char *message,
+                   const struct dg_request *request) {
+    int32_t turn = request->type == DG_REQUEST_INPUT ? request->as.input.turn : 0;
+    send_error(session, (struct room_answer){code, message, request->type, turn});
+}
+
+static void destroy(void *owner, enum dg_error reason) {
+    struct session *session = owner;
+    client_leave(&session->client, reason);
+    DL_DELETE(*list_of(session), session);
+    limiter_count(session->client.subscriber.limiter, HOLDING_CONNECTIONS, -1);
+    limiter_release(session->client.subscriber.limiter);
+    session->sessions->runtime->stats.connections--;
+    sodium_memzero(session, sizeof *session);
+    free(session);
+}
+
+/* Says why, disconnects and frees it. */
+static void dismiss(struct session *session, enum dg_error reason) {
+    if (reason != DG_LEFT && session->has_dialect) {
+        send_error(session, (struct room_answer){reason, ""});
+    } else if (reason != DG_LEFT) {
+        session->sessions->runtime->stats.refusals[reason]++;
+    }
+    connection_close(session->connection, reason);
+    destroy(session, reason);
+}
+
+static bool keeps_up(const struct session *session) {
+    const struct connection *connection = session->connection;
+    return connection_backlog_bytes(connection) <=
+           (size_t)session->sessions->runtime->limits.backlog_bytes_max;
+}
+
+/* ---- Its rate ---- */
+
+/* A negative number gives messages back. */
+static void charge(struct session *session, int64_t messages) {
+    const struct runtime *runtime = session->sessions->runtime;
+    bucket_charge(&session->messages, runtime->limits.messages, messages, runtime->now_ms);
+    if (messages < 0 || bucket_has(&session->own_share, own_share, runtime->now_ms)) {
+        bucket_charge(&session->own_share, own_share, messages, runtime->now_ms);
+    } else {
+        limiter_charge(session->client.subscriber.limiter, LIMIT_MESSAGES, messages, RESERVE_NONE);
+    }
+}
+
+static bool is_turn(const struct subscriber *subscriber, const struct dg_request *request) {
+    if (request->type != DG_REQUEST_INPUT || !subscriber->player) return false;
+    struct room_state state;
+    room_get_state(room_of(subscriber), &state);
+    return state.match.next.player == subscriber->player;
+}
+
+static bool take_message(struct session *session, const struct dg_request *request) {
+    const struct runtime *runtime = session->sessions->runtime;
+    const struct subscriber *subscriber = &session->client.subscriber;
+    if (!bucket_has(&session->messages, runtime->limits.messages, runtime->now_ms)) return false;
+    bool is_exempt = bucket_has(&session->own_share, own_share, runtime->now_ms) ||
+                     is_turn(subscriber, request) || request->type == DG_REQUEST_LEAVE;
+    if (!is_exempt && !limiter_has(subscriber->limiter, LIMIT_MESSAGES, 1, RESERVE_NONE))
+        return false;
+    charge(session, 1);
+    return true;
+}
+
+/* ---- As a room's subscriber ---- */
+
+static bool on_deliver(struct subscriber *subscriber, const struct message *message) {
+    struct session *session = (struct session *)subscriber;
+    if (!keeps_up(session)) return false;
+    if (session->expires_ms && subscriber->broadcast) file_as(session, true);
+    send_message(session, message);
+    return true;
+}
+
+static bool on_deliver_unreliably(struct subscriber *subscriber, const struct message *message) {
+    struct session *session = (struct session *)subscriber;
+    struct connection *connection = session->connection;
+    uint8_t sealed[CONNECTION_MESSAGE_BYTES_MAX];
+    if (!subscriber->reads_binary || !connection->kind->send_unreliably) return false;
+    if ((size_t)message->length + DG_UNRELIABLE_OVERHEAD_BYTES > sizeof sealed) return false;
+    size_t length =
+        dg_channel_seal_unreliable(&session->channel, message->bytes, message->length, sealed);
+    if (length) connection_send_unreliably(connection, sealed, length);
+    return length != 0;
+}
+
+static void on_answer(struct subscriber *subscriber, const struct room_answer *answer) {
+    struct session *session = (struct session *)subscriber;
+    if (answer->code == DG_OK) {
+        /* A turn that was played is paced by the match, so it does not count as a message. */
+        charge(session, -1);
+        return;
+    }
+    if (!client_is_inside(&session->client)) file_as(session, false);
+    send_error(session, *answer);
+}
+
+static void on_dismiss(struct subscriber *subscriber, enum dg_error reason) {
+    dismiss((struct session *)subscriber, reason);
+}
+
+static const struct subscriber_kind session_kind = {on_deliver, on_deliver_unreliably, on_answer,
+                                                    on_dismiss};
+
+/* ---- Requests. Any of these may end the session. ---- */
+
+static enum dg_error repeat_events(struct session *session, int64_t seq) {
+    struct subscriber *subscriber = &session->client.subscriber;
+    if (!subscriber->broadcast) return DG_NOT_JOINED;
+    int64_t missed = room_count_missed(subscriber, seq);
+    charge(session, missed < 0 ? LARGE_ANSWER_COST : missed / REPEATED_EVENTS_A_MESSAGE);
+    room_repeat(subscriber, seq);
+    return DG_OK;
+}
+
+static enum dg_error emote(struct session *session, const char *data) {
+    const struct runtime *runtime = session->sessions->runtime;
+    const struct subscriber *subscriber = &session->client.subscriber;
+    if (!subscriber->broadcast) return DG_NOT_JOINED;
+    if (!bucket_take(&session->emotes, runtime->limits.emotes, runtime->now_ms))
+        return DG_RATE_LIMITED;
+    struct dg_emote emote = {subscriber->player};
+    DG_TEXT_COPY(emote.data, data);
+    room_tell(room_of(subscriber), message_create(DG_REPLY_EMOTE, &emote));
+    return DG_OK;
+}
+
+static enum dg_error dispatch(struct session *session, struct dg_request *request) {
+    struct admission *admission = session->sessions->options.admission;
+    struct subscriber *subscriber = &session->client.subscriber;
+    switch (request->type) {
+    case DG_REQUEST_CREATE:
+    case DG_REQUEST_JOIN:
+    case DG_REQUEST_QUICK_JOIN:
+    case DG_REQUEST_RESUME:
+        if (client_is_inside(&session->client)) return DG_ALREADY_JOINED;
+        admission_enter(admission, &session->client, request);
+        return DG_OK;
+    case DG_REQUEST_LIST:
+        charge(session, LARGE_ANSWER_COST);
+        return admission_list(admission, &session->client);
+    case DG_REQUEST_SYNC:
+        return repeat_events(session, request->as.sync_seq);
+    case DG_REQUEST_LEAVE:
+        if (subscriber->seat) return room_command(subscriber, request);
+        dismiss(session, DG_LEFT);
+        return DG_OK;
+    default:
+        if (!subscriber->seat) return subscriber->broadcast ? DG_NOT_PLAYER : DG_NOT_JOINED;
+        return request->type == DG_REQUEST_EMOTE ? emote(session, request->as.emote)
+                                                 : room_command(subscriber, request);
+    }
+}
+
+static void read_request(struct session *session, const uint8_t *bytes, size_t length) {
+    struct dg_request request;
+    struct dg_problem problem;
+    enum dg_dialect dialect =
+        session->client.subscriber.reads_binary ? DG_DIALECT_BINARY : DG_DIALECT_JSON;
+    enum dg_error code = dg_request_read(&request, dialect, bytes, length, &problem);
+    bool within_rate = take_message(session, &request);
+    session->excess_messages =
+        within_rate ? session->excess_messages / 2 : session->excess_messages + 1;
+    if (session->excess_messages > EXCESS_MESSAGES_MAX || !keeps_up(session)) {
+        dismiss(session, keeps_up(session) ? DG_RATE_LIMITED : DG_TOO_SLOW);
+        return;
+    }
+    if (session->expires_ms) file_as(session, false);
+    if (!within_rate) {
+        refuse(session, DG_RATE_LIMITED, "", &request);
+    } else if (code != DG_OK) {
+        refuse(session, code, problem.text, &request);
+    } else if ((code = dispatch(session, &request)) != DG_OK) {
+        refuse(session, code, "", &request);
+    }
+}
+
+/* ---- As the owner of a connection ---- */
+
+static enum dg_error shake_hands(struct session *session, const uint8_t *hello, size_t length) {
+    struct runtime *runtime = session->sessions->runtime;
+    struct limiter *limiter = session->client.subscriber.limiter;
+    if (dg_hello_version(hello, length) != DG_PROTOCOL) return DG_BAD_VERSION;
+    if (!limiter_has(limiter, LIMIT_HANDSHAKES, 1, RESERVE_NONE)) return DG_RATE_LIMITED;
+    limiter_charge(limiter, LIMIT_HANDSHAKES, 1, RESERVE_NONE);
+    uint8_t random[DG_KEY_BYTES], reply[DG_HELLO_REPLY_BYTES];
+    uint64_t began_ns = runtime->clock_ns();
+    randombytes_buf(random, sizeof random);
+    bool accepted = dg_channel_accept(&session->channel, session->sessions->options.keys, random,
+                                      hello, length, reply);
+    sodium_memzero(random, sizeof random);
+    runtime->stats.handshake_ns += runtime->clock_ns() - began_ns;
+    if (!accepted) return DG_BAD_MESSAGE;
+    runtime->stats.handshakes++;
+    session->has_dialect = session->client.subscriber.reads_binary = true;
+    connection_send(session->connection, reply, sizeof reply);
+    return DG_OK;
+}
+
+/* Returns whether the message is a request that is still to be read. */
+static bool choose_dialect(struct session *session, const uint8_t *bytes, size_t length) {
+    enum dg_error code = DG_OK;
+    if (length && bytes[0] == '{') {
+        session->has_dialect = true;
+        if (session->sessions->options.allow_json ||
+            ip_is_loopback(&session->client.subscriber.address->ip))
+            return true;
+        code = DG_JSON_REFUSED;
+    } else if (dg_hello_version(bytes, length) >= 0) {
+        code = shake_hands(session, bytes, length);
+    } else if (++session->excess_messages > EXCESS_MESSAGES_MAX) {
+        code = DG_RATE_LIMITED;
+    } else {
+        send_error(session,
+                   (struct room_answer){
+                       DG_BAD_MESSAGE,
+                       "A first message is JSON that begins with {, or the encrypted hello."});
+    }
+    if (code != DG_OK) dismiss(session, code);
+    return false;
+}
+
+static void on_oversized(void *owner) {
+    struct session *session = owner;
+    /* Even before it has shown its dialect: only a JSON client begins with a long message. */
+    session->has_dialect = true;
+    dismiss(session, DG_TOO_LARGE);
+}
+
+static void on_received(void *owner, const uint8_t *bytes, size_t length) {
+    struct session *session = owner;
+    if (!session->has_dialect && !choose_dialect(session, bytes, length)) return;
+    uint8_t plain[CONNECTION_MESSAGE_BYTES_MAX];
+    if (length > sizeof plain) {
+        on_oversized(session);
+    } else if (!session->client.subscriber.reads_binary) {
+        read_request(session, bytes, length);
+    } else if (dg_channel_open(&session->channel, bytes, length, plain)) {
+        read_request(session, plain, length - DG_SEAL_OVERHEAD_BYTES);
+    } else {
+        dismiss(session, DG_BAD_KEY);
+    }
+}
+
+static void *on_opened(void *context, struct connection *connection) {
+    struct sessions *sessions = context;
+    struct runtime *runtime = sessions->runtime;
+    const struct address *address = connection_address(connection);
+    struct limiter *limiter = limiter_hold(sessions->options.limiters, &address->ip);
+    struct session *session = must_allocate(sizeof *session);
+    session->client.subscriber = (struct subscriber){&session_kind, .serial = ++sessions->opened,
+                                                     .address = address, .limiter = limiter};
+    session->sessions = sessions;
+    session->connection = connection;
+    runtime->stats.connections++;
+    limiter_count(limiter, HOLDING_CONNECTIONS, 1);
+    file_as(session, false);
+
+    int64_t most = RETURN_MARGIN * (int64_t)runtime->limits.address_connections_max;
+    enum dg_error refusal = runtime->stopping                            ? DG_SHUTTING_DOWN
+                            : sessions_is_banned(sessions, &address->ip) ? DG_BANNED
+                            : !limiter_holds_at_most(limiter, HOLDING_CONNECTIONS, most)
+                                ? DG_RATE_LIMITED
+                                : DG_OK;
+    if (refusal == DG_OK) return session;
+    dismiss(session, refusal);
+    return NULL;
+}
+
+/* ---- All sessions ---- */
+
+struct connection_handler sessions_handler(struct sessions *sessions) {
+    return (struct connection_handler){sessions, on_opened, on_received, on_oversized, destroy};
+}
+
+int64_t sessions_expire(struct sessions *sessions) {
+    struct session *oldest;
+    while ((oldest = sessions->outside) && oldest->expires_ms <= sessions->runtime->now_ms) {
+        /* A seat may take longer than this to be stored. */
+        if (oldest->client.subscriber.seat) {
+            file_as(oldest, true);
+        } else {
+            dismiss(oldest, DG_TIMED_OUT);
+        }
+    }
+    return oldest ? oldest->expires_ms : NEVER;
+}
+
+void sessions_dismiss_all(struct sessions *sessions, enum dg_error reason) {
+    while (sessions->outside) dismiss(sessions->outside, reason);
+    while (sessions->inside) dismiss(sessions->inside, reason);
+}
+
+bool sessions_is_banned(const struct sessions *sessions, const struct ip *ip) {
+    return ip_ranges_contain(sessions->bans, sessions->ban_count, ip);
+}
+
+static void dismiss_banned(struct session *list) {
+    struct session *session, *after;
+    DL_FOREACH_SAFE(list, session, after) {
+        if (sessions_is_banned(session->sessions, &session->client.subscriber.address->ip))
+            dismiss(session, DG_BANNED);
+    }
+}
+
+void sessions_set_bans(struct sessions *sessions, const struct ip_range *ranges, size_t count) {
+    sessions->bans = must_resize(sessions->bans, (count + 1) * sizeof *ranges);
+    sessions->ban_count = count;
+    if (count) memcpy(sessions->bans, ranges, count * sizeof *ranges);
+    dismiss_banned(sessions->outside);
+    dismiss_banned(sessions->inside);
+}
+
+struct sessions *sessions_create(const struct sessions_options *options) {
+    struct sessions *sessions = must_allocate(sizeof *sessions);
+    *sessions = (struct sessions){*options, options->admission->runtime};
+    return sessions;
+}
+
+void sessions_destroy(struct sessions *sessions) {
+    while (sessions->outside) destroy(sessions->outside, DG_SHUTTING_DOWN);
+    while (sessions->inside) destroy(sessions->inside, DG_SHUTTING_DOWN);
+    free(sessions->bans);
+    free(sessions);
+}

@@ -1,0 +1,274 @@
+#include "server/transport/enet/udp.h"
+
+#include "server/base/memory.h"
+
+#include <errno.h>
+#include <linux/sock_diag.h>
+#include <netinet/in.h>
+#include <string.h>
+#include <unistd.h>
+#include <utlist.h>
+
+enum { BATCH = 64, READ_BATCHES_MAX = 8, WAITING_BYTES_MAX = 32 << 20 };
+
+/* What one mmsghdr points to. */
+struct envelope {
+    _Alignas(struct cmsghdr) uint8_t control[CMSG_SPACE(sizeof(struct in6_pktinfo))];
+    struct sockaddr_in6 address;
+    struct iovec payload;
+};
+
+struct waiting {
+    struct waiting *prev, *next;
+    struct datagram datagram;
+    uint8_t bytes[];
+};
+
+struct udp {
+    uv_poll_t poll;
+    int descriptor, family;
+    bool is_wildcard;
+    struct udp_receiver receiver;
+    struct udp_status status;
+    struct waiting *waiting;
+    struct mmsghdr reads[BATCH];
+    struct envelope envelopes[BATCH];
+    /* One byte more than is allowed, so that the filter sees that a longer datagram is too long. */
+    uint8_t bytes[BATCH][NET_DATAGRAM_BYTES_MAX + 1];
+};
+
+static void on_ready(uv_poll_t *poll, int status, int events);
+
+static void watch(struct udp *udp) {
+    uv_poll_start(&udp->poll, UV_READABLE | (udp->waiting ? UV_WRITABLE : 0), on_ready);
+}
+
+static struct msghdr header_for(const struct udp *udp, struct envelope *envelope) {
+    return (struct msghdr){.msg_name = &envelope->address,
+                           .msg_namelen = sizeof envelope->address,
+                           .msg_iov = &envelope->payload,
+                           .msg_iovlen = 1,
+                           .msg_control = udp->is_wildcard ? envelope->control : NULL,
+                           .msg_controllen = udp->is_wildcard ? sizeof envelope->control : 0};
+}
+
+/* The socket asks for no other control message. */
+static struct ip dialled_ip(const struct udp *udp, struct msghdr *header) {
+    struct ip ip = udp->status.bound.ip;
+    const struct cmsghdr *control = CMSG_FIRSTHDR(header);
+    if (!control) return ip;
+    const uint8_t *info = CMSG_DATA(control);
+    if (udp->family == AF_INET) return ip_from_v4(info + offsetof(struct in_pktinfo, ipi_addr));
+    memcpy(ip.bytes, info + offsetof(struct in6_pktinfo, ipi6_addr), sizeof ip.bytes);
+    return ip;
+}
+
+static void set_control(struct msghdr *header, int level, int type, const void *info, size_t size) {
+    struct cmsghdr *control = header->msg_control;
+    memset(control, 0, header->msg_controllen);
+    *control = (struct cmsghdr){.cmsg_len = CMSG_LEN(size), .cmsg_level = level, .cmsg_type = type};
+    memcpy(CMSG_DATA(control), info, size);
+    header->msg_controllen = CMSG_SPACE(size);
+}
+
+/* A client ignores a reply from any other address than the one that it dialled. */
+static void set_source(const struct udp *udp, struct msghdr *header, const struct ip *ip) {
+    if (udp->family == AF_INET) {
+        struct in_pktinfo info = {0};
+        memcpy(&info.ipi_spec_dst, ip_v4_bytes(ip), sizeof info.ipi_spec_dst);
+        set_control(header, IPPROTO_IP, IP_PKTINFO, &info, sizeof info);
+    } else {
+        struct in6_pktinfo info = {0};
+        memcpy(&info.ipi6_addr, ip->bytes, sizeof info.ipi6_addr);
+        set_control(header, IPPROTO_IPV6, IPV6_PKTINFO, &info, sizeof info);
+    }
+}
+
+/* True if more may be waiting. */
+static bool read_batch(struct udp *udp) {
+    int count = recvmmsg(udp->descriptor, udp->reads, BATCH, 0, NULL);
+    if (count <= 0) return false;
+    struct datagram datagrams[BATCH];
+    for (int i = 0; i < count; i++) {
+        struct msghdr *header = &udp->reads[i].msg_hdr;
+        datagrams[i] =
+            (struct datagram){address_from_socket(header->msg_name), dialled_ip(udp, header),
+                              udp->bytes[i], udp->reads[i].msg_len};
+        *header = header_for(udp, &udp->envelopes[i]);
+    }
+    udp->receiver.received(udp->receiver.context, datagrams, (size_t)count);
+    return count == BATCH && !uv_is_closing((uv_handle_t *)&udp->poll);
+}
+
+/* Returns how many are done with. The rest did not fit the kernel's buffer, or the batch. */
+static size_t write_batch(struct udp *udp, const struct datagram *datagrams, size_t count) {
+    struct mmsghdr writes[BATCH];
+    struct envelope envelopes[BATCH];
+    if (count > BATCH) count = BATCH;
+    for (size_t i = 0; i < count; i++) {
+        struct msghdr *header = &writes[i].msg_hdr;
+        *header = header_for(udp, &envelopes[i]);
+        header->msg_namelen =
+            (socklen_t)address_to_socket(&datagrams[i].remote, udp->family, header->msg_name);
+        envelopes[i].payload = (struct iovec){datagrams[i].bytes, datagrams[i].length};
+        if (udp->is_wildcard) set_source(udp, header, &datagrams[i].local);
+    }
+    size_t done = 0;
+    while (done < count) {
+        int sent = sendmmsg(udp->descriptor, writes + done, (unsigned)(count - done), 0);
+        if (sent < 0 && errno == EAGAIN) break;
+        /* Any other error belongs to one destination, and must not hold up the others. */
+        udp->status.send_failures += sent < 0;
+        done += sent < 0 ? 1 : (size_t)sent;
+    }
+    return done;
+}
+
+static void hold(struct udp *udp, const struct datagram *datagram) {
+    size_t size = sizeof(struct waiting) + datagram->length;
+    if (udp->status.waiting_bytes + size > WAITING_BYTES_MAX) {
+        udp->status.send_failures++;
+        return;
+    }
+    struct waiting *waiting = must_allocate(size);
+    waiting->datagram = *datagram;
+    waiting->datagram.bytes = memcpy(waiting->bytes, datagram->bytes, datagram->length);
+    DL_APPEND(udp->waiting, waiting);
+    udp->status.waiting_bytes += size;
+    if (udp->waiting == waiting) watch(udp);
+}
+
+static void release(struct udp *udp, size_t count) {
+    for (; count && udp->waiting; count--) {
+        struct waiting *first = udp->waiting;
+        udp->waiting = first->next;
+        if (first->next) first->next->prev = first->prev;
+        udp->status.waiting_bytes -= sizeof *first + first->datagram.length;
+        free(first);
+    }
+}
+
+static void write_waiting(struct udp *udp) {
+    struct datagram datagrams[BATCH];
+    size_t count = 0;
+    for (const struct waiting *w = udp->waiting; w && count < BATCH; w = w->next) {
+        datagrams[count++] = w->datagram;
+    }
+    release(udp, write_batch(udp, datagrams, count));
+    if (!udp->waiting) watch(udp);
+}
+
+static void send_datagrams(void *context, const struct datagram *datagrams, size_t count) {
+    struct udp *udp = context;
+    size_t done = 0;
+    for (size_t sent = BATCH; !udp->waiting && sent == BATCH && done < count; done += sent) {
+        sent = write_batch(udp, datagrams + done, count - done);
+    }
+    for (; done < count; done++) hold(udp, &datagrams[done]);
+}
+
+static bool is_backed_up(void *context) {
+    const struct udp *udp = context;
+    return udp->waiting != NULL;
+}
+
+static void on_ready(uv_poll_t *poll, int status, int events) {
+    struct udp *udp = poll->data;
+    /* libuv stops watching when the socket reports an error, and the read below clears it. */
+    if (status < 0) watch(udp);
+    if (events & UV_WRITABLE) write_waiting(udp);
+    for (int i = 0; i < READ_BATCHES_MAX && read_batch(udp); i++) continue;
+}
+
+static bool set_option(int descriptor, int level, int name, int value) {
+    return setsockopt(descriptor, level, name, &value, sizeof value) == 0;
+}
+
+/* The forcing option passes the system's cap, but needs CAP_NET_ADMIN. */
+static int32_t enlarge_buffer(int descriptor, int name, int forcing_name) {
+    if (!set_option(descriptor, SOL_SOCKET, forcing_name, UDP_BUFFER_BYTES_WANTED)) {
+        set_option(descriptor, SOL_SOCKET, name, UDP_BUFFER_BYTES_WANTED);
+    }
+    int doubled_bytes = 0;
+    getsockopt(descriptor, SOL_SOCKET, name, &doubled_bytes, &(socklen_t){sizeof doubled_bytes});
+    return doubled_bytes / 2;
+}
+
+static bool create_socket(struct udp *udp, int family) {
+    udp->family = family;
+    udp->descriptor = socket(family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    return udp->descriptor >= 0;
+}
+
+static bool bind_socket(struct udp *udp, struct address listen) {
+    udp->is_wildcard = ip_is_wildcard(&listen.ip);
+    if (!udp->is_wildcard) {
+        if (!create_socket(udp, ip_is_v4(&listen.ip) ? AF_INET : AF_INET6)) return false;
+    } else if (create_socket(udp, AF_INET6)) {
+        set_option(udp->descriptor, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+        set_option(udp->descriptor, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
+    } else {
+        if (!create_socket(udp, AF_INET)) return false;
+        set_option(udp->descriptor, IPPROTO_IP, IP_PKTINFO, 1);
+    }
+    udp->status.bound = listen;
+    if (udp->is_wildcard) listen.ip = (struct ip){0};
+
+    struct sockaddr_storage storage;
+    struct sockaddr *address = (struct sockaddr *)&storage;
+    socklen_t length = (socklen_t)address_to_socket(&listen, udp->family, address);
+    if (bind(udp->descriptor, address, length) != 0) return false;
+    if (getsockname(udp->descriptor, address, &length) != 0) return false;
+    udp->status.bound.port = address_from_socket(address).port;
+    return true;
+}
+
+struct udp *udp_open(uv_loop_t *loop, const struct address *listen, struct udp_receiver receiver,
+                     struct dg_problem *problem) {
+    struct udp *udp = must_allocate(sizeof *udp);
+    int error =
+        bind_socket(udp, *listen) ? -uv_poll_init(loop, &udp->poll, udp->descriptor) : errno;
+    if (error) {
+        char text[ADDRESS_TEXT_BYTES];
+        address_format(listen, text);
+        dg_problem_set(problem, "cannot listen on UDP %s: %s", text, strerror(error));
+        if (udp->descriptor >= 0) close(udp->descriptor);
+        free(udp);
+        return NULL;
+    }
+    udp->poll.data = udp;
+    udp->receiver = receiver;
+    udp->status.receive_buffer_bytes = enlarge_buffer(udp->descriptor, SO_RCVBUF, SO_RCVBUFFORCE);
+    udp->status.send_buffer_bytes = enlarge_buffer(udp->descriptor, SO_SNDBUF, SO_SNDBUFFORCE);
+    for (size_t i = 0; i < BATCH; i++) {
+        udp->envelopes[i].payload = (struct iovec){udp->bytes[i], sizeof udp->bytes[i]};
+        udp->reads[i].msg_hdr = header_for(udp, &udp->envelopes[i]);
+    }
+    watch(udp);
+    return udp;
+}
+
+static void on_closed(uv_handle_t *handle) {
+    struct udp *udp = handle->data;
+    close(udp->descriptor);
+    release(udp, SIZE_MAX);
+    free(udp);
+}
+
+void udp_close(struct udp *udp) {
+    uv_close((uv_handle_t *)&udp->poll, on_closed);
+}
+
+struct net_output udp_output(struct udp *udp) {
+    return (struct net_output){udp, send_datagrams, is_backed_up};
+}
+
+const struct udp_status *udp_status(const struct udp *udp) {
+    return &udp->status;
+}
+
+uint64_t udp_kernel_drops(const struct udp *udp) {
+    uint32_t figures[SK_MEMINFO_VARS] = {0};
+    getsockopt(udp->descriptor, SOL_SOCKET, SO_MEMINFO, figures, &(socklen_t){sizeof figures});
+    return figures[SK_MEMINFO_DROPS];
+}
