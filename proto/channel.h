@@ -5,7 +5,8 @@
 
 #include "proto/key.h"
 
-/* Begins a loose datagram. To ENet it is a compressed datagram for slot 4094, which it ignores. */
+/* Begins an unreliable datagram. To ENet it is a compressed datagram for slot 4094, which it
+ * ignores. */
 #define DG_UNRELIABLE_PREFIX "\xff\xfe"
 
 enum {
@@ -53,7 +54,7 @@ size_t dg_channel_seal(struct dg_channel *channel, const uint8_t *plain, size_t 
 bool dg_channel_open(struct dg_channel *channel, const uint8_t *sealed, size_t length,
                      uint8_t *plain);
 
-/* Loose messages go from server to client only, and may be lost. `sealed` is what follows the
+/* Unreliable messages go from server to client only, and may be lost. `sealed` is what follows the
  * prefix, and does not overlap `plain`. Returns `length` + DG_UNRELIABLE_OVERHEAD_BYTES; or 0 once
  * 2^32 - 1 have been sent, after which the channel has only reliable messages. */
 size_t dg_channel_seal_unreliable(struct dg_channel *channel, const uint8_t *plain, size_t length,

@@ -20,7 +20,7 @@ enum { MESSAGE_BYTES = 768, LINE_BYTES = 2048, EVENT_KINDS_MAX = 128 };
 const char *const log_level_names[] = {"debug", "info", "warning", "error", NULL};
 const char *const log_format_names[] = {"auto", "text", "json", NULL};
 
-struct allowance {
+struct line_limit {
     const char *event;
     int64_t window;
     int32_t written;
@@ -40,7 +40,7 @@ static struct {
     bool is_open, as_json;
     enum log_level least;
     pthread_mutex_t lock;
-    struct allowance allowances[EVENT_KINDS_MAX];
+    struct line_limit limits[EVENT_KINDS_MAX];
 } logger = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void log_open(enum log_level least, enum log_format format) {
@@ -50,22 +50,22 @@ void log_open(enum log_level least, enum log_format format) {
     logger.is_open = true;
 }
 
-/* Kinds beyond the table share its last allowance. */
-static struct allowance *allowance_of(const char *event) {
-    struct allowance *allowance = logger.allowances;
-    while (allowance->event && strcmp(allowance->event, event) != 0 &&
-           allowance < &logger.allowances[EVENT_KINDS_MAX - 1])
-        allowance++;
-    if (!allowance->event) allowance->event = event;
-    return allowance;
+/* Kinds beyond the table share its last limit. */
+static struct line_limit *limit_of(const char *event) {
+    struct line_limit *limit = logger.limits;
+    while (limit->event && strcmp(limit->event, event) != 0 &&
+           limit < &logger.limits[EVENT_KINDS_MAX - 1])
+        limit++;
+    if (!limit->event) limit->event = event;
+    return limit;
 }
 
-static bool spend(struct allowance *allowance) {
+static bool spend(struct line_limit *limit) {
     int64_t window = clock_read_ms(CLOCK_MONOTONIC) / LOG_WINDOW_MS;
-    if (window != allowance->window) allowance->written = 0;
-    allowance->window = window;
-    if (allowance->written == LOG_LINES_PER_WINDOW) return false;
-    allowance->written++;
+    if (window != limit->window) limit->written = 0;
+    limit->window = window;
+    if (limit->written == LOG_LINES_PER_WINDOW) return false;
+    limit->written++;
     return true;
 }
 
@@ -127,10 +127,10 @@ void log_line(enum log_level level, const char *event, int64_t room_id, int32_t 
               const char *format, ...) {
     if (!logger.is_open || level < logger.least) return;
     pthread_mutex_lock(&logger.lock);
-    struct allowance *allowance = allowance_of(event);
+    struct line_limit *limit = limit_of(event);
     bool written = false;
-    if (spend(allowance)) {
-        struct entry entry = {level, event, room_id, allowance->left_out, player_id};
+    if (spend(limit)) {
+        struct entry entry = {level, event, room_id, limit->left_out, player_id};
         va_list arguments;
         va_start(arguments, format);
         vsnprintf(entry.message, sizeof entry.message, format, arguments);
@@ -139,6 +139,6 @@ void log_line(enum log_level level, const char *event, int64_t room_id, int32_t 
         stamp(&entry);
         written = write_entry(&entry);
     }
-    allowance->left_out = written ? 0 : allowance->left_out + 1;
+    limit->left_out = written ? 0 : limit->left_out + 1;
     pthread_mutex_unlock(&logger.lock);
 }

@@ -184,7 +184,8 @@ static void perform(struct bus *bus, const struct bus_message *message) {
     subscribe(bus, subscription);
 }
 
-/* It needs no timer: a node publishes its card every second, and that is when it tries again. */
+/* It needs no timer: a node publishes its heartbeat every second, and that is when it tries again.
+ */
 static void *send_until_closed(void *context) {
     struct bus *bus = context;
     int64_t retry_ms = 0, give_up_ms = INT64_MAX;

@@ -8,7 +8,7 @@
 #include <utlist.h>
 
 enum {
-    /* About half a millisecond of sending: the longest that a crowd delays anyone's swing. */
+    /* About half a millisecond of sending: the longest that an audience delays anyone's swing. */
     SLICE_SPECTATORS = 128,
     /* A smaller audience is served at once, with the players. */
     SMALL_AUDIENCE = 16,
@@ -20,7 +20,7 @@ enum {
     /* Reaching this many takes a tenth of a second. Their acknowledgements would hold up the rest,
      * so they are all sent the result first, and the mark afterwards. */
     VAST_AUDIENCE = 16384,
-    /* A crowd that cannot be sent them all gets only the newest emotes. */
+    /* An audience that cannot be sent them all gets only the newest emotes. */
     EMOTES_KEPT = 8,
     NOTICES_KEPT = 64,
     RETURN_MARGIN_MS = 10000,
@@ -155,7 +155,7 @@ static bool send_events(struct subscriber *subscriber, bool may_be_unreliable) {
     const struct subscriber_kind *kind = subscriber->kind;
     while (subscriber->seq_sent < broadcast->seq) {
         const struct message *event = event_ring_find(&broadcast->ring, ++subscriber->seq_sent);
-        /* Players are served at once, so only a spectator in a vast crowd can be outrun. */
+        /* Players are served at once, so only a spectator in a vast audience can be outrun. */
         if (!event) return send_joined(subscriber);
         runtime_of(broadcast)->stats.deliveries += subscriber->player || subscriber->is_spectator;
         subscriber->unconfirmed = may_be_unreliable && event->may_be_unreliable &&

@@ -1,5 +1,4 @@
-/* One decision on its way through the store, with the state that the room takes once it is stored.
- */
+/* One decision on its way through the store, with the state that the room then takes. */
 #ifndef DG_SERVER_COMMIT_H
 #define DG_SERVER_COMMIT_H
 
@@ -20,8 +19,7 @@ struct pending_commit {
 };
 
 /* Encodes the decision, and moves `room->state` past it. `snapshot_seq` is where the room's stored
- * snapshot stands. Returns NULL if an event could not be read again; `room` is then of no more use.
- */
+ * snapshot stands. Returns NULL, leaving `room` unusable, if an event could not be decoded. */
 struct pending_commit *commit_prepare(struct situation *room, const struct decision *decision,
                                       const struct effects *effects, int64_t snapshot_seq,
                                       struct setups *setups);

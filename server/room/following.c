@@ -1,5 +1,4 @@
-/* Following a room without a seat in it: as a spectator, as another node, or as its mirror there.
- */
+/* Following a room without a seat: as a spectator, as another node, or as its mirror there. */
 #include "proto/text.h"
 #include "server/base/assertion.h"
 #include "server/base/timers.h"

@@ -22,7 +22,7 @@ static bool read_snapshot(void *context, int64_t room_id, const uint8_t *bytes, 
     *snapshot = (struct room_snapshot){.state.setup = &snapshot->setup};
     recovery->id = room_id;
     if (!snapshot_read(snapshot, bytes, length, problem))
-        return dg_problem_in_source(problem, "its record is damaged");
+        return dg_problem_in_source(problem, "its snapshot is damaged");
     recovery->snapshot_seq = snapshot->state.match.seq;
     return true;
 }
@@ -63,7 +63,7 @@ static bool check(const struct recovery *recovery, struct dg_problem *problem) {
     if (options->is_code_taken(options->context, snapshot->code) ||
         options->is_code_taken(options->context, snapshot->watch_code) ||
         !strcmp(snapshot->code, snapshot->watch_code)) {
-        return dg_problem_set(problem, "its record is damaged: a code is in use twice");
+        return dg_problem_set(problem, "its snapshot is damaged: a code is in use twice");
     }
     struct dg_objection invalid;
     if (!dg_game(snapshot->setup.game)->check_setup(&snapshot->setup, &invalid))
@@ -80,7 +80,7 @@ static bool check(const struct recovery *recovery, struct dg_problem *problem) {
     const struct message *last =
         event_ring_at(&recovery->events, (int64_t)recovery->events.count - 1);
     return (last ? last->seq : 0) == match->seq ||
-           dg_problem_set(problem, "its record is at event %" PRId64 ", which is not stored",
+           dg_problem_set(problem, "its snapshot is at event %" PRId64 ", which is not stored",
                           match->seq);
 }
 

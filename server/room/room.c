@@ -153,8 +153,7 @@ static void enter(struct seat *seat, const struct dg_position *position) {
 
 void room_return_to_seat(struct seat *seat, struct subscriber *subscriber,
                          const struct dg_position *position) {
-    /* A request can arrive late, from a connection that its client has since given up for another.
-     */
+    /* A request can arrive late, on a connection that its client has since replaced. */
     bool is_stale = seat->subscriber && seat->subscriber->serial > subscriber->serial;
     if (seat->subscriber) broadcast_dismiss(is_stale ? subscriber : seat->subscriber, DG_REPLACED);
     if (is_stale) return;

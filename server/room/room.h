@@ -19,8 +19,7 @@ struct room;
 struct seat;
 struct subscriber;
 
-/* ---- Subscribers: whoever follows a room, such as a game client, a web viewer or another node
- * ---- */
+/* ---- Subscribers: game clients, web viewers and other nodes ---- */
 
 /* How a player's request went. A refusal that answers no request has `request` 0. */
 struct room_answer {

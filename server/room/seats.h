@@ -1,5 +1,4 @@
-/* Each player's hold on a place in a room: the secrets that reclaim it, and whether they are there.
- */
+/* Each player's place in a room: the secrets that reclaim it, and whether they are there. */
 #ifndef DG_SERVER_SEATS_H
 #define DG_SERVER_SEATS_H
 
@@ -12,8 +11,8 @@
 struct seat {
     struct room *room;
     struct subscriber *subscriber; /* NULL while its player is away. */
-    struct limiter
-        *limiter;   /* Of the address that took it. After a restart, NULL until it is resumed. */
+    /* Of the address that took it. After a restart, NULL until it is resumed. */
+    struct limiter *limiter;
     char *account;  /* The ticket's player id, or NULL. */
     int32_t player; /* 0 until the admission is stored. */
     int32_t commands_queued;

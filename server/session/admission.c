@@ -9,8 +9,7 @@
 #include <string.h>
 
 enum {
-    /* A shorter request id could be guessed, so it counts only from the address that first sent it.
-     */
+    /* A shorter request id could be guessed, so it counts only from its first address. */
     STRONG_REQUEST_LENGTH = 16,
     CODES_FORGIVEN = 3,
 };

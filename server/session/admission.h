@@ -1,5 +1,4 @@
-/* Decides who comes in, to which room and as what, whether they are a game client or a web viewer.
- */
+/* Decides who comes in, to which room and as what, for game clients and web viewers alike. */
 #ifndef DG_SERVER_ADMISSION_H
 #define DG_SERVER_ADMISSION_H
 

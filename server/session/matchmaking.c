@@ -1,8 +1,8 @@
 #include "server/session/matchmaking.h"
 
+#include "server/base/assertion.h"
 #include "server/base/memory.h"
 
-#include "server/base/assertion.h"
 #include <ctype.h>
 #include <uthash.h>
 #include <utlist.h>

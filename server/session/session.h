@@ -1,5 +1,4 @@
-/* One game client's connection: its dialect, its encryption, its rate, and where its requests go.
- */
+/* One game client's connection: its dialect, its encryption, its rate and its requests. */
 #ifndef DG_SERVER_SESSION_H
 #define DG_SERVER_SESSION_H
 

@@ -17,7 +17,7 @@ static struct dg_key_pair identity;
 static struct dg_greeting greeting;
 static struct dg_channel client;
 static uint8_t reply[DG_HELLO_REPLY_BYTES], sealed[1 + DG_SEAL_OVERHEAD_BYTES],
-    loose[1 + DG_UNRELIABLE_OVERHEAD_BYTES];
+    unreliable[1 + DG_UNRELIABLE_OVERHEAD_BYTES];
 
 static bool holds(const struct dg_cursor *in, const uint8_t *bytes, size_t length) {
     return in->left == length && memcmp(in->bytes, bytes, length) == 0;
@@ -44,7 +44,7 @@ static void try_sealed(const struct dg_cursor *in) {
     bool opened = dg_channel_open(&channel, in->bytes, in->left, plain);
     FUZZ_CHECK(opened == holds(in, sealed, sizeof sealed));
     opened = dg_channel_open_unreliable(&channel, in->bytes, in->left, plain);
-    FUZZ_CHECK(opened == holds(in, loose, sizeof loose));
+    FUZZ_CHECK(opened == holds(in, unreliable, sizeof unreliable));
     free(plain);
 }
 
@@ -111,7 +111,8 @@ static void prepare_channel(void) {
     fuzz_add_seed_of_kind(HELLO, hello, sizeof hello);
     fuzz_add_seed_of_kind(REPLY, reply, sizeof reply);
     fuzz_add_seed_of_kind(SEALED, sealed, dg_channel_seal(&server, secret, 1, sealed));
-    fuzz_add_seed_of_kind(SEALED, loose, dg_channel_seal_unreliable(&server, secret, 1, loose));
+    fuzz_add_seed_of_kind(SEALED, unreliable,
+                          dg_channel_seal_unreliable(&server, secret, 1, unreliable));
 }
 
 void fuzz_prepare(void) {

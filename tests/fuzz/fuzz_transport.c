@@ -1,5 +1,5 @@
-/* The filter, the gate and ENet behind them. The input is a script of datagrams, pauses and sends;
- * one of its steps does a true handshake, which chance never would. */
+/* The filter, the connect cookies and ENet behind them. The input is a script of datagrams, pauses
+ * and sends; one of its steps does a true handshake, which chance never would. */
 #include "server/base/memory.h"
 #include "server/transport/enet/net.h"
 #include "tests/fuzz/harness.h"

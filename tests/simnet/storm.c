@@ -286,7 +286,7 @@ static void add_up(const struct world *world, struct storm_totals *totals) {
         totals->results += results;
         totals->json_results += actor->json ? results : 0;
         totals->passes += storm->room.game == DG_GAME_PASSING ? results : 0;
-        totals->loose_datagrams += actor->loose_received;
+        totals->unreliable_datagrams += actor->loose_received;
         if (!actor->client) continue;
         const struct dg_client_stats *stats = dg_client_stats(actor->client);
         totals->reconnects += stats->reconnects;

@@ -10,7 +10,7 @@
     X(results)                                                                                     \
     X(json_results)                                                                                \
     X(passes)                                                                                      \
-    X(loose_datagrams)                                                                             \
+    X(unreliable_datagrams)                                                                        \
     X(reconnects)                                                                                  \
     X(syncs)                                                                                       \
     X(duplicates)                                                                                  \
