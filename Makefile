@@ -28,8 +28,9 @@ SIM_OBJECTS := $(call objects,$(wildcard shared/*.c shared/*/*.c))
 PROTO_OBJECTS := $(call objects,$(wildcard proto/*.c))
 CLIENT_OBJECTS := $(call objects,$(wildcard client-stub/lib/*.c))
 SERVER_OBJECTS := $(call objects,$(filter-out %/main.c,$(wildcard server/*/*.c server/*/*/*.c)))
-# The command borrows the store's reader and a few of the server's utilities.
-BORROWED_OBJECTS := $(call objects,$(wildcard server/base/*.c server/store/*.c))
+# The command links the server's utilities and the store's reader, and none of the store's writer.
+STORE_READER := reader boards event_rows sync_marker format database
+BORROWED_OBJECTS := $(call objects,$(wildcard server/base/*.c) $(STORE_READER:%=server/store/%.c))
 CLI_OBJECTS := $(call objects,$(wildcard client-stub/cli/*.c client-stub/cli/*/*.c))
 
 CLIENT_LIBS := -lenet -lcjson -lsodium -lm

@@ -1,4 +1,4 @@
-/* Tells what a live client hears, keeping back whatever would give away a ball in the air. */
+/* Prints a live client's events, and delays any that would reveal where a ball will land. */
 #ifndef DG_CLI_COMMENTARY_H
 #define DG_CLI_COMMENTARY_H
 

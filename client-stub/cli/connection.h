@@ -37,7 +37,7 @@ struct connection {
  * not met for its key. This and the next two exit if they fail. */
 void connection_trust(struct connection *connection, struct dg_client_options *options);
 struct dg_client *connection_open(const struct dg_client_options *options);
-/* For the value of a libdinger request that only the user's input can make fail. */
+/* Exits unless a libdinger request succeeded. Use it where only bad input can cause an error. */
 void connection_require(const struct dg_client *client, int32_t error);
 
 /* Says why a client was closed, and returns the exit status. */

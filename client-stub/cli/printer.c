@@ -1,4 +1,4 @@
-/* Tells a room's events as lines of text, for any game. */
+/* Prints a room's events as lines of text, for any game. */
 #include "client-stub/cli/printer.h"
 
 #include "client-stub/cli/terminal.h"

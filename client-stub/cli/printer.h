@@ -1,4 +1,4 @@
-/* Tells a room's events as lines of text, for any game. */
+/* Prints a room's events as lines of text, for any game. */
 #ifndef DG_CLI_PRINTER_H
 #define DG_CLI_PRINTER_H
 

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,9 +37,9 @@ bool paths_default_folder(char folder[PATH_MAX], struct dg_problem *problem) {
 }
 
 static bool has_server(const char *folder) {
-    struct paths_card card;
+    struct server_info info;
     struct dg_problem ignored;
-    return paths_read_card(folder, &card, &ignored);
+    return paths_read_server_info(folder, &info, &ignored);
 }
 
 bool paths_find_folder(const char *given, char folder[PATH_MAX], struct dg_problem *problem) {
@@ -75,6 +76,44 @@ bool paths_check_access(const char *path, int mode, struct dg_problem *problem) 
     name_user(getuid(), user);
     return dg_problem_set(problem, "%s: %s: its owner is user %s, and this program runs as user %s",
                           path, strerror(EACCES), owner, user);
+}
+
+bool paths_fail(const char *path, const char *action, struct dg_problem *problem) {
+    dg_problem_set(problem, "cannot %s: %s", action, strerror(errno));
+    return dg_problem_in_source(problem, path);
+}
+
+static bool make_folders(const char *folder, struct dg_problem *problem) {
+    char path[PATH_MAX];
+    if (!paths_join(folder, "", path, problem)) return false;
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST) {
+            return paths_fail(path, "make the data folder", problem);
+        }
+        *slash = '/';
+    }
+    return true;
+}
+
+int paths_lock_folder(const char *folder, struct dg_problem *problem) {
+    if (!make_folders(folder, problem) || !paths_check_access(folder, R_OK | W_OK, problem))
+        return -1;
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) {
+        paths_fail(folder, "open the data folder", problem);
+        return -1;
+    }
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) return descriptor;
+    if (errno == EWOULDBLOCK) {
+        dg_problem_set(problem,
+                       "another server is using this data folder; give each its own --data");
+        dg_problem_in_source(problem, folder);
+    } else {
+        paths_fail(folder, "lock the data folder", problem);
+    }
+    close(descriptor);
+    return -1;
 }
 
 static bool write_and_sync(int descriptor, const void *bytes, size_t length) {
@@ -130,41 +169,42 @@ bool paths_read_secret(const char *path, char secret[PATHS_SECRET_BYTES],
     return paths_take_secret(text, length, secret, problem) || dg_problem_in_source(problem, path);
 }
 
-static const struct dg_field card_fields[] = {
-    {DG_INT(struct paths_card, pid, "pid", 1, INT32_MAX)},
-    {DG_TEXT(struct paths_card, game, "game")},
-    {DG_TEXT(struct paths_card, web, "web")},
-    {DG_TEXT(struct paths_card, admin, "admin")},
-    {DG_TEXT(struct paths_card, key, "key")},
+static const struct dg_field info_fields[] = {
+    {DG_INT(struct server_info, pid, "pid", 1, INT32_MAX)},
+    {DG_TEXT(struct server_info, game, "game")},
+    {DG_TEXT(struct server_info, web, "web")},
+    {DG_TEXT(struct server_info, admin, "admin")},
+    {DG_TEXT(struct server_info, key, "key")},
 };
-static const struct dg_schema card_schema = {DG_SCHEMA("server", card_fields)};
+static const struct dg_schema info_schema = {DG_SCHEMA("server", info_fields)};
 
-bool paths_write_card(const char *folder, const struct paths_card *card,
-                      struct dg_problem *problem) {
-    char text[2 * sizeof *card];
+bool paths_write_server_info(const char *folder, const struct server_info *info,
+                             struct dg_problem *problem) {
+    char text[2 * sizeof *info];
     struct dg_buffer out = DG_BUFFER_ON(text);
-    dg_json_write(&card_schema, card, 0, &out);
+    dg_json_write(&info_schema, info, 0, &out);
     dg_put_byte(&out, '\n');
-    return paths_write_file(folder, PATHS_CARD, text, out.length, problem);
+    return paths_write_file(folder, PATHS_SERVER_INFO, text, out.length, problem);
 }
 
-bool paths_read_card(const char *folder, struct paths_card *card, struct dg_problem *problem) {
+bool paths_read_server_info(const char *folder, struct server_info *info,
+                            struct dg_problem *problem) {
     char path[PATH_MAX];
-    if (!paths_join(folder, PATHS_CARD, path, problem)) return false;
+    if (!paths_join(folder, PATHS_SERVER_INFO, path, problem)) return false;
     if (access(path, F_OK) != 0 && errno == ENOENT)
         return dg_problem_set(problem, "no server is running on %s", folder);
     cJSON *json = dg_json_parse_file(path, problem);
     if (!json) return false;
-    bool read = dg_json_read(&card_schema, card, 0, json, DG_KEYS_LENIENT, problem);
+    bool read = dg_json_read(&info_schema, info, 0, json, DG_KEYS_LENIENT, problem);
     cJSON_Delete(json);
     if (!read) return dg_problem_in_source(problem, path);
-    if (kill(card->pid, 0) != 0 && errno == ESRCH)
+    if (kill(info->pid, 0) != 0 && errno == ESRCH)
         return dg_problem_set(problem, "the server on %s is no longer running", folder);
     return true;
 }
 
-void paths_remove_card(const char *folder) {
+void paths_remove_server_info(const char *folder) {
     char path[PATH_MAX];
     struct dg_problem ignored;
-    if (paths_join(folder, PATHS_CARD, path, &ignored)) unlink(path);
+    if (paths_join(folder, PATHS_SERVER_INFO, path, &ignored)) unlink(path);
 }

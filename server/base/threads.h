@@ -5,8 +5,11 @@
 #include "server/base/clock.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 
 /* The thread takes no signals; they are the loop's. */
 void threads_start(pthread_t *thread, const char *name, void *(*run)(void *), void *context);
+/* Sets `stops` under the lock, wakes the thread, and waits for it to end. */
+void threads_stop(pthread_t thread, pthread_mutex_t *lock, pthread_cond_t *called, bool *stops);
 
 #endif

@@ -204,9 +204,9 @@ static void join_cluster(struct daemon *daemon) {
 static bool start(struct daemon *daemon, struct dg_problem *problem) {
     struct config *config = daemon->config;
     if (!open_storage(daemon, problem)) return false;
-    /* The folder is now ours, so any card in it is a dead server's. */
+    /* The folder is now ours, so any server.json in it is a dead server's. */
     daemon->owns_folder = true;
-    paths_remove_card(config->data);
+    paths_remove_server_info(config->data);
     if (!load_key(daemon, problem) || !load_admin_token(config, problem) ||
         !open_game_port(daemon, problem) || !open_http_ports(daemon, problem) ||
         !open_cluster(daemon, problem) || !create_server(daemon, problem))
@@ -224,7 +224,7 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 /* The listeners go last, since the parts before them may still give the answers that they owe. */
 static void finish(struct daemon *daemon) {
     struct api *api = &daemon->api;
-    if (daemon->owns_folder) paths_remove_card(daemon->config->data);
+    if (daemon->owns_folder) paths_remove_server_info(daemon->config->data);
     streams_destroy(daemon->ports.streams);
     bool has_joined = api->cluster != NULL;
     api->cluster = NULL;

@@ -75,22 +75,22 @@ static void format_inward(const struct config_endpoint *endpoint, char *text) {
 
 bool greeting_publish(const struct config *config, const uint8_t public_key[DG_KEY_BYTES],
                       struct dg_problem *problem) {
-    struct paths_card card = {.pid = getpid()};
-    format_inward(&config->listen, card.game);
-    format_inward(&config->http, card.web);
-    format_inward(&config->admin, card.admin);
-    dg_key_format(public_key, card.key);
+    struct server_info info = {.pid = getpid()};
+    format_inward(&config->listen, info.game);
+    format_inward(&config->http, info.web);
+    format_inward(&config->admin, info.admin);
+    dg_key_format(public_key, info.key);
 
     char game[ADDRESS_TEXT_BYTES], web_url[DG_URL_BYTES];
     format_outward(&config->listen.address, game);
     greeting_web_url(config, web_url);
     printf("dingerd %s\n  game   %s (UDP)\n  web    %s/\n  admin  http://%s/\n  data   %s\n"
            "  key    %s\n",
-           DG_VERSION, game, web_url, card.admin, config->data, card.key);
-    if (config->is_public) print_invitation(config, card.key);
+           DG_VERSION, game, web_url, info.admin, config->data, info.key);
+    if (config->is_public) print_invitation(config, info.key);
     fflush(stdout);
-    if (!paths_write_card(config->data, &card, problem)) return false;
+    if (!paths_write_server_info(config->data, &info, problem)) return false;
     log_line(LOG_LEVEL_INFO, "ready", 0, 0, "ready: game %s, web %s, admin %s, key %s", game,
-             web_url, card.admin, card.key);
+             web_url, info.admin, info.key);
     return true;
 }

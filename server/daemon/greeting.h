@@ -11,7 +11,7 @@ void greeting_web_url(const struct config *config, char url[DG_URL_BYTES]);
 /* HOST:PORT for others to dial: what is advertised, or else the game's address. A wildcard stands
  * for this machine's first address beyond loopback. */
 void greeting_game_address(const struct config *config, char text[DG_ADDRESS_BYTES]);
-/* Writes the data folder's card, then prints the addresses on standard output. */
+/* Writes the data folder's server.json, then prints the addresses on standard output. */
 bool greeting_publish(const struct config *config, const uint8_t public_key[DG_KEY_BYTES],
                       struct dg_problem *problem);
 

@@ -60,8 +60,8 @@ static void add_snapshot(struct pending_commit *commit, const struct situation *
         snapshot.seats[i] = (struct stored_seat){player, seat->keys};
         if (seat->account) DG_TEXT_COPY(snapshot.seats[i].account, seat->account);
     }
-    commit->stored.record = snapshot_write(&snapshot, &commit->stored.record_length);
-    commit->stored.record_seq = room->state.match.seq;
+    commit->stored.snapshot = snapshot_write(&snapshot, &commit->stored.snapshot_length);
+    commit->stored.snapshot_seq = room->state.match.seq;
 }
 
 struct pending_commit *commit_prepare(struct situation *room, const struct decision *decision,
@@ -97,6 +97,6 @@ void commit_free(struct pending_commit *commit, struct setups *setups) {
     for (int i = 0; i < STORE_EVENTS_MAX; i++) free(commit->events[i]);
     setup_release(setups, commit->setup);
     free(commit->state);
-    free((void *)commit->stored.record);
+    free((void *)commit->stored.snapshot);
     free(commit);
 }

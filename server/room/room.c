@@ -564,7 +564,7 @@ static void apply(struct room *room, struct pending_commit *commit) {
     commit->setup = NULL;
     room->broadcast.info.is_stored = true;
     if (has_started) room->broadcast.info.plan.choices = commit->effects.choices;
-    if (commit->stored.record) room->snapshot_seq = commit->stored.record_seq;
+    if (commit->stored.snapshot) room->snapshot_seq = commit->stored.snapshot_seq;
     if (commit->reopens_turn) room->turn_interrupted = false;
     update_seats(room, &state.match.team, has_started);
     for (int32_t i = 0; i < commit->stored.event_count; i++) {

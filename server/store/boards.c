@@ -1,6 +1,9 @@
 #include "server/store/boards.h"
 
 #include "proto/games.h"
+#include "proto/text.h"
+#include "server/base/assertion.h"
+#include "server/store/database.h"
 
 #include <string.h>
 
@@ -64,7 +67,7 @@ static bool park_precedes(const void *first, const void *second) {
     return strcmp(first, second) < 0;
 }
 
-/* A full list loses its last. */
+/* A full list drops its last item to make room. */
 static void insert_in_order(void *items, int32_t *count, int32_t capacity, const void *item,
                             size_t size, bool (*precedes)(const void *, const void *)) {
     char *list = items;
@@ -98,4 +101,76 @@ void boards_merge(struct boards *into, const struct boards *from) {
                         sizeof from->parks[i], park_precedes);
     }
     into->nodes_silent += from->nodes_silent;
+}
+
+/* ---- Reading from the database ---- */
+
+#define BOARD_MATCH "SELECT iif(m.public, m.id, ''), m.park, m.ended_ms, "
+#define TEAMS(where)                                                                               \
+    BOARD_MATCH "team_score, turns, first_event FROM matches m WHERE ranked AND turns > 0"         \
+                " AND game = ?2 " where " ORDER BY team_score DESC, ended_ms LIMIT ?1"
+#define LONGEST(where)                                                                             \
+    BOARD_MATCH "name, distance_ft, turn FROM longest l"                                           \
+                " CROSS JOIN players USING (match, player)"                                        \
+                " CROSS JOIN matches m ON m.first_event = l.match WHERE l.game = ?2 " where        \
+                " ORDER BY distance_ft DESC, l.ended_ms LIMIT ?1"
+
+static void read_board_match(sqlite3_stmt *row, struct board_match *match) {
+    DATABASE_COPY_TEXT(row, 0, match->id);
+    DATABASE_COPY_TEXT(row, 1, match->park);
+    match->ended_ms = sqlite3_column_int64(row, 2);
+}
+
+static void read_team(struct database *database, sqlite3_stmt *row, struct board_team *team) {
+    read_board_match(row, &team->match);
+    team->team_score = sqlite3_column_int(row, 3);
+    team->turns = sqlite3_column_int(row, 4);
+    sqlite3_stmt *names = database_query(
+        database, "SELECT name FROM players WHERE match = ? ORDER BY score DESC, player LIMIT ?",
+        SQL_VALUES(SQL_INT(sqlite3_column_int64(row, 5)), SQL_INT(DG_SEATS_MAX)));
+    for (; database_row(database, names); team->name_count++) {
+        DATABASE_COPY_TEXT(names, 0, team->names[team->name_count]);
+    }
+}
+
+static void read_longest(sqlite3_stmt *row, struct board_longest *longest) {
+    read_board_match(row, &longest->match);
+    DATABASE_COPY_TEXT(row, 3, longest->name);
+    longest->distance_ft = sqlite3_column_double(row, 4);
+    longest->turn = sqlite3_column_int(row, 5);
+}
+
+/* One seek for each park, where SELECT DISTINCT would read every match. */
+static void read_parks(struct database *database, struct boards *boards) {
+    char park[DG_PLACE_NAME_BYTES] = "";
+    for (;;) {
+        sqlite3_stmt *row =
+            database_query(database,
+                           "SELECT park FROM matches WHERE ranked AND turns > 0"
+                           " AND game = ? AND park > ? ORDER BY park LIMIT 1",
+                           SQL_VALUES(SQL_TEXT(dg_game(boards->game)->name), SQL_TEXT(park)));
+        if (boards->park_count == BOARD_PARKS_MAX || !database_row(database, row)) return;
+        DATABASE_COPY_TEXT(row, 0, park);
+        DG_TEXT_COPY(boards->parks[boards->park_count], park);
+        boards->park_count++;
+        if (dg_text_equal_caseless(boards->park, park)) DG_TEXT_COPY(boards->park, park);
+    }
+}
+
+void boards_read(struct database *database, int32_t game, const char *park, struct boards *boards) {
+    assert(dg_game(game));
+    *boards = (struct boards){.game = game};
+    DG_TEXT_COPY(boards->park, park);
+    dg_text_make_printable(boards->park);
+    read_parks(database, boards);
+    const struct sql_value *values =
+        SQL_VALUES(SQL_INT(BOARD_ROWS_MAX), SQL_TEXT(dg_game(game)->name), SQL_TEXT(boards->park));
+    sqlite3_stmt *row =
+        database_query(database, park[0] ? TEAMS("AND park = ?3") : TEAMS(""), values);
+    while (database_row(database, row)) {
+        read_team(database, row, &boards->teams[boards->team_count++]);
+    }
+    row = database_query(database, park[0] ? LONGEST("AND l.park = ?3") : LONGEST(""), values);
+    while (database_row(database, row))
+        read_longest(row, &boards->longest[boards->longest_count++]);
 }

@@ -28,7 +28,7 @@ struct board_longest {
     int32_t turn;
 };
 
-/* Best first; of equals, the earlier. */
+/* Each board is sorted best first, and a tie goes to the earlier match. */
 struct boards {
     int32_t game;
     char park[DG_PLACE_NAME_BYTES]; /* Empty for all parks together. */
@@ -41,6 +41,9 @@ struct boards {
 
 extern const struct dg_schema boards_schema;
 
+struct database;
+/* Reads this node's boards. `game` must exist. `park` is in any letter case, or empty for all. */
+void boards_read(struct database *database, int32_t game, const char *park, struct boards *boards);
 /* Adds another node's boards for the same game and park. */
 void boards_merge(struct boards *into, const struct boards *from);
 

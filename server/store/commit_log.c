@@ -1,6 +1,6 @@
 /* The usual commit appends one row and updates nothing, not even its room's `last_event`. A
- * start-up finds that in the tail of `events` instead. Only when a room has been quiet for so long
- * that its last event is about to leave the tail is it saved in `rooms`. */
+ * start-up finds each room's last event by scanning the newest rows of `events`, called the tail.
+ * `last_event` is saved only when a quiet room's last event is about to drop out of the tail. */
 #include "server/store/commit_log.h"
 
 #include "server/base/log.h"
@@ -13,71 +13,71 @@
 #include <uthash.h>
 #include <utlist.h>
 
-struct journal_head {
+struct room_head {
     int64_t room, event;
-    struct journal_head *prev, *next; /* `prev` is set while it is unsaved. */
+    struct room_head *prev, *next; /* `prev` is set while it is unsaved. */
     UT_hash_handle hh;
 };
 
-static struct journal_head *find_head(const struct journal *journal, int64_t room) {
-    struct journal_head *head;
-    HASH_FIND(hh, journal->heads, &room, sizeof room, head);
+static struct room_head *find_head(const struct commit_log *log, int64_t room) {
+    struct room_head *head;
+    HASH_FIND(hh, log->heads, &room, sizeof room, head);
     return head;
 }
 
-static struct journal_head *add_head(struct journal *journal, int64_t room) {
-    struct journal_head *head = must_allocate(sizeof *head);
+static struct room_head *add_head(struct commit_log *log, int64_t room) {
+    struct room_head *head = must_allocate(sizeof *head);
     head->room = room;
-    HASH_ADD(hh, journal->heads, room, sizeof room, head);
+    HASH_ADD(hh, log->heads, room, sizeof room, head);
     return head;
 }
 
-static void mark_saved(struct journal *journal, struct journal_head *head) {
+static void mark_saved(struct commit_log *log, struct room_head *head) {
     if (!head->prev) return;
-    DL_DELETE(journal->unsaved, head);
+    DL_DELETE(log->unsaved, head);
     head->prev = NULL;
 }
 
-static void move_head(struct journal *journal, struct journal_head *head, int64_t event) {
-    mark_saved(journal, head);
+static void move_head(struct commit_log *log, struct room_head *head, int64_t event) {
+    mark_saved(log, head);
     head->event = event;
-    DL_APPEND(journal->unsaved, head);
+    DL_APPEND(log->unsaved, head);
 }
 
-void journal_unload(struct journal *journal) {
-    struct journal_head *head = journal->heads;
-    HASH_CLEAR(hh, journal->heads);
+void commit_log_unload(struct commit_log *log) {
+    struct room_head *head = log->heads;
+    HASH_CLEAR(hh, log->heads);
     while (head) {
-        struct journal_head *next = head->hh.next;
+        struct room_head *next = head->hh.next;
         free(head);
         head = next;
     }
-    journal->unsaved = NULL;
+    log->unsaved = NULL;
 }
 
-bool journal_load(struct journal *journal, struct dg_problem *problem) {
-    struct database *database = journal->database;
-    journal_unload(journal);
+bool commit_log_load(struct commit_log *log, struct dg_problem *problem) {
+    struct database *database = log->database;
+    commit_log_unload(log);
     database_begin(database);
-    journal->last_finish = database_number(database, "SELECT last_finish FROM node", NULL);
-    journal->last_event = database_number(database, "SELECT max(id) FROM events", NULL);
+    log->last_finish = database_number(database, "SELECT last_finish FROM node", NULL);
+    log->last_event = database_number(database, "SELECT max(id) FROM events", NULL);
 
     sqlite3_stmt *row = database_query(database, "SELECT id, last_event FROM rooms", NULL);
     while (database_row(database, row)) {
-        add_head(journal, sqlite3_column_int64(row, 0))->event = sqlite3_column_int64(row, 1);
+        add_head(log, sqlite3_column_int64(row, 0))->event = sqlite3_column_int64(row, 1);
     }
     row = database_query(database, "SELECT id, room FROM events WHERE id > ? ORDER BY id",
-                         SQL_VALUES(SQL_INT(journal->last_event - JOURNAL_TAIL_EVENTS)));
-    while (journal->heads && database_row(database, row)) {
+                         SQL_VALUES(SQL_INT(log->last_event - FORMAT_TAIL_EVENTS)));
+    while (log->heads && database_row(database, row)) {
         int64_t event = sqlite3_column_int64(row, 0);
-        struct journal_head *head = find_head(journal, sqlite3_column_int64(row, 1));
-        if (head && event > head->event) move_head(journal, head, event);
+        struct room_head *head = find_head(log, sqlite3_column_int64(row, 1));
+        if (head && event > head->event) move_head(log, head, event);
     }
     return database_end(database, problem);
 }
 
-bool journal_count_backlog(struct journal *journal, struct dg_problem *problem) {
-    struct database *database = journal->database;
+bool commit_log_count_backlog(struct commit_log *log, struct dg_problem *problem) {
+    struct database *database = log->database;
     database_begin_writing(database);
     for (int64_t match = 0;;) {
         sqlite3_stmt *row = database_query(
@@ -87,108 +87,107 @@ bool journal_count_backlog(struct journal *journal, struct dg_problem *problem) 
             SQL_VALUES(SQL_INT(match)));
         if (!database_row(database, row)) return database_end(database, problem);
         match = sqlite3_column_int64(row, 0);
-        const struct journal_head *head = find_head(journal, sqlite3_column_int64(row, 1));
-        if (head) scorebook_count(database, head->room, head->event);
+        const struct room_head *head = find_head(log, sqlite3_column_int64(row, 1));
+        if (head) match_stats_count(database, head->room, head->event);
     }
 }
 
-int64_t journal_running_ms(const struct journal *journal) {
-    return journal->running_offset_ms + clock_read_ms(CLOCK_MONOTONIC);
+int64_t commit_log_running_ms(const struct commit_log *log) {
+    return log->running_offset_ms + clock_read_ms(CLOCK_MONOTONIC);
 }
 
 /* ---- Writing ---- */
 
-static int64_t running_ms_at(const struct journal *journal, int64_t unix_ms) {
-    return journal->is_simulated ? unix_ms : journal_running_ms(journal);
+static int64_t running_ms_at(const struct commit_log *log, int64_t unix_ms) {
+    return log->is_simulated ? unix_ms : commit_log_running_ms(log);
 }
 
-static bool must_save_a_head(const struct journal *journal, int64_t last_event) {
-    return journal->unsaved && journal->unsaved->event <= last_event - JOURNAL_TAIL_EVENTS;
+static bool must_save_a_head(const struct commit_log *log, int64_t last_event) {
+    return log->unsaved && log->unsaved->event <= last_event - FORMAT_TAIL_EVENTS;
 }
 
-static void save_quiet_heads(struct journal *journal) {
-    while (must_save_a_head(journal, journal->last_event)) {
-        struct journal_head *head = journal->unsaved;
-        database_run(journal->database, "UPDATE rooms SET last_event = ? WHERE id = ?",
+static void save_quiet_heads(struct commit_log *log) {
+    while (must_save_a_head(log, log->last_event)) {
+        struct room_head *head = log->unsaved;
+        database_run(log->database, "UPDATE rooms SET last_event = ? WHERE id = ?",
                      SQL_VALUES(SQL_INT(head->event), SQL_INT(head->room)));
-        mark_saved(journal, head);
+        mark_saved(log, head);
     }
 }
 
-static bool finish_match(struct journal *journal, const struct journal_head *head,
-                         int64_t unix_ms) {
-    struct scorebook_end end = {journal->last_finish + 1, unix_ms, running_ms_at(journal, unix_ms)};
-    if (!scorebook_finish(journal->database, head->room, head->event, end)) return false;
-    database_run(journal->database, "UPDATE node SET last_finish = ?",
-                 SQL_VALUES(SQL_INT(++journal->last_finish)));
+static bool finish_match(struct commit_log *log, const struct room_head *head, int64_t unix_ms) {
+    struct match_stats_end end = {log->last_finish + 1, unix_ms, running_ms_at(log, unix_ms)};
+    if (!match_stats_finish(log->database, head->room, head->event, end)) return false;
+    database_run(log->database, "UPDATE node SET last_finish = ?",
+                 SQL_VALUES(SQL_INT(++log->last_finish)));
     return true;
 }
 
 static bool is_due_for_counting(const struct store_event *event) {
-    return event->seq % JOURNAL_EVENTS_BETWEEN_COUNTS == 0;
+    return event->seq % COMMIT_LOG_EVENTS_BETWEEN_COUNTS == 0;
 }
 
-static void append(struct journal *journal, struct journal_head *head,
+static void append(struct commit_log *log, struct room_head *head,
                    const struct store_commit *commit, const struct store_event *event) {
-    struct database *database = journal->database;
-    struct chain_link link = {journal->last_event + 1, head->room, head->event, *event};
+    struct database *database = log->database;
+    struct event_row row = {log->last_event + 1, head->room, head->event, *event};
     database_run(database, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)",
-                 SQL_VALUES(SQL_INT(link.id), SQL_INT(link.room), SQL_INT(link.previous),
+                 SQL_VALUES(SQL_INT(row.id), SQL_INT(row.room), SQL_INT(row.previous),
                             SQL_INT(event->seq), SQL_INT(event->at_ms), SQL_INT(event->epoch),
                             SQL_BLOB(event->bytes, event->length)));
     if (!database_ok(database)) return;
-    move_head(journal, head, ++journal->last_event);
-    if (chain_type(event) == DG_EVENT_STARTED) {
-        retention_discard_lobby(database, link.previous,
-                                running_ms_at(journal, commit->unix_ms) + RETENTION_BRIEF_MS);
-        scorebook_start(database, commit, &link);
-    } else if (chain_type(event) == DG_EVENT_ENDED) {
-        finish_match(journal, head, commit->unix_ms);
+    move_head(log, head, ++log->last_event);
+    if (store_event_type(event) == DG_EVENT_STARTED) {
+        retention_discard_lobby(database, row.previous,
+                                running_ms_at(log, commit->unix_ms) + RETENTION_BRIEF_MS);
+        match_stats_start(database, commit, &row);
+    } else if (store_event_type(event) == DG_EVENT_ENDED) {
+        finish_match(log, head, commit->unix_ms);
     } else if (is_due_for_counting(event)) {
-        scorebook_count(database, head->room, head->event);
+        match_stats_count(database, head->room, head->event);
     }
 }
 
-static void remove_room(struct journal *journal, struct journal_head *head) {
-    struct database *database = journal->database;
+static void remove_room(struct commit_log *log, struct room_head *head) {
+    struct database *database = log->database;
     const struct sql_value *room = SQL_VALUES(SQL_INT(head->room));
     database_run(database, "DELETE FROM rooms WHERE id = ?", room);
     database_run(database, "DELETE FROM accounts WHERE room = ?", room);
     database_run(database, "UPDATE node SET last_closed_room = ?1 WHERE last_closed_room < ?1",
                  room);
-    mark_saved(journal, head);
-    HASH_DEL(journal->heads, head);
+    mark_saved(log, head);
+    HASH_DEL(log->heads, head);
     free(head);
 }
 
-static void write_commit(struct journal *journal, const struct store_commit *commit) {
-    struct database *database = journal->database;
-    struct journal_head *head = find_head(journal, commit->room_id);
-    if (!head) head = add_head(journal, commit->room_id);
+static void write_commit(struct commit_log *log, const struct store_commit *commit) {
+    struct database *database = log->database;
+    struct room_head *head = find_head(log, commit->room_id);
+    if (!head) head = add_head(log, commit->room_id);
     if (commit->account_player != 0) {
         database_run(database, "REPLACE INTO accounts VALUES (?, ?, ?)",
                      SQL_VALUES(SQL_INT(head->room), SQL_INT(commit->account_player),
                                 SQL_TEXT(commit->account)));
     }
     for (int32_t i = 0; i < commit->event_count; i++) {
-        append(journal, head, commit, &commit->events[i]);
+        append(log, head, commit, &commit->events[i]);
     }
     if (commit->closes) {
-        if (!finish_match(journal, head, commit->unix_ms))
+        if (!finish_match(log, head, commit->unix_ms))
             retention_discard_lobby(database, head->event, 0);
-        remove_room(journal, head);
-    } else if (commit->record) {
+        remove_room(log, head);
+    } else if (commit->snapshot) {
         database_run(database, "REPLACE INTO rooms VALUES (?, ?, ?, ?)",
                      SQL_VALUES(SQL_INT(head->room), SQL_INT(head->event),
-                                SQL_INT(commit->record_seq),
-                                SQL_BLOB(commit->record, commit->record_length)));
-        mark_saved(journal, head);
+                                SQL_INT(commit->snapshot_seq),
+                                SQL_BLOB(commit->snapshot, commit->snapshot_length)));
+        mark_saved(log, head);
     }
 }
 
-bool journal_makes_history(const struct store_commit *commit) {
+bool commit_log_makes_history(const struct store_commit *commit) {
     for (int32_t i = 0; i < commit->event_count; i++) {
-        int32_t type = chain_type(&commit->events[i]);
+        int32_t type = store_event_type(&commit->events[i]);
         if (type == DG_EVENT_STARTED || type == DG_EVENT_ENDED) return true;
         if (is_due_for_counting(&commit->events[i])) return true;
     }
@@ -196,90 +195,90 @@ bool journal_makes_history(const struct store_commit *commit) {
 }
 
 /* One statement is a transaction by itself, and a cheaper one. */
-static bool is_one_row(const struct journal *journal, const struct store_commit *commit) {
-    return !commit->next && commit->event_count == 1 && !commit->record &&
-           commit->account_player == 0 && !journal_makes_history(commit) &&
-           !must_save_a_head(journal, journal->last_event + 1);
+static bool is_one_row(const struct commit_log *log, const struct store_commit *commit) {
+    return !commit->next && commit->event_count == 1 && !commit->snapshot &&
+           commit->account_player == 0 && !commit_log_makes_history(commit) &&
+           !must_save_a_head(log, log->last_event + 1);
 }
 
-enum journal_outcome journal_write(struct journal *journal, const struct store_commit *commits,
-                                   struct dg_problem *problem) {
-    struct database *database = journal->database;
-    if (!is_one_row(journal, commits)) database_begin_writing(database);
+enum commit_log_outcome commit_log_write(struct commit_log *log, const struct store_commit *commits,
+                                         struct dg_problem *problem) {
+    struct database *database = log->database;
+    if (!is_one_row(log, commits)) database_begin_writing(database);
     for (const struct store_commit *commit = commits; commit && database_ok(database);
          commit = commit->next) {
-        write_commit(journal, commit);
+        write_commit(log, commit);
     }
-    if (database_ok(database)) save_quiet_heads(journal);
+    if (database_ok(database)) save_quiet_heads(log);
     bool locked_out = database_is_locked_out(database);
-    if (database_end(database, problem)) return JOURNAL_STORED;
-    return locked_out ? JOURNAL_LOCKED_OUT : JOURNAL_FAILED;
+    if (database_end(database, problem)) return COMMIT_LOG_STORED;
+    return locked_out ? COMMIT_LOG_LOCKED_OUT : COMMIT_LOG_FAILED;
 }
 
 /* ---- Recovery ---- */
 
-/* Newest first. Returns false if one that the record does not include is missing. */
+/* Newest first. Returns false if one that the snapshot does not include is missing. */
 static bool load_latest(struct database *database, const struct store_recovery *recovery,
-                        int64_t last_event, int64_t record_seq, struct chain *chain) {
-    struct chain_link link;
-    for (int64_t id = last_event; chain_find(database, id, &link); id = link.previous) {
-        if (chain->count > 0 && link.event.seq <= record_seq &&
-            chain->links[0].event.at_ms - link.event.at_ms > recovery->events_ms) {
+                        int64_t last_event, int64_t snapshot_seq, struct event_list *list) {
+    struct event_row row;
+    for (int64_t id = last_event; event_row_find(database, id, &row); id = row.previous) {
+        if (list->count > 0 && row.event.seq <= snapshot_seq &&
+            list->rows[0].event.at_ms - row.event.at_ms > recovery->events_ms) {
             break;
         }
-        chain_add(chain, &link);
-        if (link.event.seq <= record_seq + 1 && chain->count >= (size_t)recovery->events_max) break;
+        event_list_add(list, &row);
+        if (row.event.seq <= snapshot_seq + 1 && list->count >= (size_t)recovery->events_max) break;
     }
-    if (chain->count == 0) return last_event == 0;
-    return chain->links[chain->count - 1].event.seq <= record_seq + 1;
+    if (list->count == 0) return last_event == 0;
+    return list->rows[list->count - 1].event.seq <= snapshot_seq + 1;
 }
 
-static bool recover_room(struct journal *journal, const struct store_recovery *recovery,
-                         const struct journal_head *head, sqlite3_stmt *row,
+static bool recover_room(struct commit_log *log, const struct store_recovery *recovery,
+                         const struct room_head *head, sqlite3_stmt *row,
                          struct dg_problem *problem) {
-    int64_t record_seq = sqlite3_column_int64(row, 1);
-    const uint8_t *record = sqlite3_column_blob(row, 2);
+    int64_t snapshot_seq = sqlite3_column_int64(row, 1);
+    const uint8_t *snapshot = sqlite3_column_blob(row, 2);
     size_t length = (size_t)sqlite3_column_bytes(row, 2);
-    struct chain chain = {0};
-    bool ok = load_latest(journal->database, recovery, head->event, record_seq, &chain) ||
+    struct event_list list = {0};
+    bool ok = load_latest(log->database, recovery, head->event, snapshot_seq, &list) ||
               dg_problem_set(problem, "some of its events are missing");
-    ok = ok && recovery->room(recovery->context, head->room, record, length, problem);
-    for (size_t i = chain.count; ok && i-- > 0;) {
-        ok = recovery->event(recovery->context, &chain.links[i].event, problem);
+    ok = ok && recovery->room(recovery->context, head->room, snapshot, length, problem);
+    for (size_t i = list.count; ok && i-- > 0;) {
+        ok = recovery->event(recovery->context, &list.rows[i].event, problem);
     }
-    chain_clear(&chain);
+    event_list_clear(&list);
     return recovery->end ? recovery->end(recovery->context, ok, problem) : ok;
 }
 
-/* Its events stay where they are, lobby and all. */
-static void set_aside(struct journal *journal, struct journal_head *head,
+/* Takes a damaged room out of service. None of its events is deleted, not even its lobby's. */
+static void set_aside(struct commit_log *log, struct room_head *head,
                       const struct dg_problem *cause) {
     struct dg_problem damage;
     dg_problem_set(&damage, "room %" PRId64 " was set aside: %s", head->room, cause->text);
     log_line(LOG_LEVEL_ERROR, "room_set_aside", head->room, 0,
              "%s; its data is kept, and the other rooms are served", damage.text);
     int64_t unix_ms = clock_read_ms(CLOCK_REALTIME);
-    database_run(journal->database,
+    database_run(log->database,
                  "INSERT INTO damage SELECT ?, ?, id, ?, record_seq, record FROM rooms"
                  " WHERE id = ?",
                  SQL_VALUES(SQL_INT(unix_ms), SQL_TEXT(damage.text), SQL_INT(head->event),
                             SQL_INT(head->room)));
-    finish_match(journal, head, unix_ms);
-    remove_room(journal, head);
+    finish_match(log, head, unix_ms);
+    remove_room(log, head);
 }
 
-bool journal_recover(struct journal *journal, const struct store_recovery *recovery,
-                     struct dg_problem *problem) {
-    struct database *database = journal->database;
+bool commit_log_recover(struct commit_log *log, const struct store_recovery *recovery,
+                        struct dg_problem *problem) {
+    struct database *database = log->database;
     database_begin_writing(database);
     sqlite3_stmt *row =
         database_query(database, "SELECT id, record_seq, record FROM rooms ORDER BY id", NULL);
     while (database_row(database, row)) {
-        struct journal_head *head = find_head(journal, sqlite3_column_int64(row, 0));
+        struct room_head *head = find_head(log, sqlite3_column_int64(row, 0));
         struct dg_problem cause;
-        /* A read that failed says nothing against the room. */
-        if (head && !recover_room(journal, recovery, head, row, &cause) && database_ok(database))
-            set_aside(journal, head, &cause);
+        /* If the read itself failed, the room may be sound, so it is not set aside. */
+        if (head && !recover_room(log, recovery, head, row, &cause) && database_ok(database))
+            set_aside(log, head, &cause);
     }
     return database_end(database, problem);
 }

@@ -1,43 +1,46 @@
-/* Turns commits into rows, and rows back into live rooms. For one thread at a time. */
-#ifndef DG_SERVER_STORE_JOURNAL_H
-#define DG_SERVER_STORE_JOURNAL_H
+/* Turns commits into rows, and rows back into live rooms. A caller that shares the log with
+ * other threads must hold its `lock`. */
+#ifndef DG_SERVER_STORE_COMMIT_LOG_H
+#define DG_SERVER_STORE_COMMIT_LOG_H
 
-#include "server/store/database.h"
+#include "server/store/format.h"
 #include "server/store/store.h"
 
-/* How many of the newest events a start-up scans. It is part of the format: it may only grow. */
-enum { JOURNAL_TAIL_EVENTS = 100000 };
-/* A running match's figures are brought up to date this often, so its end counts no more. */
-enum { JOURNAL_EVENTS_BETWEEN_COUNTS = 128 };
+#include <pthread.h>
 
-struct journal {
-    struct database *database;
+/* A running match's stats are updated this often, so that ending it has few events to count. */
+enum { COMMIT_LOG_EVENTS_BETWEEN_COUNTS = 128 };
+
+struct commit_log {
+    pthread_mutex_t lock;
+    struct database *database; /* The only connection that writes. The store opens and closes it. */
     int64_t last_event, last_finish;
-    int64_t running_offset_ms;    /* The running clock of retention.h, less the monotonic one. */
-    bool is_simulated;            /* Each commit's `unix_ms` stands in for the running clock. */
-    struct journal_head *heads;   /* Each live room's last event. */
-    struct journal_head *unsaved; /* Those that `rooms` lacks, oldest first. */
+    int64_t running_offset_ms; /* The running clock of retention.h, less the monotonic one. */
+    bool is_simulated;         /* Each commit's `unix_ms` stands in for the running clock. */
+    struct room_head *heads;   /* Each live room's last event. */
+    struct room_head *unsaved; /* Those not yet saved in `rooms`, oldest first. */
 };
 
 /* Reads where each room stands. Needed at the start, and after any failed write. */
-bool journal_load(struct journal *journal, struct dg_problem *problem);
-void journal_unload(struct journal *journal);
-/* Counts the matches that were running when the format was brought up to date, however long. */
-bool journal_count_backlog(struct journal *journal, struct dg_problem *problem);
-int64_t journal_running_ms(const struct journal *journal);
+bool commit_log_load(struct commit_log *log, struct dg_problem *problem);
+void commit_log_unload(struct commit_log *log);
+/* Computes the stats of matches that began in format 1, which kept none while a match ran. */
+bool commit_log_count_backlog(struct commit_log *log, struct dg_problem *problem);
+int64_t commit_log_running_ms(const struct commit_log *log);
 
 /* Whether the commit starts, counts or ends a match or a room, which touches history's tables. */
-bool journal_makes_history(const struct store_commit *commit);
+bool commit_log_makes_history(const struct store_commit *commit);
 
-enum journal_outcome {
-    JOURNAL_STORED,
-    JOURNAL_LOCKED_OUT, /* Another program holds the write lock. Nothing has changed. */
-    JOURNAL_FAILED,
+enum commit_log_outcome {
+    COMMIT_LOG_STORED,
+    COMMIT_LOG_LOCKED_OUT, /* Another program holds the write lock. Nothing has changed. */
+    COMMIT_LOG_FAILED,
 };
 /* Writes a list of commits as one transaction. */
-enum journal_outcome journal_write(struct journal *journal, const struct store_commit *commits,
-                                   struct dg_problem *problem);
-bool journal_recover(struct journal *journal, const struct store_recovery *recovery,
-                     struct dg_problem *problem);
+enum commit_log_outcome commit_log_write(struct commit_log *log, const struct store_commit *commits,
+                                         struct dg_problem *problem);
+/* Does the work of store_recover. */
+bool commit_log_recover(struct commit_log *log, const struct store_recovery *recovery,
+                        struct dg_problem *problem);
 
 #endif

@@ -3,14 +3,11 @@
 #ifndef DG_SERVER_STORE_DATABASE_H
 #define DG_SERVER_STORE_DATABASE_H
 
-#include "proto/problem.h"
+#include "server/base/paths.h"
 
 #include <sqlite3.h>
 
-#define DATABASE_FILE "dinger.db"
-#define DATABASE_LOG_FILE DATABASE_FILE "-wal"
-
-/* For a lock that another connection holds. */
+/* How long to wait, at first, for a lock that another connection holds. */
 enum { DATABASE_WAIT_MS = 2000 };
 
 struct database;
@@ -29,7 +26,7 @@ struct sql_value {
 /* One value for each of a statement's parameters. Texts and blobs are not copied. */
 #define SQL_VALUES(...) ((const struct sql_value[]){__VA_ARGS__})
 
-/* The file must exist. Most callers want tables_open_reader. */
+/* The file must exist. The caller closes the result, which is NULL on failure. */
 struct database *database_open(const char *path, bool writable, struct dg_problem *problem);
 /* For files that nothing is writing to, in a folder where SQLite cannot make its shared memory. It
  * takes no locks and makes no files. */
@@ -48,20 +45,20 @@ int64_t database_number(struct database *database, const char *sql, const struct
 /* Any number of statements, prepared afresh. */
 void database_script(struct database *database, const char *sql);
 
-/* Both return whether all is still well. */
+/* These record an SQLite error code or a problem, and return whether the database has no error. */
 bool database_check(struct database *database, int code);
 bool database_fail(struct database *database, const struct dg_problem *problem);
 bool database_ok(const struct database *database);
 
 /* Whether the error is only that another connection holds a lock. */
 bool database_is_locked_out(const struct database *database);
-/* How long to wait for such a lock. It is DATABASE_WAIT_MS at first. */
 void database_set_wait(struct database *database, int wait_ms);
 
 void database_begin(struct database *database);
 /* Takes the write lock at once, so nothing after it can fail for want of that. */
 void database_begin_writing(struct database *database);
-/* Ends every statement and commits; or, after an error, rolls back, reports it and forgets it. */
+/* Ends every statement and commits. After an error it rolls back instead, reports the error in
+ * `problem`, and leaves the database ready for use again. */
 bool database_end(struct database *database, struct dg_problem *problem);
 
 /* Stored text may reach a terminal, so whatever is not printable is replaced. */

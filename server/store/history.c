@@ -1,9 +1,9 @@
 #include "server/store/history.h"
 
+#include "server/base/assertion.h"
 #include "server/base/memory.h"
 #include "server/base/threads.h"
-#include "server/store/answers.h"
-#include "server/store/tables.h"
+#include "server/store/history_json.h"
 
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -64,7 +64,7 @@ static void *run_reader(void *context) {
     setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + READER_NICENESS);
     for (struct queue *queue = NULL; (queue = await_job(history, queue));) {
         struct job *job = &queue->jobs[queue->answered % HISTORY_QUEUE_MAX];
-        answers_give(history->database, &job->query, &job->answer);
+        history_json_answer(history->database, &job->query, &job->answer);
         pthread_mutex_lock(&history->lock);
         history->uncollected_bytes += job->answer.length;
         pthread_mutex_unlock(&history->lock);
@@ -76,7 +76,7 @@ static void *run_reader(void *context) {
 
 struct history *history_open(const char *folder, void (*wake)(void *context), void *context,
                              struct dg_problem *problem) {
-    struct database *database = tables_open_reader(folder, problem);
+    struct database *database = reader_open(folder, problem);
     if (!database) return NULL;
     struct history *history = must_allocate(sizeof *history);
     history->database = database;
@@ -98,15 +98,11 @@ static void fail_unanswered(struct queue *queue) {
 
 void history_close(struct history *history) {
     if (!history) return;
-    pthread_mutex_lock(&history->lock);
-    history->stops = true;
-    pthread_cond_signal(&history->called);
-    pthread_mutex_unlock(&history->lock);
-    pthread_join(history->reader, NULL);
+    threads_stop(history->reader, &history->lock, &history->called, &history->stops);
     fail_unanswered(&history->public);
     fail_unanswered(&history->admin);
     history_collect(history);
-    database_close(history->database);
+    reader_close(history->database);
     pthread_cond_destroy(&history->called);
     pthread_mutex_destroy(&history->lock);
     free(history);
@@ -125,9 +121,11 @@ bool history_ask(struct history *history, const struct history_query *query, his
     return true;
 }
 
-/* Leaves what is answered meanwhile, so that a busy reader cannot keep the loop here. */
+/* Answers that arrive meanwhile wait for the next call, or a busy reader could hold the loop. */
 static void collect_queue(struct history *history, struct queue *queue) {
-    for (uint64_t answered = queue->answered; queue->collected < answered;) {
+    uint64_t answered = queue->answered;
+    assert(queue->collected <= answered && answered <= queue->asked);
+    while (queue->collected < answered) {
         /* A copy, because `done` may ask again. */
         struct job job = queue->jobs[queue->collected++ % HISTORY_QUEUE_MAX];
         pthread_mutex_lock(&history->lock);
@@ -135,7 +133,7 @@ static void collect_queue(struct history *history, struct queue *queue) {
         pthread_mutex_unlock(&history->lock);
         pthread_cond_signal(&history->called);
         job.done(job.context, &job.answer);
-        answers_free(&job.answer);
+        history_json_free(&job.answer);
     }
 }
 

@@ -1,12 +1,12 @@
-/* Questions about stored matches, answered on a thread and a connection of their own, so that
+/* Queries about stored matches, answered on a thread and a connection of their own, so that
  * they delay neither the loop nor a commit. docs/storage.md shows each answer's JSON. */
 #ifndef DG_SERVER_STORE_HISTORY_H
 #define DG_SERVER_STORE_HISTORY_H
 
-#include "server/store/boards.h"
+#include "server/store/reader.h"
 
-/* The admin port has a queue of its own. */
-enum { HISTORY_QUEUE_MAX = 64, HISTORY_ROWS_DEFAULT = 20, HISTORY_ROWS_MAX = 100 };
+/* The public port and the admin port each have a queue of HISTORY_QUEUE_MAX queries. */
+enum { HISTORY_QUEUE_MAX = 64, HISTORY_ROWS_MAX = 100 };
 
 enum history_kind {
     HISTORY_BOARDS,     /* By `game` and `park`. */
@@ -34,7 +34,7 @@ struct history_answer {
     char *json;
     size_t length;
     struct boards *boards;     /* Beside the JSON, for HISTORY_BOARDS. */
-    struct dg_problem problem; /* Unless HISTORY_OK. Names no path, so a client may see it. */
+    struct dg_problem problem; /* Set on failure. It names no path, so a client may see it. */
 };
 
 /* The answer lasts until this returns. */
@@ -46,7 +46,7 @@ struct history;
  * is something to collect. */
 struct history *history_open(const char *folder, void (*wake)(void *context), void *context,
                              struct dg_problem *problem);
-/* Calls every `done` that is still owed. Queries that have not begun fail. */
+/* Calls `done` for every query that has not been collected. Queries that have not begun fail. */
 void history_close(struct history *history);
 
 /* False if HISTORY_QUEUE_MAX are uncollected in its queue. Otherwise `done` is called exactly

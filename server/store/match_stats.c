@@ -3,29 +3,28 @@
 #include "proto/binary.h"
 #include "proto/messages.h"
 #include "proto/text.h"
-#include "server/store/walk.h"
 
 enum { RULES_BYTES_MAX = 1024 };
 
-/* A player's part in a match. Events forget those who leave, so it is counted here. */
-struct line {
+/* One player's stats. A room's roster drops those who leave, so theirs must be counted here. */
+struct player_stats {
     struct dg_player player;
     int32_t longest_turn;
 };
 
-/* Holds the lines of those who are present. The others' are in `tally_lines` alone. */
+/* Holds the stats of the players who are present. Those who left are only in `tally_lines`. */
 struct tally {
     struct database *database;
     int64_t match, counted_event;
     int32_t team_score, turns, reason;
     int32_t count;
-    struct line lines[DG_SEATS_MAX];
+    struct player_stats players[DG_SEATS_MAX];
 };
 
-void scorebook_start(struct database *database, const struct store_commit *commit,
-                     const struct chain_link *started) {
+void match_stats_start(struct database *database, const struct store_commit *commit,
+                       const struct event_row *started) {
     struct dg_event event;
-    if (!chain_decode(database, started, &event)) return;
+    if (!event_row_decode(database, started, &event)) return;
     const struct dg_setup *setup = &event.as.started.setup;
     const struct dg_game *game = dg_game(setup->game);
     bool client_judged = !game->server_judges(&setup->rules);
@@ -43,48 +42,48 @@ void scorebook_start(struct database *database, const struct store_commit *commi
                    SQL_INT(commit->load), SQL_INT(client_judged)));
 }
 
-static struct line *find_line(struct tally *tally, int32_t player_id) {
+static struct player_stats *find_stats(struct tally *tally, int32_t player_id) {
     for (int32_t i = 0; i < tally->count; i++) {
-        if (tally->lines[i].player.id == player_id) return &tally->lines[i];
+        if (tally->players[i].player.id == player_id) return &tally->players[i];
     }
     return NULL;
 }
 
-static void save_line(const struct tally *tally, const struct line *line, bool left) {
-    const struct dg_player *player = &line->player;
+static void save_stats(const struct tally *tally, const struct player_stats *stats, bool left) {
+    const struct dg_player *player = &stats->player;
     database_run(tally->database, "REPLACE INTO tally_lines VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                  SQL_VALUES(SQL_INT(tally->match), SQL_INT(left), SQL_INT(player->id),
                             SQL_TEXT(player->name), SQL_TEXT(player->data), SQL_INT(player->score),
                             SQL_INT(player->turns), SQL_INT(player->successes),
-                            SQL_REAL(player->longest_ft), SQL_INT(line->longest_turn)));
+                            SQL_REAL(player->longest_ft), SQL_INT(stats->longest_turn)));
 }
 
 static void count_team(struct tally *tally, const struct dg_team *team) {
     int32_t kept = 0;
     for (int32_t i = 0; i < tally->count; i++) {
-        const struct line *line = &tally->lines[i];
-        if (dg_team_find(team, line->player.id) >= 0) {
-            tally->lines[kept++] = *line;
-        } else if (line->player.turns > 0) {
+        const struct player_stats *stats = &tally->players[i];
+        if (dg_team_find(team, stats->player.id) >= 0) {
+            tally->players[kept++] = *stats;
+        } else if (stats->player.turns > 0) {
             /* Someone who came and went without a turn took no part. */
-            save_line(tally, line, true);
+            save_stats(tally, stats, true);
         }
     }
     tally->count = kept;
     for (int32_t i = 0; i < team->count && tally->count < DG_SEATS_MAX; i++) {
-        if (find_line(tally, team->players[i].id)) continue;
-        tally->lines[tally->count++] = (struct line){.player = team->players[i]};
+        if (find_stats(tally, team->players[i].id)) continue;
+        tally->players[tally->count++] = (struct player_stats){.player = team->players[i]};
     }
 }
 
 static void count_result(struct tally *tally, const struct dg_result *result) {
     tally->team_score = result->team_score;
     tally->turns++;
-    struct line *line = find_line(tally, result->player);
-    if (!line) return;
-    double longest_ft = line->player.longest_ft;
-    dg_player_credit(&line->player, result);
-    if (line->player.longest_ft > longest_ft) line->longest_turn = result->turn;
+    struct player_stats *stats = find_stats(tally, result->player);
+    if (!stats) return;
+    double longest_ft = stats->player.longest_ft;
+    dg_player_credit(&stats->player, result);
+    if (stats->player.longest_ft > longest_ft) stats->longest_turn = result->turn;
 }
 
 static void count_event(struct tally *tally, const struct dg_event *event) {
@@ -94,20 +93,20 @@ static void count_event(struct tally *tally, const struct dg_event *event) {
     if (event->type == DG_EVENT_ENDED) tally->reason = event->as.ended.reason;
 }
 
-static void read_line(sqlite3_stmt *row, struct line *line) {
-    *line = (struct line){.player = {.id = sqlite3_column_int(row, 0),
-                                     .score = sqlite3_column_int(row, 3),
-                                     .turns = sqlite3_column_int(row, 4),
-                                     .successes = sqlite3_column_int(row, 5),
-                                     .longest_ft = sqlite3_column_double(row, 6)},
-                          .longest_turn = sqlite3_column_int(row, 7)};
-    DATABASE_COPY_TEXT(row, 1, line->player.name);
+static void read_stats(sqlite3_stmt *row, struct player_stats *stats) {
+    *stats = (struct player_stats){.player = {.id = sqlite3_column_int(row, 0),
+                                              .score = sqlite3_column_int(row, 3),
+                                              .turns = sqlite3_column_int(row, 4),
+                                              .successes = sqlite3_column_int(row, 5),
+                                              .longest_ft = sqlite3_column_double(row, 6)},
+                                   .longest_turn = sqlite3_column_int(row, 7)};
+    DATABASE_COPY_TEXT(row, 1, stats->player.name);
     /* The game's own string, which is kept as it came. */
     const char *data = (const char *)sqlite3_column_text(row, 2);
-    DG_TEXT_COPY(line->player.data, data ? data : "");
+    DG_TEXT_COPY(stats->player.data, data ? data : "");
 }
 
-/* Moves the figures so far from the tables into `tally`. */
+/* Moves the stats so far from the tables into `tally`. */
 static void take_tally(struct tally *tally) {
     struct database *database = tally->database;
     const struct sql_value *match = SQL_VALUES(SQL_INT(tally->match));
@@ -122,15 +121,15 @@ static void take_tally(struct tally *tally) {
                          " longest_turn FROM tally_lines WHERE match = ? AND left_early = 0",
                          match);
     while (tally->count < DG_SEATS_MAX && database_row(database, row)) {
-        read_line(row, &tally->lines[tally->count++]);
+        read_stats(row, &tally->players[tally->count++]);
     }
     database_run(database, "DELETE FROM tallies WHERE match = ?", match);
     database_run(database, "DELETE FROM tally_lines WHERE match = ? AND left_early = 0", match);
 }
 
-/* Leaves every line in `tally_lines`. Returns false if the room has no match running.
+/* Leaves every player's stats in `tally_lines`. Returns false if the room has no match running.
  *
- * Damage to old events spoils this match's figures, which `dinger verify` reports. It must not fail
+ * Damage to old events spoils this match's stats, which `dinger verify` reports. It must not fail
  * the commit, or the room could never end. */
 static bool count_match(struct database *database, int64_t room, int64_t last_event,
                         struct tally *tally) {
@@ -140,21 +139,21 @@ static bool count_match(struct database *database, int64_t room, int64_t last_ev
     if (match == 0) return false;
     *tally = (struct tally){.database = database, .match = match, .reason = DG_END_CLOSED};
     take_tally(tally);
-    struct walk walk;
-    walk_begin(&walk, database, tally->counted_event ? tally->counted_event + 1 : match,
-               last_event);
-    for (struct chain_link link; walk_next(&walk, &link);) {
+    struct event_cursor cursor;
+    event_cursor_open(&cursor, database, tally->counted_event ? tally->counted_event + 1 : match,
+                      last_event);
+    for (struct event_row row; event_cursor_next(&cursor, &row);) {
         struct dg_event event;
         struct dg_problem problem;
-        if (dg_event_read(&event, DG_DIALECT_BINARY, link.event.bytes, link.event.length, &problem))
+        if (dg_event_read(&event, DG_DIALECT_BINARY, row.event.bytes, row.event.length, &problem))
             count_event(tally, &event);
     }
-    walk_end(&walk);
-    for (int32_t i = 0; i < tally->count; i++) save_line(tally, &tally->lines[i], false);
+    event_cursor_close(&cursor);
+    for (int32_t i = 0; i < tally->count; i++) save_stats(tally, &tally->players[i], false);
     return true;
 }
 
-void scorebook_count(struct database *database, int64_t room, int64_t last_event) {
+void match_stats_count(struct database *database, int64_t room, int64_t last_event) {
     struct tally tally;
     if (!count_match(database, room, last_event, &tally)) return;
     database_run(database, "INSERT INTO tallies VALUES (?, ?, ?, ?)",
@@ -162,8 +161,8 @@ void scorebook_count(struct database *database, int64_t room, int64_t last_event
                             SQL_INT(tally.turns)));
 }
 
-bool scorebook_finish(struct database *database, int64_t room, int64_t last_event,
-                      struct scorebook_end end) {
+bool match_stats_finish(struct database *database, int64_t room, int64_t last_event,
+                        struct match_stats_end end) {
     struct tally tally;
     if (!count_match(database, room, last_event, &tally)) return false;
     database_run(database,

@@ -1,23 +1,25 @@
 /* Writes the rows that history and leaderboards are read from. They are derived from a match's
- * events, which are counted into running figures as it goes, so that its end has few left. */
-#ifndef DG_SERVER_STORE_SCOREBOOK_H
-#define DG_SERVER_STORE_SCOREBOOK_H
+ * events. Those are counted as the match goes on, so that ending it has few left to count. */
+#ifndef DG_SERVER_STORE_MATCH_STATS_H
+#define DG_SERVER_STORE_MATCH_STATS_H
 
-#include "server/store/chain.h"
+#include "server/store/database.h"
+#include "server/store/store.h"
 
-void scorebook_start(struct database *database, const struct store_commit *commit,
-                     const struct chain_link *started);
+/* Adds the match that the `started` event begins. All three work in the caller's transaction. */
+void match_stats_start(struct database *database, const struct store_commit *commit,
+                       const struct event_row *started);
 /* Counts the room's running match, if it has one, up to `last_event`. */
-void scorebook_count(struct database *database, int64_t room, int64_t last_event);
+void match_stats_count(struct database *database, int64_t room, int64_t last_event);
 
-struct scorebook_end {
+struct match_stats_end {
     int64_t finish; /* Its place among finished matches. */
     int64_t unix_ms, running_ms;
 };
 
 /* Returns false if the room has no match running. One whose last event is not an `ended` counts as
  * closed. */
-bool scorebook_finish(struct database *database, int64_t room, int64_t last_event,
-                      struct scorebook_end end);
+bool match_stats_finish(struct database *database, int64_t room, int64_t last_event,
+                        struct match_stats_end end);
 
 #endif

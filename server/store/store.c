@@ -7,11 +7,17 @@
 #include "server/store/store.h"
 
 #include "proto/text.h"
+#include "server/base/assertion.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/store/startup.h"
+#include "server/base/threads.h"
+#include "server/store/checkpointer.h"
+#include "server/store/sync_marker.h"
+#include "server/store/tables.h"
 
 #include <inttypes.h>
+#include <sodium.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -21,7 +27,37 @@ enum {
     SLOW_WRITE_MS = 10,
     SLOW_DISK_FOR_MS = 2000,
     LOOK_AT_DISK_EVERY_MS = 200,
-    PRESENCE_CHECK_EVERY_MS = 100,
+};
+
+struct commit_list {
+    struct store_commit *first, *last;
+};
+
+struct store {
+    /* These are fixed once it is open. */
+    struct store_options options;
+    int folder, marker_file;
+    int32_t epoch, previous_epoch;
+    int64_t first_free_room_id;
+    struct checkpointer *checkpointer;
+    pthread_t writer;
+    bool has_threads;
+
+    /* Only the event loop uses these. */
+    bool low_on_space;
+    char prefix[3];
+    struct commit_list submitted;
+    int64_t slow_until_ms; /* A write was slow, so until then the writer thread does them all. */
+    int64_t next_look_ms;  /* When store_health may next look at the disk. */
+
+    struct commit_log log;
+
+    /* Guards the rest. It is taken after the commit log's lock, and never held across I/O. */
+    pthread_mutex_t lock;
+    pthread_cond_t writer_called;
+    struct commit_list handed, finished;
+    bool writer_stops;
+    atomic_bool has_handed, has_finished; /* The loop reads these without the lock. */
 };
 
 static void join_lists(struct commit_list *list, struct commit_list more) {
@@ -35,39 +71,22 @@ static struct commit_list take_list(struct commit_list *list) {
     return taken;
 }
 
-static void check_presence(struct store *store) {
-    struct dg_problem problem;
-    if (store->has_threads && !presence_check(&store->presence, &problem))
-        keeper_report_failure(store, &problem);
-}
-
-/* Looking two paths up would add a good part to each of a busy server's commits. */
-static void check_presence_cheaply(struct store *store) {
-    if (!store->has_threads) return;
-    int64_t now_ms = clock_read_ms(CLOCK_MONOTONIC_COARSE);
-    if (now_ms < store->next_presence_check_ms && presence_glance(&store->presence)) return;
-    store->next_presence_check_ms = now_ms + PRESENCE_CHECK_EVERY_MS;
-    check_presence(store);
-}
-
-/* The caller holds `writing`. Returns false, with nothing done, if it would have to wait for
- * another program's lock and may not. */
+/* The caller holds the commit log's lock. Returns false, with nothing done, if
+ * another program has locked the database and `may_wait` is false. */
 static bool write_batch(struct store *store, struct commit_list batch, bool may_wait) {
-    check_presence_cheaply(store);
-    bool stored = !store->failing;
+    bool stored = checkpointer_allow_write(store->checkpointer);
     if (stored) {
         struct dg_problem problem;
-        store->uncounted = true;
-        database_set_wait(store->journal.database, may_wait ? DATABASE_WAIT_MS : 0);
-        enum journal_outcome outcome = journal_write(&store->journal, batch.first, &problem);
-        database_set_wait(store->journal.database, DATABASE_WAIT_MS);
-        if (outcome == JOURNAL_LOCKED_OUT && !may_wait) return false;
-        stored = outcome == JOURNAL_STORED;
-        if (!stored) keeper_report_failure(store, &problem);
+        database_set_wait(store->log.database, may_wait ? DATABASE_WAIT_MS : 0);
+        enum commit_log_outcome outcome = commit_log_write(&store->log, batch.first, &problem);
+        database_set_wait(store->log.database, DATABASE_WAIT_MS);
+        if (outcome == COMMIT_LOG_LOCKED_OUT && !may_wait) return false;
+        stored = outcome == COMMIT_LOG_STORED;
+        if (!stored) checkpointer_report_failure(store->checkpointer, &problem);
     }
     for (struct store_commit *commit = batch.first; commit; commit = commit->next) {
         commit->stored = stored;
-        if (journal_makes_history(commit)) store->history_changed = true;
+        if (commit_log_makes_history(commit)) checkpointer_note_history(store->checkpointer);
     }
     pthread_mutex_lock(&store->lock);
     join_lists(&store->finished, batch);
@@ -90,27 +109,29 @@ static bool await_batch(struct store *store) {
 static void *run_writer(void *context) {
     struct store *store = context;
     while (await_batch(store)) {
-        /* Taken only now, so that all that came during a wait shares one transaction. */
-        pthread_mutex_lock(&store->writing);
+        /* The batch is taken after the wait for the lock, so that it includes all that came. */
+        pthread_mutex_lock(&store->log.lock);
         pthread_mutex_lock(&store->lock);
         struct commit_list batch = take_list(&store->handed);
         store->has_handed = false;
         pthread_mutex_unlock(&store->lock);
         write_batch(store, batch, true);
-        pthread_mutex_unlock(&store->writing);
+        pthread_mutex_unlock(&store->log.lock);
         store->options.wake(store->options.context);
     }
     return NULL;
 }
 
 void store_submit(struct store *store, struct store_commit *commit) {
+    assert(commit->event_count >= 0 && commit->event_count <= STORE_EVENTS_MAX);
+    assert(commit != store->submitted.last);
     commit->next = NULL;
     join_lists(&store->submitted, (struct commit_list){commit, commit});
 }
 
 static bool is_plain(const struct store_commit *commit) {
     for (int count = 0; commit; commit = commit->next) {
-        if (++count > LOOP_COMMITS_MAX || journal_makes_history(commit)) return false;
+        if (++count > LOOP_COMMITS_MAX || commit_log_makes_history(commit)) return false;
     }
     return true;
 }
@@ -119,9 +140,9 @@ static bool write_on_loop(struct store *store, struct commit_list batch) {
     int64_t began_ms = clock_read_ms(CLOCK_MONOTONIC);
     if (store->has_handed || began_ms < store->slow_until_ms || !is_plain(batch.first))
         return false;
-    if (pthread_mutex_trylock(&store->writing) != 0) return false;
-    bool written = !store->disk_busy && write_batch(store, batch, false);
-    pthread_mutex_unlock(&store->writing);
+    if (pthread_mutex_trylock(&store->log.lock) != 0) return false;
+    bool written = !checkpointer_is_busy(store->checkpointer) && write_batch(store, batch, false);
+    pthread_mutex_unlock(&store->log.lock);
     int64_t ended_ms = clock_read_ms(CLOCK_MONOTONIC);
     if (ended_ms - began_ms > SLOW_WRITE_MS) store->slow_until_ms = ended_ms + SLOW_DISK_FOR_MS;
     return written;
@@ -130,7 +151,7 @@ static bool write_on_loop(struct store *store, struct commit_list batch) {
 void store_flush(struct store *store) {
     struct commit_list batch = take_list(&store->submitted);
     if (!store->has_threads) {
-        if (store->failing) keeper_probe(store);
+        if (checkpointer_has_failed(store->checkpointer)) checkpointer_probe(store->checkpointer);
         if (batch.first) write_batch(store, batch, true);
     } else if (batch.first && !write_on_loop(store, batch)) {
         pthread_mutex_lock(&store->lock);
@@ -170,24 +191,107 @@ static void check_space(struct store *store) {
 /* On demand, because other programs change disks too, and an idle server must not poll. */
 enum store_health store_health(struct store *store) {
     int64_t now_ms = clock_read_ms(CLOCK_MONOTONIC_COARSE);
-    if (!store->failing && now_ms >= store->next_look_ms) {
+    if (!checkpointer_has_failed(store->checkpointer) && now_ms >= store->next_look_ms) {
         store->next_look_ms = now_ms + LOOK_AT_DISK_EVERY_MS;
-        check_presence(store);
+        checkpointer_check_files(store->checkpointer);
         check_space(store);
     }
-    if (store->failing) return STORE_FAILING;
+    if (checkpointer_has_failed(store->checkpointer)) return STORE_FAILING;
     return store->low_on_space ? STORE_LOW_ON_SPACE : STORE_HEALTHY;
+}
+
+void store_delete_expired(struct store *store, int64_t now_ms) {
+    checkpointer_delete_expired(store->checkpointer, now_ms);
 }
 
 /* ---- Start-up and shutdown ---- */
 
+/* A power cut can undo finished matches that a backend has already seen. So each start skips more
+ * `finish` numbers than could be lost, which keeps later matches ahead of the backend's cursor.
+ * A billion starts still fit below 10^15. */
+enum { FINISHES_SKIPPED_A_START = 1000000 };
+
+static void report_damage(struct store *store, const struct sync_marker *marker) {
+    struct database *database = store->log.database;
+    int64_t earlier = database_number(database, "SELECT count(*) FROM damage", NULL);
+    if (earlier > 0) {
+        log_line(LOG_LEVEL_WARNING, "storage_damaged", 0, 0,
+                 "earlier starts found damage in %s (cases: %" PRId64 "); `dinger verify` lists it",
+                 store->options.folder, earlier);
+    }
+    struct dg_problem loss;
+    if (sync_marker_is_reached(marker, database, &loss)) return;
+    log_line(LOG_LEVEL_ERROR, "storage_behind", 0, 0, "%s: %s; what is left is served",
+             store->options.folder, loss.text);
+    database_run(database, "INSERT INTO damage (unix_ms, text) VALUES (?, ?)",
+                 SQL_VALUES(SQL_INT(clock_read_ms(CLOCK_REALTIME)), SQL_TEXT(loss.text)));
+}
+
+/* At random, because a count would repeat itself after a restore. */
+static int32_t draw_epoch(int32_t previous) {
+    int32_t epoch = previous;
+    while (epoch == previous) epoch = 1 + (int32_t)randombytes_uniform(INT32_MAX);
+    return epoch;
+}
+
+static void begin_epoch(struct store *store, const struct sync_marker *marker) {
+    struct database *database = store->log.database;
+    store->previous_epoch = (int32_t)database_number(database, "SELECT epoch FROM node", NULL);
+    store->epoch = draw_epoch(store->previous_epoch);
+    /* A database that has no running clock yet starts it at the end of its newest match. */
+    database_run(database,
+                 "UPDATE node SET epoch = ?1, syncs = max(syncs, ?2),"
+                 " last_finish = max(last_finish, ?3) + ?4, running_ms = ifnull(running_ms,"
+                 " (SELECT min(?5, ifnull(max(ended_ms), ?5)) FROM matches))",
+                 SQL_VALUES(SQL_INT(store->epoch), SQL_INT(marker->syncs),
+                            SQL_INT(marker->last_finish), SQL_INT(FINISHES_SKIPPED_A_START),
+                            SQL_INT(clock_read_ms(CLOCK_REALTIME))));
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT prefix, max(last_closed_room, (SELECT ifnull(max(id), 0) FROM rooms)), running_ms"
+        " FROM node",
+        NULL);
+    if (!database_row(database, row)) return;
+    DATABASE_COPY_TEXT(row, 0, store->prefix);
+    store->first_free_room_id = sqlite3_column_int64(row, 1) + 1;
+    store->log.running_offset_ms = sqlite3_column_int64(row, 2) - clock_read_ms(CLOCK_MONOTONIC);
+}
+
+static bool open_folder(struct store *store, struct dg_problem *problem) {
+    const char *folder = store->options.folder;
+    if (sodium_init() < 0) return dg_problem_set(problem, "libsodium could not start");
+    store->folder = paths_lock_folder(folder, problem);
+    if (store->folder < 0) return false;
+    store->log.is_simulated = !store->options.wake;
+    struct sync_marker marker = {0};
+    if (store->options.wake) {
+        if (!sync_marker_read(folder, &marker, problem)) return false;
+        /* This comes first: once a restored backup is opened, it looks like a loss of data. */
+        store->marker_file = sync_marker_begin(folder, &marker, problem);
+        if (store->marker_file < 0) return false;
+    }
+    struct database *database = store->log.database = tables_open_writer(folder, problem);
+    if (!database) return false;
+    /* Debian's SQLite zeroes freed pages by default, which doubles the writes of a deletion. */
+    database_script(database, "PRAGMA secure_delete = FAST");
+    database_script(database,
+                    store->options.wake ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
+    database_begin_writing(database);
+    report_damage(store, &marker);
+    begin_epoch(store, &marker);
+    if (!database_end(database, problem) || !commit_log_load(&store->log, problem) ||
+        !commit_log_count_backlog(&store->log, problem)) {
+        return dg_problem_in_source(problem, folder);
+    }
+    return true;
+}
+
 static bool start(struct store *store, struct dg_problem *problem) {
-    if (!startup_open(store, problem)) return false;
+    if (!open_folder(store, problem)) return false;
     if (!store->options.wake) return true;
-    if (!keeper_prepare(store, problem)) return false;
+    if (!checkpointer_start(store->checkpointer, store->marker_file, problem)) return false;
     store->has_threads = true;
     threads_start(&store->writer, "store-writer", run_writer, store);
-    threads_start(&store->keeper, "store-keeper", keeper_run, store);
     return true;
 }
 
@@ -195,42 +299,30 @@ struct store *store_open(const struct store_options *options, struct dg_problem 
     struct store *store = must_allocate(sizeof *store);
     store->options = *options;
     store->options.folder = must_have(strdup(options->folder));
-    store->folder = store->synced_file = store->presence.database_file = -1;
-    pthread_mutex_init(&store->writing, NULL);
+    store->folder = store->marker_file = -1;
+    store->checkpointer = checkpointer_create(&store->options, &store->log);
+    pthread_mutex_init(&store->log.lock, NULL);
     pthread_mutex_init(&store->lock, NULL);
     pthread_cond_init(&store->writer_called, NULL);
-    pthread_cond_init(&store->keeper_called, NULL);
     if (start(store, problem)) return store;
     store_close(store);
     return NULL;
 }
 
-static void stop_thread(struct store *store, pthread_t thread, bool *stops,
-                        pthread_cond_t *called) {
-    pthread_mutex_lock(&store->lock);
-    *stops = true;
-    pthread_cond_signal(called);
-    pthread_mutex_unlock(&store->lock);
-    pthread_join(thread, NULL);
-}
-
 void store_close(struct store *store) {
     if (!store) return;
     store_flush(store);
-    if (store->has_threads) {
-        stop_thread(store, store->writer, &store->writer_stops, &store->writer_called);
-        stop_thread(store, store->keeper, &store->keeper_stops, &store->keeper_called);
-    }
-    journal_unload(&store->journal);
-    database_close(store->upkeep);
-    database_close(store->journal.database);
-    presence_end(&store->presence);
-    if (store->synced_file >= 0) close(store->synced_file);
+    if (store->has_threads)
+        threads_stop(store->writer, &store->lock, &store->writer_called, &store->writer_stops);
+    checkpointer_stop(store->checkpointer);
+    commit_log_unload(&store->log);
+    database_close(store->log.database);
+    checkpointer_destroy(store->checkpointer);
+    if (store->marker_file >= 0) close(store->marker_file);
     if (store->folder >= 0) close(store->folder);
-    pthread_cond_destroy(&store->keeper_called);
     pthread_cond_destroy(&store->writer_called);
     pthread_mutex_destroy(&store->lock);
-    pthread_mutex_destroy(&store->writing);
+    pthread_mutex_destroy(&store->log.lock);
     free((void *)store->options.folder);
     free(store);
 }
@@ -252,19 +344,19 @@ const char *store_node_prefix(const struct store *store) {
 }
 
 bool store_set_node_prefix(struct store *store, const char *prefix, struct dg_problem *problem) {
-    pthread_mutex_lock(&store->writing);
-    database_run(store->journal.database, "UPDATE node SET prefix = ?",
-                 SQL_VALUES(SQL_TEXT(prefix)));
-    bool stored = database_end(store->journal.database, problem);
-    pthread_mutex_unlock(&store->writing);
+    pthread_mutex_lock(&store->log.lock);
+    database_run(store->log.database, "UPDATE node SET prefix = ?", SQL_VALUES(SQL_TEXT(prefix)));
+    bool stored = database_end(store->log.database, problem);
+    pthread_mutex_unlock(&store->log.lock);
     if (stored) DG_TEXT_COPY(store->prefix, prefix);
     return stored;
 }
 
 bool store_recover(struct store *store, const struct store_recovery *recovery,
                    struct dg_problem *problem) {
-    pthread_mutex_lock(&store->writing);
-    bool recovered = journal_recover(&store->journal, recovery, problem);
-    pthread_mutex_unlock(&store->writing);
+    assert(!store->submitted.first && !store->has_handed);
+    pthread_mutex_lock(&store->log.lock);
+    bool recovered = commit_log_recover(&store->log, recovery, problem);
+    pthread_mutex_unlock(&store->log.lock);
     return recovered || dg_problem_in_source(problem, store->options.folder);
 }

@@ -3,33 +3,26 @@
 #ifndef DG_SERVER_STORE_H
 #define DG_SERVER_STORE_H
 
-#include "dinger/match.h"
 #include "proto/problem.h"
 #include "proto/ticket.h"
+#include "server/store/event_rows.h"
 
 enum { STORE_EVENTS_MAX = 2, STORE_ACCOUNT_BYTES = DG_TICKET_CLAIM_BYTES };
 
 struct store;
 
-struct store_event {
-    int64_t seq, at_ms;
-    int32_t epoch;
-    const uint8_t *bytes; /* The binary dialect; the first byte is its type. */
-    size_t length;
-};
-
-/* One room's step, stored whole or not at all. The submitter owns it and all that it points to, and
- * touches none of it until it is collected. A room has one in flight at most. */
+/* One change to a room, stored whole or not at all. The submitter owns it and all that it points
+ * to, and must not touch any of it until it is collected. A room has at most one in flight. */
 struct store_commit {
     int64_t room_id;
     int64_t unix_ms; /* The wall clock, by which history is dated. Events have the server's own. */
     int32_t event_count;
     struct store_event events[STORE_EVENTS_MAX];
-    /* If not NULL, replaces the room's private record, which includes events up to `record_seq`. */
-    const uint8_t *record;
-    size_t record_length;
-    int64_t record_seq;
-    bool closes; /* The room is gone: its record is deleted, and its matches stay. */
+    /* If not NULL, replaces the room's snapshot, which includes events up to `snapshot_seq`. */
+    const uint8_t *snapshot;
+    size_t snapshot_length;
+    int64_t snapshot_seq;
+    bool closes; /* The room is gone: its snapshot is deleted, and its matches stay. */
     /* Facts for history, read when an event is a `started`. */
     bool is_public, ranked, load;
     /* If not 0, the player whose ticket named `account`. */
@@ -44,15 +37,16 @@ struct store_options {
     const char *folder;
     int64_t reserve_bytes;
     int32_t retention_days; /* 0 keeps everything but load tests' matches. */
-    /* Called on a store thread when it has something to collect, or a failure begins or ends. If
-     * NULL, for a simulated network, no thread is started, store_flush does all the writing, and
-     * nothing is synced or, but by store_tidy, deleted. */
+    /* Called on a store thread when it has something to collect, or a failure begins or ends. It
+     * is NULL on a simulated network. The store then starts no threads and never syncs: store_flush
+     * does all the writing, and only store_delete_expired deletes anything. */
     void (*wake)(void *context);
     void *context;
 };
 
-/* Makes the folder and the database if need be, locks them, and durably begins a new epoch. A store
- * with threads also logs and records it if the database is behind what was known to be synced. */
+/* Makes the folder and the database if need be, locks them, and durably begins a new epoch. If the
+ * database has lost data that was synced, a store with threads logs that and notes it in `damage`.
+ * The options are copied. Returns NULL on failure. */
 struct store *store_open(const struct store_options *options, struct dg_problem *problem);
 /* Finishes what was submitted, and syncs. */
 void store_close(struct store *store);
@@ -68,18 +62,20 @@ int64_t store_first_free_room_id(const struct store *store);
 const char *store_node_prefix(const struct store *store);
 bool store_set_node_prefix(struct store *store, const char *prefix, struct dg_problem *problem);
 
-/* Start-up only. For each live room, `room` and then `event` for its latest events in order: all
- * after `record_seq`, the last one, and others up to `events_max` in all that are within
- * `events_ms` of the last. A callback that returns false has filled in the problem, and
- * that room alone is set aside: it is logged, its data is kept, and its match ends as closed. */
+/* Start-up only. For each live room it calls `room`, and then `event` for the room's latest events,
+ * oldest first. Those always include the last event and all that came after the snapshot. Earlier
+ * ones are added while they are within `events_ms` of the last, up to `events_max` in all.
+ *
+ * Bytes last only until the callback returns. A callback that fails fills in the problem. That room
+ * alone is then set aside: it is logged, its data is kept, and its match ends as closed. */
 struct store_recovery {
     void *context;
     int32_t events_max, events_ms;
-    bool (*room)(void *context, int64_t room_id, const uint8_t *record, size_t length,
+    bool (*room)(void *context, int64_t room_id, const uint8_t *snapshot, size_t length,
                  struct dg_problem *problem);
     bool (*event)(void *context, const struct store_event *event, struct dg_problem *problem);
-    /* If not NULL, called last for each room, with whether all has been well. Returns whether the
-     * room is live, and has otherwise undone the other callbacks' work. */
+    /* If not NULL, called last for each room, with `whole` false if anything failed. It returns
+     * whether the room is live. If not, it must have undone the other callbacks' work. */
     bool (*end)(void *context, bool whole, struct dg_problem *problem);
 };
 bool store_recover(struct store *store, const struct store_recovery *recovery,
@@ -99,11 +95,11 @@ enum store_health {
     STORE_FAILING,      /* The store probes by itself, and wakes the loop when it clears. */
 };
 /* For the loop's thread. Already STORE_FAILING when a failed commit is collected. It looks
- * at the disk, at most five times a second, so it also notices what befalls an idle store. */
+ * at the disk, at most five times a second, so it also notices faults while the store is idle. */
 enum store_health store_health(struct store *store);
 
 /* For a store without threads: deletes all that is due by `now_ms`, on the clock of its commits'
  * `unix_ms`. A store with threads deletes by itself, and by a clock of its own. */
-void store_tidy(struct store *store, int64_t now_ms);
+void store_delete_expired(struct store *store, int64_t now_ms);
 
 #endif

@@ -5,14 +5,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { APPLICATION_ID = 0x44696e67 }; /* "Ding" */
 
 static const char FORMAT_1[] =
     /* One row. `probe` is scratch space, for testing the disk. */
@@ -26,7 +21,7 @@ static const char FORMAT_1[] =
     "  previous INTEGER NOT NULL, seq INTEGER NOT NULL, at_ms INTEGER NOT NULL,"
     "  epoch INTEGER NOT NULL, bytes BLOB NOT NULL);"
 
-    /* Live rooms. journal.c says when `last_event` may lag. */
+    /* Live rooms, with their snapshots in `record`. commit_log.c says when `last_event` may lag. */
     "CREATE TABLE rooms (id INTEGER PRIMARY KEY, last_event INTEGER NOT NULL,"
     "  record_seq INTEGER NOT NULL, record BLOB NOT NULL);"
     "CREATE TABLE accounts (room INTEGER, player INTEGER, account TEXT NOT NULL,"
@@ -59,13 +54,13 @@ static const char FORMAT_1[] =
     "CREATE INDEX longest_by_game ON longest (game, distance_ft DESC, ended_ms);"
     "CREATE INDEX longest_by_park ON longest (game, park, distance_ft DESC, ended_ms);"
 
-    /* Runs of events that await deletion, each named by its last. */
+    /* Pending deletes: runs of events that await deletion, each given by the id of its last. */
     "CREATE TABLE litter (due_ms INTEGER, event INTEGER,"
     "  PRIMARY KEY (due_ms, event)) WITHOUT ROWID;";
 
 static const char FORMAT_2[] =
     /* `epoch` is drawn at random, so the backend's cursor has a count of its own; in format 1 each
-     * epoch had a billion finishes. `syncs` is compared with the note that synced.h describes.
+     * epoch had a billion finishes. `syncs` is compared with the file that sync_marker.h describes.
      * `running_ms` is the clock that retention.h describes. */
     "ALTER TABLE node ADD last_finish INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE node ADD syncs INTEGER NOT NULL DEFAULT 0;"
@@ -78,7 +73,7 @@ static const char FORMAT_2[] =
     "CREATE INDEX matches_by_age ON matches (load, ended_ms - wall_lead_ms)"
     "  WHERE ended_ms IS NOT NULL;"
 
-    /* A running match's figures up to `counted_event`. That is 0 for one that began in format 1,
+    /* A running match's stats up to `counted_event`. That is 0 for one that began in format 1,
      * until a start has counted it. */
     "CREATE TABLE tallies (match INTEGER PRIMARY KEY, counted_event INTEGER NOT NULL,"
     "  team_score INTEGER NOT NULL, turns INTEGER NOT NULL);"
@@ -95,51 +90,13 @@ static const char FORMAT_2[] =
 
 /* Each makes its format from the one before. A released step never changes: add another. */
 static const char *const FORMAT_STEPS[] = {FORMAT_1, FORMAT_2};
-_Static_assert(sizeof FORMAT_STEPS / sizeof *FORMAT_STEPS == TABLES_VERSION, "a step a format");
-
-static bool refuse(const char *path, const char *action, struct dg_problem *problem) {
-    dg_problem_set(problem, "cannot %s: %s", action, strerror(errno));
-    return dg_problem_in_source(problem, path);
-}
-
-static bool make_folders(const char *folder, struct dg_problem *problem) {
-    char path[PATH_MAX];
-    if (!paths_join(folder, "", path, problem)) return false;
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST) {
-            return refuse(path, "make the data folder", problem);
-        }
-        *slash = '/';
-    }
-    return true;
-}
-
-int tables_lock_folder(const char *folder, struct dg_problem *problem) {
-    if (!make_folders(folder, problem) || !paths_check_access(folder, R_OK | W_OK, problem))
-        return -1;
-    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0) {
-        refuse(folder, "open the data folder", problem);
-        return -1;
-    }
-    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) return descriptor;
-    if (errno == EWOULDBLOCK) {
-        dg_problem_set(problem,
-                       "another server is using this data folder; give each its own --data");
-        dg_problem_in_source(problem, folder);
-    } else {
-        refuse(folder, "lock the data folder", problem);
-    }
-    close(descriptor);
-    return -1;
-}
+_Static_assert(sizeof FORMAT_STEPS / sizeof *FORMAT_STEPS == FORMAT_VERSION, "a step a format");
 
 /* SQLite gives a new log the database's mode, but a restored copy may have come with any. */
 static bool make_private(const char *path, struct dg_problem *problem) {
     /* Only a new file is opened here, since closing any descriptor drops SQLite's locks. */
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file < 0 && errno != EEXIST) return refuse(path, "make the database", problem);
+    if (file < 0 && errno != EEXIST) return paths_fail(path, "make the database", problem);
     if (file >= 0) close(file);
     static const char *const suffixes[] = {"", "-wal", "-shm"};
     for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
@@ -149,37 +106,10 @@ static bool make_private(const char *path, struct dg_problem *problem) {
         struct stat status;
         if (stat(name, &status) != 0 || !(status.st_mode & (S_IRWXG | S_IRWXO))) continue;
         if (chmod(name, status.st_mode & S_IRWXU) != 0) {
-            return refuse(name, "make it private", problem);
+            return paths_fail(name, "make it private", problem);
         }
     }
     return true;
-}
-
-static void check_format(struct database *database) {
-    struct dg_problem problem;
-    int64_t version = database_number(database, "PRAGMA user_version", NULL);
-    if (database_number(database, "PRAGMA application_id", NULL) != APPLICATION_ID) {
-        dg_problem_set(&problem, "not a Dinger database");
-        database_fail(database, &problem);
-    } else if (version > TABLES_VERSION) {
-        dg_problem_set(&problem,
-                       "schema version %" PRId64 " is newer than this release reads (%d); upgrade "
-                       "Dinger",
-                       version, TABLES_VERSION);
-        database_fail(database, &problem);
-    }
-}
-
-bool tables_have_version(struct database *database, int version) {
-    return database_number(database, "PRAGMA user_version", NULL) >= version;
-}
-
-/* A server keeps its database in WAL mode, and a backup comes out of it. In SQLite's file format,
- * byte 18 is 2 for WAL mode and 1 otherwise. */
-bool tables_is_backup(int file) {
-    enum { WRITE_VERSION_OFFSET = 18 };
-    uint8_t version;
-    return pread(file, &version, 1, WRITE_VERSION_OFFSET) == 1 && version == 1;
 }
 
 static void set_pragma(struct database *database, const char *name, int value) {
@@ -192,58 +122,27 @@ static void set_pragma(struct database *database, const char *name, int value) {
 static void prepare_for_writing(struct database *database) {
     bool is_new = database_number(database, "SELECT count(*) FROM sqlite_schema", NULL) == 0;
     if (is_new) {
-        set_pragma(database, "page_size", TABLES_PAGE_BYTES);
+        set_pragma(database, "page_size", FORMAT_PAGE_BYTES);
     } else {
-        check_format(database);
+        format_check(database);
     }
     /* A backup comes out of WAL mode. */
     database_script(database, "PRAGMA journal_mode = WAL");
-    if (!is_new && tables_have_version(database, TABLES_VERSION)) return;
+    if (!is_new && format_is_at_least(database, FORMAT_VERSION)) return;
     database_begin_writing(database);
-    for (int step = 0; step < TABLES_VERSION; step++) {
-        if (is_new || !tables_have_version(database, step + 1))
+    for (int step = 0; step < FORMAT_VERSION; step++) {
+        if (is_new || !format_is_at_least(database, step + 1))
             database_script(database, FORMAT_STEPS[step]);
     }
-    set_pragma(database, "application_id", APPLICATION_ID);
-    set_pragma(database, "user_version", TABLES_VERSION);
-}
-
-static struct database *finish_opening(struct database *database, const char *path,
-                                       struct dg_problem *problem) {
-    if (database && database_end(database, problem)) return database;
-    database_close(database);
-    dg_problem_in_source(problem, path);
-    return NULL;
+    set_pragma(database, "application_id", FORMAT_APPLICATION_ID);
+    set_pragma(database, "user_version", FORMAT_VERSION);
 }
 
 struct database *tables_open_writer(const char *folder, struct dg_problem *problem) {
     char path[PATH_MAX];
-    if (!paths_join(folder, DATABASE_FILE, path, problem) || !make_private(path, problem))
+    if (!paths_join(folder, PATHS_DATABASE, path, problem) || !make_private(path, problem))
         return NULL;
     struct database *database = database_open(path, true, problem);
     if (database) prepare_for_writing(database);
-    return finish_opening(database, path, problem);
-}
-
-struct database *tables_open_reader(const char *folder, struct dg_problem *problem) {
-    char path[PATH_MAX], log[PATH_MAX], memory[PATH_MAX];
-    if (!paths_join(folder, DATABASE_FILE, path, problem) ||
-        !paths_join(folder, DATABASE_LOG_FILE, log, problem) ||
-        !paths_join(folder, DATABASE_FILE "-shm", memory, problem)) {
-        return NULL;
-    }
-    /* SQLite would delete the log beside an empty file. */
-    struct stat status;
-    if (stat(path, &status) == 0 && status.st_size == 0) {
-        dg_problem_set(problem, "%s: the file is empty, so whatever it held is lost", path);
-        return NULL;
-    }
-    /* A running server always has both companions, so without one this is a copy at rest. */
-    bool has_log = access(log, F_OK) == 0;
-    bool is_read_only = access(folder, W_OK) != 0 || access(path, W_OK) != 0;
-    struct database *database = is_read_only && !(has_log && access(memory, F_OK) == 0)
-                                    ? database_open_copy(path, has_log, problem)
-                                    : database_open(path, false, problem);
-    if (database) check_format(database);
-    return finish_opening(database, path, problem);
+    return format_finish_opening(database, path, problem);
 }

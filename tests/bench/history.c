@@ -17,7 +17,7 @@ enum {
     MATCHES_A_ROOM = 50,
     TURNS_A_MATCH = 40,
     LIVE_ROOMS = 10000,
-    /* The most that a server lets follow a room's record. */
+    /* The most that a server lets follow a room's snapshot. */
     LIVE_TURNS = 31,
     PLAYERS = 4,
     PARKS = 3,
@@ -61,7 +61,7 @@ static void take_turn(struct scripted_room *room) {
     scripted_result(room, &plays[room->id % PARKS][randombytes_uniform(PLAYS_A_PARK)]);
 }
 
-/* With the record that a server would write. */
+/* With the snapshot that a server would write. */
 static void start_live(struct scripted_room *room) {
     scripted_start(room);
     struct room_snapshot snapshot = {
@@ -72,7 +72,7 @@ static void start_live(struct scripted_room *room) {
     }
     snprintf(snapshot.code, sizeof snapshot.code, "AA%08d", (int)room->id % 100000);
     snprintf(snapshot.watch_code, sizeof snapshot.watch_code, "AAW%07d", (int)room->id % 100000);
-    room->commit.record = snapshot_write(&snapshot, &room->commit.record_length);
+    room->commit.snapshot = snapshot_write(&snapshot, &room->commit.snapshot_length);
 }
 
 /* Rooms step together, so each one's events are spread through the file as they are in real use. */
@@ -118,7 +118,7 @@ static void fill(const char *folder, char ids[QUERIES_A_KIND][DG_MATCH_ID_BYTES]
 
     rooms = open_rooms(store, FINISHED_ROOMS + 1, LIVE_ROOMS);
     step_all(store, rooms, LIVE_ROOMS, 1, start_live);
-    for (int i = 0; i < LIVE_ROOMS; i++) free((void *)rooms[i].commit.record);
+    for (int i = 0; i < LIVE_ROOMS; i++) free((void *)rooms[i].commit.snapshot);
     step_all(store, rooms, LIVE_ROOMS, LIVE_TURNS, take_turn);
     free(rooms);
     store_close(store);

@@ -1,6 +1,6 @@
-/* Replay files, read, refereed and printed as `dinger replay` does it. */
+/* Replay files, read, verifierd and printed as `dinger replay` does it. */
 #include "client-stub/cli/history/recording.h"
-#include "client-stub/cli/history/referee.h"
+#include "client-stub/cli/history/verifier.h"
 #include "client-stub/cli/printer.h"
 #include "proto/text.h"
 #include "tests/fuzz/harness.h"
@@ -22,12 +22,12 @@ void fuzz_refuse(int status, const char *format, ...) {
 }
 
 static void play(FILE *out) {
-    static struct referee referee;
+    static struct verifier verifier;
     static struct printer printer;
-    memset(&referee, 0, sizeof referee);
+    memset(&verifier, 0, sizeof verifier);
     printer = (struct printer){out, .suspense = recording.lines.count % 2};
     while (recording_next(&recording, &event)) {
-        referee_check(&referee, &event, &(struct dg_problem){0});
+        verifier_check(&verifier, &event, &(struct dg_problem){0});
         printer_event(&printer, &event, event.at_ms);
     }
     printer_advance(&printer, INT64_MAX);
@@ -43,7 +43,7 @@ static void check_printable(char *text) {
 static bool load_and_play(const uint8_t *bytes, size_t length) {
     FUZZ_CHECK(freopen(fuzz_file(bytes, length), "rb", stdin));
     if (setjmp(refused)) {
-        chain_clear(&recording.lines);
+        event_list_clear(&recording.lines);
         return false;
     }
     recording_load("-", NULL, &recording);
@@ -54,7 +54,7 @@ static bool load_and_play(const uint8_t *bytes, size_t length) {
     fclose(out);
     check_printable(text);
     free(text);
-    chain_clear(&recording.lines);
+    event_list_clear(&recording.lines);
     return true;
 }
 

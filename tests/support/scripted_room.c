@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { TURN_MS = 5000, RECORD_BYTES = 600 };
+enum { TURN_MS = 5000, SNAPSHOT_BYTES = 600 };
 
 static void begin_commit(struct scripted_room *room) {
     room->commit = (struct store_commit){.room_id = room->id,
@@ -17,9 +17,9 @@ static void begin_commit(struct scripted_room *room) {
 }
 
 void scripted_record(struct scripted_room *room) {
-    room->commit.record = (const uint8_t *)&room->match;
-    room->commit.record_length = RECORD_BYTES;
-    room->commit.record_seq = room->match.seq;
+    room->commit.snapshot = (const uint8_t *)&room->match;
+    room->commit.snapshot_length = SNAPSHOT_BYTES;
+    room->commit.snapshot_seq = room->match.seq;
 }
 
 static void emit(struct scripted_room *room, struct dg_event *event) {

@@ -27,8 +27,8 @@ void scripted_result(struct scripted_room *room, const struct dg_play *play);
 void scripted_end(struct scripted_room *room);
 void scripted_close(struct scripted_room *room);
 
-/* Adds a record to the commit, as every step but a turn does by itself. It is the room's `seq`, and
- * then padding. */
+/* Adds a snapshot to the commit, as every step but a turn does by itself. It is the room's `seq`,
+ * and then padding. */
 void scripted_record(struct scripted_room *room);
 void scripted_play(const struct dg_setup *setup, uint64_t seed, struct dg_play *play);
 

@@ -37,7 +37,7 @@ static inline void await_wake(void) {
 
 static inline const char *path_of(const char *suffix) {
     static char path[SCRATCH_PATH_BYTES + 32];
-    snprintf(path, sizeof path, "%s/" DATABASE_FILE "%s", folder, suffix);
+    snprintf(path, sizeof path, "%s/" PATHS_DATABASE "%s", folder, suffix);
     return path;
 }
 

@@ -1,7 +1,7 @@
 /* The store's commits, recovery, disk and retention, on real SQLite files. */
 #include "server/store/commit_log.h"
+#include "server/store/reader.h"
 #include "server/store/retention.h"
-#include "server/store/tables.h"
 #include "tests/unit/store_fixture.h"
 
 #include <signal.h>
@@ -13,15 +13,15 @@
 /* ---- Recovery ---- */
 
 static struct recovered {
-    int64_t record_seq, first_seq, last_seq;
+    int64_t snapshot_seq, first_seq, last_seq;
 } recovered[DG_COUNT_OF(rooms) + 1], *recovering;
 
-static bool note_room(void *context, int64_t id, const uint8_t *record, size_t length,
+static bool note_room(void *context, int64_t id, const uint8_t *snapshot, size_t length,
                       struct dg_problem *cause) {
     (void)context, (void)cause;
     assert_true(length >= sizeof(int64_t));
     recovering = &recovered[id];
-    memcpy(&recovering->record_seq, record, sizeof(int64_t));
+    memcpy(&recovering->snapshot_seq, snapshot, sizeof(int64_t));
     return true;
 }
 
@@ -43,8 +43,8 @@ static bool recover(int32_t events_max, int32_t events_ms) {
     return store_recover(store, &recovery, &problem);
 }
 
-static void expect_recovered(int id, int64_t record_seq, int64_t first_seq, int64_t last_seq) {
-    assert_int_equal(recovered[id].record_seq, record_seq);
+static void expect_recovered(int id, int64_t snapshot_seq, int64_t first_seq, int64_t last_seq) {
+    assert_int_equal(recovered[id].snapshot_seq, snapshot_seq);
     assert_int_equal(recovered[id].first_seq, first_seq);
     assert_int_equal(recovered[id].last_seq, last_seq);
 }
@@ -102,7 +102,7 @@ static void a_quiet_room_outlasts_the_tail(void **state) {
     STEP(join, &rooms[0], "Ann", NULL);
     STEP(start, &rooms[0]);
     play_turns(&rooms[0], 3);
-    fill(&rooms[1], JOURNAL_TAIL_EVENTS - 1, 1);
+    fill(&rooms[1], FORMAT_TAIL_EVENTS - 1, 1);
     for (int i = 0; i < 2; i++) {
         assert_true(recover(1, 0));
         expect_recovered(1, 2, 3, 5);
@@ -127,7 +127,7 @@ static void only_its_own_unused_database_opens(void **state) {
     store = NULL;
     ask_sql("PRAGMA user_version = 99");
     expect_refusal("schema version 99 is newer");
-    assert_null(tables_open_reader(folder, &problem));
+    assert_null(reader_open(folder, &problem));
     assert_int_equal(ask_sql("SELECT epoch FROM node"), epoch);
     ask_sql("PRAGMA application_id = 0");
     expect_refusal("not a Dinger database");
@@ -232,8 +232,7 @@ static void *read_in_turns(void *context) {
 static void the_log_stays_bounded_under_readers_and_steady_writes(void **state) {
     (void)state;
     use_threads();
-    struct database *readers[] = {tables_open_reader(folder, &problem),
-                                  tables_open_reader(folder, &problem)};
+    struct database *readers[] = {reader_open(folder, &problem), reader_open(folder, &problem)};
     pthread_t thread;
     threads_start(&thread, "readers", read_in_turns, readers);
     STEP(join, &rooms[0], "Ann", NULL);
@@ -321,9 +320,9 @@ static void by_default_only_load_tests_and_lobbies_are_deleted(void **state) {
         STEP(leave, &rooms[i], 1);
         STEP(close, &rooms[i]);
     }
-    store_tidy(store, rooms[1].now_ms);
+    store_delete_expired(store, rooms[1].now_ms);
     assert_int_equal(ask_sql("SELECT count(*) FROM matches"), 4);
-    store_tidy(store, rooms[1].now_ms + 1000 * (int64_t)DAY_MS);
+    store_delete_expired(store, rooms[1].now_ms + 1000 * (int64_t)DAY_MS);
     assert_int_equal(ask_sql("SELECT count(*) FROM matches"), 2);
     assert_int_equal(ask_sql("SELECT count(*) FROM events"), 62 + 3);
     assert_int_equal(ask_sql("SELECT count(*) FROM events WHERE room = 1"), 62 + 3);
@@ -340,22 +339,22 @@ static void retention_spares_what_a_live_room_needs(void **state) {
     struct scripted_room *room = &rooms[0];
     room->ranked = true;
     play_match(room, 30);
-    store_tidy(store, room->now_ms + 2 * DAY_MS - 1);
+    store_delete_expired(store, room->now_ms + 2 * DAY_MS - 1);
     assert_int_equal(ask_sql("SELECT count(*) FROM longest"), 1);
-    store_tidy(store, room->now_ms + 2 * DAY_MS);
+    store_delete_expired(store, room->now_ms + 2 * DAY_MS);
     assert_int_equal(ask_sql("SELECT (SELECT count(*) FROM longest) + count(*) FROM matches"), 0);
     assert_true(recover(1, 0));
     expect_recovered(1, 33, 33, 33);
 
     STEP(start, room);
     play_turns(room, 2);
-    store_tidy(store, room->now_ms + 9 * DAY_MS);
+    store_delete_expired(store, room->now_ms + 9 * DAY_MS);
     assert_int_equal(ask_sql("SELECT count(*) FROM events"), 3);
     assert_true(recover(100, DAY_MS));
     expect_recovered(1, 34, 34, 36);
 }
 
-static void the_keeper_deletes_unasked(void **state) {
+static void the_checkpointer_deletes_unasked(void **state) {
     (void)state;
     rooms[0].load = true;
     rooms[0].now_ms -= 2 * RETENTION_BRIEF_MS;
@@ -386,7 +385,7 @@ int main(void) {
         STORE_TEST(writes_are_synced_off_the_loop_and_then_all_sleeps),
         STORE_TEST(by_default_only_load_tests_and_lobbies_are_deleted),
         STORE_TEST(retention_spares_what_a_live_room_needs),
-        STORE_TEST(the_keeper_deletes_unasked),
+        STORE_TEST(the_checkpointer_deletes_unasked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 /* What the store answers about matches and leaderboards. */
 #include "proto/json.h"
-#include "server/store/answers.h"
+#include "server/store/history.h"
 #include "tests/unit/store_fixture.h"
 
 #include <cjson/cJSON.h>
@@ -92,7 +92,7 @@ static void a_match_remembers_who_left_and_shows_accounts_to_admins_only(void **
 }
 
 /* The early events are deleted before the end, which shows that it does not read them. */
-static void a_long_match_ends_from_its_running_figures(void **state) {
+static void a_long_match_ends_from_its_running_stats(void **state) {
     (void)state;
     struct scripted_room *room = &rooms[0];
     room->ranked = true;
@@ -219,7 +219,7 @@ static void the_history_queue_is_bounded_and_answers_all(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORE_TEST(a_match_remembers_who_left_and_shows_accounts_to_admins_only),
-        STORE_TEST(a_long_match_ends_from_its_running_figures),
+        STORE_TEST(a_long_match_ends_from_its_running_stats),
         STORE_TEST(the_cursor_follows_the_order_of_finishing),
         STORE_TEST(boards_count_only_ranked_matches_that_the_server_judged),
         STORE_TEST(boards_keep_the_best_and_merge),

@@ -13,7 +13,7 @@ struct order {
     const char *const *words; /* After the action's name; NULL past the last. */
 };
 
-/* With one member, unless `text` is NULL. */
+/* A JSON object with one member, or with none if `text` is NULL. */
 static cJSON *object_with(const char *key, const char *text) {
     cJSON *object = must_have(cJSON_CreateObject());
     if (text) cJSON_AddStringToObject(object, key, text);
@@ -41,7 +41,7 @@ static cJSON *ask_page_after(struct order *order, const cJSON *page) {
                       "/admin/rooms?limit=200&after=", text[0] ? text : number, "", NULL);
 }
 
-/* The last page, with the rooms of all. */
+/* Fetches every page, and returns the last with the rooms of all the pages in it. */
 static cJSON *ask_list(struct order *order) {
     cJSON *rooms = must_have(cJSON_CreateArray()), *page = NULL;
     do {
@@ -129,7 +129,7 @@ static const struct action {
     int32_t words_min, words_max;
     const char *help;
     cJSON *(*ask)(struct order *order);
-    void (*print)(const cJSON *answer); /* Or: */
+    void (*print)(const cJSON *answer); /* Set this or the next. */
     const char *done;
 } actions[] = {
     {"status", "", 0, 0, "show the server's figures", ask_status, print_status},

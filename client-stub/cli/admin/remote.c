@@ -22,15 +22,15 @@ static bool is_this_machine(const char *url) {
 }
 
 static bool find_address(struct remote *remote, struct dg_problem *problem) {
-    struct paths_card card;
+    struct server_info info;
     char folder[PATH_MAX];
     if (!remote->address && (!paths_find_folder(remote->folder, folder, problem) ||
-                             !paths_read_card(folder, &card, problem))) {
+                             !paths_read_server_info(folder, &info, problem))) {
         if (remote->folder) return false;
         return dg_problem_set(problem, "%s; name its folder with --data, as a user who may read it",
                               problem->text);
     }
-    const char *address = remote->address ? remote->address : card.admin;
+    const char *address = remote->address ? remote->address : info.admin;
     snprintf(remote->base_url, sizeof remote->base_url, "%s%s",
              strstr(address, "://") ? "" : "http://", address);
     char *last = remote->base_url + strlen(remote->base_url) - 1;

@@ -6,21 +6,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
-
-/* SQLite fills an empty file, which keeps its mode, and leaves the sync to its caller. */
-static bool copy_into(struct database *database, const char *path, int file,
-                      struct dg_problem *problem) {
-    /* An absolute path, which SQLite cannot take for a URI. */
-    char absolute[PATH_MAX];
-    if (!realpath(path, absolute)) return dg_problem_set(problem, "%s", strerror(errno));
-    database_run(database, "VACUUM INTO ?", SQL_VALUES(SQL_TEXT(absolute)));
-    if (!database_end(database, problem)) return false;
-    return fsync(file) == 0 || dg_problem_set(problem, "%s", strerror(errno));
-}
 
 int backup_command(int argc, char **argv) {
     const char *path = NULL, *folder = NULL;
@@ -31,16 +20,17 @@ int backup_command(int argc, char **argv) {
     };
     const char *about =
         "Copies the database as it is at one moment; the server may be running. To\n"
-        "restore it, stop the server, move " DATABASE_FILE "* away, and put the copy\n"
-        "there as " DATABASE_FILE ", with the folder's owner.";
+        "restore it, stop the server, move " PATHS_DATABASE "* away, and put the copy\n"
+        "there as " PATHS_DATABASE ", with the folder's owner.";
     options_parse(&(struct command_spec){"backup FILE [options]", about, options}, argc, argv);
 
     struct database *database = recording_open_store(folder);
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file < 0) terminal_exit(EXIT_USAGE, "%s: %s", path, strerror(errno));
     struct dg_problem problem;
-    bool copied = copy_into(database, path, file, &problem);
-    database_close(database);
+    bool copied = reader_back_up(database, path, &problem) &&
+                  (fsync(file) == 0 || dg_problem_set(&problem, "%s", strerror(errno)));
+    reader_close(database);
     close(file);
     if (copied) return EXIT_SUCCESS;
     unlink(path);

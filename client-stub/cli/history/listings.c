@@ -4,8 +4,6 @@
 #include "client-stub/cli/options.h"
 #include "client-stub/cli/room_options.h"
 #include "proto/games.h"
-#include "proto/json.h"
-#include "server/store/answers.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -18,7 +16,7 @@ static void print_time(int64_t unix_ms) {
     printf("%-16s", text);
 }
 
-static void print_match(struct database *database, const struct archive_match *match) {
+static void print_match(struct database *database, const struct stored_match *match) {
     printf("%-32s  ", match->id);
     print_time(match->started_ms);
     printf("  %-8s %-10s ", dg_game_name(match->game), match->park);
@@ -27,9 +25,9 @@ static void print_match(struct database *database, const struct archive_match *m
         return;
     }
     printf("%5d  ", match->team_score);
-    sqlite3_stmt *rows = archive_players(database, match);
-    struct archive_player player;
-    for (int count = 0; archive_next_player(database, rows, &player); count++) {
+    store_rows *rows = reader_players(database, match);
+    struct stored_player player;
+    for (int count = 0; reader_next_player(database, rows, &player); count++) {
         printf("%s%s", count > 0 ? ", " : "", player.name);
     }
     puts(match->load ? " (load test)" : match->client_judged ? " (judged by clients)" : "");
@@ -52,16 +50,13 @@ int matches_command(int argc, char **argv) {
     struct database *database = recording_open_store(folder);
     if (!json)
         printf("%-32s  %-16s  %-8s %-10s SCORE  PLAYERS\n", "MATCH", "STARTED", "GAME", "PARK");
-    struct archive_match match = {.first_event = INT64_MAX};
+    struct stored_match match = {.first_event = INT64_MAX};
     for (int32_t count = 0; count < limit; count++) {
         /* No read stays open while a pager holds the output up. */
-        sqlite3_stmt *row = database_query(
-            database,
-            ARCHIVE_SELECT "WHERE first_event < ? AND load <= ? ORDER BY first_event DESC LIMIT 1",
-            SQL_VALUES(SQL_INT(match.first_event), SQL_INT(with_load)));
-        bool found = archive_next_match(database, row, &match);
+        store_rows *row = reader_matches(database, MATCH_BEFORE, match.first_event, with_load);
+        bool found = reader_next_match(database, row, &match);
         if (found && json) {
-            answers_begin_match(database, &match, true, stdout);
+            reader_begin_summary(database, &match, true, stdout);
             puts("}");
         } else if (found) {
             print_match(database, &match);
@@ -70,7 +65,7 @@ int matches_command(int argc, char **argv) {
         fflush(stdout);
         if (!found) break;
     }
-    database_close(database);
+    reader_close(database);
     return EXIT_SUCCESS;
 }
 
@@ -118,15 +113,13 @@ int leaders_command(int argc, char **argv) {
 
     static struct boards boards;
     struct database *database = recording_open_store(folder);
-    database_begin(database);
-    archive_boards(database, game, park ? park : "", &boards);
+    reader_begin(database);
+    boards_read(database, game, park ? park : "", &boards);
     recording_end_reading(database);
-    database_close(database);
+    reader_close(database);
     if (json) {
-        static uint8_t bytes[BOARDS_JSON_BYTES_MAX];
-        struct dg_buffer out = DG_BUFFER_ON(bytes);
-        dg_json_write(&boards_schema, &boards, game, &out);
-        printf("%.*s\n", (int)out.length, bytes);
+        reader_begin_json(&boards_schema, &boards, game, stdout);
+        puts("}");
     } else {
         print_boards(&boards);
     }

@@ -5,8 +5,6 @@
 #include "proto/json.h"
 #include "proto/text.h"
 #include "server/base/paths.h"
-#include "server/store/answers.h"
-#include "server/store/tables.h"
 
 #include <cjson/cJSON.h>
 #include <errno.h>
@@ -26,48 +24,40 @@ struct database *recording_open_store(const char *folder) {
     char found[PATH_MAX], path[PATH_MAX];
     struct dg_problem problem;
     recording_find_folder(folder, found);
-    if (!paths_join(found, DATABASE_FILE, path, &problem))
+    if (!paths_join(found, PATHS_DATABASE, path, &problem))
         terminal_exit(EXIT_USAGE, "%s", problem.text);
     if (access(path, R_OK) != 0) {
         terminal_exit(EXIT_USAGE, "%s: %s; %s", path, strerror(errno),
                       errno == EACCES ? "only the server's user may read it"
                                       : "--data names the server's data folder");
     }
-    struct database *database = tables_open_reader(found, &problem);
+    struct database *database = reader_open(found, &problem);
     if (!database) terminal_exit(EXIT_FAILURE, "%s", problem.text);
     return database;
 }
 
 void recording_end_reading(struct database *database) {
     struct dg_problem problem;
-    if (database_end(database, &problem)) return;
-    terminal_exit(EXIT_FAILURE, "%s: %s", sqlite3_db_filename(database_handle(database), "main"),
-                  problem.text);
+    if (reader_end(database, &problem)) return;
+    terminal_exit(EXIT_FAILURE, "%s: %s", reader_path(database), problem.text);
 }
 
 /* ---- From the store ---- */
 
-static sqlite3_stmt *matches_named(struct database *database, const char *name) {
-    if (dg_text_equal_caseless(name, "last")) {
-        return database_query(
-            database, ARCHIVE_SELECT "WHERE NOT load ORDER BY first_event DESC LIMIT 1", NULL);
-    }
-    return database_query(database,
-                          ARCHIVE_SELECT "WHERE id >= lower(?1) AND id < lower(?1) || '~' LIMIT 2",
-                          SQL_VALUES(SQL_TEXT(name)));
-}
-
 static void load_stored(const char *name, const char *folder, struct recording *recording) {
     struct database *database = recording_open_store(folder);
-    database_begin(database);
-    sqlite3_stmt *rows = matches_named(database, name);
-    struct archive_match match, other;
-    bool found = archive_next_match(database, rows, &match);
-    bool ambiguous = found && archive_next_match(database, rows, &other);
+    reader_begin(database);
+    store_rows *rows = dg_text_equal_caseless(name, "last")
+                           ? reader_matches(database, MATCH_BEFORE, INT64_MAX, false)
+                           : reader_matches_by_id(database, name, true);
+    struct stored_match match, other;
+    bool found = reader_next_match(database, rows, &match);
+    bool ambiguous = found && reader_next_match(database, rows, &other);
     if (found) {
-        recording->last_event = archive_last_event(database, &match);
-        if (!walk_begin(&recording->walk, database, match.first_event, recording->last_event))
-            archive_lacks_events(database, &match);
+        recording->last_event = reader_last_event(database, &match);
+        if (!event_cursor_open(&recording->cursor, database, match.first_event,
+                               recording->last_event))
+            reader_fail_missing_events(database, &match);
     }
     recording_end_reading(database);
     if (!found) {
@@ -95,7 +85,7 @@ static void check_header(const struct lines *lines, const char *line) {
 }
 
 /* Lines that are not events are passed over, so the output of `dinger watch --json` serves too. */
-static void add_line(const struct lines *lines, const char *line, struct chain *chain) {
+static void add_line(const struct lines *lines, const char *line, struct event_list *list) {
     static struct dg_reply reply;
     struct dg_problem problem;
     struct store_event event = {.bytes = (const uint8_t *)line, .length = strlen(line)};
@@ -104,14 +94,14 @@ static void add_line(const struct lines *lines, const char *line, struct chain *
     }
     if (reply.type == DG_REPLY_UNKNOWN) check_header(lines, line);
     if (reply.type < DG_EVENT_ROSTER) return;
-    if (chain->count == 0 && reply.type != DG_EVENT_STARTED) return;
+    if (list->count == 0 && reply.type != DG_EVENT_STARTED) return;
     event.seq = reply.as.event.seq;
-    int64_t due = chain->count > 0 ? chain->links[chain->count - 1].event.seq + 1 : event.seq;
+    int64_t due = list->count > 0 ? list->rows[list->count - 1].event.seq + 1 : event.seq;
     if (event.seq != due) {
         dg_problem_set(&problem, "seq is %" PRId64 " where %" PRId64 " is due", event.seq, due);
         refuse_line(lines, problem.text);
     }
-    chain_add(chain, &(struct chain_link){.event = event});
+    event_list_add(list, &(struct event_row){.event = event});
 }
 
 static void load_file(const char *name, struct recording *recording) {
@@ -151,20 +141,20 @@ static void decode(const struct store_event *stored, enum dg_dialect dialect,
 
 static bool next_stored(struct recording *recording, struct dg_event *event) {
     if (recording->read_event == recording->last_event) return false;
-    struct chain_link link;
-    database_begin(recording->walk.database);
-    bool found = walk_next(&recording->walk, &link);
-    if (found) decode(&link.event, DG_DIALECT_BINARY, event);
-    recording_end_reading(recording->walk.database);
+    struct event_row row;
+    reader_begin(recording->cursor.database);
+    bool found = event_cursor_next(&recording->cursor, &row);
+    if (found) decode(&row.event, DG_DIALECT_BINARY, event);
+    recording_end_reading(recording->cursor.database);
     if (!found) terminal_exit(EXIT_FAILURE, "the match was deleted while it was being read");
-    recording->read_event = link.id;
+    recording->read_event = row.id;
     return true;
 }
 
 bool recording_next(struct recording *recording, struct dg_event *event) {
-    if (recording->walk.database) return next_stored(recording, event);
+    if (recording->cursor.database) return next_stored(recording, event);
     if (recording->lines_read == recording->lines.count) return false;
-    decode(&recording->lines.links[recording->lines_read++].event, DG_DIALECT_JSON, event);
+    decode(&recording->lines.rows[recording->lines_read++].event, DG_DIALECT_JSON, event);
     return true;
 }
 
@@ -177,6 +167,9 @@ void recording_put_event(const struct dg_event *event, FILE *out) {
         fprintf(out, "{\"type\":\"unknown\",\"seq\":%" PRId64 ",\"at_ms\":%" PRId64 "}", event->seq,
                 event->at_ms);
     } else {
-        answers_put_event(event, out);
+        uint8_t bytes[DG_REPLY_JSON_BYTES_MAX];
+        struct dg_buffer json = DG_BUFFER_ON(bytes);
+        dg_event_write(event, DG_DIALECT_JSON, &json);
+        fwrite(bytes, 1, json.length, out);
     }
 }

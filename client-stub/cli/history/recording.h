@@ -4,7 +4,7 @@
 #define DG_CLI_HISTORY_RECORDING_H
 
 #include "proto/messages.h"
-#include "server/store/walk.h"
+#include "server/store/reader.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -12,18 +12,18 @@
 #define RECORDING_DATA_OPTION(target)                                                              \
     {"--data", "DIR", "the server's data folder; its default if left out", .text = (target)}
 
-/* Begins with a `started`. A stored match is read as it is wanted, so its length costs nothing. */
+/* Begins with a `started`. A stored match is read one event at a time, whatever its length. */
 struct recording {
-    struct walk walk; /* Of a stored match; for a file, its `database` is NULL. */
+    struct event_cursor cursor; /* Of a stored match; for a file, its `database` is NULL. */
     int64_t last_event, read_event;
-    struct chain lines; /* Of a file. */
+    struct event_list lines; /* Of a file. */
     size_t lines_read;
 };
 
 /* `folder` is NULL for the default. */
 void recording_find_folder(const char *folder, char found[PATH_MAX]);
 struct database *recording_open_store(const char *folder);
-/* Ends the transaction, or else the command. */
+/* Ends the transaction. If any read in it failed, the command exits with a message. */
 void recording_end_reading(struct database *database);
 
 /* `name` is a file, `-`, a match's id or its first few characters, or `last`. */

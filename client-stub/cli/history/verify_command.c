@@ -4,13 +4,10 @@
  * its log. */
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/history/recording.h"
-#include "client-stub/cli/history/referee.h"
+#include "client-stub/cli/history/verifier.h"
 #include "client-stub/cli/options.h"
 #include "client-stub/cli/terminal.h"
 #include "server/base/memory.h"
-#include "server/store/archive.h"
-#include "server/store/synced.h"
-#include "server/store/tables.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -28,62 +25,60 @@ struct audit {
     int64_t matches, turns, skipped, faults;
     int64_t last_event; /* When the audit began. */
     struct room_end *ends;
-    struct referee referee;
+    struct verifier verifier;
 };
 
-static void report(struct audit *audit, const struct dg_problem *problem) {
+static void report(void *context, const struct dg_problem *problem) {
+    struct audit *audit = context;
     audit->faults++;
     fprintf(audit->json ? stderr : stdout, "%s\n", problem->text);
 }
 
 static void check_event(struct audit *audit, const struct dg_event *event) {
     struct dg_problem problem;
-    if (!referee_check(&audit->referee, event, &problem)) report(audit, &problem);
+    if (!verifier_check(&audit->verifier, event, &problem)) report(audit, &problem);
     audit->matches += event->type == DG_EVENT_STARTED;
     if (event->type != DG_EVENT_RESULT) return;
     *(event->as.result.sim_version == DG_SIM_VERSION ? &audit->turns : &audit->skipped) += 1;
 }
 
 /* Covers lobbies too. Retention leaves holes, but no event may come twice or skip a number. */
-static void check_link(struct audit *audit, const struct chain_link *link) {
+static void check_row(struct audit *audit, const struct event_row *row) {
     struct room_end *end;
-    HASH_FIND(hh, audit->ends, &link->room, sizeof link->room, end);
+    HASH_FIND(hh, audit->ends, &row->room, sizeof row->room, end);
     if (!end) {
         end = must_allocate(sizeof *end);
-        end->room = link->room;
+        end->room = row->room;
         HASH_ADD(hh, audit->ends, room, sizeof end->room, end);
-    } else if (link->previous < end->event || link->event.seq <= end->seq ||
-               (link->previous == end->event && link->event.seq != end->seq + 1)) {
+    } else if (row->previous < end->event || row->event.seq <= end->seq ||
+               (row->previous == end->event && row->event.seq != end->seq + 1)) {
         struct dg_problem problem;
         dg_problem_set(&problem,
                        "room %" PRId64 ": event %" PRId64 " does not follow event %" PRId64,
-                       link->room, link->event.seq, end->seq);
+                       row->room, row->event.seq, end->seq);
         report(audit, &problem);
     }
-    end->event = link->id;
-    end->seq = link->event.seq;
+    end->event = row->id;
+    end->seq = row->event.seq;
 }
 
 static void check_order(struct audit *audit, struct database *database) {
     for (int64_t after = 0, before = -1; after != before;) {
         before = after;
-        sqlite3_stmt *row = database_query(
-            database, CHAIN_SELECT "WHERE id > ? AND id <= ? ORDER BY id LIMIT ?",
-            SQL_VALUES(SQL_INT(after), SQL_INT(audit->last_event), SQL_INT(EVENTS_A_READ)));
-        while (database_row(database, row)) {
-            struct chain_link link = chain_link_of(row);
-            check_link(audit, &link);
-            after = link.id;
+        store_rows *rows = event_rows_between(database, after, audit->last_event, EVENTS_A_READ);
+        for (struct event_row row; event_rows_next(database, rows, &row);) {
+            check_row(audit, &row);
+            after = row.id;
         }
         recording_end_reading(database);
     }
 }
 
-static bool check_events(struct audit *audit, const struct archive_match *match, struct walk *walk,
-                         struct dg_problem *problem) {
+static bool check_events(struct audit *audit, const struct stored_match *match,
+                         struct event_cursor *cursor, struct dg_problem *problem) {
     static struct dg_event event;
-    for (struct chain_link link; walk_next(walk, &link);) {
-        const struct store_event *stored = &link.event;
+    for (struct event_row row; event_cursor_next(cursor, &row);) {
+        const struct store_event *stored = &row.event;
         struct dg_problem cause;
         if (!dg_event_read(&event, DG_DIALECT_BINARY, stored->bytes, stored->length, &cause)) {
             return dg_problem_set(problem, "match %s, event %" PRId64 ": it is damaged: %s",
@@ -91,7 +86,7 @@ static bool check_events(struct audit *audit, const struct archive_match *match,
         }
         check_event(audit, &event);
     }
-    const struct dg_match *folded = &audit->referee.match;
+    const struct dg_match *folded = &audit->verifier.match;
     return match->finish == 0 ||
            (match->team_score == folded->team_score && match->turns == folded->turns) ||
            dg_problem_set(
@@ -101,60 +96,46 @@ static bool check_events(struct audit *audit, const struct archive_match *match,
 }
 
 static void check_match(struct audit *audit, struct database *database,
-                        const struct archive_match *match) {
+                        const struct stored_match *match) {
     struct room_end *end;
     HASH_FIND(hh, audit->ends, &match->room, sizeof match->room, end);
     int64_t last_event = match->finish == 0 && end ? end->event : match->last_event;
-    memset(&audit->referee, 0, sizeof audit->referee);
-    struct walk walk;
+    memset(&audit->verifier, 0, sizeof audit->verifier);
+    struct event_cursor cursor;
     struct dg_problem problem;
-    bool whole = walk_begin(&walk, database, match->first_event, last_event) ||
+    bool whole = event_cursor_open(&cursor, database, match->first_event, last_event) ||
                  dg_problem_set(&problem, "match %s: some of its events are missing", match->id);
-    if (!whole || !check_events(audit, match, &walk, &problem)) report(audit, &problem);
-    walk_end(&walk);
+    if (!whole || !check_events(audit, match, &cursor, &problem)) report(audit, &problem);
+    event_cursor_close(&cursor);
 }
 
 /* Returns false if no match follows the one whose first event is `*after`. */
 static bool check_next_match(struct audit *audit, struct database *database, int64_t *after) {
-    struct archive_match match;
-    database_begin(database);
-    sqlite3_stmt *row = database_query(
-        database, ARCHIVE_SELECT "WHERE first_event > ? AND first_event <= ? ORDER BY first_event",
-        SQL_VALUES(SQL_INT(*after), SQL_INT(audit->last_event)));
-    bool found = archive_next_match(database, row, &match);
+    struct stored_match match;
+    reader_begin(database);
+    store_rows *row = reader_matches(database, MATCHES_BETWEEN, *after, audit->last_event);
+    bool found = reader_next_match(database, row, &match);
     if (found) check_match(audit, database, &match);
     recording_end_reading(database);
     if (found) *after = match.first_event;
     return found;
 }
 
-/* What a server's start has found, and what the next would find. */
-static void check_damage(struct audit *audit, struct database *database,
-                         const struct synced *synced) {
-    struct dg_problem problem;
-    if (!synced_is_reached(synced, database, &problem)) report(audit, &problem);
-    if (!tables_have_version(database, 2)) return;
-    sqlite3_stmt *row = database_query(database, "SELECT text FROM damage", NULL);
-    while (database_row(database, row)) {
-        DATABASE_COPY_TEXT(row, 0, problem.text);
-        report(audit, &problem);
-    }
-}
-
 static void check_store(struct audit *audit, const char *given_folder) {
     char folder[PATH_MAX];
     recording_find_folder(given_folder, folder);
-    /* The note is read first, since a running server moves it on only after the database. */
-    struct synced synced = {0};
+    /* The marker is read first, since a running server updates it only after the database. */
+    struct sync_marker marker = {0};
     struct dg_problem problem;
-    bool has_note = synced_read(folder, &synced, &problem);
+    bool has_marker = sync_marker_read(folder, &marker, &problem);
     struct database *database = recording_open_store(folder);
-    if (!has_note) report(audit, &problem);
-    check_damage(audit, database, &synced);
-    audit->last_event = database_number(database, "SELECT max(id) FROM events", NULL);
+    if (!has_marker) report(audit, &problem);
+    if (!sync_marker_is_reached(&marker, database, &problem)) report(audit, &problem);
+    reader_list_damage(database, report, audit);
+    audit->last_event = reader_newest_event(database);
     check_order(audit, database);
     for (int64_t after = 0; check_next_match(audit, database, &after);) continue;
-    database_close(database);
+    reader_close(database);
 }
 
 static void check_recording(struct audit *audit, const char *name, const char *folder) {

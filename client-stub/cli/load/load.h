@@ -58,7 +58,7 @@ struct load_plan {
 
 #define LOAD_COUNT_FIELD(name) int64_t name;
 /* Written by one process. Others read it for progress, and for the report once it has ended. */
-struct load_tally {
+struct load_stats {
     LOAD_COUNTS(LOAD_COUNT_FIELD)
     int64_t errors[DG_ERROR_COUNT];
     int64_t sampled_results, sampled_bytes;
@@ -78,7 +78,7 @@ struct load_room {
 enum load_phase { LOAD_JOINING, LOAD_PLAYING, LOAD_LEAVING };
 
 /* In memory that all the processes share. */
-struct load_board {
+struct load_shared {
     atomic_int phase;
     atomic_int settled;         /* Members whose first attempt to join is over. */
     atomic_int finished;        /* Processes that wait for no more results. */
@@ -88,30 +88,31 @@ struct load_board {
     atomic_bool has_error, crashed;
     struct dg_client_error first_error;
     struct load_room *rooms;
-    struct load_tally *tallies; /* By process. */
+    struct load_stats *stats; /* By process. */
 };
 
-static inline int64_t load_due_us(const struct load_plan *plan, const struct load_board *board,
+static inline int64_t load_due_us(const struct load_plan *plan, const struct load_shared *shared,
                                   int32_t room, int64_t swing) {
     int64_t every_us = plan->swing_every_ms * 1000LL;
     if (!every_us) return INT64_MAX;
-    return board->start_us + every_us * room / plan->rooms + every_us * swing;
+    return shared->start_us + every_us * room / plan->rooms + every_us * swing;
 }
 
 /* How many of a room's swings are due before a time. */
-static inline int32_t load_due_before(const struct load_plan *plan, const struct load_board *board,
-                                      int32_t room, int64_t time_us) {
+static inline int32_t load_due_before(const struct load_plan *plan,
+                                      const struct load_shared *shared, int32_t room,
+                                      int64_t time_us) {
     int64_t every_us = plan->swing_every_ms * 1000LL;
     if (!every_us) return 0;
-    int64_t span_us = time_us - load_due_us(plan, board, room, 0);
+    int64_t span_us = time_us - load_due_us(plan, shared, room, 0);
     return span_us <= 0 ? 0 : (int32_t)((span_us - 1) / every_us + 1);
 }
 
 /* Reads the command line and the files that it names. Exits if any is wrong. */
 void load_plan_read(struct load_plan *plan, int argc, char **argv);
 
-void load_report_progress(const struct load_plan *plan, const struct load_board *board);
+void load_report_progress(const struct load_plan *plan, const struct load_shared *shared);
 /* Prints the outcome, and returns the exit status. */
-int load_report(const struct load_plan *plan, const struct load_board *board);
+int load_report(const struct load_plan *plan, const struct load_shared *shared);
 
 #endif

@@ -28,7 +28,7 @@ static struct dg_client *open_client(const struct load_plan *plan, const struct 
 }
 
 void load_bot_join(struct load_worker *worker, struct load_member *bot) {
-    const struct load_room *room = &worker->board->rooms[bot->room];
+    const struct load_room *room = &worker->shared->rooms[bot->room];
     if (!bot->client) bot->client = open_client(worker->plan, bot);
     const char *code = bot->kind == LOAD_PLAYER ? room->code : room->watch_code;
     connection_require(bot->client, bot->is_host
@@ -61,7 +61,7 @@ static void watch_socket(struct load_worker *worker, struct load_member *bot) {
 }
 
 static void on_joined(struct load_worker *worker, struct load_member *bot) {
-    struct load_room *room = &worker->board->rooms[bot->room];
+    struct load_room *room = &worker->shared->rooms[bot->room];
     if (bot->is_host && room->state == LOAD_ROOM_PENDING) {
         DG_TEXT_COPY(room->code, dg_client_seat(bot->client)->code);
         DG_TEXT_COPY(room->watch_code, dg_client_seat(bot->client)->watch_code);
@@ -83,11 +83,11 @@ static void on_closed(struct load_worker *worker, struct load_member *bot,
 
 /* A swing that did not settle its turn is still due, and its lateness keeps growing. */
 static void take_back_swing(struct load_worker *worker, struct load_member *bot, int32_t turn) {
-    struct load_room *room = &worker->board->rooms[bot->room];
+    struct load_room *room = &worker->shared->rooms[bot->room];
     if (bot->kind != LOAD_PLAYER || !turn || turn != room->pending_turn) return;
     room->pending_turn = 0;
     room->next_swing--;
-    worker->tally->swings--;
+    worker->stats->swings--;
 }
 
 static void sample_result(struct load_worker *worker, const struct load_member *bot,
@@ -96,17 +96,17 @@ static void sample_result(struct load_worker *worker, const struct load_member *
     struct dg_buffer out = DG_BUFFER_ON(bytes);
     dg_event_write(&event->as.room,
                    worker->plan->player_client.json ? DG_DIALECT_JSON : DG_DIALECT_BINARY, &out);
-    worker->tally->sampled_results++;
-    worker->tally->sampled_bytes += (int64_t)out.length;
-    worker->tally->verified += event->as.room.as.result.play.flew && !bot->is_slow;
-    worker->tally->desyncs += event->desynced;
+    worker->stats->sampled_results++;
+    worker->stats->sampled_bytes += (int64_t)out.length;
+    worker->stats->verified += event->as.room.as.result.play.flew && !bot->is_slow;
+    worker->stats->desyncs += event->desynced;
 }
 
 static void on_room_event(struct load_worker *worker, struct load_member *bot,
                           const struct dg_client_event *event) {
     load_member_saw_event(worker, bot, event->as.room.seq);
     if (event->type == DG_CLIENT_ENDED && bot->is_host && worker->phase == LOAD_PLAYING)
-        worker->tally->matches++;
+        worker->stats->matches++;
     if (event->type != DG_CLIENT_RESULT) return;
     const struct dg_result *result = &event->as.room.as.result;
     if (result->timed_out) take_back_swing(worker, bot, result->turn);
@@ -126,7 +126,7 @@ static int64_t handle(struct load_worker *worker, struct load_member *bot,
         on_joined(worker, bot);
         return 0;
     case DG_CLIENT_RECONNECTING:
-        *(bot->is_slow ? &worker->tally->slow_dropped : &worker->tally->reconnects) += 1;
+        *(bot->is_slow ? &worker->stats->slow_dropped : &worker->stats->reconnects) += 1;
         return -1;
     case DG_CLIENT_RESUMED:
         return 0;
@@ -152,7 +152,7 @@ static bool should_start(const struct load_worker *worker, const struct load_mem
     const struct dg_match *match = dg_client_match(bot->client);
     return !bot->is_starting && match->phase != DG_PHASE_PLAYING &&
            match->host == dg_client_seat(bot->client)->player &&
-           worker->board->rooms[bot->room].players_settled == worker->plan->each[LOAD_PLAYER];
+           worker->shared->rooms[bot->room].players_settled == worker->plan->each[LOAD_PLAYER];
 }
 
 void load_bot_service(struct load_worker *worker, struct load_member *bot) {
@@ -190,9 +190,9 @@ static void choose_input(const struct load_worker *worker, const struct load_mem
 }
 
 static void swing_when_due(struct load_worker *worker, struct load_member *bot) {
-    struct load_room *room = &worker->board->rooms[bot->room];
-    int64_t due_us = load_due_us(worker->plan, worker->board, bot->room, room->next_swing);
-    if (due_us >= worker->board->end_us) return;
+    struct load_room *room = &worker->shared->rooms[bot->room];
+    int64_t due_us = load_due_us(worker->plan, worker->shared, bot->room, room->next_swing);
+    if (due_us >= worker->shared->end_us) return;
     if (connection_now_us() < due_us) {
         timers_set(&worker->acts, &bot->act, due_us);
         return;
@@ -209,10 +209,10 @@ static void swing_when_due(struct load_worker *worker, struct load_member *bot) 
     }
     int64_t lag_us =
         connection_now_us() - (due_us > bot->turn_known_us ? due_us : bot->turn_known_us);
-    histogram_add(&worker->tally->send_lag, lag_us > 0 ? (uint64_t)lag_us : 0);
+    histogram_add(&worker->stats->send_lag, lag_us > 0 ? (uint64_t)lag_us : 0);
     room->pending_turn = dg_client_match(bot->client)->next.turn;
     room->next_swing++;
-    worker->tally->swings++;
+    worker->stats->swings++;
     load_bot_service(worker, bot);
 }
 

@@ -67,44 +67,46 @@ static int32_t first_member(const struct load_plan *plan, int64_t process) {
            (int32_t)((plan->members - players) * (process - teams) / (plan->processes - teams));
 }
 
-static void start_process(const struct load_plan *plan, struct load_board *board, int32_t process) {
+static void start_process(const struct load_plan *plan, struct load_shared *shared,
+                          int32_t process) {
     pid_t pid = fork();
     if (pid < 0) terminal_exit(EXIT_FAILURE, "could not start a process: %s", strerror(errno));
     if (pid > 0) return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    load_worker_run(plan, board, process, first_member(plan, process),
+    load_worker_run(plan, shared, process, first_member(plan, process),
                     first_member(plan, process + 1), NULL);
     exit(EXIT_SUCCESS);
 }
 
-static void direct_joining(const struct load_plan *plan, struct load_board *board, int64_t now_us) {
+static void direct_joining(const struct load_plan *plan, struct load_shared *shared,
+                           int64_t now_us) {
     static int64_t admitted_before = -1, moved_us;
     int64_t admitted = 0;
-    for (int32_t i = 0; i < plan->processes; i++) admitted += board->tallies[i].members;
+    for (int32_t i = 0; i < plan->processes; i++) admitted += shared->stats[i].members;
     if (admitted != admitted_before) moved_us = now_us;
     admitted_before = admitted;
     bool stalled = now_us - moved_us > JOIN_STALL_US + (int64_t)(plan->ramp_seconds * 1e6);
-    if (terminal_interrupted() || stalled || board->rooms[0].state == LOAD_ROOM_FAILED) {
-        board->phase = LOAD_LEAVING;
-    } else if (board->settled == plan->members) {
-        board->joining_us = now_us - board->begun_us;
-        board->start_us = now_us + SETTLE_US + SETTLE_US_PER_MEMBER * plan->members;
-        board->end_us = board->start_us + (int64_t)(plan->seconds * 1e6);
-        board->phase = LOAD_PLAYING;
+    if (terminal_interrupted() || stalled || shared->rooms[0].state == LOAD_ROOM_FAILED) {
+        shared->phase = LOAD_LEAVING;
+    } else if (shared->settled == plan->members) {
+        shared->joining_us = now_us - shared->begun_us;
+        shared->start_us = now_us + SETTLE_US + SETTLE_US_PER_MEMBER * plan->members;
+        shared->end_us = shared->start_us + (int64_t)(plan->seconds * 1e6);
+        shared->phase = LOAD_PLAYING;
     }
 }
 
-static void direct(const struct load_plan *plan, struct load_board *board) {
-    if (board->phase == LOAD_LEAVING) return;
+static void direct(const struct load_plan *plan, struct load_shared *shared) {
+    if (shared->phase == LOAD_LEAVING) return;
     int64_t now_us = connection_now_us();
-    if (waitpid(-1, NULL, WNOHANG) > 0) board->crashed = true;
-    if (board->crashed || board->finished == plan->processes)
-        board->phase = LOAD_LEAVING;
-    else if (board->phase == LOAD_JOINING)
-        direct_joining(plan, board, now_us);
+    if (waitpid(-1, NULL, WNOHANG) > 0) shared->crashed = true;
+    if (shared->crashed || shared->finished == plan->processes)
+        shared->phase = LOAD_LEAVING;
+    else if (shared->phase == LOAD_JOINING)
+        direct_joining(plan, shared, now_us);
     else if (terminal_interrupted())
-        board->end_us = earliest(board->end_us, now_us + SETTLE_US);
-    load_report_progress(plan, board);
+        shared->end_us = earliest(shared->end_us, now_us + SETTLE_US);
+    load_report_progress(plan, shared);
 }
 
 int load_command(int argc, char **argv) {
@@ -112,15 +114,15 @@ int load_command(int argc, char **argv) {
     load_plan_read(&plan, argc, argv);
     divide_members(&plan);
 
-    struct load_board *board = share(sizeof *board);
-    board->rooms = share((size_t)plan.rooms * sizeof *board->rooms);
-    board->tallies = share((size_t)plan.processes * sizeof *board->tallies);
-    board->begun_us = connection_now_us();
+    struct load_shared *shared = share(sizeof *shared);
+    shared->rooms = share((size_t)plan.rooms * sizeof *shared->rooms);
+    shared->stats = share((size_t)plan.processes * sizeof *shared->stats);
+    shared->begun_us = connection_now_us();
     terminal_catch_interrupts();
     for (int32_t process = 1; process < plan.processes; process++)
-        start_process(&plan, board, process);
-    load_worker_run(&plan, board, 0, 0, first_member(&plan, 1), direct);
+        start_process(&plan, shared, process);
+    load_worker_run(&plan, shared, 0, 0, first_member(&plan, 1), direct);
     for (int status; wait(&status) > 0;)
-        if (status != 0) board->crashed = true;
-    return load_report(&plan, board);
+        if (status != 0) shared->crashed = true;
+    return load_report(&plan, shared);
 }

@@ -1,4 +1,4 @@
-/* The books of a load run: who is in, what each member is owed, and how late it came. */
+/* Accounting for a load run: who is in, which results each should get, and how late they came. */
 #include "client-stub/cli/load/load_worker.h"
 
 #include <stdio.h>
@@ -21,9 +21,9 @@ void load_member_set_state(struct load_worker *worker, struct load_member *membe
 static void settle(struct load_worker *worker, struct load_member *member) {
     if (member->has_settled) return;
     member->has_settled = true;
-    worker->board->settled++;
+    worker->shared->settled++;
     if (member->kind != LOAD_PLAYER) return;
-    struct load_room *room = &worker->board->rooms[member->room];
+    struct load_room *room = &worker->shared->rooms[member->room];
     if (++room->players_settled < worker->plan->each[LOAD_PLAYER]) return;
     struct load_member *host = member - member->number % worker->plan->each[LOAD_PLAYER];
     timers_set(&worker->acts, &host->act, connection_now_us());
@@ -31,12 +31,12 @@ static void settle(struct load_worker *worker, struct load_member *member) {
 
 void load_member_joined(struct load_worker *worker, struct load_member *member, int64_t seq) {
     member->seq = seq;
-    if (member->state != MEMBER_JOINING) return; /* A snapshot after a gap forgives nothing. */
+    if (member->state != MEMBER_JOINING) return; /* Results missed in a gap still count as lost. */
     load_member_set_state(worker, member, MEMBER_IN);
-    if (!member->has_settled) worker->tally->members++;
+    if (!member->has_settled) worker->stats->members++;
     member->first_swing = member->next_swing =
         member->has_settled
-            ? load_due_before(worker->plan, worker->board, member->room, connection_now_us())
+            ? load_due_before(worker->plan, worker->shared, member->room, connection_now_us())
             : 0;
     settle(worker, member);
 }
@@ -44,13 +44,14 @@ void load_member_joined(struct load_worker *worker, struct load_member *member, 
 int32_t load_member_results_owed(const struct load_worker *worker,
                                  const struct load_member *member) {
     if (member->state != MEMBER_IN || member->is_slow) return 0;
-    int32_t due = load_due_before(worker->plan, worker->board, member->room, worker->board->end_us);
+    int32_t due =
+        load_due_before(worker->plan, worker->shared, member->room, worker->shared->end_us);
     return due > member->next_swing ? due - member->next_swing : 0;
 }
 
 void load_member_note_error(struct load_worker *worker, const struct dg_client_error *error) {
-    if (error->code > 0 && error->code < DG_ERROR_COUNT) worker->tally->errors[error->code]++;
-    if (!atomic_exchange(&worker->board->has_error, true)) worker->board->first_error = *error;
+    if (error->code > 0 && error->code < DG_ERROR_COUNT) worker->stats->errors[error->code]++;
+    if (!atomic_exchange(&worker->shared->has_error, true)) worker->shared->first_error = *error;
 }
 
 /* `error` is NULL for a member whose room was never made. */
@@ -58,23 +59,23 @@ void load_member_failed(struct load_worker *worker, struct load_member *member,
                         const struct dg_client_error *error) {
     bool was_in = member->state == MEMBER_IN;
     if (worker->phase == LOAD_PLAYING)
-        worker->tally->lost += load_member_results_owed(worker, member);
+        worker->stats->lost += load_member_results_owed(worker, member);
     /* At the end a room closes as its players leave, perhaps from another process. */
-    bool counts = worker->board->phase != LOAD_LEAVING;
+    bool counts = worker->shared->phase != LOAD_LEAVING;
     if (counts && was_in && member->is_slow) {
-        worker->tally->slow_dropped++;
+        worker->stats->slow_dropped++;
     } else if (counts) {
         if (error) load_member_note_error(worker, error);
-        *(was_in ? &worker->tally->dropped : &worker->tally->refused) += 1;
+        *(was_in ? &worker->stats->dropped : &worker->stats->refused) += 1;
     }
     if (member->is_host && !member->has_settled)
-        worker->board->rooms[member->room].state = LOAD_ROOM_FAILED;
+        worker->shared->rooms[member->room].state = LOAD_ROOM_FAILED;
     load_member_set_state(worker, member, MEMBER_GONE);
     settle(worker, member);
 }
 
 void load_member_saw_event(struct load_worker *worker, struct load_member *member, int64_t seq) {
-    if (seq != member->seq + 1) worker->tally->out_of_order++;
+    if (seq != member->seq + 1) worker->stats->out_of_order++;
     member->seq = seq;
 }
 
@@ -85,14 +86,14 @@ void load_member_got_result(struct load_worker *worker, struct load_member *memb
     if (end == data || swing < member->first_swing || member->state != MEMBER_IN) return;
     if (member->is_slow || worker->phase == LOAD_LEAVING) return;
     if (swing < member->next_swing) {
-        worker->tally->out_of_order++;
+        worker->stats->out_of_order++;
         return;
     }
-    worker->tally->deliveries++;
-    worker->tally->lost += swing - member->next_swing;
+    worker->stats->deliveries++;
+    worker->stats->lost += swing - member->next_swing;
     member->next_swing = (int32_t)swing + 1;
-    int64_t late_us = arrived_us - load_due_us(worker->plan, worker->board, member->room, swing);
-    histogram_add(&worker->tally->latency[member->kind], late_us > 0 ? (uint64_t)late_us : 0);
+    int64_t late_us = arrived_us - load_due_us(worker->plan, worker->shared, member->room, swing);
+    histogram_add(&worker->stats->latency[member->kind], late_us > 0 ? (uint64_t)late_us : 0);
 }
 
 const char *load_member_source(const struct load_plan *plan, const struct load_member *member,

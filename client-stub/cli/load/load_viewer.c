@@ -61,7 +61,7 @@ static void ask(struct load_worker *worker, struct load_member *viewer) {
     int length = snprintf(request, sizeof request,
                           "GET /api/watch/%s/events HTTP/1.0\r\nHost: %.300s\r\n"
                           "Accept: text/event-stream\r\n\r\n",
-                          worker->board->rooms[viewer->room].watch_code, worker->plan->web);
+                          worker->shared->rooms[viewer->room].watch_code, worker->plan->web);
     if (send(viewer->socket, request, (size_t)length, MSG_NOSIGNAL) != length) {
         fail(worker, viewer, strerror(errno));
         return;

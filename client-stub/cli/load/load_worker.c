@@ -1,5 +1,5 @@
-/* One process of a load run: brings its members in, serves them, upsets them as the plan says, and
- * takes them out again. */
+/* One process of a load run: brings its members in, serves them, disrupts them as the plan says,
+ * and takes them out again. */
 #include "client-stub/cli/load/load_worker.h"
 
 #include "server/base/memory.h"
@@ -60,14 +60,14 @@ static void join(struct load_worker *worker, struct load_member *member) {
  * the first host until it is in, so a wrong address or option fails once and quickly. */
 static void join_more(struct load_worker *worker, struct progress *progress, int64_t now_us) {
     const struct load_plan *plan = worker->plan;
-    double elapsed_s = (double)(now_us - worker->board->begun_us) / 1e6;
+    double elapsed_s = (double)(now_us - worker->shared->begun_us) / 1e6;
     for (; progress->joined < 2 * worker->count; progress->joined++) {
         struct load_member *member = &worker->members[progress->joined % worker->count];
         if (member->is_host != (progress->joined < worker->count)) continue;
-        int room_state = worker->board->rooms[member->is_host ? 0 : member->room].state;
+        int room_state = worker->shared->rooms[member->is_host ? 0 : member->room].state;
         if (member->number && room_state == LOAD_ROOM_PENDING) return;
         if (worker->in_transit >= IN_TRANSIT_MAX) return;
-        if ((worker->board->settled + worker->in_transit) * plan->ramp_seconds >
+        if ((worker->shared->settled + worker->in_transit) * plan->ramp_seconds >
             elapsed_s * plan->members)
             return;
         if (room_state == LOAD_ROOM_FAILED)
@@ -82,9 +82,9 @@ static bool churn_member(struct load_worker *worker, struct load_member *member,
     if (member->is_host || member->is_slow || member->state != MEMBER_IN) return false;
     /* With its link down it could not tell the server, which would keep its seat. */
     if (member->client && dg_client_state(member->client) != DG_STATE_JOINED) return false;
-    if (load_due_us(worker->plan, worker->board, member->room, member->next_swing) <= now_us)
+    if (load_due_us(worker->plan, worker->shared, member->room, member->next_swing) <= now_us)
         return false;
-    worker->tally->churned++;
+    worker->stats->churned++;
     if (member->kind == LOAD_VIEWER) {
         load_viewer_close(member);
         load_viewer_join(worker, member);
@@ -96,7 +96,7 @@ static bool churn_member(struct load_worker *worker, struct load_member *member,
 
 static void churn(struct load_worker *worker, struct progress *progress, int64_t now_us) {
     const struct load_plan *plan = worker->plan;
-    double wanted = (double)(now_us - worker->board->start_us) / 1e6 * plan->churn_per_second *
+    double wanted = (double)(now_us - worker->shared->start_us) / 1e6 * plan->churn_per_second *
                     worker->count / plan->members;
     for (int tries = 0; tries < BATCH && (double)progress->churns + 1 <= wanted; tries++) {
         struct load_member *member = &worker->members[randombytes_uniform((uint32_t)worker->count)];
@@ -106,7 +106,7 @@ static void churn(struct load_worker *worker, struct progress *progress, int64_t
 
 static void storm(struct load_worker *worker, struct progress *progress, int64_t now_us) {
     const struct load_plan *plan = worker->plan;
-    double elapsed_s = (double)(now_us - worker->board->start_us) / 1e6;
+    double elapsed_s = (double)(now_us - worker->shared->start_us) / 1e6;
     if (plan->storm_every_seconds > 0 &&
         elapsed_s >= (double)(progress->storms + 1) * plan->storm_every_seconds) {
         progress->storms++;
@@ -130,17 +130,17 @@ static int64_t results_owed(const struct load_worker *worker) {
 
 static void finish_when_paid(struct load_worker *worker, struct progress *progress,
                              int64_t now_us) {
-    int64_t over_us = now_us - worker->board->end_us;
+    int64_t over_us = now_us - worker->shared->end_us;
     if (progress->finished || over_us < LINGER_US) return;
     if (over_us < worker->plan->grace_ms * 1000LL && results_owed(worker)) return;
     progress->finished = true;
-    worker->board->finished++;
+    worker->shared->finished++;
 }
 
 static void follow_phase(struct load_worker *worker, struct progress *progress) {
-    enum load_phase phase = worker->board->phase;
+    enum load_phase phase = worker->shared->phase;
     if (phase == worker->phase) return;
-    if (worker->phase == LOAD_PLAYING) worker->tally->lost += results_owed(worker);
+    if (worker->phase == LOAD_PLAYING) worker->stats->lost += results_owed(worker);
     worker->phase = phase;
     /* A swing must leave on time, while a result's arrival is stamped by the kernel. */
     if (phase == LOAD_PLAYING && worker->members[0].kind != LOAD_PLAYER)
@@ -172,9 +172,9 @@ static void act_on_time(struct load_worker *worker) {
  * even if the whole process was stopped. */
 static void note_read_lag(struct load_worker *worker, struct progress *progress, bool drained) {
     int64_t now_us = connection_now_us(), lag_us = now_us - progress->drained_us;
-    if (worker->phase == LOAD_PLAYING && now_us > worker->board->start_us &&
-        lag_us > worker->tally->read_lag_us_max)
-        worker->tally->read_lag_us_max = lag_us;
+    if (worker->phase == LOAD_PLAYING && now_us > worker->shared->start_us &&
+        lag_us > worker->stats->read_lag_us_max)
+        worker->stats->read_lag_us_max = lag_us;
     if (drained) progress->drained_us = now_us;
 }
 
@@ -209,10 +209,10 @@ static void release(struct load_worker *worker) {
     close(worker->epoll);
 }
 
-void load_worker_run(const struct load_plan *plan, struct load_board *board, int32_t process,
+void load_worker_run(const struct load_plan *plan, struct load_shared *shared, int32_t process,
                      int32_t first, int32_t end,
-                     void (*tick)(const struct load_plan *plan, struct load_board *board)) {
-    struct load_worker worker = {plan, board, &board->tallies[process], .count = end - first,
+                     void (*tick)(const struct load_plan *plan, struct load_shared *shared)) {
+    struct load_worker worker = {plan, shared, &shared->stats[process], .count = end - first,
                                  .epoll = epoll_create1(EPOLL_CLOEXEC)};
     worker.members = must_allocate((size_t)worker.count * sizeof *worker.members);
     for (int32_t i = 0; i < worker.count; i++) describe_member(plan, first + i, &worker.members[i]);
@@ -223,11 +223,11 @@ void load_worker_run(const struct load_plan *plan, struct load_board *board, int
         if (now_us >= tick_us) {
             tick_us = now_us + TICK_US;
             if (worker.phase == LOAD_PLAYING) finish_when_paid(&worker, &progress, now_us);
-            if (tick) tick(plan, board);
+            if (tick) tick(plan, shared);
         }
         follow_phase(&worker, &progress);
         if (worker.phase == LOAD_JOINING) join_more(&worker, &progress, now_us);
-        bool in_play = worker.phase == LOAD_PLAYING && now_us < board->end_us;
+        bool in_play = worker.phase == LOAD_PLAYING && now_us < shared->end_us;
         if (in_play) churn(&worker, &progress, now_us);
         if (in_play) storm(&worker, &progress, now_us);
         if (worker.phase == LOAD_LEAVING && !leave_more(&worker, &progress, now_us)) break;

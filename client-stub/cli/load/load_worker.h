@@ -11,7 +11,7 @@ struct load_member {
     struct dg_client *client; /* A web viewer has none. */
     struct timer wake, act;   /* In microseconds, so that rooms do not swing in bunches. */
     int64_t seq;
-    int64_t turn_known_us; /* Until then the wait for a swing was not the tool's doing. */
+    int64_t turn_known_us; /* Only a delay after this time counts as the tool's own lag. */
     int32_t number, room;
     int32_t first_swing, next_swing; /* The results that it is owed. */
     int socket;
@@ -25,8 +25,8 @@ struct load_member {
 
 struct load_worker {
     const struct load_plan *plan;
-    struct load_board *board;
-    struct load_tally *tally;
+    struct load_shared *shared;
+    struct load_stats *stats;
     struct load_member *members;
     int32_t count;
     int32_t in_transit; /* Joining or leaving. */
@@ -36,11 +36,11 @@ struct load_worker {
 };
 
 /* Runs members `first` to `end` until the run is over. Calls `tick`, if any, every few ms. */
-void load_worker_run(const struct load_plan *plan, struct load_board *board, int32_t process,
+void load_worker_run(const struct load_plan *plan, struct load_shared *shared, int32_t process,
                      int32_t first, int32_t end,
-                     void (*tick)(const struct load_plan *plan, struct load_board *board));
+                     void (*tick)(const struct load_plan *plan, struct load_shared *shared));
 
-/* The books, which are kept alike for every kind of member. */
+/* Accounting, which is the same for every kind of member. */
 void load_member_set_state(struct load_worker *worker, struct load_member *member,
                            enum member_state state);
 void load_member_joined(struct load_worker *worker, struct load_member *member, int64_t seq);

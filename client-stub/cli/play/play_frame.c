@@ -2,14 +2,14 @@
 #include "client-stub/cli/play/play.h"
 
 #include "client-stub/cli/play/controls.h"
+#include "client-stub/cli/play/scene.h"
 #include "client-stub/cli/play/screen.h"
-#include "client-stub/cli/play/stage.h"
 #include "client-stub/cli/terminal.h"
 #include "dinger/sim.h"
 
 #include <string.h>
 
-enum { LOG_ROWS = 6, TEXT_ROWS = LOG_ROWS + 5, STAGE_ROWS_MIN = 4 };
+enum { LOG_ROWS = 6, TEXT_ROWS = LOG_ROWS + 5, SCENE_ROWS_MIN = 4 };
 
 static void draw_score(const struct play *play) {
     const struct dg_setup *setup = dg_client_setup(play->client);
@@ -34,21 +34,21 @@ static void draw_score(const struct play *play) {
     screen_end_line();
 }
 
-static void draw_stage(const struct play *play, double marker, int rows) {
-    struct stage stage = {dg_client_setup(play->client), NULL, dg_client_flight(play->client),
+static void draw_scene(const struct play *play, double marker, int rows) {
+    struct scene scene = {dg_client_setup(play->client), NULL, dg_client_flight(play->client),
                           dg_client_ball_seconds(play->client)};
     struct dg_preview preview;
     bool is_next = dg_client_my_turn(play->client) && !play->commentary.printer.holding;
     if (is_next || marker >= 0) {
         union dg_input input;
         struct dg_objection invalid;
-        controls_of(stage.setup->game)
+        controls_of(scene.setup->game)
             ->aiming_input((double)play->aim_steps / CONTROLS_AIM_STEPS, marker < 0 ? 0 : marker,
                            &input);
-        if (dg_simulate_preview(stage.setup, &play->traits, &input, &preview, &invalid))
-            stage.preview = &preview;
+        if (dg_simulate_preview(scene.setup, &play->traits, &input, &preview, &invalid))
+            scene.preview = &preview;
     }
-    stage_draw(&stage, terminal_columns() - 1, rows);
+    scene_draw(&scene, terminal_columns() - 1, rows);
 }
 
 static void draw_prompt(const struct play *play, const struct controls *controls) {
@@ -91,15 +91,15 @@ void play_draw(const struct play *play, int64_t now_ms) {
     const struct controls *controls = controls_of(dg_client_setup(play->client)->game);
     double marker =
         play->sweep_began_ms ? controls_marker(controls, now_ms - play->sweep_began_ms) : -1;
-    int stage_rows = terminal_rows() - TEXT_ROWS;
+    int scene_rows = terminal_rows() - TEXT_ROWS;
     screen_begin_frame();
     draw_score(play);
-    if (stage_rows >= STAGE_ROWS_MIN) draw_stage(play, marker, stage_rows);
+    if (scene_rows >= SCENE_ROWS_MIN) draw_scene(play, marker, scene_rows);
     controls_print_bar(controls, marker);
     printf("  aim %+.1f", (double)play->aim_steps / CONTROLS_AIM_STEPS);
     screen_end_line();
     draw_prompt(play, controls);
-    if (stage_rows >= 0) draw_log(play);
+    if (scene_rows >= 0) draw_log(play);
     printf("%s←/→ aim   Space %s   Enter start or ready   C cheer   Q quit",
            terminal_style(STYLE_DIM), controls->verb);
     screen_end_frame();

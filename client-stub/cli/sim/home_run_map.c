@@ -14,40 +14,40 @@ static int launch_deg(int row) {
     return 10 + 2 * row;
 }
 
-static bool clears(struct trial *trial, int32_t tenths_mph) {
-    struct trial_request *request = &trial->request;
+static bool clears(struct sim_run *run, int32_t tenths_mph) {
+    struct sim_request *request = &run->request;
     request->input.swing.exit_mph = tenths_mph / 10.0;
     dg_game(DG_GAME_DERBY)
-        ->play(trial->setup, &request->traits, &request->input, 0, &trial->play, &trial->flight);
-    return trial->play.detail.hit.home_run;
+        ->play(run->setup, &request->traits, &request->input, 0, &run->play, &run->flight);
+    return run->play.detail.hit.home_run;
 }
 
 /* Harder is not always better, since a ball may hook foul or meet a scoreboard in front of the
  * wall. So it strides up to the first speed that clears, and only then halves. */
-static int32_t softest_home_run(struct trial *trial) {
+static int32_t softest_home_run(struct sim_run *run) {
     int32_t enough = STRIDE_TENTHS_MPH;
-    for (; !clears(trial, enough); enough += STRIDE_TENTHS_MPH) {
+    for (; !clears(run, enough); enough += STRIDE_TENTHS_MPH) {
         if (enough == FASTEST_TENTHS_MPH) return 0;
     }
     for (int32_t too_soft = enough - STRIDE_TENTHS_MPH; enough - too_soft > 1;) {
         int32_t middle = (too_soft + enough) / 2;
-        *(clears(trial, middle) ? &enough : &too_soft) = middle;
+        *(clears(run, middle) ? &enough : &too_soft) = middle;
     }
     return enough;
 }
 
 bool home_run_map_survey(struct home_run_map *map, const struct dg_setup *setup,
-                         const struct trial_request *request, struct dg_problem *problem) {
-    struct trial trial = {.setup = setup, .request = *request};
-    struct dg_swing *swing = &trial.request.input.swing;
+                         const struct sim_request *request, struct dg_problem *problem) {
+    struct sim_run run = {.setup = setup, .request = *request};
+    struct dg_swing *swing = &run.request.input.swing;
     swing->has_exit_mph = swing->has_launch_deg = swing->has_spray_deg = true;
-    if (!trial_play(&trial, problem)) return false; /* Checks the rest of the swing, once. */
+    if (!sim_run_play(&run, problem)) return false; /* Checks the rest of the swing, once. */
     map->setup = setup;
     for (int row = 0; row < MAP_LAUNCHES; row++) {
         for (int column = 0; column < MAP_SPRAYS; column++) {
             swing->launch_deg = launch_deg(row);
             swing->spray_deg = spray_deg(column);
-            map->exit_tenths_mph[row][column] = softest_home_run(&trial);
+            map->exit_tenths_mph[row][column] = softest_home_run(&run);
         }
     }
     return true;

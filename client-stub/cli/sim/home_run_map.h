@@ -2,7 +2,7 @@
 #ifndef DG_CLI_SIM_HOME_RUN_MAP_H
 #define DG_CLI_SIM_HOME_RUN_MAP_H
 
-#include "client-stub/cli/sim/trial.h"
+#include "client-stub/cli/sim/sim_run.h"
 
 enum { MAP_SPRAYS = 31, MAP_LAUNCHES = 26 };
 
@@ -13,7 +13,7 @@ struct home_run_map {
 
 /* The request gives all of the swing but its contact. */
 bool home_run_map_survey(struct home_run_map *map, const struct dg_setup *setup,
-                         const struct trial_request *request, struct dg_problem *problem);
+                         const struct sim_request *request, struct dg_problem *problem);
 void home_run_map_write_svg(const struct home_run_map *map, FILE *out);
 void home_run_map_print_json(const struct home_run_map *map);
 

@@ -75,19 +75,19 @@ static int draw_map(const struct sim_options *options) {
 }
 
 static int play_one(const struct sim_options *options) {
-    struct trial trial = {.setup = &options->setup, .request = options->request};
+    struct sim_run run = {.setup = &options->setup, .request = options->request};
     struct dg_problem problem;
-    if (!trial_play(&trial, &problem)) return terminal_fail(EXIT_USAGE, "%s", problem.text);
+    if (!sim_run_play(&run, &problem)) return terminal_fail(EXIT_USAGE, "%s", problem.text);
     if (options->svg) {
         FILE *out = open_picture(options->svg);
-        sim_write_picture(&trial, out);
+        sim_write_picture(&run, out);
         if (out == stdout) return EXIT_SUCCESS;
         close_picture(out, options->svg);
     }
     if (options->json) {
-        trial_print_json(&trial, options->paths);
+        sim_run_print_json(&run, options->paths);
     } else {
-        sim_print_report(&trial);
+        sim_print_report(&run);
     }
     return EXIT_SUCCESS;
 }

@@ -1,6 +1,6 @@
 /* `dinger sim --batch`: one result for each line of JSON, in constant memory. */
 #include "client-stub/cli/lines.h"
-#include "client-stub/cli/sim/trial.h"
+#include "client-stub/cli/sim/sim_run.h"
 #include "client-stub/cli/terminal.h"
 #include "proto/games.h"
 #include "proto/json.h"
@@ -18,16 +18,16 @@
 enum { LINE_BYTES_MAX = 8192, INPUT_FIELDS_MAX = 32, MISTAKES_TOLD_MAX = 20 };
 
 struct line {
-    struct trial_request request;
+    struct sim_request request;
     char type[16];
     int32_t turn;
 };
 
 struct batch {
     const char *source;
-    const struct trial_request *base;
+    const struct sim_request *base;
     bool with_paths;
-    struct trial trial;
+    struct sim_run run;
 
     struct dg_field input_fields[INPUT_FIELDS_MAX];
     struct dg_schema input_schema;
@@ -40,7 +40,7 @@ struct batch {
 
 /* The wire's description, except that a swing may leave out its zone. */
 static void describe_input(struct batch *batch) {
-    batch->input_schema = *dg_input_schema(batch->trial.setup->game);
+    batch->input_schema = *dg_input_schema(batch->run.setup->game);
     for (size_t i = 0; i < batch->input_schema.count; i++) {
         struct dg_field *field = &batch->input_fields[i];
         *field = batch->input_schema.fields[i];
@@ -62,7 +62,7 @@ static bool read_line(const struct batch *batch, const cJSON *json, struct line 
         {DG_INT(struct line, turn, "turn", 0, INT32_MAX), .flags = DG_DEFAULTED},
     };
     const struct dg_schema schema = {DG_SCHEMA("line", fields)};
-    int32_t game = batch->trial.setup->game;
+    int32_t game = batch->run.setup->game;
     if (!dg_json_read(&schema, line, game, json, DG_KEYS_STRICT, problem)) return false;
     const char *expected = dg_game(game)->input_name;
     return !line->type[0] || dg_text_equal_caseless(line->type, expected) ||
@@ -87,11 +87,11 @@ static bool play_text(struct batch *batch, const char *text, size_t length,
     if (!json) return false;
     struct line line = {.request = *batch->base};
     line.request.seed += batch->inputs; /* So that equal lines get different draws. */
-    bool ok = !is_another_games(json, batch->trial.setup->game, problem) &&
+    bool ok = !is_another_games(json, batch->run.setup->game, problem) &&
               read_line(batch, json, &line, problem);
     cJSON_Delete(json);
-    batch->trial.request = line.request;
-    return ok && trial_play(&batch->trial, problem);
+    batch->run.request = line.request;
+    return ok && sim_run_play(&batch->run, problem);
 }
 
 /* A bad line still gets its line of output, so that results stay in step with inputs. */
@@ -145,7 +145,7 @@ static void finish_line(struct batch *batch) {
     }
     batch->inputs++;
     if (ok) {
-        trial_print_json(&batch->trial, batch->with_paths);
+        sim_run_print_json(&batch->run, batch->with_paths);
     } else {
         report_mistake(batch, &problem);
     }
@@ -185,7 +185,7 @@ static int play_stream(struct batch *batch, int descriptor) {
     return batch->mistakes ? EXIT_USAGE : EXIT_SUCCESS;
 }
 
-int sim_batch(const char *path, const struct dg_setup *setup, const struct trial_request *base,
+int sim_batch(const char *path, const struct dg_setup *setup, const struct sim_request *base,
               bool with_paths) {
     static struct batch batch;
     bool is_standard_input = strcmp(path, "-") == 0;
@@ -194,7 +194,7 @@ int sim_batch(const char *path, const struct dg_setup *setup, const struct trial
     batch.source = is_standard_input ? "standard input" : path;
     batch.base = base;
     batch.with_paths = with_paths;
-    batch.trial.setup = setup;
+    batch.run.setup = setup;
     describe_input(&batch);
     int status = play_stream(&batch, descriptor);
     if (!is_standard_input) close(descriptor);

@@ -200,8 +200,8 @@ void sim_options_read(struct sim_options *options, int argc, char **argv) {
 
     if (!typed.has_zone) typed.swing.zone = DG_ZONE_NONE;
     if (typed.bat) read_bat(typed.bat, &typed.swing);
-    struct trial_request *request = &options->request;
-    *request = (struct trial_request){.traits = typed.traits, .has_seed = typed.seed != NULL};
+    struct sim_request *request = &options->request;
+    *request = (struct sim_request){.traits = typed.traits, .has_seed = typed.seed != NULL};
     if (typed.seed) request->seed = read_seed(typed.seed);
     if (options->setup.game == DG_GAME_DERBY) {
         request->input.swing = typed.swing;

@@ -2,11 +2,11 @@
 #ifndef DG_CLI_SIM_SIM_OPTIONS_H
 #define DG_CLI_SIM_SIM_OPTIONS_H
 
-#include "client-stub/cli/sim/trial.h"
+#include "client-stub/cli/sim/sim_run.h"
 
 struct sim_options {
     struct dg_setup setup;
-    struct trial_request request;
+    struct sim_request request;
     const char *batch, *svg, *map;
     bool json, paths, list_parks, print_park;
 };

@@ -14,16 +14,16 @@ enum {
 };
 
 static const char *const styles[] = {
-    [INK_GRASS] = "fill='#bfe0b0' fill-opacity='0.7'",
-    [INK_STANDS] = "fill='#cfd3da' stroke='#8d94a0'",
-    [INK_LINE] = "fill='none' stroke='#7c9a70' stroke-width='1.5'",
-    [INK_WALL] = "fill='none' stroke='#1e5b3a' stroke-width='4'",
-    [INK_SCOREBOARD] = "fill='none' stroke='#2a3a78' stroke-width='5'",
-    [INK_TARGET] = "fill='#f6c445' fill-opacity='0.55' stroke='#b8860b' stroke-width='1.5'",
-    [INK_FLIGHT] = "fill='none' stroke='#d1342b' stroke-width='2.2'",
-    [INK_BOUNCES] = "fill='none' stroke='#e8853d' stroke-width='1.6'",
-    [INK_LANDING] = "fill='#d1342b' stroke='#ffffff'",
-    [INK_CONTACT] = "fill='#ffffff' stroke='#d1342b' stroke-width='2'",
+    [LAYER_GRASS] = "fill='#bfe0b0' fill-opacity='0.7'",
+    [LAYER_STANDS] = "fill='#cfd3da' stroke='#8d94a0'",
+    [LAYER_LINE] = "fill='none' stroke='#7c9a70' stroke-width='1.5'",
+    [LAYER_WALL] = "fill='none' stroke='#1e5b3a' stroke-width='4'",
+    [LAYER_SCOREBOARD] = "fill='none' stroke='#2a3a78' stroke-width='5'",
+    [LAYER_TARGET] = "fill='#f6c445' fill-opacity='0.55' stroke='#b8860b' stroke-width='1.5'",
+    [LAYER_FLIGHT] = "fill='none' stroke='#d1342b' stroke-width='2.2'",
+    [LAYER_BOUNCES] = "fill='none' stroke='#e8853d' stroke-width='1.6'",
+    [LAYER_LANDING] = "fill='#d1342b' stroke='#ffffff'",
+    [LAYER_CONTACT] = "fill='#ffffff' stroke='#d1342b' stroke-width='2'",
 };
 
 struct panel {
@@ -34,9 +34,9 @@ struct panel {
     struct spot corner; /* What the panel's bottom left shows. */
 };
 
-static struct panel lay_out(const struct trial *trial, enum view view, double top_px,
+static struct panel lay_out(const struct sim_run *run, enum view view, double top_px,
                             double tallest_px) {
-    struct extent extent = sketch_extent(trial, view);
+    struct extent extent = sketch_extent(run, view);
     double across_m = extent.high.across - extent.low.across, up_m = extent.high.up - extent.low.up;
     struct panel panel = {.view = view, .top_px = top_px};
     panel.px_per_m = fmin((PANEL_WIDTH_PX - 2 * PADDING_PX) / across_m, tallest_px / up_m);
@@ -56,23 +56,23 @@ static double y_of(const struct panel *panel, double up_m) {
     return panel->top_px + panel->height_px - (up_m - panel->corner.up) * panel->px_per_m;
 }
 
-static void draw_line(void *canvas, enum ink ink, const struct spot *spots, int count) {
+static void draw_line(void *canvas, enum layer layer, const struct spot *spots, int count) {
     const struct panel *panel = canvas;
     fprintf(panel->out, "<%s %s stroke-linejoin='round' points='",
-            ink <= INK_STANDS ? "polygon" : "polyline", styles[ink]);
+            layer <= LAYER_STANDS ? "polygon" : "polyline", styles[layer]);
     for (int i = 0; i < count; i++) {
         fprintf(panel->out, "%.1f,%.1f ", x_of(panel, spots[i].across), y_of(panel, spots[i].up));
     }
     fputs("'/>\n", panel->out);
 }
 
-static void draw_disc(void *canvas, enum ink ink, struct spot centre, double radius_m,
+static void draw_disc(void *canvas, enum layer layer, struct spot centre, double radius_m,
                       const char *label) {
     const struct panel *panel = canvas;
     double x_px = x_of(panel, centre.across), y_px = y_of(panel, centre.up);
     double radius_px = fmax(radius_m * panel->px_per_m, 4);
     fprintf(panel->out, "<circle cx='%.1f' cy='%.1f' r='%.1f' %s/>\n", x_px, y_px, radius_px,
-            styles[ink]);
+            styles[layer]);
     if (label) svg_text(panel->out, x_px, y_px - radius_px - 5, SVG_MIDDLE, "%s", label);
 }
 
@@ -83,10 +83,9 @@ static double grid_spacing(double px_per_unit) {
     return 5 * decade >= least ? 5 * decade : 10 * decade;
 }
 
-static void draw_grid(const struct panel *panel, struct yardstick yardstick) {
+static void draw_grid(const struct panel *panel, struct length_unit unit) {
     const char *colour = "#dfe4ea";
-    double spacing = grid_spacing(panel->px_per_m * yardstick.metres),
-           spacing_m = spacing * yardstick.metres;
+    double spacing = grid_spacing(panel->px_per_m * unit.metres), spacing_m = spacing * unit.metres;
     for (int i = (int)ceil(panel->corner.across / spacing_m);; i++) {
         double x_px = x_of(panel, i * spacing_m);
         if (x_px > PANEL_LEFT_PX + PANEL_WIDTH_PX) break;
@@ -102,48 +101,48 @@ static void draw_grid(const struct panel *panel, struct yardstick yardstick) {
     }
 }
 
-static void draw_panel(const struct trial *trial, struct panel panel, FILE *out) {
-    struct yardstick yardstick = sketch_yardstick(trial);
+static void draw_panel(const struct sim_run *run, struct panel panel, FILE *out) {
+    struct length_unit unit = sketch_unit(run);
     panel.out = out;
     svg_text(out, PANEL_LEFT_PX, panel.top_px - 8, "font-weight='bold'", "%s, in %s",
              panel.view == VIEW_SIDE ? "Side view: height against distance" : "Top view",
-             yardstick.unit);
+             unit.name);
     svg_box(out, PANEL_LEFT_PX, panel.top_px, PANEL_WIDTH_PX, panel.height_px, "#f5f8fb");
-    draw_grid(&panel, yardstick);
+    draw_grid(&panel, unit);
     if (panel.view == VIEW_SIDE)
         svg_box(out, PANEL_LEFT_PX, y_of(&panel, 0), PANEL_WIDTH_PX, PADDING_PX, "#cfe7c6");
-    sketch_draw(trial, panel.view, &(struct painter){draw_line, draw_disc, &panel});
+    sketch_draw(run, panel.view, &(struct painter){draw_line, draw_disc, &panel});
 }
 
-static void draw_key(const struct trial *trial, double y_px, FILE *out) {
+static void draw_key(const struct sim_run *run, double y_px, FILE *out) {
     static const char stroke[] = "h20", box[] = "m8-6h12v12h-12z", dot[] = "m15-5a5 5 0 1 0 0.01 0";
     static const struct {
-        enum ink ink;
+        enum layer layer;
         const char *name, *shape;
-    } entries[] = {{INK_FLIGHT, "flight", stroke},   {INK_LANDING, "landing", dot},
-                   {INK_BOUNCES, "bounces", stroke}, {INK_TARGET, "target", dot},
-                   {INK_CONTACT, "rebound", dot},    {INK_WALL, "wall", stroke},
-                   {INK_STANDS, "stands", box},      {INK_SCOREBOARD, "scoreboard", stroke}};
-    int count = trial->setup->game == DG_GAME_DERBY ? 8 : 4;
+    } entries[] = {{LAYER_FLIGHT, "flight", stroke},   {LAYER_LANDING, "landing", dot},
+                   {LAYER_BOUNCES, "bounces", stroke}, {LAYER_TARGET, "target", dot},
+                   {LAYER_CONTACT, "rebound", dot},    {LAYER_WALL, "wall", stroke},
+                   {LAYER_STANDS, "stands", box},      {LAYER_SCOREBOARD, "scoreboard", stroke}};
+    int count = run->setup->game == DG_GAME_DERBY ? 8 : 4;
     for (int i = 0; i < count; i++) {
         double x_px = PANEL_LEFT_PX + 100 * i;
         fprintf(out, "<path d='M%.1f %.1f%s' %s/>\n", x_px, y_px - 4, entries[i].shape,
-                styles[entries[i].ink]);
+                styles[entries[i].layer]);
         svg_text(out, x_px + 26, y_px, SVG_NOTE, "%s", entries[i].name);
     }
 }
 
-void sim_write_picture(const struct trial *trial, FILE *out) {
-    struct panel side = lay_out(trial, VIEW_SIDE, SVG_HEADING_PX + 16, 300);
-    struct panel top = lay_out(trial, VIEW_TOP, side.top_px + side.height_px + CAPTION_PX, 480);
+void sim_write_picture(const struct sim_run *run, FILE *out) {
+    struct panel side = lay_out(run, VIEW_SIDE, SVG_HEADING_PX + 16, 300);
+    struct panel top = lay_out(run, VIEW_TOP, side.top_px + side.height_px + CAPTION_PX, 480);
     double key_px = top.top_px + top.height_px + 44;
     char verdict[160], launch[160] = "no contact", subtitle[256];
-    sim_describe_verdict(trial, verdict, sizeof verdict);
-    if (trial->play.flew) sim_describe_launch(trial, launch, sizeof launch);
-    snprintf(subtitle, sizeof subtitle, "%s: %s", trial->setup->place.name, launch);
+    sim_describe_verdict(run, verdict, sizeof verdict);
+    if (run->play.flew) sim_describe_launch(run, launch, sizeof launch);
+    snprintf(subtitle, sizeof subtitle, "%s: %s", run->setup->place.name, launch);
     svg_begin(out, WIDTH_PX, key_px + SVG_MARGIN_PX, verdict, subtitle);
-    draw_panel(trial, side, out);
-    draw_panel(trial, top, out);
-    draw_key(trial, key_px, out);
+    draw_panel(run, side, out);
+    draw_panel(run, top, out);
+    draw_key(run, key_px, out);
     svg_end(out);
 }

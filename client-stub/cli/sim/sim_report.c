@@ -21,12 +21,12 @@ static void describe_hit(const struct dg_play *play, char *text, size_t capacity
              hit->has_target ? ", through the target " : "", hit->target, (int)play->score);
 }
 
-void sim_describe_verdict(const struct trial *trial, char *text, size_t capacity) {
-    const struct dg_play *play = &trial->play;
+void sim_describe_verdict(const struct sim_run *run, char *text, size_t capacity) {
+    const struct dg_play *play = &run->play;
     const struct dg_pass *pass = &play->detail.pass;
     if (!play->flew) {
         snprintf(text, capacity, "Strike: a swing and a miss");
-    } else if (trial->setup->game == DG_GAME_DERBY) {
+    } else if (run->setup->game == DG_GAME_DERBY) {
         describe_hit(play, text, capacity);
     } else if (pass->has_target) {
         snprintf(text, capacity, "COMPLETE: through the target %s, %d points", pass->target,
@@ -36,10 +36,10 @@ void sim_describe_verdict(const struct trial *trial, char *text, size_t capacity
     }
 }
 
-void sim_describe_launch(const struct trial *trial, char *text, size_t capacity) {
-    const struct dg_hit *hit = &trial->play.detail.hit;
-    const struct dg_pass *pass = &trial->play.detail.pass;
-    if (trial->setup->game == DG_GAME_DERBY) {
+void sim_describe_launch(const struct sim_run *run, char *text, size_t capacity) {
+    const struct dg_hit *hit = &run->play.detail.hit;
+    const struct dg_pass *pass = &run->play.detail.pass;
+    if (run->setup->game == DG_GAME_DERBY) {
         snprintf(text, capacity, "%g mph, launch %g°, spray %g°, curve %g, gravity %g%s",
                  hit->exit_mph, hit->launch_deg, hit->spray_deg, hit->curve, hit->gravity,
                  hit->adjusted ? " (clamped)" : "");
@@ -50,9 +50,9 @@ void sim_describe_launch(const struct trial *trial, char *text, size_t capacity)
     }
 }
 
-static void print_hit_figures(const struct trial *trial) {
-    const struct dg_hit *hit = &trial->play.detail.hit;
-    if (trial_used_seed(trial)) printf("  seed     %016" PRIx64 "\n", trial->request.seed);
+static void print_hit_figures(const struct sim_run *run) {
+    const struct dg_hit *hit = &run->play.detail.hit;
+    if (sim_run_used_seed(run)) printf("  seed     %016" PRIx64 "\n", run->request.seed);
     printf("  landing  after %.2f s at spray %.1f°; it rose to %.1f ft\n", hit->landing_s,
            hit->landing_spray_deg, hit->max_height_ft);
     printf("  end      after %.2f s, %.1f ft out; bounces: %d\n", hit->path_s,
@@ -74,9 +74,9 @@ struct grid {
 
 /* A space draws nothing. */
 static const char glyphs[] = {
-    [INK_GRASS] = ' ',      [INK_STANDS] = ':',  [INK_LINE] = '.',   [INK_WALL] = '#',
-    [INK_SCOREBOARD] = '=', [INK_TARGET] = 'O',  [INK_FLIGHT] = '*', [INK_BOUNCES] = '\'',
-    [INK_LANDING] = 'X',    [INK_CONTACT] = '!',
+    [LAYER_GRASS] = ' ',      [LAYER_STANDS] = ':',  [LAYER_LINE] = '.',   [LAYER_WALL] = '#',
+    [LAYER_SCOREBOARD] = '=', [LAYER_TARGET] = 'O',  [LAYER_FLIGHT] = '*', [LAYER_BOUNCES] = '\'',
+    [LAYER_LANDING] = 'X',    [LAYER_CONTACT] = '!',
 };
 
 /* In cells, from the bottom left. */
@@ -87,46 +87,45 @@ static struct spot to_cells(const struct grid *grid, struct spot spot) {
                          (spot.up - low.up) / (high.up - low.up) * (ROWS - 1)};
 }
 
-static void plot(struct grid *grid, enum ink ink, struct spot cell) {
-    if (glyphs[ink] != ' ') grid->cells[lround(cell.up)][lround(cell.across)] = glyphs[ink];
+static void plot(struct grid *grid, enum layer layer, struct spot cell) {
+    if (glyphs[layer] != ' ') grid->cells[lround(cell.up)][lround(cell.across)] = glyphs[layer];
 }
 
-static void plot_line(void *canvas, enum ink ink, const struct spot *spots, int count) {
+static void plot_line(void *canvas, enum layer layer, const struct spot *spots, int count) {
     for (int i = 1; i < count; i++) {
         struct spot from = to_cells(canvas, spots[i - 1]), to = to_cells(canvas, spots[i]);
         struct spot move = {to.across - from.across, to.up - from.up};
         int parts = (int)ceil(fmax(1, fmax(fabs(move.across), fabs(move.up))));
         for (int part = 0; part <= parts; part++) {
             double share = (double)part / parts;
-            plot(canvas, ink,
+            plot(canvas, layer,
                  (struct spot){from.across + share * move.across, from.up + share * move.up});
         }
     }
 }
 
-static void plot_disc(void *canvas, enum ink ink, struct spot centre, double radius_m,
+static void plot_disc(void *canvas, enum layer layer, struct spot centre, double radius_m,
                       const char *label) {
     (void)radius_m, (void)label;
-    plot(canvas, ink, to_cells(canvas, centre));
+    plot(canvas, layer, to_cells(canvas, centre));
 }
 
-static void draw_view(const struct trial *trial, enum view view, int columns, struct grid *grid) {
+static void draw_view(const struct sim_run *run, enum view view, int columns, struct grid *grid) {
     grid->columns = columns;
-    grid->extent = sketch_extent(trial, view);
+    grid->extent = sketch_extent(run, view);
     memset(grid->cells, ' ', sizeof grid->cells);
     if (view == VIEW_SIDE) memset(grid->cells[0], '_', (size_t)columns);
-    sketch_draw(trial, view, &(struct painter){plot_line, plot_disc, grid});
+    sketch_draw(run, view, &(struct painter){plot_line, plot_disc, grid});
 }
 
-static void print_views(const struct trial *trial) {
+static void print_views(const struct sim_run *run) {
     struct grid side, top;
-    draw_view(trial, VIEW_SIDE, SIDE_COLUMNS, &side);
-    draw_view(trial, VIEW_TOP, TOP_COLUMNS, &top);
-    struct yardstick yardstick = sketch_yardstick(trial);
+    draw_view(run, VIEW_SIDE, SIDE_COLUMNS, &side);
+    draw_view(run, VIEW_TOP, TOP_COLUMNS, &top);
+    struct length_unit unit = sketch_unit(run);
     char title[LINE_BYTES];
     snprintf(title, sizeof title, "side view, %.0f by %.0f %s",
-             side.extent.high.across / yardstick.metres, side.extent.high.up / yardstick.metres,
-             yardstick.unit);
+             side.extent.high.across / unit.metres, side.extent.high.up / unit.metres, unit.name);
     printf("\n%s%-*s   top view%s\n", terminal_style(STYLE_DIM), SIDE_COLUMNS, title,
            terminal_style(STYLE_PLAIN));
     for (int row = ROWS - 1; row >= 0; row--) {
@@ -137,23 +136,23 @@ static void print_views(const struct trial *trial) {
         printf("%.*s\n", length, line);
     }
     printf("%s* flight  X landing  ' bounces  O target%s%s\n", terminal_style(STYLE_DIM),
-           trial->setup->game == DG_GAME_DERBY ? "  # wall  : stands  = scoreboard" : "",
+           run->setup->game == DG_GAME_DERBY ? "  # wall  : stands  = scoreboard" : "",
            terminal_style(STYLE_PLAIN));
 }
 
-void sim_print_report(const struct trial *trial) {
+void sim_print_report(const struct sim_run *run) {
     char text[LINE_BYTES];
-    bool success = dg_game(trial->setup->game)->summarize(&trial->play).success;
-    sim_describe_verdict(trial, text, sizeof text);
+    bool success = dg_game(run->setup->game)->summarize(&run->play).success;
+    sim_describe_verdict(run, text, sizeof text);
     printf("%s%s%s\n", terminal_style(success ? STYLE_GREEN : STYLE_BOLD), text,
            terminal_style(STYLE_PLAIN));
-    if (!trial->play.flew) return;
-    sim_describe_launch(trial, text, sizeof text);
-    printf("  park     %s\n  launch   %s\n", trial->setup->place.name, text);
-    if (trial->setup->game == DG_GAME_DERBY) {
-        print_hit_figures(trial);
+    if (!run->play.flew) return;
+    sim_describe_launch(run, text, sizeof text);
+    printf("  park     %s\n  launch   %s\n", run->setup->place.name, text);
+    if (run->setup->game == DG_GAME_DERBY) {
+        print_hit_figures(run);
     } else {
-        print_pass_figures(&trial->play.detail.pass);
+        print_pass_figures(&run->play.detail.pass);
     }
-    print_views(trial);
+    print_views(run);
 }

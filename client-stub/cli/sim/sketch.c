@@ -8,9 +8,9 @@
 /* The wall's own points, and one for each degree between them, where it curves. */
 enum { ARC_SPOTS_MAX = DG_WALL_POINTS_MAX + 91, STEPS_DRAWN_MAX = 200 };
 
-static void draw_segment(const struct painter *painter, enum ink ink, struct spot a,
+static void draw_segment(const struct painter *painter, enum layer layer, struct spot a,
                          struct spot b) {
-    painter->line(painter->canvas, ink, (struct spot[]){a, b}, 2);
+    painter->line(painter->canvas, layer, (struct spot[]){a, b}, 2);
 }
 
 static struct spot polar(double spray_deg, double distance_m) {
@@ -18,9 +18,9 @@ static struct spot polar(double spray_deg, double distance_m) {
     return (struct spot){distance_m * sin(radians), distance_m * cos(radians)};
 }
 
-static struct spot project(const struct trial *trial, enum view view, struct dg_vec3 point) {
+static struct spot project(const struct sim_run *run, enum view view, struct dg_vec3 point) {
     if (view == VIEW_TOP) return (struct spot){point.x, point.z};
-    struct dg_vec3 start = trial->flight.points[0];
+    struct dg_vec3 start = run->flight.points[0];
     return (struct spot){hypot(point.x - start.x, point.z - start.z), point.y};
 }
 
@@ -43,7 +43,7 @@ static void draw_stands_from_top(const struct dg_park *park, const struct painte
     int count = trace_wall(park, stands->gap_ft, outline);
     int back_count = trace_wall(park, stands->gap_ft + stands->steps * stands->step_depth_ft, back);
     while (back_count > 0) outline[count++] = back[--back_count];
-    painter->line(painter->canvas, INK_STANDS, outline, count);
+    painter->line(painter->canvas, LAYER_STANDS, outline, count);
 }
 
 static void draw_park_from_top(const struct dg_park *park, const struct painter *painter) {
@@ -51,22 +51,22 @@ static void draw_park_from_top(const struct dg_park *park, const struct painter 
     struct spot wall[ARC_SPOTS_MAX + 1];
     int count = trace_wall(park, 0, wall);
     wall[count] = plate;
-    painter->line(painter->canvas, INK_GRASS, wall, count + 1);
+    painter->line(painter->canvas, LAYER_GRASS, wall, count + 1);
     if (park->has_stands) draw_stands_from_top(park, painter);
-    draw_segment(painter, INK_LINE, plate, wall[0]);
-    draw_segment(painter, INK_LINE, plate, wall[count - 1]);
-    painter->line(painter->canvas, INK_WALL, wall, count);
+    draw_segment(painter, LAYER_LINE, plate, wall[0]);
+    draw_segment(painter, LAYER_LINE, plate, wall[count - 1]);
+    painter->line(painter->canvas, LAYER_WALL, wall, count);
     if (park->has_scoreboard) {
         const struct dg_scoreboard *board = &park->scoreboard;
         struct spot middle = polar(board->spray_deg, board->distance_ft * FOOT_M);
         struct spot half = polar(board->spray_deg + 90, board->width_ft * FOOT_M / 2);
-        draw_segment(painter, INK_SCOREBOARD,
+        draw_segment(painter, LAYER_SCOREBOARD,
                      (struct spot){middle.across - half.across, middle.up - half.up},
                      (struct spot){middle.across + half.across, middle.up + half.up});
     }
     for (int32_t i = 0; i < park->target_count; i++) {
         const struct dg_park_target *target = &park->targets[i];
-        painter->disc(painter->canvas, INK_TARGET,
+        painter->disc(painter->canvas, LAYER_TARGET,
                       polar(target->spray_deg, target->distance_ft * FOOT_M),
                       target->radius_ft * FOOT_M, target->name);
     }
@@ -82,105 +82,105 @@ static void draw_stands_from_side(const struct dg_stands *stands, double wall_ft
         outline[count++] = (struct spot){edge_m, step * stands->step_rise_ft * FOOT_M};
         outline[count++] = (struct spot){edge_m, next * stands->step_rise_ft * FOOT_M};
     }
-    painter->line(painter->canvas, INK_STANDS, outline, count);
+    painter->line(painter->canvas, LAYER_STANDS, outline, count);
 }
 
 /* The spray at which the ball first met one of these, or else where it landed. */
-static double spray_at(const struct trial *trial, int32_t mark, int32_t or_mark) {
-    int32_t step = dg_marks_find(&trial->flight.marks, mark);
-    if (step < 0) step = dg_marks_find(&trial->flight.marks, or_mark);
-    if (step < 0) return trial->play.detail.hit.landing_spray_deg;
-    return atan2(trial->flight.points[step].x, trial->flight.points[step].z) * 180 / M_PI;
+static double spray_at(const struct sim_run *run, int32_t mark, int32_t or_mark) {
+    int32_t step = dg_marks_find(&run->flight.marks, mark);
+    if (step < 0) step = dg_marks_find(&run->flight.marks, or_mark);
+    if (step < 0) return run->play.detail.hit.landing_spray_deg;
+    return atan2(run->flight.points[step].x, run->flight.points[step].z) * 180 / M_PI;
 }
 
 /* Whether the ball's track over the ground comes near enough for a thing to belong in a side view.
  */
-static bool passes_near(const struct trial *trial, struct spot place, double within_m) {
-    for (int32_t i = 0; i <= trial->flight.steps; i++) {
-        struct dg_vec3 point = trial->flight.points[i];
+static bool passes_near(const struct sim_run *run, struct spot place, double within_m) {
+    for (int32_t i = 0; i <= run->flight.steps; i++) {
+        struct dg_vec3 point = run->flight.points[i];
         if (hypot(point.x - place.across, point.z - place.up) <= within_m) return true;
     }
     return false;
 }
 
-static void draw_scoreboard_from_side(const struct trial *trial, const struct painter *painter) {
-    const struct dg_scoreboard *board = &trial->setup->place.park.scoreboard;
-    double spray_deg = spray_at(trial, DG_MARK_SCOREBOARD, DG_MARK_LANDING);
+static void draw_scoreboard_from_side(const struct sim_run *run, const struct painter *painter) {
+    const struct dg_scoreboard *board = &run->setup->place.park.scoreboard;
+    double spray_deg = spray_at(run, DG_MARK_SCOREBOARD, DG_MARK_LANDING);
     struct spot bearing = polar(spray_deg - board->spray_deg, 1);
     if (fabs(bearing.across) * board->distance_ft >= bearing.up * board->width_ft / 2) return;
     double distance_m = board->distance_ft * FOOT_M / bearing.up;
-    draw_segment(painter, INK_SCOREBOARD, (struct spot){distance_m, board->bottom_ft * FOOT_M},
+    draw_segment(painter, LAYER_SCOREBOARD, (struct spot){distance_m, board->bottom_ft * FOOT_M},
                  (struct spot){distance_m, board->top_ft * FOOT_M});
 }
 
 /* A ball may curve, so each thing is cut where the ball met it. */
-static void draw_park_from_side(const struct trial *trial, const struct painter *painter) {
-    const struct dg_park *park = &trial->setup->place.park;
+static void draw_park_from_side(const struct sim_run *run, const struct painter *painter) {
+    const struct dg_park *park = &run->setup->place.park;
     const double fair_deg = 45.001;
     struct dg_wall_point wall;
-    double spray_deg = spray_at(trial, DG_MARK_LANDING, DG_MARK_LANDING);
+    double spray_deg = spray_at(run, DG_MARK_LANDING, DG_MARK_LANDING);
     if (park->has_stands && fabs(spray_deg) < fair_deg) {
         dg_park_wall_at(park, spray_deg, &wall);
         draw_stands_from_side(&park->stands, wall.distance_ft, painter);
     }
-    spray_deg = spray_at(trial, DG_MARK_CLEARED, DG_MARK_WALL);
+    spray_deg = spray_at(run, DG_MARK_CLEARED, DG_MARK_WALL);
     if (fabs(spray_deg) < fair_deg) {
         dg_park_wall_at(park, spray_deg, &wall);
-        draw_segment(painter, INK_WALL, (struct spot){wall.distance_ft * FOOT_M, 0},
+        draw_segment(painter, LAYER_WALL, (struct spot){wall.distance_ft * FOOT_M, 0},
                      (struct spot){wall.distance_ft * FOOT_M, wall.height_ft * FOOT_M});
     }
-    if (park->has_scoreboard) draw_scoreboard_from_side(trial, painter);
+    if (park->has_scoreboard) draw_scoreboard_from_side(run, painter);
     for (int32_t i = 0; i < park->target_count; i++) {
         const struct dg_park_target *target = &park->targets[i];
         struct spot centre = {target->distance_ft * FOOT_M, target->height_ft * FOOT_M};
         double radius_m = target->radius_ft * FOOT_M;
-        if (!passes_near(trial, polar(target->spray_deg, centre.across), radius_m + 1)) continue;
-        painter->disc(painter->canvas, INK_TARGET, centre, radius_m, target->name);
+        if (!passes_near(run, polar(target->spray_deg, centre.across), radius_m + 1)) continue;
+        painter->disc(painter->canvas, LAYER_TARGET, centre, radius_m, target->name);
     }
 }
 
-static void draw_field(const struct trial *trial, enum view view, const struct painter *painter) {
-    const struct dg_passing_field *field = &trial->setup->place.field;
+static void draw_field(const struct sim_run *run, enum view view, const struct painter *painter) {
+    const struct dg_passing_field *field = &run->setup->place.field;
     for (int32_t i = 0; i < field->target_count; i++) {
         const struct dg_field_target *target = &field->targets[i];
         struct dg_vec3 centre = {target->centre.x_m, target->centre.height_m,
                                  target->centre.downfield_yd * YARD_M};
         struct spot place = {centre.x, centre.z};
-        if (view == VIEW_SIDE && !passes_near(trial, place, target->radius_m + 0.5)) continue;
-        painter->disc(painter->canvas, INK_TARGET, project(trial, view, centre), target->radius_m,
+        if (view == VIEW_SIDE && !passes_near(run, place, target->radius_m + 0.5)) continue;
+        painter->disc(painter->canvas, LAYER_TARGET, project(run, view, centre), target->radius_m,
                       target->name);
     }
 }
 
-static void draw_flight(const struct trial *trial, enum view view, const struct painter *painter) {
-    const struct dg_flight *flight = &trial->flight;
+static void draw_flight(const struct sim_run *run, enum view view, const struct painter *painter) {
+    const struct dg_flight *flight = &run->flight;
     struct spot spots[DG_STEPS_MAX + 1] = {0};
-    for (int32_t i = 0; i <= flight->steps; i++) spots[i] = project(trial, view, flight->points[i]);
+    for (int32_t i = 0; i <= flight->steps; i++) spots[i] = project(run, view, flight->points[i]);
     int32_t landing = dg_marks_find(&flight->marks, DG_MARK_LANDING);
-    painter->line(painter->canvas, INK_BOUNCES, spots + landing, flight->steps - landing + 1);
-    painter->line(painter->canvas, INK_FLIGHT, spots, landing + 1);
+    painter->line(painter->canvas, LAYER_BOUNCES, spots + landing, flight->steps - landing + 1);
+    painter->line(painter->canvas, LAYER_FLIGHT, spots, landing + 1);
     for (int32_t i = 0; i < flight->marks.count; i++) {
         const struct dg_mark *mark = &flight->marks.items[i];
         if (mark->kind != DG_MARK_WALL && mark->kind != DG_MARK_SCOREBOARD) continue;
-        painter->disc(painter->canvas, INK_CONTACT, spots[mark->step], 0, NULL);
+        painter->disc(painter->canvas, LAYER_CONTACT, spots[mark->step], 0, NULL);
     }
-    painter->disc(painter->canvas, INK_LANDING, spots[landing], 0, NULL);
+    painter->disc(painter->canvas, LAYER_LANDING, spots[landing], 0, NULL);
 }
 
-void sketch_draw(const struct trial *trial, enum view view, const struct painter *painter) {
-    if (trial->setup->game == DG_GAME_PASSING) {
-        draw_field(trial, view, painter);
+void sketch_draw(const struct sim_run *run, enum view view, const struct painter *painter) {
+    if (run->setup->game == DG_GAME_PASSING) {
+        draw_field(run, view, painter);
     } else if (view == VIEW_TOP) {
-        draw_park_from_top(&trial->setup->place.park, painter);
-    } else if (trial->play.flew) {
-        draw_park_from_side(trial, painter);
+        draw_park_from_top(&run->setup->place.park, painter);
+    } else if (run->play.flew) {
+        draw_park_from_side(run, painter);
     }
-    if (trial->play.flew) draw_flight(trial, view, painter);
+    if (run->play.flew) draw_flight(run, view, painter);
 }
 
-static void include_disc(void *canvas, enum ink ink, struct spot centre, double radius_m,
+static void include_disc(void *canvas, enum layer layer, struct spot centre, double radius_m,
                          const char *label) {
-    (void)ink, (void)label;
+    (void)layer, (void)label;
     struct extent *extent = canvas;
     extent->low.across = fmin(extent->low.across, centre.across - radius_m);
     extent->low.up = fmin(extent->low.up, centre.up - radius_m);
@@ -188,18 +188,18 @@ static void include_disc(void *canvas, enum ink ink, struct spot centre, double 
     extent->high.up = fmax(extent->high.up, centre.up + radius_m);
 }
 
-static void include_line(void *canvas, enum ink ink, const struct spot *spots, int count) {
-    for (int i = 0; i < count; i++) include_disc(canvas, ink, spots[i], 0, NULL);
+static void include_line(void *canvas, enum layer layer, const struct spot *spots, int count) {
+    for (int i = 0; i < count; i++) include_disc(canvas, layer, spots[i], 0, NULL);
 }
 
-struct extent sketch_extent(const struct trial *trial, enum view view) {
+struct extent sketch_extent(const struct sim_run *run, enum view view) {
     struct extent extent = {{0, 0}, {1, 1}}; /* Never empty, so that a scale can divide by it. */
-    sketch_draw(trial, view, &(struct painter){include_line, include_disc, &extent});
+    sketch_draw(run, view, &(struct painter){include_line, include_disc, &extent});
     if (view == VIEW_SIDE) extent.low = (struct spot){0, 0};
     return extent;
 }
 
-struct yardstick sketch_yardstick(const struct trial *trial) {
-    return trial->setup->game == DG_GAME_DERBY ? (struct yardstick){"ft", FOOT_M}
-                                               : (struct yardstick){"yd", YARD_M};
+struct length_unit sketch_unit(const struct sim_run *run) {
+    return run->setup->game == DG_GAME_DERBY ? (struct length_unit){"ft", FOOT_M}
+                                             : (struct length_unit){"yd", YARD_M};
 }

@@ -2,7 +2,7 @@
 #ifndef DG_CLI_SIM_SKETCH_H
 #define DG_CLI_SIM_SKETCH_H
 
-#include "client-stub/cli/sim/trial.h"
+#include "client-stub/cli/sim/sim_run.h"
 
 /* Metres. From the side, `across` is the distance from the plate and `up` is height. From the top,
  * `across` is to the right and `up` is toward centre field. */
@@ -13,42 +13,42 @@ struct spot {
 enum view { VIEW_SIDE, VIEW_TOP };
 
 /* Back to front. */
-enum ink {
-    INK_GRASS, /* An area, as are the stands. */
-    INK_STANDS,
-    INK_LINE,
-    INK_WALL,
-    INK_SCOREBOARD,
-    INK_TARGET,
-    INK_FLIGHT,
-    INK_BOUNCES,
-    INK_LANDING,
-    INK_CONTACT,
+enum layer {
+    LAYER_GRASS, /* An area, as are the stands. */
+    LAYER_STANDS,
+    LAYER_LINE,
+    LAYER_WALL,
+    LAYER_SCOREBOARD,
+    LAYER_TARGET,
+    LAYER_FLIGHT,
+    LAYER_BOUNCES,
+    LAYER_LANDING,
+    LAYER_CONTACT,
 };
 
 struct painter {
-    void (*line)(void *canvas, enum ink ink, const struct spot *spots, int count);
+    void (*line)(void *canvas, enum layer layer, const struct spot *spots, int count);
     /* `label` may be NULL. */
-    void (*disc)(void *canvas, enum ink ink, struct spot centre, double radius_m,
+    void (*disc)(void *canvas, enum layer layer, struct spot centre, double radius_m,
                  const char *label);
     void *canvas;
 };
 
-void sketch_draw(const struct trial *trial, enum view view, const struct painter *painter);
+void sketch_draw(const struct sim_run *run, enum view view, const struct painter *painter);
 
 struct extent {
     struct spot low, high;
 };
 
 /* The least box that holds all that sketch_draw draws. */
-struct extent sketch_extent(const struct trial *trial, enum view view);
+struct extent sketch_extent(const struct sim_run *run, enum view view);
 
-/* What the game's people measure a field in. */
-struct yardstick {
-    const char *unit;
+/* The unit in which the game's distances are usually given, such as feet or yards. */
+struct length_unit {
+    const char *name;
     double metres;
 };
 
-struct yardstick sketch_yardstick(const struct trial *trial);
+struct length_unit sketch_unit(const struct sim_run *run);
 
 #endif

@@ -1,4 +1,4 @@
-#include "client-stub/cli/sim/trial.h"
+#include "client-stub/cli/sim/sim_run.h"
 
 #include "proto/json.h"
 #include "proto/messages.h"
@@ -9,22 +9,22 @@
 /* Two paths of 841 points, at most 43 bytes each, and the result. */
 enum { LINE_BYTES_MAX = 96 * 1024, PATH_DECIMALS = 6 };
 
-bool trial_play(struct trial *trial, struct dg_problem *problem) {
-    struct trial_request *request = &trial->request;
+bool sim_run_play(struct sim_run *run, struct dg_problem *problem) {
+    struct sim_request *request = &run->request;
     /* Someone who states the contact and gives no seed expects no luck, so the spray is 0. */
-    if (trial->setup->game == DG_GAME_DERBY && !request->has_seed) {
+    if (run->setup->game == DG_GAME_DERBY && !request->has_seed) {
         struct dg_swing *swing = &request->input.swing;
         if (swing->has_exit_mph && swing->has_launch_deg) swing->has_spray_deg = true;
     }
     struct dg_objection invalid;
-    return dg_simulate(trial->setup, &request->traits, &request->input, request->seed, &trial->play,
-                       &trial->flight, &invalid) ||
+    return dg_simulate(run->setup, &request->traits, &request->input, request->seed, &run->play,
+                       &run->flight, &invalid) ||
            dg_problem_from_validation_error(problem, &invalid);
 }
 
-bool trial_used_seed(const struct trial *trial) {
-    const struct dg_swing *swing = &trial->request.input.swing;
-    return trial->setup->game == DG_GAME_DERBY && swing->zone < DG_ZONE_MISS &&
+bool sim_run_used_seed(const struct sim_run *run) {
+    const struct dg_swing *swing = &run->request.input.swing;
+    return run->setup->game == DG_GAME_DERBY && swing->zone < DG_ZONE_MISS &&
            !(swing->has_exit_mph && swing->has_launch_deg && swing->has_spray_deg);
 }
 
@@ -43,31 +43,31 @@ static void put_points(struct dg_buffer *out, const char *key, const struct dg_f
     dg_put_byte(out, ']');
 }
 
-static void put_paths(struct dg_buffer *out, const struct trial *trial) {
+static void put_paths(struct dg_buffer *out, const struct sim_run *run) {
     struct dg_flight drawn;
-    if (!dg_path_expand(&trial->play.path, &drawn)) return; /* Nothing flew. */
-    put_points(out, "full_path", &trial->flight);
+    if (!dg_path_expand(&run->play.path, &drawn)) return; /* Nothing flew. */
+    put_points(out, "full_path", &run->flight);
     put_points(out, "compact_path", &drawn);
     dg_json_put_key(out, "path_bytes");
-    dg_json_put_decimal(out, trial->play.path.length, 0);
+    dg_json_put_decimal(out, run->play.path.length, 0);
 }
 
-void trial_print_json(const struct trial *trial, bool with_paths) {
+void sim_run_print_json(const struct sim_run *run, bool with_paths) {
     static char line[LINE_BYTES_MAX];
     struct dg_buffer out = DG_BUFFER_ON(line);
     dg_put_byte(&out, '{');
-    dg_json_write_fields(&dg_play_schema, &trial->play, trial->setup->game, &out);
-    if (trial_used_seed(trial)) {
+    dg_json_write_fields(&dg_play_schema, &run->play, run->setup->game, &out);
+    if (sim_run_used_seed(run)) {
         char seed[17];
-        snprintf(seed, sizeof seed, "%016" PRIx64, trial->request.seed);
+        snprintf(seed, sizeof seed, "%016" PRIx64, run->request.seed);
         dg_json_put_key(&out, "seed");
         dg_json_put_string(&out, seed);
     }
-    if (trial->request.has_data) {
+    if (run->request.has_data) {
         dg_json_put_key(&out, "data");
-        dg_json_put_string(&out, trial->request.data);
+        dg_json_put_string(&out, run->request.data);
     }
-    if (with_paths) put_paths(&out, trial);
+    if (with_paths) put_paths(&out, run);
     dg_put_text(&out, "}\n");
     fwrite(line, 1, out.length, stdout);
 }

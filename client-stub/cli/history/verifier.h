@@ -1,12 +1,12 @@
 /* Follows a match's events, and checks each against the simulation and the events before it. */
-#ifndef DG_CLI_HISTORY_REFEREE_H
-#define DG_CLI_HISTORY_REFEREE_H
+#ifndef DG_CLI_HISTORY_VERIFIER_H
+#define DG_CLI_HISTORY_VERIFIER_H
 
 #include "dinger/match.h"
 #include "proto/problem.h"
 
 /* Zero it before each match. */
-struct referee {
+struct verifier {
     struct dg_match match;
     struct dg_setup setup;
     bool has_setup;
@@ -17,7 +17,7 @@ struct referee {
 
 /* Returns false if the event is wrong, and says how. Either way it is folded in. A turn of another
  * simulation version is checked for its order and sums alone. */
-bool referee_check(struct referee *referee, const struct dg_event *event,
-                   struct dg_problem *problem);
+bool verifier_check(struct verifier *verifier, const struct dg_event *event,
+                    struct dg_problem *problem);
 
 #endif

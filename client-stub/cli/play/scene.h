@@ -1,10 +1,10 @@
 /* The picture in `dinger play`: the park or field from above and from the side, in Braille dots. */
-#ifndef DG_CLI_STAGE_H
-#define DG_CLI_STAGE_H
+#ifndef DG_CLI_SCENE_H
+#define DG_CLI_SCENE_H
 
 #include "dinger/game.h"
 
-struct stage {
+struct scene {
     const struct dg_setup *setup;
     const struct dg_preview *preview; /* May be NULL. Hides the flight. */
     const struct dg_flight *flight;   /* May be NULL. */
@@ -12,6 +12,6 @@ struct stage {
 };
 
 /* Prints `rows` lines of a frame. */
-void stage_draw(const struct stage *stage, int columns, int rows);
+void scene_draw(const struct scene *scene, int columns, int rows);
 
 #endif

@@ -1,5 +1,5 @@
 /* The picture in `dinger play`: the park or field from above and from the side, in Braille dots. */
-#include "client-stub/cli/play/stage.h"
+#include "client-stub/cli/play/scene.h"
 
 #include "client-stub/cli/play/screen.h"
 #include "client-stub/cli/sim/sketch.h"
@@ -60,30 +60,31 @@ static void draw_path(struct picture *picture, int32_t first_step, const struct 
     }
 }
 
-static void draw_line(void *canvas, enum ink ink, const struct spot *spots, int count) {
-    static const enum style styles[INK_FLIGHT] = {[INK_STANDS] = STYLE_DIM,
-                                                  [INK_LINE] = STYLE_GREEN,
-                                                  [INK_WALL] = STYLE_GREEN,
-                                                  [INK_SCOREBOARD] = STYLE_CYAN};
+static void draw_line(void *canvas, enum layer layer, const struct spot *spots, int count) {
+    static const enum style styles[LAYER_FLIGHT] = {[LAYER_STANDS] = STYLE_DIM,
+                                                    [LAYER_LINE] = STYLE_GREEN,
+                                                    [LAYER_WALL] = STYLE_GREEN,
+                                                    [LAYER_SCOREBOARD] = STYLE_CYAN};
     struct picture *picture = canvas;
-    if (ink >= INK_FLIGHT)
-        draw_path(picture, ink == INK_FLIGHT ? 0 : picture->landing_step, spots, count);
-    else if (ink != INK_GRASS)
-        for (int i = 1; i < count; i++) draw_segment(picture, styles[ink], spots[i - 1], spots[i]);
+    if (layer >= LAYER_FLIGHT)
+        draw_path(picture, layer == LAYER_FLIGHT ? 0 : picture->landing_step, spots, count);
+    else if (layer != LAYER_GRASS)
+        for (int i = 1; i < count; i++)
+            draw_segment(picture, styles[layer], spots[i - 1], spots[i]);
 }
 
 /* Only targets: the other discs would show where the ball is going to land. */
-static void draw_disc(void *canvas, enum ink ink, struct spot centre, double radius_m,
+static void draw_disc(void *canvas, enum layer layer, struct spot centre, double radius_m,
                       const char *label) {
     (void)label;
-    for (int degrees = 0; ink == INK_TARGET && degrees < 360; degrees += 10)
+    for (int degrees = 0; layer == LAYER_TARGET && degrees < 360; degrees += 10)
         put_dot(canvas, STYLE_RED,
                 (struct spot){centre.across + radius_m * cos(degrees * M_PI / 180),
                               centre.up + radius_m * sin(degrees * M_PI / 180)});
 }
 
 /* The place alone sets the scale, so that the picture holds still. */
-static void draw_views(struct picture *picture, const struct trial *trial, struct extent place) {
+static void draw_views(struct picture *picture, const struct sim_run *run, struct extent place) {
     const struct painter painter = {draw_line, draw_disc, picture};
     double reach_m = place.high.up - place.low.up, width_m = place.high.across - place.low.across;
     int split_dots = picture->columns * DOTS_ACROSS * 2 / 5;
@@ -93,14 +94,14 @@ static void draw_views(struct picture *picture, const struct trial *trial, struc
     picture->dots_per_metre = fmin((picture->rows * DOTS_DOWN - 1) / reach_m, split_dots / width_m);
     double spare_m = split_dots / picture->dots_per_metre - width_m;
     picture->corner = (struct spot){place.low.across - spare_m / 2, place.low.up};
-    sketch_draw(trial, VIEW_TOP, &painter);
+    sketch_draw(run, VIEW_TOP, &painter);
 
     picture->left_dots = split_dots + DOTS_ACROSS;
     picture->right_dots = picture->columns * DOTS_ACROSS;
     picture->dots_per_metre = (picture->right_dots - picture->left_dots) / (reach_m * 1.1);
     picture->corner = (struct spot){0, 0};
     draw_segment(picture, STYLE_GREEN, picture->corner, (struct spot){reach_m * 1.1, 0});
-    sketch_draw(trial, VIEW_SIDE, &painter);
+    sketch_draw(run, VIEW_SIDE, &painter);
 }
 
 static void print_row(const struct cell *cells, int columns) {
@@ -117,33 +118,33 @@ static void print_row(const struct cell *cells, int columns) {
     screen_end_line();
 }
 
-static void show_flight(struct picture *picture, struct trial *trial, const struct stage *stage) {
-    trial->flight = *stage->flight;
-    picture->landing_step = dg_marks_find(&trial->flight.marks, DG_MARK_LANDING);
-    picture->ball_step = (int32_t)fmin(stage->flight_s * DG_STEPS_PER_SECOND, trial->flight.steps);
-    trial->play.flew = picture->landing_step >= 0;
+static void show_flight(struct picture *picture, struct sim_run *run, const struct scene *scene) {
+    run->flight = *scene->flight;
+    picture->landing_step = dg_marks_find(&run->flight.marks, DG_MARK_LANDING);
+    picture->ball_step = (int32_t)fmin(scene->flight_s * DG_STEPS_PER_SECOND, run->flight.steps);
+    run->play.flew = picture->landing_step >= 0;
 }
 
-static void show_preview(struct picture *picture, struct trial *trial,
+static void show_preview(struct picture *picture, struct sim_run *run,
                          const struct dg_preview *preview) {
-    picture->is_preview = trial->play.flew = true;
-    picture->landing_step = trial->flight.steps = preview->count - 1;
+    picture->is_preview = run->play.flew = true;
+    picture->landing_step = run->flight.steps = preview->count - 1;
     picture->ball_step = preview->count;
-    trial->flight.marks = (struct dg_marks){1, {{picture->landing_step, DG_MARK_LANDING}}};
-    memcpy(trial->flight.points, preview->points, sizeof preview->points);
+    run->flight.marks = (struct dg_marks){1, {{picture->landing_step, DG_MARK_LANDING}}};
+    memcpy(run->flight.points, preview->points, sizeof preview->points);
 }
 
-void stage_draw(const struct stage *stage, int columns, int rows) {
+void scene_draw(const struct scene *scene, int columns, int rows) {
     static struct picture picture;
-    static struct trial trial;
+    static struct sim_run run;
     picture = (struct picture){columns < COLUMNS_MAX ? columns : COLUMNS_MAX,
                                rows < ROWS_MAX ? rows : ROWS_MAX};
-    trial = (struct trial){stage->setup};
-    struct extent place = sketch_extent(&trial, VIEW_TOP);
-    if (stage->preview && stage->preview->count)
-        show_preview(&picture, &trial, stage->preview);
-    else if (stage->flight)
-        show_flight(&picture, &trial, stage);
-    draw_views(&picture, &trial, place);
+    run = (struct sim_run){scene->setup};
+    struct extent place = sketch_extent(&run, VIEW_TOP);
+    if (scene->preview && scene->preview->count)
+        show_preview(&picture, &run, scene->preview);
+    else if (scene->flight)
+        show_flight(&picture, &run, scene);
+    draw_views(&picture, &run, place);
     for (int row = 0; row < picture.rows; row++) print_row(picture.cells[row], picture.columns);
 }

@@ -1,4 +1,4 @@
-#include "client-stub/cli/history/referee.h"
+#include "client-stub/cli/history/verifier.h"
 
 #include "proto/json.h"
 #include "proto/messages.h"
@@ -55,7 +55,7 @@ static bool plays_agree(const struct dg_play *recorded, const struct dg_play *ag
                           (int)strcspn(ours + field, ",}"), ours + field);
 }
 
-static bool check_play(struct referee *referee, const struct dg_result *result,
+static bool check_play(struct verifier *verifier, const struct dg_result *result,
                        struct dg_problem *problem) {
     const struct dg_game *game = dg_game(result->game);
     const struct dg_play *recorded = &result->play;
@@ -65,22 +65,22 @@ static bool check_play(struct referee *referee, const struct dg_result *result,
                               dg_outcome_names[recorded->outcome], recorded->score);
     }
     struct dg_play again;
-    game->resimulate(&referee->setup, recorded, &again, &referee->flight);
-    if (!game->server_judges(&referee->setup.rules)) {
+    game->resimulate(&verifier->setup, recorded, &again, &verifier->flight);
+    if (!game->server_judges(&verifier->setup.rules)) {
         uint64_t path_hash = again.path_hash;
         game->overwrite(&again, recorded);
         again.path_hash = path_hash;
     }
     if (!plays_agree(recorded, &again, result->game, problem)) return false;
-    referee->has_flight = path_follows(&recorded->path, &referee->flight);
-    return referee->has_flight || dg_problem_set(problem, "its path is not the simulation's");
+    verifier->has_flight = path_follows(&recorded->path, &verifier->flight);
+    return verifier->has_flight || dg_problem_set(problem, "its path is not the simulation's");
 }
 
-static bool check_result(struct referee *referee, const struct dg_result *result,
+static bool check_result(struct verifier *verifier, const struct dg_result *result,
                          struct dg_problem *problem) {
-    const struct dg_match *match = &referee->match;
+    const struct dg_match *match = &verifier->match;
     if (match->phase != DG_PHASE_PLAYING || !match->next.due ||
-        result->game != referee->setup.game) {
+        result->game != verifier->setup.game) {
         return dg_problem_set(problem, "no such turn was due");
     }
     if (!agree("turn", result->turn, match->next.turn, problem) ||
@@ -90,7 +90,7 @@ static bool check_result(struct referee *referee, const struct dg_result *result
     if (result->sim_version == DG_SIM_VERSION) {
         struct dg_count count = match->count;
         dg_game(result->game)->count(&count, result->play.outcome);
-        if ((referee->has_setup && !check_play(referee, result, problem)) ||
+        if ((verifier->has_setup && !check_play(verifier, result, problem)) ||
             !agree("outs", result->count.outs, count.outs, problem) ||
             !agree("strikes", result->count.strikes, count.strikes, problem)) {
             return false;
@@ -115,21 +115,22 @@ static bool check_team(const struct dg_team *folded, const struct dg_team *team,
     return true;
 }
 
-static bool check_started(struct referee *referee, const struct dg_started *started,
+static bool check_started(struct verifier *verifier, const struct dg_started *started,
                           struct dg_problem *problem) {
     struct dg_objection invalid;
-    referee->setup = started->setup;
-    referee->has_setup = dg_game(started->setup.game)->check_setup(&started->setup, &invalid);
-    return referee->has_setup ? check_team(&(struct dg_team){0}, &started->team, problem)
-                              : dg_problem_from_validation_error(problem, &invalid);
+    verifier->setup = started->setup;
+    verifier->has_setup = dg_game(started->setup.game)->check_setup(&started->setup, &invalid);
+    return verifier->has_setup ? check_team(&(struct dg_team){0}, &started->team, problem)
+                               : dg_problem_from_validation_error(problem, &invalid);
 }
 
-static bool check_event(struct referee *referee, const struct dg_event *event,
+static bool check_event(struct verifier *verifier, const struct dg_event *event,
                         struct dg_problem *problem) {
-    const struct dg_match *match = &referee->match;
-    if (event->type == DG_EVENT_STARTED) return check_started(referee, &event->as.started, problem);
+    const struct dg_match *match = &verifier->match;
+    if (event->type == DG_EVENT_STARTED)
+        return check_started(verifier, &event->as.started, problem);
     if (!agree("seq", event->seq, match->seq + 1, problem)) return false;
-    if (event->type == DG_EVENT_RESULT) return check_result(referee, &event->as.result, problem);
+    if (event->type == DG_EVENT_RESULT) return check_result(verifier, &event->as.result, problem);
     if (event->type == DG_EVENT_ROSTER) {
         return check_team(&match->team, &event->as.roster.team, problem);
     }
@@ -141,16 +142,16 @@ static bool check_event(struct referee *referee, const struct dg_event *event,
            check_team(&match->team, &ended->team, problem);
 }
 
-bool referee_check(struct referee *referee, const struct dg_event *event,
-                   struct dg_problem *problem) {
-    referee->has_flight = false;
+bool verifier_check(struct verifier *verifier, const struct dg_event *event,
+                    struct dg_problem *problem) {
+    verifier->has_flight = false;
     struct dg_problem cause;
-    bool right = check_event(referee, event, &cause);
-    referee->match.seq = event->seq - 1;
-    dg_match_apply(&referee->match, event);
+    bool right = check_event(verifier, event, &cause);
+    verifier->match.seq = event->seq - 1;
+    dg_match_apply(&verifier->match, event);
     if (right) return true;
     bool is_turn = event->type == DG_EVENT_RESULT;
-    return dg_problem_set(problem, "match %s, %s %" PRId64 ": %s", referee->match.id,
+    return dg_problem_set(problem, "match %s, %s %" PRId64 ": %s", verifier->match.id,
                           is_turn ? "turn" : "event", is_turn ? event->as.result.turn : event->seq,
                           cause.text);
 }
