@@ -5,7 +5,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c))
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -q -p no:cacheprovider --timeout 240
 
-.PHONY: test unit-tests lint format lint-format lint-scripts
+.PHONY: test unit-tests lint format lint-format lint-scripts lint-layers
 test:
 	@deploy/install-deps.sh test
 	@$(MAKE) $(JOBS) all
@@ -32,10 +32,11 @@ sources = $(shell find .ci shared proto server client-stub tests deploy -name '$
 CLANG_FORMAT ?= clang-format-19
 C_FILES := $(call sources,*.[ch])
 PYTHON_FILES := $(call sources,*.py)
-PYTHON_SOURCES := $(filter-out tests/%,$(PYTHON_FILES))
+PYTHON_SOURCES := $(filter-out tests/%,$(PYTHON_FILES)) tests/layers/check_layers.py
 # Other folders add their own linters here.
 .PHONY: lint-all
-lint-all: lint-format lint-scripts $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+lint-all: lint-format lint-scripts lint-layers \
+          $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 lint:
 	@deploy/install-deps.sh lint csharp
@@ -47,6 +48,9 @@ format:
 
 lint-format:
 	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+
+lint-layers: $(call objects,server/daemon/main.c) $(SERVER_OBJECTS) $(CLIENT_OBJECTS) $(CLI_OBJECTS)
+	@$(PYTHON) tests/layers/check_layers.py $^
 
 lint-scripts:
 	@shellcheck .ci/run $(call sources,*.sh)
