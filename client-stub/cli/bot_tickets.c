@@ -1,4 +1,3 @@
-/* Tickets for bots, on a server that asks for them. */
 #include "client-stub/cli/bot_tickets.h"
 
 #include "client-stub/cli/terminal.h"

@@ -1,4 +1,3 @@
-/* Prints a live client's events, and delays any that would reveal where a ball will land. */
 #include "client-stub/cli/commentary.h"
 
 #include "client-stub/cli/connection.h"

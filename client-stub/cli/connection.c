@@ -1,4 +1,3 @@
-/* Which server a command dials, and why it trusts that server's key. */
 #include "client-stub/cli/connection.h"
 
 #include "client-stub/cli/lines.h"

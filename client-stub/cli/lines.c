@@ -1,4 +1,3 @@
-/* Reads a text file a line at a time, however an editor saved it. */
 #include "client-stub/cli/lines.h"
 
 #include "client-stub/cli/terminal.h"

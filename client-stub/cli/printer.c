@@ -1,4 +1,3 @@
-/* Prints a room's events as lines of text, for any game. */
 #include "client-stub/cli/printer.h"
 
 #include "client-stub/cli/terminal.h"
@@ -218,10 +217,9 @@ void printer_event(struct printer *printer, const struct dg_event *event, int64_
     printer_advance(printer, now_ms);
 }
 
-void printer_json_event(const struct dg_event *event) {
+void printer_json_event(const struct dg_event *event, FILE *out) {
     static uint8_t bytes[DG_REPLY_JSON_BYTES_MAX];
     struct dg_buffer line = DG_BUFFER_ON(bytes);
     dg_event_write(event, DG_DIALECT_JSON, &line);
-    printf("%.*s\n", (int)line.length, bytes);
-    fflush(stdout);
+    fprintf(out, "%.*s\n", (int)line.length, bytes);
 }

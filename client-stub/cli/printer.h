@@ -29,7 +29,7 @@ int64_t printer_advance(struct printer *printer, int64_t now_ms);
 
 const char *printer_player_name(const struct dg_team *team, int32_t player_id);
 
-/* Writes the event on standard output as one line of the JSON dialect. */
-void printer_json_event(const struct dg_event *event);
+/* Writes the event as one line of the JSON dialect. */
+void printer_json_event(const struct dg_event *event, FILE *out);
 
 #endif

@@ -1,4 +1,3 @@
-/* The options of the commands that create a room. */
 #include "client-stub/cli/room_options.h"
 
 const char *const *room_options_games(void) {

@@ -1,8 +1,8 @@
-/* Output that suits a terminal or a pipe, and messages to the user. */
 #include "client-stub/cli/terminal.h"
 
 #include "proto/text.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -83,4 +83,16 @@ void terminal_exit(int status, const char *format, ...) {
     complain(format, arguments);
     va_end(arguments);
     exit(status);
+}
+
+FILE *terminal_open_output(const char *path) {
+    FILE *out = strcmp(path, "-") == 0 ? stdout : fopen(path, "w");
+    if (!out) terminal_exit(EXIT_FAILURE, "%s: %s", path, strerror(errno));
+    return out;
+}
+
+void terminal_close_output(FILE *out, const char *path) {
+    if (out == stdout) return;
+    bool failed = ferror(out);
+    if (fclose(out) != 0 || failed) terminal_exit(EXIT_FAILURE, "%s: %s", path, strerror(errno));
 }

@@ -23,6 +23,10 @@ int terminal_rows(void);
 void terminal_catch_interrupts(void);
 bool terminal_interrupted(void);
 
+/* A file to write, or standard output for "-". Both exit with a message if they fail. */
+FILE *terminal_open_output(const char *path);
+void terminal_close_output(FILE *out, const char *path);
+
 /* Writes "dinger: MESSAGE" as one line on standard error, with control characters made harmless.
  * Returns `status`, so that a command can `return terminal_fail(...)`. */
 int terminal_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -40,7 +40,8 @@ static void print_json(const struct dg_client *client, const struct dg_client_ev
     case DG_CLIENT_STARTED:
     case DG_CLIENT_RESULT:
     case DG_CLIENT_ENDED:
-        printer_json_event(&event->as.room);
+        printer_json_event(&event->as.room, stdout);
+        fflush(stdout);
         return;
     case DG_CLIENT_JOINED:
         reply.type = DG_REPLY_JOINED;

@@ -1,4 +1,3 @@
-/* Finds the data folder, and reads and writes its small files. */
 #include "server/base/paths.h"
 
 #include "proto/json.h"

@@ -33,7 +33,7 @@ enum {
 struct checkpointer {
     /* These are fixed once it has started. */
     const struct store_options *options;
-    struct commit_log *log;
+    struct commit_log *commits;
     struct database *database; /* The thread's own connection. */
     int marker_file;
     pthread_t thread;
@@ -140,9 +140,9 @@ static void end_or_report(struct checkpointer *self, struct database *database) 
 }
 
 static void set_disk_busy(struct checkpointer *self, bool busy) {
-    pthread_mutex_lock(&self->log->lock);
+    pthread_mutex_lock(&self->commits->lock);
     self->disk_busy = busy;
-    pthread_mutex_unlock(&self->log->lock);
+    pthread_mutex_unlock(&self->commits->lock);
 }
 
 /* Through SQLite's own descriptor, because closing another would drop its locks. */
@@ -157,11 +157,11 @@ static void sync_file(struct database *database, int which) {
 /* The log is written in order, so a database that has this count has every commit before it.
  * Returns false if it could not be written. */
 static bool count_sync(struct checkpointer *self, struct sync_marker *marker) {
-    struct database *writer = self->log->database;
+    struct database *writer = self->commits->database;
     /* Another program's lock must not put the sync off. */
     database_set_wait(writer, 0);
     database_run(writer, "UPDATE node SET syncs = syncs + 1, running_ms = ?",
-                 SQL_VALUES(SQL_INT(commit_log_running_ms(self->log))));
+                 SQL_VALUES(SQL_INT(commit_log_running_ms(self->commits))));
     database_set_wait(writer, DATABASE_WAIT_MS);
     *marker = (struct sync_marker){database_number(writer, "SELECT syncs FROM node", NULL),
                                    database_number(writer, "SELECT last_finish FROM node", NULL),
@@ -175,12 +175,12 @@ static bool count_sync(struct checkpointer *self, struct sync_marker *marker) {
 
 static void sync_log(struct checkpointer *self, struct schedule *schedule) {
     struct sync_marker marker;
-    pthread_mutex_lock(&self->log->lock);
+    pthread_mutex_lock(&self->commits->lock);
     self->disk_busy = true;
     bool counted = self->uncounted && !self->failing && count_sync(self, &marker);
     if (counted) self->uncounted = false;
     self->unsynced = self->uncounted;
-    pthread_mutex_unlock(&self->log->lock);
+    pthread_mutex_unlock(&self->commits->lock);
 
     sync_file(self->database, SQLITE_FCNTL_JOURNAL_POINTER);
     struct dg_problem problem;
@@ -202,15 +202,15 @@ static bool may_copy_log(struct checkpointer *self) {
     if (!self->has_thread) return true;
     checkpointer_check_files(self);
     if (!self->watch.overwritten) return true;
-    pthread_mutex_lock(&self->log->lock);
-    sqlite3_db_config(database_handle(self->log->database), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1,
+    pthread_mutex_lock(&self->commits->lock);
+    sqlite3_db_config(database_handle(self->commits->database), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1,
                       NULL);
-    pthread_mutex_unlock(&self->log->lock);
+    pthread_mutex_unlock(&self->commits->lock);
     return false;
 }
 
 /* Does the bulk of a reset while commits go on. SQLite syncs the database only after a pass that
- * reached the log's end, which would leave all that waiting to the last pass. */
+ * reached the log's end, so each pass syncs here, or the last would have to wait for them all. */
 static int copy_log(struct checkpointer *self) {
     int copied = 0;
     for (int pass = 0; pass < CATCH_UP_PASSES && database_ok(self->database); pass++) {
@@ -223,14 +223,14 @@ static int copy_log(struct checkpointer *self) {
 }
 
 static void reset_log(struct checkpointer *self, struct schedule *schedule) {
-    struct database *writer = self->log->database;
+    struct database *writer = self->commits->database;
     if (!may_copy_log(self)) return;
     set_disk_busy(self, true);
     /* A reader that has not moved since the last try is a long one, such as a backup. Waiting for
      * it would only hold commits up. */
     bool reader_stays = copy_log(self) < schedule->pages_at_failed_reset;
 
-    pthread_mutex_lock(&self->log->lock);
+    pthread_mutex_lock(&self->commits->lock);
     int pages = self->log_pages;
     if (!reader_stays) {
         checkpoint(writer, SQLITE_CHECKPOINT_RESTART,
@@ -242,7 +242,7 @@ static void reset_log(struct checkpointer *self, struct schedule *schedule) {
     bool restarted = self->log_pages < pages;
     self->log_pages_max = restarted || pages < LOG_PAGES ? LOG_PAGES : pages + LOG_PAGES / 4;
     self->disk_busy = false;
-    pthread_mutex_unlock(&self->log->lock);
+    pthread_mutex_unlock(&self->commits->lock);
 
     schedule->pages_at_failed_reset = restarted ? 0 : pages;
     schedule->reset_ms = restarted ? INT64_MAX : clock_read_ms(CLOCK_MONOTONIC) + RESET_WITHIN_MS;
@@ -254,24 +254,24 @@ static void reset_log(struct checkpointer *self, struct schedule *schedule) {
 }
 
 /* Emptying the log gives its space back. It also rewrites whatever a failed sync left in doubt, and
- * leaves a database that was moved or deleted whole in its one file. */
+ * if the database was moved or deleted, it puts all the data in that one file for rescue. */
 void checkpointer_probe(struct checkpointer *self) {
-    struct database *writer = self->log->database;
+    struct database *writer = self->commits->database;
     struct dg_problem problem;
     if (!may_copy_log(self)) return;
-    pthread_mutex_lock(&self->log->lock);
+    pthread_mutex_lock(&self->commits->lock);
     checkpoint(writer, SQLITE_CHECKPOINT_TRUNCATE, READER_WAIT_MS);
     if (self->has_thread && !file_watch_check(&self->watch, &problem))
         database_fail(writer, &problem);
     database_run(writer, "UPDATE node SET probe = randomblob(?)", SQL_VALUES(SQL_INT(PROBE_BYTES)));
     database_run(writer, "UPDATE node SET probe = NULL", NULL);
     if (database_ok(writer)) sync_file(writer, SQLITE_FCNTL_JOURNAL_POINTER);
-    bool cleared = database_end(writer, &problem) && commit_log_load(self->log, &problem);
+    bool cleared = database_end(writer, &problem) && commit_log_load(self->commits, &problem);
     if (cleared) {
         self->log_pages_max = LOG_PAGES;
         self->failing = false;
     }
-    pthread_mutex_unlock(&self->log->lock);
+    pthread_mutex_unlock(&self->commits->lock);
     if (!cleared) return;
     log_line(LOG_LEVEL_INFO, "storage_recovered", 0, 0, "writing to %s works again",
              self->options->folder);
@@ -280,12 +280,12 @@ void checkpointer_probe(struct checkpointer *self) {
 
 /* Returns when the next step is due, on the same clock as `running_ms`. */
 static int64_t run_retention_step(struct checkpointer *self, int64_t running_ms) {
-    struct database *writer = self->log->database;
-    pthread_mutex_lock(&self->log->lock);
+    struct database *writer = self->commits->database;
+    pthread_mutex_lock(&self->commits->lock);
     database_begin_writing(writer);
     int64_t due_ms = retention_step(writer, self->options->retention_days, running_ms);
     end_or_report(self, writer);
-    pthread_mutex_unlock(&self->log->lock);
+    pthread_mutex_unlock(&self->commits->lock);
     return due_ms;
 }
 
@@ -295,10 +295,10 @@ void checkpointer_delete_expired(struct checkpointer *self, int64_t now_ms) {
 }
 
 static void run_retention(struct checkpointer *self, struct schedule *schedule) {
-    int64_t due_ms = run_retention_step(self, commit_log_running_ms(self->log));
+    int64_t due_ms = run_retention_step(self, commit_log_running_ms(self->commits));
     schedule->retention_ms = due_ms == INT64_MAX
                                  ? INT64_MAX
-                                 : due_ms - self->log->running_offset_ms + RETENTION_PAUSE_MS;
+                                 : due_ms - self->commits->running_offset_ms + RETENTION_PAUSE_MS;
 }
 
 static int64_t next_due_ms(struct checkpointer *self, struct schedule *schedule, int64_t now_ms) {
@@ -361,10 +361,10 @@ static void *run(void *context) {
 }
 
 struct checkpointer *checkpointer_create(const struct store_options *options,
-                                         struct commit_log *log) {
+                                         struct commit_log *commits) {
     struct checkpointer *self = must_allocate(sizeof *self);
     self->options = options;
-    self->log = log;
+    self->commits = commits;
     self->watch.database_file = -1;
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->called, NULL);
@@ -372,14 +372,12 @@ struct checkpointer *checkpointer_create(const struct store_options *options,
 }
 
 bool checkpointer_start(struct checkpointer *self, int marker_file, struct dg_problem *problem) {
-    struct database *writer = self->log->database;
+    struct database *writer = self->commits->database;
     self->log_pages_max = LOG_PAGES;
     sqlite3_wal_hook(database_handle(writer), on_commit, self);
     /* NORMAL syncs only when the log restarts, without which a power cut could corrupt it. */
-    char *script = sqlite3_mprintf("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = %d",
-                                   LOG_BYTES + LOG_BYTES / 4);
-    database_script(writer, script);
-    sqlite3_free(script);
+    database_script(writer, "PRAGMA synchronous = NORMAL");
+    database_set_pragma(writer, "journal_size_limit", LOG_BYTES + LOG_BYTES / 4);
     /* Copies what the last run left in the log, or a new database's tables. The first write after
      * that restarts the log and syncs, so it is made here and not by the event loop. */
     checkpoint(writer, SQLITE_CHECKPOINT_RESTART, READER_WAIT_MS);

@@ -9,7 +9,7 @@ struct checkpointer;
 
 /* Borrows both arguments until it is destroyed. It has no thread until it is started. */
 struct checkpointer *checkpointer_create(const struct store_options *options,
-                                         struct commit_log *log);
+                                         struct commit_log *commits);
 /* Configures the commit log's connection and starts the thread. It borrows `marker_file`. */
 bool checkpointer_start(struct checkpointer *self, int marker_file, struct dg_problem *problem);
 /* Syncs a last time, and ends the thread if there is one. */

@@ -184,6 +184,12 @@ void database_script(struct database *database, const char *sql) {
     database_check(database, sqlite3_exec(database->handle, sql, NULL, NULL, NULL));
 }
 
+void database_set_pragma(struct database *database, const char *name, int value) {
+    char *script = must_have(sqlite3_mprintf("PRAGMA %s = %d", name, value));
+    database_script(database, script);
+    sqlite3_free(script);
+}
+
 void database_begin(struct database *database) {
     database_run(database, "BEGIN", NULL);
 }

@@ -44,6 +44,7 @@ void database_run(struct database *database, const char *sql, const struct sql_v
 int64_t database_number(struct database *database, const char *sql, const struct sql_value *values);
 /* Any number of statements, prepared afresh. */
 void database_script(struct database *database, const char *sql);
+void database_set_pragma(struct database *database, const char *name, int value);
 
 /* These record an SQLite error code or a problem, and return whether the database has no error. */
 bool database_check(struct database *database, int code);

@@ -1,6 +1,5 @@
 #include "server/store/file_watch.h"
 
-#include "server/base/paths.h"
 #include "server/store/format.h"
 
 #include <errno.h>

@@ -1,7 +1,6 @@
 #include "server/store/sync_marker.h"
 
 #include "proto/json.h"
-#include "server/base/paths.h"
 #include "server/store/format.h"
 
 #include <cjson/cJSON.h>

@@ -1,8 +1,5 @@
 #include "server/store/tables.h"
 
-#include "server/base/memory.h"
-#include "server/base/paths.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -112,17 +109,11 @@ static bool make_private(const char *path, struct dg_problem *problem) {
     return true;
 }
 
-static void set_pragma(struct database *database, const char *name, int value) {
-    char *script = must_have(sqlite3_mprintf("PRAGMA %s = %d", name, value));
-    database_script(database, script);
-    sqlite3_free(script);
-}
-
 /* All steps share one transaction, so a crash or a full disk leaves the format as it was. */
 static void prepare_for_writing(struct database *database) {
     bool is_new = database_number(database, "SELECT count(*) FROM sqlite_schema", NULL) == 0;
     if (is_new) {
-        set_pragma(database, "page_size", FORMAT_PAGE_BYTES);
+        database_set_pragma(database, "page_size", FORMAT_PAGE_BYTES);
     } else {
         format_check(database);
     }
@@ -134,8 +125,8 @@ static void prepare_for_writing(struct database *database) {
         if (is_new || !format_is_at_least(database, step + 1))
             database_script(database, FORMAT_STEPS[step]);
     }
-    set_pragma(database, "application_id", FORMAT_APPLICATION_ID);
-    set_pragma(database, "user_version", FORMAT_VERSION);
+    database_set_pragma(database, "application_id", FORMAT_APPLICATION_ID);
+    database_set_pragma(database, "user_version", FORMAT_VERSION);
 }
 
 struct database *tables_open_writer(const char *folder, struct dg_problem *problem) {

@@ -1,4 +1,4 @@
-/* Replay files, read, verifierd and printed as `dinger replay` does it. */
+/* Replay files, read, verified and printed as `dinger replay` does it. */
 #include "client-stub/cli/history/recording.h"
 #include "client-stub/cli/history/verifier.h"
 #include "client-stub/cli/printer.h"

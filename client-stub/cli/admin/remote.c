@@ -1,4 +1,3 @@
-/* Finds a server and its token, and calls it through libcurl. */
 #include "client-stub/cli/admin/remote.h"
 
 #include "client-stub/cli/terminal.h"

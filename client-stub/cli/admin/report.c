@@ -1,4 +1,3 @@
-/* Prints rooms, bans and the server's figures. */
 #include "client-stub/cli/admin/report.h"
 
 #include "client-stub/cli/admin/remote.h"

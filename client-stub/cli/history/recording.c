@@ -1,10 +1,10 @@
 #include "client-stub/cli/history/recording.h"
 
 #include "client-stub/cli/lines.h"
+#include "client-stub/cli/printer.h"
 #include "client-stub/cli/terminal.h"
 #include "proto/json.h"
 #include "proto/text.h"
-#include "server/base/paths.h"
 
 #include <cjson/cJSON.h>
 #include <errno.h>
@@ -164,12 +164,9 @@ void recording_put_header(FILE *out) {
 
 void recording_put_event(const struct dg_event *event, FILE *out) {
     if (event->type == DG_EVENT_UNKNOWN) {
-        fprintf(out, "{\"type\":\"unknown\",\"seq\":%" PRId64 ",\"at_ms\":%" PRId64 "}", event->seq,
-                event->at_ms);
+        fprintf(out, "{\"type\":\"unknown\",\"seq\":%" PRId64 ",\"at_ms\":%" PRId64 "}\n",
+                event->seq, event->at_ms);
     } else {
-        uint8_t bytes[DG_REPLY_JSON_BYTES_MAX];
-        struct dg_buffer json = DG_BUFFER_ON(bytes);
-        dg_event_write(event, DG_DIALECT_JSON, &json);
-        fwrite(bytes, 1, json.length, out);
+        printer_json_event(event, out);
     }
 }

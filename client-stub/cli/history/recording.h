@@ -31,7 +31,7 @@ void recording_load(const char *name, const char *folder, struct recording *reco
 /* False after the last. No read of the store stays open between calls. */
 bool recording_next(struct recording *recording, struct dg_event *event);
 
-/* A file is this line, then each event and a newline. */
+/* A file is a header line, and then a line for each event. */
 void recording_put_header(FILE *out);
 void recording_put_event(const struct dg_event *event, FILE *out);
 

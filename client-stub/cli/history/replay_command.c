@@ -6,9 +6,7 @@
 #include "client-stub/cli/printer.h"
 #include "client-stub/cli/terminal.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 /* Nobody wants to sit through a batter's absence. */
@@ -74,7 +72,6 @@ static void play(struct playback *playback, struct recording *recording) {
         check(playback, &event);
         if (playback->json) {
             recording_put_event(&event, stdout);
-            putchar('\n');
         } else {
             printer_event(&playback->printer, &event, event.at_ms);
         }
@@ -90,18 +87,11 @@ static void play(struct playback *playback, struct recording *recording) {
 
 static int export_to(const char *path, struct recording *recording) {
     static struct dg_event event;
-    bool is_output = strcmp(path, "-") == 0;
-    FILE *out = is_output ? stdout : fopen(path, "w");
-    if (!out) return terminal_fail(EXIT_FAILURE, "%s: %s", path, strerror(errno));
+    FILE *out = terminal_open_output(path);
     recording_put_header(out);
-    while (recording_next(recording, &event)) {
-        recording_put_event(&event, out);
-        fputc('\n', out);
-    }
-    if (is_output) return EXIT_SUCCESS;
-    bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed) return EXIT_SUCCESS;
-    return terminal_fail(EXIT_FAILURE, "%s: %s", path, strerror(errno));
+    while (recording_next(recording, &event)) recording_put_event(&event, out);
+    terminal_close_output(out, path);
+    return EXIT_SUCCESS;
 }
 
 int replay_command(int argc, char **argv) {

@@ -1,4 +1,3 @@
-/* How two arrow keys and one well-timed press become each game's input. */
 #include "client-stub/cli/play/controls.h"
 
 #include "client-stub/cli/terminal.h"

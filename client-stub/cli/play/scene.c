@@ -1,4 +1,3 @@
-/* The picture in `dinger play`: the park or field from above and from the side, in Braille dots. */
 #include "client-stub/cli/play/scene.h"
 
 #include "client-stub/cli/play/screen.h"

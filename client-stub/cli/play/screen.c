@@ -1,4 +1,3 @@
-/* Takes over the terminal for keys and whole frames, and gives it back as it was. */
 #include "client-stub/cli/play/screen.h"
 
 #include "client-stub/cli/terminal.h"

@@ -1,13 +1,224 @@
 /* `dinger sim`: the simulation with no server, for trying swings and tuning parks. */
 #include "client-stub/cli/commands.h"
+#include "client-stub/cli/options.h"
 #include "client-stub/cli/sim/home_run_map.h"
-#include "client-stub/cli/sim/sim_options.h"
+#include "client-stub/cli/sim/sim_run.h"
 #include "client-stub/cli/terminal.h"
 #include "proto/games.h"
+#include "proto/hint.h"
+#include "proto/json.h"
+#include "proto/text.h"
+#include "shared/derby/ranges.h"
+#include "shared/passing/football.h"
 
-#include <errno.h>
+#include <cjson/cJSON.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+struct sim_options {
+    struct dg_setup setup;
+    struct sim_request request;
+    const char *batch, *svg, *map;
+    bool json, paths, list_parks, print_park;
+};
+
+/* What was typed, before it is known which game it is for. */
+struct typed {
+    struct dg_swing swing;
+    struct dg_swipe swipe;
+    struct dg_traits traits;
+    int32_t game;
+    const char *park, *rules, *bat, *seed;
+    bool has_game, has_zone, has_aim, has_dx, has_dy, has_duration;
+};
+
+#define NUMBER(flag, target, was_given, ...) NUMBER_WITHIN(flag, target, was_given, __VA_ARGS__)
+#define NUMBER_WITHIN(flag, target, was_given, low, high)                                          \
+    .name = (flag), .value_name = "N", .number = &(target), .given = (was_given), .min = (low),    \
+    .max = (high)
+
+static void parse(struct sim_options *options, struct typed *typed, int argc, char **argv) {
+    const char *games[DG_GAME_COUNT + 1];
+    for (int32_t game = 0; game <= DG_GAME_COUNT; game++) games[game] = dg_game_name(game);
+    struct dg_swing *swing = &typed->swing;
+    const struct option_spec specs[] = {
+        {NUMBER("--exit-mph", swing->exit_mph, &swing->has_exit_mph, DG_RANGE_EXIT_MPH),
+         .help = "speed off the bat"},
+        {NUMBER("--launch-deg", swing->launch_deg, &swing->has_launch_deg, DG_RANGE_LAUNCH_DEG),
+         .help = "angle above the horizontal"},
+        {NUMBER("--spray-deg", swing->spray_deg, &swing->has_spray_deg, DG_RANGE_BEARING_DEG),
+         .help = "-45 is the left-field line, 45 the right"},
+        {"--zone", "ZONE", "sets curve, gravity and unstated contact", .choice = &swing->zone,
+         .choices = (const char *const[]){"perfect", "nice", "sour", "miss", NULL},
+         .given = &typed->has_zone},
+        {NUMBER("--aim", swing->aim, &typed->has_aim, DG_RANGE_SHARE),
+         .help = "-1 (left) to 1 (right), with --zone"},
+        {NUMBER("--curve", swing->curve, &swing->has_curve, DG_RANGE_TO_BE_CLAMPED),
+         .help = "sideways pull in m/s2, + to the right"},
+        {NUMBER("--gravity", swing->gravity, &swing->has_gravity, DG_RANGE_TO_BE_CLAMPED),
+         .help = "scales gravity until the landing"},
+        {"--bat", "N,N,...", "the bat's move in each of its last frames, -1 to 1",
+         .text = &typed->bat},
+        {"--bats", "SIDE", "the batter's side", .choice = &typed->traits.bats,
+         .choices = (const char *const[]){"right", "left", NULL}},
+        {NUMBER("--batter-curve", typed->traits.batter_curve, NULL, DG_RANGE_BATTER_CURVE),
+         .help = "up to 2 for a super-curve batter"},
+        {"--seed", "HEX", "a turn's seed, to draw the contact from", .text = &typed->seed},
+        {NUMBER("--dx-px", typed->swipe.dx_px, &typed->has_dx, DG_RANGE_SWIPE_PX),
+         .help = "a swipe's move to the right"},
+        {NUMBER("--dy-px", typed->swipe.dy_px, &typed->has_dy, DG_RANGE_SWIPE_PX),
+         .help = "its move down the screen; negative is up"},
+        {NUMBER("--duration-ms", typed->swipe.duration_ms, &typed->has_duration, DG_RANGE_SWIPE_MS),
+         .help = "how long it took"},
+        {"--game", "GAME", "if nothing else tells", .choice = &typed->game, .choices = games,
+         .given = &typed->has_game},
+        {"--park", "NAME|FILE", "a built-in park or field, or a file", .text = &typed->park},
+        {"--rules", "FILE", "a rules file, as dingerd takes", .text = &typed->rules},
+        {"--batch", "FILE", "play each line of JSON; - is standard input", .text = &options->batch},
+        {"--json", NULL, "print JSON", .flag = &options->json},
+        {"--paths", NULL, "print JSON with every step of both paths", .flag = &options->paths},
+        {"--svg", "FILE", "draw the flight; - is standard output", .text = &options->svg},
+        {"--map", "FILE", "draw the park's home-run map as an SVG", .text = &options->map},
+        {"--list-parks", NULL, "list the built-in parks and fields", .flag = &options->list_parks},
+        {"--print-park", NULL, "print the park as a file to start from",
+         .flag = &options->print_park},
+        {0},
+    };
+    const struct command_spec command = {
+        "sim [options]",
+        "Flies one swing or throw, or a file of them, with no server.\n\n"
+        "  dinger sim --exit-mph 106 --launch-deg 28 --spray-deg -20\n"
+        "  dinger sim --zone perfect --aim 0.5 --park moon --svg hit.svg\n"
+        "  dinger sim --dx-px 0 --dy-px -300 --duration-ms 180\n"
+        "  dinger sim --batch swings.jsonl\n"
+        "  dinger sim --park mine.json --map map.svg",
+        specs};
+    options_parse(&command, argc, argv);
+}
+
+static bool has_contact(const struct dg_swing *swing) {
+    return swing->has_exit_mph || swing->has_launch_deg || swing->has_spray_deg;
+}
+
+static bool has_swing(const struct typed *typed) {
+    return has_contact(&typed->swing) || typed->has_zone || typed->has_aim || typed->bat ||
+           typed->swing.has_curve || typed->swing.has_gravity;
+}
+
+static bool has_swipe(const struct typed *typed) {
+    return typed->has_dx || typed->has_dy || typed->has_duration;
+}
+
+static void load_place(const char *park, struct dg_setup *setup) {
+    struct dg_hint hint = {park, .full_list = "--list-parks"};
+    for (int32_t game = 0; game < DG_GAME_COUNT; game++) {
+        for (int32_t i = 0; dg_setup_builtin_at(setup, game, i); i++) {
+            if (dg_text_equal_caseless(setup->place.name, park)) return;
+            dg_hint_consider(&hint, setup->place.name);
+        }
+    }
+    if (!strpbrk(park, "./") && access(park, F_OK) != 0)
+        terminal_exit(EXIT_USAGE, "--park: no park or file is named %s; %s", park,
+                      dg_hint_text(&hint));
+    struct dg_problem problem;
+    if (!dg_place_read_file(park, setup, &problem)) terminal_exit(EXIT_USAGE, "%s", problem.text);
+}
+
+/* The game is the first that --game, the park, the input or the rules name. */
+static void load_setup(const struct typed *typed, struct dg_setup *setup) {
+    struct dg_problem problem;
+    cJSON *rules = typed->rules ? dg_json_parse_file(typed->rules, &problem) : NULL;
+    if (typed->rules && !rules) terminal_exit(EXIT_USAGE, "%s", problem.text);
+
+    int32_t game = typed->has_game    ? typed->game
+                   : has_swipe(typed) ? DG_GAME_PASSING
+                                      : DG_GAME_DERBY;
+    bool open = !typed->has_game && !has_swipe(typed) && !has_swing(typed);
+    bool ok = !rules || !open || dg_rules_read_game(rules, &game, &problem);
+    dg_setup_default(setup, game);
+    if (typed->park) load_place(typed->park, setup);
+    ok = ok && (!rules || dg_rules_read(rules, setup, &problem));
+    cJSON_Delete(rules);
+    if (!ok) terminal_exit(EXIT_USAGE, "%s: %s", typed->rules, problem.text);
+    if (typed->has_game && setup->game != game) {
+        terminal_exit(EXIT_USAGE, "--park: %s is for %s, not %s", typed->park,
+                      dg_game_name(setup->game), dg_game_name(game));
+    }
+}
+
+static void read_bat(const char *text, struct dg_swing *swing) {
+    for (char *end = NULL; !end || *end; text = end + 1) {
+        double move = strtod(text, &end);
+        if (end == text || (*end && *end != ',') || swing->bat_count == DG_BAT_FRAMES_MAX) {
+            terminal_exit(EXIT_USAGE, "--bat takes 1 to %d numbers, with commas between",
+                          DG_BAT_FRAMES_MAX);
+        }
+        swing->bat[swing->bat_count++] = move;
+    }
+}
+
+static uint64_t read_seed(const char *text) {
+    size_t digits = strspn(text, "0123456789abcdefABCDEF");
+    if (digits == 0 || digits > 16 || text[digits]) {
+        terminal_exit(EXIT_USAGE, "--seed takes 1 to 16 hex digits");
+    }
+    return strtoull(text, NULL, 16);
+}
+
+static void require(bool holds, const char *complaint) {
+    if (!holds) terminal_exit(EXIT_USAGE, "%s", complaint);
+}
+
+static void check_single_input(const struct typed *typed, int32_t game) {
+    if (game == DG_GAME_PASSING) {
+        require((typed->has_dx || typed->has_dy) && typed->has_duration,
+                "a throw needs --dx-px or --dy-px, and --duration-ms");
+    } else {
+        require(typed->has_zone || (typed->swing.has_exit_mph && typed->swing.has_launch_deg),
+                "a swing needs --exit-mph and --launch-deg, or --zone; --help has examples");
+    }
+}
+
+static void check_combination(const struct sim_options *options, const struct typed *typed) {
+    bool is_derby = options->setup.game == DG_GAME_DERBY;
+    int jobs = !!options->batch + !!options->map + options->list_parks + options->print_park;
+    const char *picture = options->svg ? options->svg : options->map;
+    require(jobs + !!options->svg <= 1,
+            "choose one of --batch, --svg, --map, --list-parks and --print-park");
+    require(is_derby || !has_swing(typed),
+            "a swing's options are for the derby, but the game is passing");
+    require(!is_derby || !has_swipe(typed),
+            "a throw's options are for passing, but the game is the derby");
+    require(!options->batch || !(has_swing(typed) || has_swipe(typed)),
+            "with --batch, each line gives its own swing or throw");
+    require(!options->map || is_derby, "--map needs a derby park");
+    require(!options->map || !(has_contact(&typed->swing) || options->paths),
+            "--map tries every exit speed, launch and spray itself, and has no paths");
+    require(!picture || strcmp(picture, "-") != 0 || !options->json,
+            "the picture and the JSON cannot both go to standard output");
+    if (jobs == 0) check_single_input(typed, options->setup.game);
+}
+
+/* Exits after --help, and with status 2 after bad usage or a bad file. */
+static void read_options(struct sim_options *options, int argc, char **argv) {
+    struct typed typed = {.traits.batter_curve = 1};
+    parse(options, &typed, argc, argv);
+    options->json |= options->paths;
+    load_setup(&typed, &options->setup);
+    check_combination(options, &typed);
+
+    if (!typed.has_zone) typed.swing.zone = DG_ZONE_NONE;
+    if (typed.bat) read_bat(typed.bat, &typed.swing);
+    struct sim_request *request = &options->request;
+    *request = (struct sim_request){.traits = typed.traits, .has_seed = typed.seed != NULL};
+    if (typed.seed) request->seed = read_seed(typed.seed);
+    if (options->setup.game == DG_GAME_DERBY) {
+        request->input.swing = typed.swing;
+    } else {
+        request->input.swipe = typed.swipe;
+    }
+}
 
 static int list_parks(void) {
     struct dg_setup setup;
@@ -49,27 +260,15 @@ static int print_park(const struct dg_setup *setup) {
     return EXIT_SUCCESS;
 }
 
-static FILE *open_picture(const char *path) {
-    FILE *out = strcmp(path, "-") == 0 ? stdout : fopen(path, "w");
-    if (!out) terminal_exit(EXIT_FAILURE, "%s: %s", path, strerror(errno));
-    return out;
-}
-
-static void close_picture(FILE *out, const char *path) {
-    if (out == stdout) return;
-    bool failed = ferror(out);
-    if (fclose(out) != 0 || failed) terminal_exit(EXIT_FAILURE, "%s: %s", path, strerror(errno));
-}
-
 static int draw_map(const struct sim_options *options) {
     struct home_run_map map;
     struct dg_problem problem;
     if (!home_run_map_survey(&map, &options->setup, &options->request, &problem)) {
         return terminal_fail(EXIT_USAGE, "%s", problem.text);
     }
-    FILE *out = open_picture(options->map);
+    FILE *out = terminal_open_output(options->map);
     home_run_map_write_svg(&map, out);
-    close_picture(out, options->map);
+    terminal_close_output(out, options->map);
     if (options->json) home_run_map_print_json(&map);
     return EXIT_SUCCESS;
 }
@@ -79,10 +278,10 @@ static int play_one(const struct sim_options *options) {
     struct dg_problem problem;
     if (!sim_run_play(&run, &problem)) return terminal_fail(EXIT_USAGE, "%s", problem.text);
     if (options->svg) {
-        FILE *out = open_picture(options->svg);
+        FILE *out = terminal_open_output(options->svg);
         sim_write_picture(&run, out);
         if (out == stdout) return EXIT_SUCCESS;
-        close_picture(out, options->svg);
+        terminal_close_output(out, options->svg);
     }
     if (options->json) {
         sim_run_print_json(&run, options->paths);
@@ -94,7 +293,7 @@ static int play_one(const struct sim_options *options) {
 
 int sim_command(int argc, char **argv) {
     static struct sim_options options;
-    sim_options_read(&options, argc, argv);
+    read_options(&options, argc, argv);
     if (options.list_parks) return list_parks();
     if (options.print_park) return print_park(&options.setup);
     if (options.map) return draw_map(&options);
