@@ -17,6 +17,9 @@ new MutationObserver(() => {
 window.framesAsked = 0;
 const request = requestAnimationFrame;
 window.requestAnimationFrame = (callback) => (framesAsked++, request(callback));
+window.letFramesPass = async (count) => {
+    while (count--) await new Promise((resolve) => request(resolve));
+};
 """
 
 

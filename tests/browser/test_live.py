@@ -200,7 +200,7 @@ def test_an_idle_page_draws_nothing_and_fits_a_phone(server, page):
                     "return root.scrollWidth <= root.clientWidth")
     page.wait(lambda: not page.texts("#verdict *"), "the verdict to go")
     frames = page.run("return framesAsked")
-    time.sleep(0.5)
+    page.run("return letFramesPass(30)")
     assert page.run("return framesAsked") == frames
 
 

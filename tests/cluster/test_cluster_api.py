@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import BIN, PATIENCE_S, ROOT, dinger, wait_for
+from harness import BIN, PATIENCE_S, ROOT, dinger, frozen, wait_for
 from http_harness import SHORT_MATCH, admin, ask_admin, fetch, metrics, short_rules
 from long_matches import ask_without_reading, read_pages, status_of, store_long_match
 from storage_helpers import sql
@@ -54,15 +54,28 @@ def test_public_lists_and_replays_cover_every_node(start_nodes, tmp_path):
     assert fetch(front.web, f"/admin/rooms?node={prefix(others[0])}").status == 404
 
 
+def long_match_on(owner, nodes, rosters):
+    path, events, cursors = store_long_match(owner, rosters)
+    wait_for(lambda: all(fetch(node.web, f"{path}?before={cursors[0]}").status == 200
+                         for node in nodes), "the owner to be back")
+    return path, events, cursors
+
+
+def test_a_long_match_comes_in_pages_through_another_node(start_nodes):
+    front, owner, _ = start_nodes()
+    path, events, _ = long_match_on(owner, [front], 1200)
+    assert fetch(front.web, path).status == 413
+    assert read_pages(front.web, path) == events
+
+
 def test_public_queries_through_other_nodes_leave_the_admin_its_share(start_nodes):
-    *fronts, owner = nodes = start_nodes("--http-request-s", 600)
-    path, events, cursors = store_long_match(owner, 1200)
-    wait_for(lambda: all(fetch(node.web, path + "?before=0").status == 200 for node in nodes),
-             "the owner to be back")
-    assert fetch(fronts[0].web, path).status == 413
-    assert read_pages(fronts[0].web, path) == events
-    links = [ask_without_reading(fronts[n % 2].web, f"{path}?before={cursor}", f"127.0.1.{n + 1}")
-             for n, cursor in enumerate(cursors[-100:])]
+    *fronts, owner = start_nodes("--http-request-s", 600)
+    # The pages are short, because an owner that needs 1.5 s for one counts as silent. The fronts
+    # are frozen so that they still meet more queries at once than the owner's queue holds.
+    path, _, cursors = long_match_on(owner, fronts, 50)
+    with frozen(fronts[0].process), frozen(fronts[1].process):
+        links = [ask_without_reading(front.web, f"{path}?before={cursor}", f"127.0.1.{n + 1}")
+                 for n, cursor in enumerate(reversed(cursors)) for front in fronts]
     answer = ask_admin(fronts[0], "/admin/matches").json
     assert (len(answer["matches"]), answer["silent"]) == (1, [])
     assert [status_of(link) for link in links] == [200] * 100
@@ -157,8 +170,8 @@ def test_the_local_cluster_starts_and_stops_with_one_command(tmp_path):
             wait_for(lambda: len(json.loads(dinger(
                 "admin", "nodes", "--json", "--data", tmp_path / "node0").stdout)["nodes"]) == 2,
                 "both nodes")
-            card = json.loads((tmp_path / "node0/server.json").read_text())
-            text = fetch(card["admin"], "/metrics").body.decode()
+            facts = json.loads((tmp_path / "node0/server.json").read_text())
+            text = fetch(facts["admin"], "/metrics").body.decode()
             for name in re.findall(r"dinger_\w+", (ROOT / "deploy/alerts.yml").read_text()):
                 assert re.search(rf"^{name}\b", text, re.M), name
         finally:

@@ -4,10 +4,10 @@ import random
 import shutil
 import signal
 import subprocess
-import time
 import urllib.request
 
-from harness import AT_ONCE, BIN, wait_for
+from harness import AT_ONCE, BIN, frozen, wait_for
+from http_harness import metrics
 from nodes import wait_until_acquainted
 
 LONG_MATCH = {"outs": 100, "turns_max": 1000, "turn_ms": 600000, **AT_ONCE}
@@ -35,7 +35,7 @@ def assert_all_saw(watchers, events):
         assert watcher.events() == events
 
 
-def test_a_player_at_the_wrong_door_is_sent_to_the_right_one(nodes, run):
+def test_a_player_at_the_wrong_node_is_sent_to_the_right_one(nodes, run):
     ann = nodes[0].create(rules=LONG_MATCH)
     for type, fields in (("join", {"code": ann.joined["code"], "name": "Bo"}),
                          ("resume", {"token": ann.joined["token"]})):
@@ -114,10 +114,14 @@ def test_rooms_play_on_without_the_broker_and_spectators_catch_up(nodes, broker,
 def test_a_frozen_broker_delays_no_swing(nodes, broker, run):
     ann = nodes[0].create(rules=LONG_MATCH)
     watchers = watchers_on(nodes[1:2], run, ann)
-    ann.start()
-    broker.process.send_signal(signal.SIGSTOP)
-    play(ann, 50)
-    broker.process.send_signal(signal.SIGCONT)
+    watchers[0].wait_for_seq(ann.start()["seq"])
+    with frozen(broker.process):
+        # A swing that waited for the broker would end only once the node had given up on it.
+        play(ann, 10)
+        assert metrics(nodes[0])["cluster_connected"] and "nats_lost" not in nodes[0].log()
+        ann.wait(lambda: "nats_lost" in nodes[0].log(), "the node to give up on the broker")
+        play(ann, 40)
+        assert watchers[0].events() == ann.events[:1]
     assert_all_saw(watchers, ann.events)
 
 
@@ -175,24 +179,26 @@ def test_a_draining_node_finishes_its_match_and_sends_new_rooms_elsewhere(nodes,
 
 def test_bots_lose_nothing_while_the_broker_and_their_owner_are_killed(nodes, broker, run):
     load = run("load", "--server", nodes[0].game, "--spectator-server", nodes[1].game, "--rooms", 3,
-               "--players", 2, "--spectators", 2, "--swing-every-ms", 300, "--seconds", 8,
+               "--players", 2, "--spectators", 2, "--swing-every-ms", 300, "--seconds", 600,
                "--grace-ms", 40000, "--max-lag-ms", 10000, "--json")
 
-    def swings():
-        with urllib.request.urlopen(f"http://{nodes[0].admin}/metrics") as answer:
-            return next(int(line.split()[1]) for line in answer
-                        if line.startswith(b"dinger_swings_total"))
-    wait_for(lambda: swings() > 5, "the bots to play")
+    def wait_for_more(node, name, count):
+        wanted = metrics(node)[name] + count
+        wait_for(lambda: metrics(node)[name] >= wanted, f"more {name}")
+    wait_for_more(nodes[0], "swings_total", 6)
     broker.kill()
-    time.sleep(1)
+    wait_for(lambda: not metrics(nodes[0])["cluster_connected"], "the broker to be missed")
+    wait_for_more(nodes[0], "swings_total", 6)
     broker.start()
-    time.sleep(2)
+    wait_for_more(nodes[1], "deliveries_total", 12)
     nodes[0].kill()
     nodes[0].start()
+    wait_for_more(nodes[0], "swings_total", 6)
+    load.process.send_signal(signal.SIGINT)
     load.process.wait(90)
     report = load.messages()[-1]
     assert (report["lost"], report["desyncs"], load.process.returncode) == (0, 0, 0)
-    assert report["deliveries"] == 4 * report["swings"] > 0
+    assert report["deliveries"] == 4 * report["swings"] > 0 and report["reconnects"] > 0
 
 
 def test_new_rooms_go_to_a_lighter_node(nodes):
@@ -219,7 +225,7 @@ def test_lists_and_quick_join_cover_every_node(nodes):
     assert seeker.enter("quick_join", name="Bo", game="passing").joined["public"]
 
 
-def test_a_list_that_is_still_awaited_does_not_bar_the_door(nodes):
+def test_a_list_that_is_still_awaited_does_not_hold_up_a_join(nodes):
     nodes[1].kill()
     client = nodes[0].client()
     client.send("list")
@@ -229,7 +235,7 @@ def test_a_list_that_is_still_awaited_does_not_bar_the_door(nodes):
 
 
 def test_a_long_absence_of_the_broker_leaves_no_gap(broker, start_server):
-    # An owner keeps the events that nobody may return for until they are this and 10 s old.
+    # Unless someone may return for them, an owner drops events after absent_ms and 10 s more.
     owner, other = (start_server("--nats", broker.url, "--absent-ms", 3000) for _ in range(2))
     wait_until_acquainted([owner, other])
     host = owner.create(rules=LONG_MATCH, stay=True)
@@ -238,8 +244,7 @@ def test_a_long_absence_of_the_broker_leaves_no_gap(broker, start_server):
     fan.expect("started")
     broker.kill()
     play(host, 6)
-    aged = time.monotonic() + 13.5
-    host.wait(lambda: time.monotonic() > aged, "the events to age")
+    owner.run_timers_for(13500)
     last = play(host, 6)
     broker.start()
     assert fan.expect("result", "joined")["seq"] == host.events[1]["seq"]

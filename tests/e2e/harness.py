@@ -36,6 +36,17 @@ def wait_for(condition, what, timeout_s=PATIENCE_S):
     return value
 
 
+@contextlib.contextmanager
+def frozen(process):
+    """The process has stopped when the block begins, and goes on when it ends."""
+    process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
 def dinger(*arguments, bin=BIN, **options):
     """Runs the command to its end, and returns the finished process with its output as text."""
     options.setdefault("timeout", 120)
@@ -124,6 +135,12 @@ class Server:
 
     def join(self, code, name="Bo", **fields):
         return self.client().enter("join", code=code, name=name, **fields)
+
+    def run_timers_for(self, ms):
+        """Returns once the server has run every timer that was due within this time."""
+        idler = self.create(rules={"turn_ms": ms, "turns_max": 1}, stay=True)
+        idler.start()
+        idler.expect("result", timed_out=True)
 
 
 class Client:

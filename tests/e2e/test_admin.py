@@ -122,11 +122,11 @@ def test_only_a_near_miss_is_suggested(server):
 def test_metrics_and_top_count_what_happened(server):
     host = play_match(server)
     host.refused("kick", player=9)
-    figures = metrics(server)
-    assert (figures["rooms"], figures["members"], figures["swings_total"]) == (1, 1, 2)
-    assert figures['refusals_total{code="no_such_player"}'] == 1
-    assert figures["swing_to_send_seconds_count"] == 2
-    assert figures["commit_seconds_count"] > 0 and figures["loop_lag_seconds_count"] > 0
+    values = metrics(server)
+    assert (values["rooms"], values["members"], values["swings_total"]) == (1, 1, 2)
+    assert values['refusals_total{code="no_such_player"}'] == 1
+    assert values["swing_to_send_seconds_count"] == 2
+    assert values["commit_seconds_count"] > 0 and values["loop_lag_seconds_count"] > 0
     top = dinger("top", "--data", server.data).stdout
     assert "1 rooms" in top and "1 no_such_player" in top and "classic" in top
     assert "\x1b" not in top

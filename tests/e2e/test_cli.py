@@ -117,22 +117,22 @@ def test_play_aims_plays_a_rematch_and_restores_the_terminal(server, game, verb)
         ann.wait(lambda: ann.events and ann.events[-1]["players"][-1]["ready"], "Bo to be ready")
         ann.send("leave")
         terminal.expect("Enter starts the match")
-        audience = server.join(ann.joined["watch_code"])
+        spectator = server.join(ann.joined["watch_code"])
         terminal.press("\x1b[D\x1b[DA")
         for _ in range(2):
             terminal.press("\r")
-            audience.expect("started")
+            spectator.expect("started")
             terminal.expect(f"Space to {verb}")
             terminal.expect(YELLOW_DOTS)
             terminal.expect("aim -0.3")
             terminal.press(" ")
-            result = audience.expect("result")
+            result = spectator.expect("result")
             assert not result.get("timed_out")
             if game == "passing":
                 assert result["tilt"] == pytest.approx(-0.3, abs=0.01)
             elif result["outcome"] != "strike":
                 assert result["aim"] == -0.3
-            audience.expect("ended")
+            spectator.expect("ended")
             terminal.expect("starts a rematch")
         assert terminal.modes() != terminal.modes_before
         terminal.press("q" if game == "derby" else "\x03")

@@ -56,12 +56,12 @@ def test_a_taken_folder_or_port_is_refused_and_harms_nobody(server, tmp_path):
 
 
 def test_a_port_that_only_follows_the_games_gives_way(server, tmp_path):
-    card = tmp_path / "second/server.json"
-    with subprocess.Popen([BIN / "dingerd", "--listen", server.web, "--data", card.parent],
+    data = tmp_path / "second"
+    with subprocess.Popen([BIN / "dingerd", "--listen", server.web, "--data", data],
                           stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as second:
         try:
-            wait_for(card.exists, "the second server")
-            facts = json.loads(card.read_text())
+            wait_for((data / "server.json").exists, "the second server")
+            facts = json.loads((data / "server.json").read_text())
             assert facts["game"] == server.web != facts["web"]
             assert fetch(facts["web"], "/healthz").status == 200
         finally:

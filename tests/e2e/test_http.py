@@ -61,7 +61,7 @@ def test_lists_show_public_play_only(start_server, tmp_path):
     assert {"game": "derby", "name": "classic"} in fetch(server.web, "/api/parks").json["parks"]
 
 
-def test_a_crowd_that_asks_for_a_running_match_all_get_it_up_to_date(start_server):
+def test_many_viewers_who_ask_for_a_running_match_all_get_it_up_to_date(start_server):
     server = start_server("--trust", "127.0.0.1", "--messages-per-second", 100000)
     host = server.create(rules={"turns_max": 1000, "outs": 100, **AT_ONCE})
     event = host.start()
@@ -69,16 +69,16 @@ def test_a_crowd_that_asks_for_a_running_match_all_get_it_up_to_date(start_serve
     for _ in range(40):
         event = host.swing(event["next"]["turn"])
 
-    crowd = []
+    viewers = []
     for wave in [[connect(server.web) for _ in range(150)] for _ in range(2)]:
         event = host.swing(event["next"]["turn"])
         for link in wave:
             link.sendall(request)
-            crowd.append((link, event))
-    for link, _ in crowd[::10]:
+            viewers.append((link, event))
+    for link, _ in viewers[::10]:
         link.close()
-    del crowd[::10]
-    for link, latest in crowd:
+    del viewers[::10]
+    for link, latest in viewers:
         with link, link.makefile("rb") as answer:
             head, body = answer.read().split(b"\r\n\r\n")
         assert b" 200 " in head, body

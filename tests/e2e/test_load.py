@@ -10,7 +10,7 @@ from functools import partial
 
 import pytest
 
-from harness import BIN, FAST_BIN, dinger
+from harness import BIN, FAST_BIN, dinger, frozen
 from relay import Relay
 
 # Other tests share the machine, and only one test here is about the tool's own lag.
@@ -51,9 +51,8 @@ def finish(process):
 
 
 def freeze(process, seconds):
-    process.send_signal(signal.SIGSTOP)
-    time.sleep(seconds)
-    process.send_signal(signal.SIGCONT)
+    with frozen(process):
+        time.sleep(seconds)
 
 
 @pytest.mark.parametrize("options", [

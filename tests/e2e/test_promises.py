@@ -1,14 +1,13 @@
 """Fairness and limits that need a real process: a slow disk, a stall, a changing machine."""
 import json
 import os
-import signal
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
 
-from harness import AT_ONCE, FAST_BIN
+from harness import AT_ONCE, FAST_BIN, frozen
 from http_harness import Stream, ask_admin, fetch, metrics
 
 
@@ -20,10 +19,13 @@ def test_a_swing_in_time_counts_behind_a_slow_commit(server):
         started_s = time.monotonic()
         database.execute("BEGIN IMMEDIATE")
         bo.send("ready")
-        ann.wait(lambda: time.monotonic() > started_s + 0.1, "the commit to be under way")
+        # An emote is not stored, so its echo shows that the server has read what came before it.
+        bo.send("emote", data="commit under way")
+        ann.expect("emote")
         ann.send("swing", turn=1, zone="perfect")
         ann.wait(lambda: time.monotonic() > started_s + 1.4, "the deadline to pass")
-        assert not ann.inbox
+        ann.send("emote", data="deadline passed")
+        assert ann.expect("emote", "roster", "result")["type"] == "emote"
     assert not ann.expect("result").get("timed_out")
 
 
@@ -37,9 +39,8 @@ def test_a_stall_refuses_newcomers_but_not_those_who_return(start_server):
     try:
         ann.wait(lambda: metrics(server)["members"] > 1100, "the load to join")
         late = server.client()
-        server.process.send_signal(signal.SIGSTOP)
-        time.sleep(1.9)
-        server.process.send_signal(signal.SIGCONT)
+        with frozen(server.process):
+            time.sleep(1.9)
         assert fetch(server.web, "/readyz").json["code"] == "overloaded"
         assert late.refused("create", name="Bo")["code"] == "server_full"
         code = ann.joined["watch_code"]

@@ -1,6 +1,5 @@
 """Bad messages and full servers get a named error, and harm nobody else."""
 import json
-import time
 
 import pytest
 
@@ -112,12 +111,12 @@ def test_a_flood_of_messages_is_slowed_and_then_cut_off(server):
 
 
 @pytest.mark.parametrize("type, fields", [("list", {}), ("sync", {"seq": 999})])
-def test_a_large_answer_costs_more_even_when_the_allowance_is_low(start_server, type, fields):
+def test_a_large_answer_costs_more_even_when_the_limit_is_low(start_server, type, fields):
     server = start_server("--messages-burst", 2, "--messages-per-second", 1)
     ann = server.create()
     ann.send(type, **fields)
     ann.expect("rooms", "mark")
-    time.sleep(1.1)
+    server.run_timers_for(1100)  # Long enough to earn back an ordinary message.
     assert ann.refused(type, **fields)["code"] == "rate_limited"
 
 
@@ -153,7 +152,8 @@ def test_a_full_server_says_so_to_spectators_first_and_lets_players_resume(start
     for fan in fans:
         fan.expect("roster")
     late.send("create", name="Cy")
-    assert late.expect("error", timeout_s=1)["code"] == "server_full"
+    late.send("list")
+    assert late.expect("error", "rooms").get("code") == "server_full"
     assert late.enter("resume", token=ann.joined["token"]).joined["player"] == 1
 
 

@@ -76,13 +76,15 @@ def test_a_swing_sent_twice_counts_once_and_is_answered_twice(server):
 
 def test_joining_mid_flight_gives_the_hit_and_then_the_very_next_event(server):
     ann = server.create(park="moon", rules=AT_ONCE)
+    began_s = time.monotonic()
     ann.start()
     result = ann.swing(1)
-    time.sleep(0.1)
+    wait_for(lambda: server.join(ann.joined["watch_code"]).joined["hit"]["elapsed_ms"] >= 100,
+             "the ball to be on its way")
     for code in ("watch_code", "code"):
         late = server.join(ann.joined[code])
         hit = dict(late.joined["hit"])
-        assert 100 <= hit.pop("elapsed_ms") < result["path_s"] * 1000
+        assert 100 <= hit.pop("elapsed_ms") <= (time.monotonic() - began_s) * 1000
         assert {"type": "result", **hit} == result
         assert late.joined["team_score"] == result["team_score"]
         ann.send("ready", ready=code == "watch_code")

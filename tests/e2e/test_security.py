@@ -242,8 +242,9 @@ def test_an_unproved_address_gets_at_most_three_times_what_it_sent(server):
         wrong_echo = b"\x01\xff\x00\x01\x00\x01\x00\x00"
         answer_to(header + ping * 32)
         answer_to(header + wrong_echo + struct.pack(">BBHH", 0x86, 0, 1, len(create)) + create)
+        assert ask_admin(server, "/admin/rooms").json["rooms"] == []
         # Stock ENet would repeat its answer to the CONNECT after half a second.
-        sender.settimeout(1)
-        with pytest.raises(TimeoutError):
+        server.run_timers_for(1000)
+        sender.setblocking(False)
+        with pytest.raises(BlockingIOError):
             sender.recv(65536)
-    assert ask_admin(server, "/admin/rooms").json["rooms"] == []

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import AT_ONCE, BIN, PATIENCE_S, Server, dinger, wait_for
+from harness import AT_ONCE, BIN, PATIENCE_S, Server, dinger, frozen, wait_for
 from http_harness import fetch, metrics
 from storage_helpers import Player, back_up, readiness, restore, sql, stored_events, verified
 
@@ -145,9 +145,9 @@ def test_a_client_that_is_ahead_after_a_power_cut_gets_a_snapshot(server, tmp_pa
 def test_a_server_that_stalls_past_the_end_of_a_turn_opens_it_again(server):
     ann = server.create(rules={"turn_ms": 3000})
     turn = ann.start()["next"]
-    server.process.send_signal(signal.SIGSTOP)
-    time.sleep(4.2)
-    server.process.send_signal(signal.SIGCONT)
+    # A stall is one that outlasts the turn by more than a second.
+    with frozen(server.process):
+        time.sleep(turn["closes_in_ms"] / 1000 + 1.1)
     assert ann.expect("roster", "result")["next"] == turn
     assert "timed_out" not in ann.swing(turn["turn"])
 
@@ -222,8 +222,8 @@ class SmallDiskServer(Server):
 
     def _facts(self):
         assert self.process.poll() is None, self.log()
-        card = self.inside("server.json")
-        return card.exists() and json.loads(card.read_text())
+        facts = self.inside("server.json")
+        return facts.exists() and json.loads(facts.read_text())
 
     def fill(self, size):
         try:
@@ -262,10 +262,10 @@ def start_another(data):
 
 def test_a_second_server_and_a_newer_schema_are_refused(server):
     player = Player(server)
-    card = (server.data / "server.json").read_text()
+    facts = (server.data / "server.json").read_text()
     second = start_another(server.data)
     assert second.returncode == 1 and "another server is using" in second.stderr
-    assert (server.data / "server.json").read_text() == card
+    assert (server.data / "server.json").read_text() == facts
     player.play(2)
 
     server.stop()
