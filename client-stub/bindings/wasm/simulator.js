@@ -83,7 +83,7 @@ export class Simulator {
         const { draft, setup, objection } = this.#at;
         this.#c.dg_setup_blank(draft, id);
         this.#structs.write(fields, draft, { rules: {}, ...given }, "setup");
-        if (!this.#c.dg_setup_check(draft, objection)) throw this.#objection();
+        if (!this.#c.dg_setup_check(draft, objection)) throw this.#validationError();
         this.#structs.bytes.copyWithin(setup, draft, draft + this.#layout.sizes.setup);
         this.#game = this.#layout.games[id];
     }
@@ -93,7 +93,7 @@ export class Simulator {
         const { setup, traits, input, play, flight, objection } = this.#at;
         this.#writeInput(given, player);
         if (!this.#c.dg_simulate(setup, traits, input, seedBits(seed), play, flight, objection)) {
-            throw this.#objection();
+            throw this.#validationError();
         }
         return this.#structs.read(this.#game.play, play);
     }
@@ -103,7 +103,7 @@ export class Simulator {
         const { setup, traits, input, preview, objection } = this.#at;
         this.#writeInput(given, player);
         if (!this.#c.dg_simulate_preview(setup, traits, input, preview, objection)) {
-            throw this.#objection();
+            throw this.#validationError();
         }
         const { offsets, sizes } = this.#layout;
         return Array.from({ length: this.#structs.int(preview + offsets.preview.count) }, (_, i) =>
@@ -150,7 +150,7 @@ export class Simulator {
         return { x: structs.double(at + x), y: structs.double(at + y), z: structs.double(at + z) };
     }
 
-    #objection() {
+    #validationError() {
         const [structs, at] = [this.#structs, this.#at.objection];
         const offsets = this.#layout.offsets.objection;
         const field = structs.text(structs.int(at + offsets.field));

@@ -1,4 +1,4 @@
-// What lies beyond the venue: sky, skyline and floodlights. None of it is in play.
+// What lies beyond the scene: sky, skyline and floodlights. None of it is in play.
 
 import { atHeight, mix, scatter, vec } from "./geometry.js";
 import { fillGlow, fillOval, project, Sketch } from "./sketch.js";

@@ -8,7 +8,7 @@ import { fillGlow, fillOval, project } from "./sketch.js";
 import { suspenseMs } from "./timeline.js";
 /** @import {Path, Vec} from "./messages.js" */
 /** @import {Prop} from "./sketch.js" */
-/** @import {Venue} from "./sports.js" */
+/** @import {Scene} from "./games.js" */
 /** @import {Moment, Shot} from "./timeline.js" */
 
 const TRAIL_PIECE_MS = 50;
@@ -18,15 +18,15 @@ const SPARK_COLOURS = ["#ffd34d", "#ffffff", "#ff7a59", "#6fd6ff"];
 const BALL_SMALLEST_PX = 4.5;
 
 /** The trail is cut into short pieces, so that a wall hides only the part behind it.
- * @param {Venue} venue @param {Path} path @param {number} untilMs @param {number} hue
+ * @param {Scene} scene @param {Path} path @param {number} untilMs @param {number} hue
  * @returns {Prop[]} */
-function trail(venue, path, untilMs, hue) {
+function trail(scene, path, untilMs, hue) {
     const pieces = Math.max(Math.ceil(untilMs / TRAIL_PIECE_MS), 1);
     const points = spread(0, untilMs, pieces).map((ms) => positionAt(path, ms));
     return points.slice(1).map((point, index) => ({
-        depth: venue.depthOf(point) + 0.01,
+        depth: scene.depthOf(point) + 0.01,
         draw(pen, { pixel }) {
-            const [from, to] = [project(venue.eye, points[index]), project(venue.eye, point)];
+            const [from, to] = [project(scene.eye, points[index]), project(scene.eye, point)];
             const freshness = (index + 1) / pieces;
             pen.beginPath();
             pen.moveTo(from.x, from.y);
@@ -38,28 +38,28 @@ function trail(venue, path, untilMs, hue) {
     }));
 }
 
-/** @param {Venue} venue @param {Vec} position @returns {Prop} */
-function shadow(venue, position) {
-    const floorM = Math.min(venue.floorAt(position), position.y);
-    const { x, y, scale } = project(venue.eye, atHeight(position, floorM));
+/** @param {Scene} scene @param {Vec} position @returns {Prop} */
+function shadow(scene, position) {
+    const floorM = Math.min(scene.floorAt(position), position.y);
+    const { x, y, scale } = project(scene.eye, atHeight(position, floorM));
     return {
-        depth: venue.depthOf(position) + 0.02,
+        depth: scene.depthOf(position) + 0.02,
         draw(pen, { pixel }) {
-            const radius = Math.max(venue.ball.radiusM * scale, BALL_SMALLEST_PX * pixel) * 1.6;
+            const radius = Math.max(scene.ball.radiusM * scale, BALL_SMALLEST_PX * pixel) * 1.6;
             fillOval(pen, "#00000070", x, y + radius * 0.3, radius, radius * 0.4);
         },
     };
 }
 
-/** @param {Venue} venue @param {Path} path @param {number} elapsedMs @returns {Prop} */
-function ball(venue, path, elapsedMs) {
+/** @param {Scene} scene @param {Path} path @param {number} elapsedMs @returns {Prop} */
+function ball(scene, path, elapsedMs) {
     const position = positionAt(path, elapsedMs);
-    const { x, y, scale } = project(venue.eye, position);
-    const before = project(venue.eye, positionAt(path, elapsedMs - TRAIL_PIECE_MS));
+    const { x, y, scale } = project(scene.eye, position);
+    const before = project(scene.eye, positionAt(path, elapsedMs - TRAIL_PIECE_MS));
     const heading = Math.atan2(y - before.y, x - before.x);
-    const { colour, radiusM, stretch } = venue.ball;
+    const { colour, radiusM, stretch } = scene.ball;
     return {
-        depth: venue.depthOf(position) - 0.5,
+        depth: scene.depthOf(position) - 0.5,
         draw(pen, { pixel }) {
             const radius = Math.max(radiusM * scale, BALL_SMALLEST_PX * pixel);
             const rim = radius + pixel;
@@ -71,9 +71,9 @@ function ball(venue, path, elapsedMs) {
     };
 }
 
-/** @param {Venue} venue @param {Vec} origin @param {number} age From 0 to 1. @returns {Prop} */
-function sparks(venue, origin, age) {
-    const { x, y } = project(venue.eye, origin);
+/** @param {Scene} scene @param {Vec} origin @param {number} age From 0 to 1. @returns {Prop} */
+function sparks(scene, origin, age) {
+    const { x, y } = project(scene.eye, origin);
     return {
         depth: -1e6,
         draw(pen, { pixel }) {
@@ -90,20 +90,20 @@ function sparks(venue, origin, age) {
     };
 }
 
-/** @param {Venue} venue @param {Shot} shot @param {Moment} moment @returns {Prop[]} */
-export function ballProps(venue, { play: { result }, startMs, revealMs }, { nowMs, match }) {
+/** @param {Scene} scene @param {Shot} shot @param {Moment} moment @returns {Prop[]} */
+export function ballProps(scene, { play: { result }, startMs, revealMs }, { nowMs, match }) {
     const { path } = result;
     if (!path || match.phase !== "playing") return [];
     const elapsedMs = Math.min(nowMs - startMs, pathMs(path));
     const isCheered = nowMs >= revealMs && succeeded(result);
     const props = [
-        ...trail(venue, path, Math.min(elapsedMs, suspenseMs(result)), isCheered ? 45 : 192),
-        shadow(venue, positionAt(path, elapsedMs)),
-        ball(venue, path, elapsedMs),
+        ...trail(scene, path, Math.min(elapsedMs, suspenseMs(result)), isCheered ? 45 : 192),
+        shadow(scene, positionAt(path, elapsedMs)),
+        ball(scene, path, elapsedMs),
     ];
     const age = (nowMs - revealMs) / SPARKS_MS;
     if (isCheered && age < 1 && !reducedMotion.matches) {
-        props.push(sparks(venue, positionAt(path, suspenseMs(result)), age));
+        props.push(sparks(scene, positionAt(path, suspenseMs(result)), age));
     }
     return props;
 }

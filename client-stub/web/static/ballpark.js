@@ -1,4 +1,4 @@
-// Builds a derby's venue from the room's own park. Depth is metres beyond the wall.
+// Builds a derby's scene from the room's own park. Depth is metres beyond the wall.
 
 import { athlete, BATTING } from "./athlete.js";
 import { addFloodlight, backdrop } from "./backdrop.js";
@@ -11,7 +11,7 @@ import { boxAround, Sketch } from "./sketch.js";
 import { showingThrough, targetProp } from "./target.js";
 import { dotted, figure } from "./words.js";
 /** @import {Bearing, Park, Vec} from "./messages.js" */
-/** @import {Venue} from "./sports.js" */
+/** @import {Scene} from "./games.js" */
 
 const FOUL_DEG = 45;
 // Balls fly this far however near the wall is, so the camera stands back for them.
@@ -144,7 +144,7 @@ function settingOf(park) {
     return park.air_density < 0.9 ? "mountains" : "city";
 }
 
-/** @param {Park} park @returns {Venue} */
+/** @param {Park} park @returns {Scene} */
 export function buildBallpark(park) {
     const layout = new Layout(park);
     const { reachM, depthOf, floorAt, lineAt, stands } = layout;

@@ -5,40 +5,40 @@ import { showChart } from "./chart.js";
 import { showDeadEnd } from "./chatter.js";
 import { showScore, showTracker, showVerdict } from "./graphics.js";
 import { showHeading, showLineup, showLog } from "./sidebar.js";
-import { SPORTS } from "./sports.js";
+import { GAMES } from "./games.js";
 import { Stage } from "./stage.js";
-/** @import {Venue} from "./sports.js" */
+/** @import {Scene} from "./games.js" */
 /** @import {Moment} from "./timeline.js" */
 
 export class Broadcast {
     stage = new Stage();
     /** @type {Moment | undefined} */
     shown;
-    /** @type {Venue | undefined} */
-    venue;
+    /** @type {Scene | undefined} */
+    scene;
 
     /** @param {Moment} moment */
     show(moment) {
         const { match, verdict } = moment;
-        const sport = SPORTS.get(match.setup.game);
-        if (!sport) {
+        const game = GAMES.get(match.setup.game);
+        if (!game) {
             showDeadEnd("This page cannot show that game", "Reload it to get the newest version.");
             return;
         }
-        if (!this.venue || match.setup !== this.shown?.match.setup) {
-            this.venue = sport.venue(match.setup.park);
+        if (!this.scene || match.setup !== this.shown?.match.setup) {
+            this.scene = game.scene(match.setup.park);
         }
         if (match !== this.shown?.match) {
-            showHeading(sport, this.venue, match);
-            showScore(sport, match);
-            showCard(sport, match);
-            showLineup(sport, match);
-            showLog(sport, match);
-            showChart(this.venue, match);
+            showHeading(game, this.scene, match);
+            showScore(game, match);
+            showCard(game, match);
+            showLineup(game, match);
+            showLog(game, match);
+            showChart(this.scene, match);
         }
-        if (verdict !== this.shown?.verdict) showVerdict(sport, verdict);
-        showTracker(sport, moment);
-        this.stage.show(this.venue, moment);
+        if (verdict !== this.shown?.verdict) showVerdict(game, verdict);
+        showTracker(game, moment);
+        this.stage.show(this.scene, moment);
         this.shown = moment;
     }
 }

@@ -2,10 +2,10 @@
 
 import { byId, element, link, playerName, setShown, setText } from "./dom.js";
 import { FOOT_M } from "./geometry.js";
-import { distanceText } from "./sports.js";
+import { distanceText } from "./games.js";
 import { figure } from "./words.js";
 /** @import {Match} from "./match.js" */
-/** @import {Sport} from "./sports.js" */
+/** @import {Game} from "./games.js" */
 
 const ENDINGS = new Map([
     ["outs", "That was the last out"],
@@ -32,15 +32,15 @@ function row(tag, ...cells) {
     return element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
 }
 
-/** @param {Sport} sport @param {Match} match */
-function final(sport, match) {
+/** @param {Game} game @param {Match} match */
+function final(game, match) {
     const rows = match.players
         .toSorted((first, second) => second.score - first.score)
         .map(({ name, successes, turns, longest_ft: longestFt, score }) => {
-            const longest = successes ? distanceText(sport, longestFt * FOOT_M) : "–";
+            const longest = successes ? distanceText(game, longestFt * FOOT_M) : "–";
             return row("td", playerName(name), `${successes} of ${turns}`, longest, figure(score));
         });
-    const heads = row("th", "Player", sport.successes, "Longest", "Points");
+    const heads = row("th", "Player", game.successes, "Longest", "Points");
     return [
         element("p", "label", "Final score"),
         element("h2", "final-score", figure(match.teamScore)),
@@ -50,13 +50,13 @@ function final(sport, match) {
     ];
 }
 
-/** @param {Sport} sport @param {Match} match */
-export function showCard(sport, match) {
+/** @param {Game} game @param {Match} match */
+export function showCard(game, match) {
     setShown("card", match.phase !== "playing");
     if (match.phase === "lobby") {
         byId("card").replaceChildren(...lobby(match));
     } else if (match.phase === "ended") {
-        byId("card").replaceChildren(...final(sport, match));
+        byId("card").replaceChildren(...final(game, match));
         setText("announcer", `Final score ${figure(match.teamScore)}`);
     }
 }

@@ -1,4 +1,4 @@
-// The spray chart: the venue from above, with a dot where each ball got to.
+// The spray chart: the scene from above, with a dot where each ball got to.
 
 import { byId } from "./dom.js";
 import { succeeded } from "./match.js";
@@ -6,7 +6,7 @@ import { positionAt } from "./path.js";
 import { suspenseMs } from "./timeline.js";
 /** @import {Match} from "./match.js" */
 /** @import {Vec} from "./messages.js" */
-/** @import {Venue} from "./sports.js" */
+/** @import {Scene} from "./games.js" */
 
 /** @param {string} tag @param {Record<string, string | number>} attributes */
 function shape(tag, attributes) {
@@ -20,14 +20,14 @@ function outline(points) {
     return points.map(({ x, z }) => `${x},${-z}`).join(" ");
 }
 
-/** @param {Venue} venue @param {Match} match */
-export function showChart(venue, { plays }) {
+/** @param {Scene} scene @param {Match} match */
+export function showChart(scene, { plays }) {
     const balls = plays.flatMap(({ result }) => {
         if (!result.path) return [];
         const tone = succeeded(result) ? "success" : result.outcome;
         return [{ tone, spot: positionAt(result.path, suspenseMs(result)) }];
     });
-    const points = [...venue.plan.flatMap((part) => part.points), ...balls.map(({ spot }) => spot)];
+    const points = [...scene.plan.flatMap((part) => part.points), ...balls.map(({ spot }) => spot)];
     const across = points.map(({ x }) => x);
     const down = points.map(({ z }) => -z);
     const [left, top] = [Math.min(...across), Math.min(...down)];
@@ -38,7 +38,7 @@ export function showChart(venue, { plays }) {
     const box = [left - margin, top - margin, width + 2 * margin, height + 2 * margin];
     chart.setAttribute("viewBox", box.join(" "));
     chart.replaceChildren(
-        ...venue.plan.map((part) =>
+        ...scene.plan.map((part) =>
             shape("polygon", { class: part.kind, points: outline(part.points) }),
         ),
         ...balls.map(({ tone, spot }) =>

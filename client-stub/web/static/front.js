@@ -4,7 +4,7 @@ import { getJson } from "./api.js";
 import { takeWatchCodes } from "./code.js";
 import { byId, element, link, playerName, setText } from "./dom.js";
 import { FOOT_M } from "./geometry.js";
-import { distanceText, SPORTS } from "./sports.js";
+import { distanceText, GAMES } from "./games.js";
 import { counted, dotted, figure, titled } from "./words.js";
 /** @import {Leaderboard, ListedRoom, Past, Summary} from "./messages.js" */
 
@@ -31,12 +31,12 @@ function showFailure(...ids) {
 
 /** @param {string} game */
 function gameTitle(game) {
-    return SPORTS.get(game)?.title ?? titled(game);
+    return GAMES.get(game)?.title ?? titled(game);
 }
 
 /** @param {ListedRoom} room */
 function roomCard(room) {
-    const crowd = dotted(
+    const attendance = dotted(
         `${room.players} of ${counted(room.seats, "seat")}`,
         room.audience > 0 && `${figure(room.audience)} watching`,
     );
@@ -47,7 +47,7 @@ function roomCard(room) {
         element("span", `tag ${room.phase}`, PHASES.get(room.phase) ?? room.phase),
         element("span", "name", titled(room.park)),
         element("b", "amount", room.phase === "lobby" ? "" : figure(room.team_score)),
-        element("span", "quiet", crowd),
+        element("span", "quiet", attendance),
     );
     return element("li", "", card);
 }
@@ -72,10 +72,10 @@ async function loadRooms() {
 }
 
 async function loadBoards() {
-    const [game, park] = [gameChoice.value, parkChoice.value];
-    const answer = await getJson(`/api/leaderboard?${new URLSearchParams({ game, park })}`);
-    const sport = SPORTS.get(game);
-    if (!sport || game !== gameChoice.value || park !== parkChoice.value) return;
+    const [chosen, park] = [gameChoice.value, parkChoice.value];
+    const answer = await getJson(`/api/leaderboard?${new URLSearchParams({ game: chosen, park })}`);
+    const game = GAMES.get(chosen);
+    if (!game || chosen !== gameChoice.value || park !== parkChoice.value) return;
     const { parks, teams, longest } = /** @type {Leaderboard} */ (answer);
     const offered = [...parkChoice.options].map((option) => option.value);
     for (const name of parks.filter((each) => !offered.includes(each))) {
@@ -83,7 +83,7 @@ async function loadBoards() {
     }
     const teamRows = teams.map((team) => pastRow(team, team.players, figure(team.team_score)));
     const longestRows = longest.map((hit) =>
-        pastRow(hit, [hit.name], distanceText(sport, hit.distance_ft * FOOT_M)),
+        pastRow(hit, [hit.name], distanceText(game, hit.distance_ft * FOOT_M)),
     );
     fillList("teams", teamRows, "No ranked match has finished.");
     fillList("longest", longestRows, "Nothing has scored in a ranked match.");
@@ -114,7 +114,7 @@ function offerAllParks() {
 }
 
 takeWatchCodes();
-for (const [game, { title }] of SPORTS) gameChoice.add(new Option(title, game));
+for (const [game, { title }] of GAMES) gameChoice.add(new Option(title, game));
 offerAllParks();
 gameChoice.onchange = () => {
     offerAllParks();

@@ -4,15 +4,15 @@ import { byId, element, playerName, setShown, setText } from "./dom.js";
 import { groundDistance, spread } from "./geometry.js";
 import { findPlayer, succeeded } from "./match.js";
 import { positionAt } from "./path.js";
-import { distanceFigure, particulars } from "./sports.js";
+import { distanceFigure, particulars } from "./games.js";
 import { suspenseMs } from "./timeline.js";
 import { counted, figure } from "./words.js";
 /** @import {Match, Play} from "./match.js" */
-/** @import {Sport} from "./sports.js" */
+/** @import {Game} from "./games.js" */
 /** @import {Moment} from "./timeline.js" */
 
-/** @param {Sport} sport @param {Match} match */
-export function showScore(sport, match) {
+/** @param {Game} game @param {Match} match */
+export function showScore(game, match) {
     const isPlaying = match.phase === "playing";
     const batter = findPlayer(match, match.next?.player);
     setShown("bug", isPlaying);
@@ -20,24 +20,24 @@ export function showScore(sport, match) {
     setText("outs", `${match.outs}/${match.setup.rules.outs}`);
     // After the last out nobody is up, yet nobody is being waited for.
     setShown("up-cell", Boolean(batter) || !match.players.some((player) => player.connected));
-    setText("up-label", batter ? sport.upNow : "Paused");
+    setText("up-label", batter ? game.upNow : "Paused");
     setText("up-name", batter?.name ?? "Waiting for players");
-    setShown("strikes-cell", sport.hasStrikes && match.strikes !== null);
+    setShown("strikes-cell", game.hasStrikes && match.strikes !== null);
     const strikes = byId("strikes");
     strikes.dataset.count = String(match.strikes);
     strikes.setAttribute("aria-label", counted(match.strikes ?? 0, "strike"));
 }
 
 /** Counts up as the ball flies, and stops at the server's figure.
- * @param {Sport} sport @param {Moment} moment */
-export function showTracker(sport, { shots, nowMs, match }) {
+ * @param {Game} game @param {Moment} moment */
+export function showTracker(game, { shots, nowMs, match }) {
     const shot = shots.at(-1);
     const path = shot?.play.result.path;
     setShown("tracker", Boolean(path) && match.phase === "playing");
     if (!shot || !path) return;
     const { result } = shot.play;
     const elapsedMs = nowMs - shot.startMs;
-    let metres = sport.distanceM(result);
+    let metres = game.distanceM(result);
     if (elapsedMs < suspenseMs(result)) {
         // The furthest point so far, so that a rebound does not wind the counter back.
         const start = positionAt(path, 0);
@@ -46,20 +46,20 @@ export function showTracker(sport, { shots, nowMs, match }) {
         );
         metres = Math.min(metres, Math.max(...reached));
     }
-    setText("distance", distanceFigure(sport, metres));
-    setText("distance-unit", sport.unit);
-    setText("launch", sport.launch(result));
+    setText("distance", distanceFigure(game, metres));
+    setText("distance-unit", game.unit);
+    setText("launch", game.launch(result));
 }
 
-/** @param {Sport} sport @param {Play | undefined} play */
-export function showVerdict(sport, play) {
+/** @param {Game} game @param {Play | undefined} play */
+export function showVerdict(game, play) {
     if (!play) {
         byId("verdict").replaceChildren();
         return;
     }
     const { result, name } = play;
-    const call = sport.call(result);
-    const detail = particulars(sport, result);
+    const call = game.call(result);
+    const detail = particulars(game, result);
     const headline = element("div", "headline", element("strong", "call", call));
     if (result.score) headline.append(element("span", "points", `+${figure(result.score)}`));
     const byline = element("div", "byline", playerName(name), detail && ` · ${detail}`);

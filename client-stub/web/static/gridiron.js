@@ -1,4 +1,4 @@
-// Builds a passing venue around the room's own passer and targets. Depth is metres downfield.
+// Builds a passing scene around the room's own passer and targets. Depth is metres downfield.
 
 import { athlete, THROWING } from "./athlete.js";
 import { addFloodlight, backdrop } from "./backdrop.js";
@@ -7,7 +7,7 @@ import { grandstand } from "./grandstand.js";
 import { boxAround, Sketch } from "./sketch.js";
 import { targetProp } from "./target.js";
 /** @import {Field, FieldSpot, Vec} from "./messages.js" */
-/** @import {Venue} from "./sports.js" */
+/** @import {Scene} from "./games.js" */
 
 /** @typedef {{halfM: number, nearYd: number, goalYd: number}} Pitch */
 
@@ -92,7 +92,7 @@ function stadium(eye, { halfM, goalYd }) {
     return sketch;
 }
 
-/** @param {Field} field @returns {Venue} */
+/** @param {Field} field @returns {Scene} */
 export function buildGridiron(field) {
     const passer = pointOf(field.passer);
     const targets = field.targets.map((target) => ({

@@ -2,28 +2,28 @@
 
 import { byId, element, playerName, setText } from "./dom.js";
 import { succeeded } from "./match.js";
-import { particulars } from "./sports.js";
+import { particulars } from "./games.js";
 import { dotted, figure, titled } from "./words.js";
 /** @import {Match} from "./match.js" */
-/** @import {Sport, Venue} from "./sports.js" */
+/** @import {Game, Scene} from "./games.js" */
 
 const PLAYS_LISTED_MAX = 30;
 
-/** @param {Sport} sport @param {Venue} venue @param {Match} match */
-export function showHeading(sport, venue, { setup, audience }) {
+/** @param {Game} game @param {Scene} scene @param {Match} match */
+export function showHeading(game, scene, { setup, audience }) {
     const place = titled(setup.park.name);
-    document.title = dotted(sport.title, place, "Dinger");
-    setText("title", sport.title);
-    setText("place", dotted(place, venue.conditions));
+    document.title = dotted(game.title, place, "Dinger");
+    setText("title", game.title);
+    setText("place", dotted(place, scene.conditions));
     setText("audience", audience > 1 ? `${figure(audience)} watching` : "");
-    setText("chart-title", sport.chartTitle);
+    setText("chart-title", game.chartTitle);
 }
 
-/** @param {Sport} sport @param {Match} match */
-export function showLineup(sport, { players, next }) {
+/** @param {Game} game @param {Match} match */
+export function showLineup(game, { players, next }) {
     const rows = players.map(({ id, name, connected, score }) => {
         const isUp = id === next?.player;
-        const note = connected ? isUp && sport.upNow : "Away";
+        const note = connected ? isUp && game.upNow : "Away";
         return element(
             "li",
             isUp ? "up" : "",
@@ -35,11 +35,11 @@ export function showLineup(sport, { players, next }) {
     byId("lineup").replaceChildren(...rows);
 }
 
-/** @param {Sport} sport @param {Match} match */
-export function showLog(sport, { plays }) {
+/** @param {Game} game @param {Match} match */
+export function showLog(game, { plays }) {
     const rows = plays.slice(-PLAYS_LISTED_MAX).map(({ result, name }) => {
-        const story = element("span", "story", playerName(name), ` · ${sport.call(result)}`);
-        story.append(element("small", "quiet", particulars(sport, result)));
+        const story = element("span", "story", playerName(name), ` · ${game.call(result)}`);
+        story.append(element("small", "quiet", particulars(game, result)));
         const points = element("b", "amount", result.score ? `+${figure(result.score)}` : "");
         return element("li", succeeded(result) ? "success" : result.outcome, story, points);
     });

@@ -3,7 +3,7 @@
 import { ballProps } from "./ball.js";
 import { viewAt } from "./camera.js";
 import { byId } from "./dom.js";
-/** @import {Venue} from "./sports.js" */
+/** @import {Scene} from "./games.js" */
 /** @import {Moment} from "./timeline.js" */
 
 // A phone's third device pixel costs more battery than it shows.
@@ -18,9 +18,9 @@ export class Stage {
         new ResizeObserver(() => this.redraw()).observe(this.canvas);
     }
 
-    /** @param {Venue} venue @param {Moment} moment */
-    show(venue, moment) {
-        this.redraw = () => this.show(venue, moment);
+    /** @param {Scene} scene @param {Moment} moment */
+    show(scene, moment) {
+        this.redraw = () => this.show(scene, moment);
         const { canvas, pen } = this;
         const size = { width: canvas.clientWidth, height: canvas.clientHeight };
         if (!size.width || !size.height) return;
@@ -29,7 +29,7 @@ export class Stage {
         if (canvas.width !== width || canvas.height !== height) {
             Object.assign(canvas, { width, height });
         }
-        const view = viewAt(venue, size, moment);
+        const view = viewAt(scene, size, moment);
         const scale = view.zoom * density;
         const [left, top] = [width / 2 - view.x * scale, height / 2 - view.y * scale];
         pen.setTransform(scale, 0, 0, scale, left, top);
@@ -37,7 +37,7 @@ export class Stage {
         pen.textBaseline = "middle";
         pen.lineCap = pen.lineJoin = "round";
 
-        const props = [...venue.props, ...moment.shots.flatMap((s) => ballProps(venue, s, moment))];
+        const props = [...scene.props, ...moment.shots.flatMap((s) => ballProps(scene, s, moment))];
         const take = { moment, pixel: 1 / view.zoom };
         for (const prop of props.sort((one, other) => other.depth - one.depth)) {
             prop.draw(pen, take);

@@ -27,8 +27,8 @@ namespace Dinger
         {
             CheckGame(input.game);
             if (Native.dg_simulate(ref Setup, ref Traits, ref input.value, seed, out Play play,
-                                   out Flight.data, out Objection objection)) return play;
-            throw objection.ToException();
+                                   out Flight.data, out Objection error)) return play;
+            throw error.ToException();
         }
 
         /// <summary>Fills in the line that the input would fly along.</summary>
@@ -37,7 +37,7 @@ namespace Dinger
             if (line == null) throw new ArgumentNullException(nameof(line));
             CheckGame(input.game);
             if (!Native.dg_simulate_preview(ref Setup, ref Traits, ref input.value, out line.data,
-                                            out Objection objection)) throw objection.ToException();
+                                            out Objection error)) throw error.ToException();
         }
 
         void CheckGame(Game game)

@@ -8,7 +8,7 @@ import { dotted, figure, titled } from "./words.js";
 /** @import {Box, Prop} from "./sketch.js" */
 
 /**
- * @typedef {object} Venue
+ * @typedef {object} Scene
  * @property {Vec} eye Where the camera stands.
  * @property {Box} frame What it takes in between turns.
  * @property {number} reachM How far a long ball goes, which is where the zoom is tightest.
@@ -21,7 +21,7 @@ import { dotted, figure, titled } from "./words.js";
  */
 
 /**
- * @typedef {object} Sport
+ * @typedef {object} Game
  * @property {string} title
  * @property {string} upNow Labels the player whose turn it is.
  * @property {string} successes
@@ -32,7 +32,7 @@ import { dotted, figure, titled } from "./words.js";
  * @property {(result: Result) => number} distanceM
  * @property {(result: Result) => string} launch What is known at contact.
  * @property {(result: Result) => string} call The verdict.
- * @property {(place: Park | Field) => Venue} venue
+ * @property {(place: Park | Field) => Scene} scene
  */
 
 /** @param {Result} result */
@@ -43,7 +43,7 @@ function derbyCall({ outcome, strikes, hit_wall: hitWall }) {
     return hitWall ? "Out, off the wall" : "Out";
 }
 
-/** @type {Sport} */
+/** @type {Game} */
 const derby = {
     title: "Home run derby",
     upNow: "At bat",
@@ -56,10 +56,10 @@ const derby = {
     launch: ({ exit_mph: mph = 0, launch_deg: degrees = 0 }) =>
         dotted(`${Math.round(mph)} mph`, `${Math.round(degrees)}°`),
     call: derbyCall,
-    venue: (place) => buildBallpark(/** @type {Park} */ (place)),
+    scene: (place) => buildBallpark(/** @type {Park} */ (place)),
 };
 
-/** @type {Sport} */
+/** @type {Game} */
 const passing = {
     title: "Passing",
     upNow: "Passer",
@@ -75,27 +75,27 @@ const passing = {
         if (outcome === "complete") return "Complete";
         return path ? "Incomplete" : "Out";
     },
-    venue: (place) => buildGridiron(/** @type {Field} */ (place)),
+    scene: (place) => buildGridiron(/** @type {Field} */ (place)),
 };
 
-export const SPORTS = new Map(Object.entries({ derby, passing }));
+export const GAMES = new Map(Object.entries({ derby, passing }));
 
-/** In whole units, rounded down as the score is. @param {Sport} sport @param {number} metres */
-export function distanceFigure(sport, metres) {
+/** In whole units, rounded down as the score is. @param {Game} game @param {number} metres */
+export function distanceFigure(game, metres) {
     // Feet that went through metres must not come back a hair short.
-    return figure(metres / sport.unitM + 1e-6);
+    return figure(metres / game.unitM + 1e-6);
 }
 
-/** @param {Sport} sport @param {number} metres */
-export function distanceText(sport, metres) {
-    return `${distanceFigure(sport, metres)} ${sport.unit}`;
+/** @param {Game} game @param {number} metres */
+export function distanceText(game, metres) {
+    return `${distanceFigure(game, metres)} ${game.unit}`;
 }
 
-/** What a verdict adds to its call. @param {Sport} sport @param {Result} result */
-export function particulars(sport, result) {
+/** What a verdict adds to its call. @param {Game} game @param {Result} result */
+export function particulars(game, result) {
     return dotted(
         result.timed_out && "Out of time",
-        result.path && distanceText(sport, sport.distanceM(result)),
+        result.path && distanceText(game, game.distanceM(result)),
         result.target && `${titled(result.target)} hit`,
         result.smashed_scoreboard && "Scoreboard smashed",
     );
