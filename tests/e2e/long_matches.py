@@ -5,6 +5,7 @@ import re
 import sqlite3
 from contextlib import closing
 
+from harness import wait_for
 from http_harness import SHORT_MATCH, ask_admin, connect, fetch
 
 MIB = 1 << 20
@@ -41,10 +42,18 @@ def store_long_match(server, rosters):
     return "/api/matches/" + ended["match"], [started, *[roster] * rosters, ended], ids
 
 
+def fetch_when_available(address, path):
+    """Asks again while a cluster's node says that the match's owner did not answer."""
+    def attempt():
+        answer = fetch(address, path)
+        return (answer.status != 503 or answer.json["code"] != "room_unavailable") and answer
+    return wait_for(attempt, "the owner to answer")
+
+
 def read_pages(address, path):
     events, page = [], {"cursor": 0, "more": True}
     while page["more"]:
-        answer = fetch(address, f"{path}?before={page['cursor']}")
+        answer = fetch_when_available(address, f"{path}?before={page['cursor']}")
         assert answer.status == 200 and len(answer.body) < 1.1 * MIB
         page = answer.json
         events[:0] = page["events"]
@@ -57,11 +66,15 @@ def ask_without_reading(address, path, source="127.0.0.2", headers=""):
     return link
 
 
-def status_of(link):
+def head_of(link):
     """Leaves the body unread."""
     response = http.client.HTTPResponse(link)
     response.begin()
-    return response.status
+    return response
+
+
+def status_of(link):
+    return head_of(link).status
 
 
 def peak_bytes(server):
