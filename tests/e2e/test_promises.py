@@ -39,9 +39,10 @@ def test_a_stall_refuses_newcomers_but_not_those_who_return(start_server):
     try:
         ann.wait(lambda: metrics(server)["members"] > 1100, "the load to join")
         late = server.client()
+        # The stall counts only from when the loop was next due, and must fill a window of 2 s.
         with frozen(server.process):
-            time.sleep(1.9)
-        assert fetch(server.web, "/readyz").json["code"] == "overloaded"
+            time.sleep(3)
+        ann.wait(lambda: fetch(server.web, "/readyz").json.get("code") == "overloaded", "overload")
         assert late.refused("create", name="Bo")["code"] == "server_full"
         code = ann.joined["watch_code"]
         assert Stream(server.web, code).status == 503
