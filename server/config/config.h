@@ -69,7 +69,7 @@ enum config_action { CONFIG_SERVE, CONFIG_CHECK, CONFIG_HELP, CONFIG_TABLE, CONF
  * fills in what follows from other settings. `variables` is like `environ`. */
 bool config_read(struct config *config, enum config_action *action, int argc, char **argv,
                  char **variables, struct dg_problem *problem);
-/* Reads the files of parks and rules. NULL if any is wrong. */
+/* Reads the files of parks and rules. The caller destroys the catalog. NULL if any is wrong. */
 struct catalog *config_read_catalog(const struct config *config, struct dg_problem *problem);
 
 #endif

@@ -1,10 +1,11 @@
 /* Reads settings from flags, variables and a JSON file. */
 #include "server/config/sources.h"
 
-#include "proto/hint.h"
 #include "proto/json.h"
 #include "proto/text.h"
+#include "server/base/assertion.h"
 #include "server/base/memory.h"
+#include "server/base/options.h"
 #include "server/config/settings.h"
 #include "server/config/typed.h"
 #include "server/config/values.h"
@@ -15,105 +16,87 @@
 
 #define VARIABLE_PREFIX "DINGER_"
 
+/* ---- Flags ---- */
+
+struct flags {
+    struct config *config;
+    struct invocation *invocation;
+    cJSON *lists; /* The values of repeated flags, which together replace the file's list. */
+};
+
+static bool read_action(void *context, const void *action, const char *text,
+                        struct dg_problem *problem) {
+    (void)text, (void)problem;
+    ((struct flags *)context)->invocation->action = *(const enum config_action *)action;
+    return true;
+}
+
+static bool read_setting(void *context, const void *data, const char *text,
+                         struct dg_problem *problem) {
+    const struct flags *flags = context;
+    const struct dg_field *field = data;
+    if (!typed_read(field, flags->config, text, problem)) return false;
+    if (!value_is_list(field)) return true;
+    cJSON *list = cJSON_GetObjectItem(flags->lists, field->name);
+    if (!list) list = must_have(cJSON_AddArrayToObject(flags->lists, field->name));
+    cJSON_AddItemToArray(list, must_have(cJSON_CreateString(text)));
+    return typed_read_json(field, flags->config, list, problem);
+}
+
+#define ACTION(action)                                                                             \
+    .flag = &(bool){false}, .read = read_action, .data = &(enum config_action) {                   \
+        action                                                                                     \
+    }
+
+bool sources_read_flags(struct config *config, struct invocation *invocation, int argc, char **argv,
+                        struct dg_problem *problem) {
+    struct option_texts files = {0};
+    struct option_spec options[OPTIONS_MAX + 1] = {
+        {"--config", .texts = &files},
+        {"--check", ACTION(CONFIG_CHECK)},
+        {"--help=markdown", ACTION(CONFIG_TABLE), .is_hidden = true},
+        {"--help", ACTION(CONFIG_HELP)},
+        {"-h", ACTION(CONFIG_HELP), .is_hidden = true},
+        {"--version", ACTION(CONFIG_VERSION)},
+    };
+    char names[OPTIONS_MAX][SETTING_NAME_BYTES];
+    struct option_spec *option = options;
+    while (option->name) option++;
+    assert(option + settings_schema.count <= options + OPTIONS_MAX);
+    for (size_t i = 0; i < settings_schema.count; i++) {
+        const struct dg_field *field = &settings_schema.fields[i];
+        setting_flag(field, names[i]);
+        option[i] = (struct option_spec){names[i], .read = read_setting, .data = field,
+                                         .implied = field->kind == DG_KIND_BOOL ? "true" : NULL,
+                                         .ignores_case = true};
+    }
+    *invocation = (struct invocation){CONFIG_SERVE};
+    struct flags flags = {config, invocation, must_have(cJSON_CreateObject())};
+    bool read = options_read(&(struct option_parser){options, "dingerd --help", NULL, &flags}, argc,
+                             argv, problem);
+    cJSON_Delete(flags.lists);
+    invocation->config_path = files.items[0];
+    return files.count > 1 ? dg_problem_set(problem, "--config may be given only once") : read;
+}
+
+/* ---- Variables ---- */
+
 struct match {
     const struct dg_field *field;
     char name[SETTING_NAME_BYTES];
     int edits;
 };
 
-static struct match nearest_setting(const char *typed,
-                                    void (*spell)(const struct dg_field *, char *)) {
+static struct match nearest_setting(const char *typed) {
     struct match best = {.edits = INT_MAX};
     for (size_t i = 0; i < settings_schema.count; i++) {
         struct match match = {&settings_schema.fields[i]};
-        spell(match.field, match.name);
+        setting_variable(match.field, match.name);
         match.edits = dg_text_distance(typed, match.name);
         if (match.edits < best.edits) best = match;
     }
     return best;
 }
-
-/* ---- Flags ---- */
-
-static const struct {
-    const char *flag;
-    enum config_action action;
-} actions[] = {
-    {"--check", CONFIG_CHECK},         {"--help", CONFIG_HELP},       {"-h", CONFIG_HELP},
-    {"--help=markdown", CONFIG_TABLE}, {"--version", CONFIG_VERSION},
-};
-
-static bool read_action(const char *word, enum config_action *action) {
-    for (size_t i = 0; i < DG_COUNT_OF(actions); i++) {
-        if (strcmp(word, actions[i].flag) != 0) continue;
-        *action = actions[i].action;
-        return true;
-    }
-    return false;
-}
-
-static bool refuse_flag(const char *flag, struct dg_problem *problem) {
-    if (flag[0] != '-')
-        return dg_problem_set(problem, "\"%s\" is not an option; see dingerd --help", flag);
-    struct dg_hint hint = {flag, .full_list = "dingerd --help"};
-    static const char *const others[] = {"--config", "--check", "--help", "--version"};
-    for (size_t i = 0; i < DG_COUNT_OF(others); i++) dg_hint_consider(&hint, others[i]);
-    for (size_t i = 0; i < settings_schema.count; i++) {
-        char name[SETTING_NAME_BYTES];
-        setting_flag(&settings_schema.fields[i], name);
-        dg_hint_consider(&hint, name);
-    }
-    return dg_problem_set(problem, "unknown option %s; %s", flag, dg_hint_text(&hint));
-}
-
-/* `lists` gathers the values of repeated flags, so that together they replace the file's list. */
-static bool set_from_flag(struct config *config, const struct dg_field *field, const char *text,
-                          cJSON *lists, struct dg_problem *problem) {
-    if (!typed_read(field, config, text, problem)) return false;
-    if (!value_is_list(field)) return true;
-    cJSON *list = cJSON_GetObjectItem(lists, field->name);
-    if (!list) list = must_have(cJSON_AddArrayToObject(lists, field->name));
-    cJSON_AddItemToArray(list, must_have(cJSON_CreateString(text)));
-    return typed_read_json(field, config, list, problem);
-}
-
-/* Reads the flag at `*at`, and leaves `*at` on the last word that it used. */
-static bool read_flag(struct config *config, struct invocation *invocation, char ***at, char **end,
-                      cJSON *lists, struct dg_problem *problem) {
-    const char *word = **at, *equals = strchr(word, '=');
-    char flag[SETTING_NAME_BYTES];
-    snprintf(flag, sizeof flag, "%.*s", (int)strcspn(word, "="), word);
-    bool names_file = strcmp(flag, "--config") == 0;
-    struct match match = nearest_setting(flag, setting_flag);
-    if (!names_file && match.edits > 0) return refuse_flag(flag, problem);
-
-    const char *text = equals ? equals + 1 : "true";
-    if (!equals && (names_file || match.field->kind != DG_KIND_BOOL)) {
-        if (*at + 1 == end || strncmp((*at)[1], "--", 2) == 0)
-            return dg_problem_set(problem, "%s needs a value", flag);
-        text = *++*at;
-    }
-    if (!names_file)
-        return set_from_flag(config, match.field, text, lists, problem) ||
-               dg_problem_in_source(problem, flag);
-    if (invocation->config_path) return dg_problem_set(problem, "--config may be given only once");
-    invocation->config_path = text;
-    return true;
-}
-
-bool sources_read_flags(struct config *config, struct invocation *invocation, int argc, char **argv,
-                        struct dg_problem *problem) {
-    *invocation = (struct invocation){CONFIG_SERVE};
-    cJSON *lists = must_have(cJSON_CreateObject());
-    bool read = true;
-    for (char **at = argv + 1, **end = argv + argc; read && at < end; at++)
-        read = read_action(*at, &invocation->action) ||
-               read_flag(config, invocation, &at, end, lists, problem);
-    cJSON_Delete(lists);
-    return read;
-}
-
-/* ---- Variables ---- */
 
 const char *sources_variable(char **variables, const char *name) {
     size_t length = strlen(name);
@@ -144,10 +127,10 @@ static bool set_from_variable(struct config *config, const struct dg_field *fiel
 }
 
 /* The `dinger` command has variables with this prefix too, and Kubernetes makes some up, so an
- * unknown one is refused only when it looks like a slip. */
+ * unknown one is refused only when it looks like a typing mistake. */
 static bool read_variable(struct config *config, const char *name, char *text,
                           struct dg_problem *problem) {
-    struct match match = nearest_setting(name, setting_variable);
+    struct match match = nearest_setting(name);
     if (match.edits == 0)
         return set_from_variable(config, match.field, trim(text), problem) ||
                dg_problem_in_source(problem, name);
@@ -159,8 +142,8 @@ static bool read_variable(struct config *config, const char *name, char *text,
         match.edits = dg_text_distance(name, others[i]);
         DG_TEXT_COPY(match.name, others[i]);
     }
-    int slip_edits_max = strlen(match.name) > strlen(VARIABLE_PREFIX) + 5 ? 2 : 1;
-    return match.edits > slip_edits_max ||
+    int typo_edits_max = strlen(match.name) > strlen(VARIABLE_PREFIX) + 5 ? 2 : 1;
+    return match.edits > typo_edits_max ||
            dg_problem_set(problem, "unknown variable %s; did you mean %s?", name, match.name);
 }
 

@@ -10,6 +10,7 @@ struct invocation {
     const char *config_path; /* Or NULL. */
 };
 
+/* `invocation` is left pointing into `argv`. */
 bool sources_read_flags(struct config *config, struct invocation *invocation, int argc, char **argv,
                         struct dg_problem *problem);
 bool sources_read_variables(struct config *config, char **variables, struct dg_problem *problem);

@@ -5,10 +5,10 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
-#include "server/daemon/greeting.h"
+#include "server/daemon/addresses.h"
 #include "server/daemon/lifecycle.h"
 #include "server/daemon/process.h"
-#include "server/http/across.h"
+#include "server/http/forward.h"
 #include "server/http/tcp.h"
 
 #include <errno.h>
@@ -17,7 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Descriptors kept back from the web port, so that a crowd of viewers cannot starve the store. */
+/* Descriptors kept back from the web port, so that many viewers cannot starve the store. */
 enum { ADMIN_CONNECTIONS_MAX = 256, FILES_RESERVED = ADMIN_CONNECTIONS_MAX + 64 };
 
 static bool open_storage(struct daemon *daemon, struct dg_problem *problem) {
@@ -26,12 +26,13 @@ static bool open_storage(struct daemon *daemon, struct dg_problem *problem) {
         .folder = config->data,
         .reserve_bytes = (int64_t)config->reserve_mb << 20,
         .retention_days = config->retention_days,
-        .wake = pump_wake,
-        .context = &daemon->pump,
+        .wake = event_loop_wake,
+        .context = &daemon->events,
     };
     struct api *api = &daemon->api;
     api->store = store_open(&options, problem);
-    if (api->store) api->history = history_open(config->data, pump_wake, &daemon->pump, problem);
+    if (api->store)
+        api->history = history_open(config->data, event_loop_wake, &daemon->events, problem);
     return api->history && bans_load(&daemon->bans, config->data, problem);
 }
 
@@ -61,10 +62,10 @@ static bool load_admin_token(struct config *config, struct dg_problem *problem) 
 
 static bool open_game_port(struct daemon *daemon, struct dg_problem *problem) {
     struct address *address = &daemon->config->listen.address;
-    struct udp_receiver receiver = {&daemon->pump, pump_receive};
-    daemon->udp = udp_open(&daemon->loop, address, receiver, problem);
-    if (!daemon->udp) return dg_problem_in_source(problem, "--listen");
-    const struct udp_status *status = udp_status(daemon->udp);
+    struct udp_receiver receiver = {&daemon->events, event_loop_receive};
+    daemon->events.udp = udp_open(&daemon->loop, address, receiver, problem);
+    if (!daemon->events.udp) return dg_problem_in_source(problem, "--listen");
+    const struct udp_status *status = udp_status(daemon->events.udp);
     address->port = status->bound.port;
     if (earliest(status->receive_buffer_bytes, status->send_buffer_bytes) < UDP_BUFFER_BYTES_WANTED)
         log_line(LOG_LEVEL_WARNING, "buffers_capped", 0, 0,
@@ -74,8 +75,8 @@ static bool open_game_port(struct daemon *daemon, struct dg_problem *problem) {
     return true;
 }
 
-/* Beside a game port of the operator's choice, a port that merely follows it may well be another
- * server's, and then gives way. */
+/* If the operator chose only the game's port, a TCP port that is derived from it may belong to
+ * another server. A free port is then taken instead. */
 static int bind_port(const struct config *config, struct config_endpoint *endpoint,
                      const char *flag, struct dg_problem *problem) {
     char text[ADDRESS_TEXT_BYTES];
@@ -98,11 +99,11 @@ static struct listener *open_port(struct daemon *daemon, struct config_endpoint 
                                   struct dg_problem *problem) {
     options.socket = bind_port(daemon->config, endpoint, flag, problem);
     if (options.socket < 0) return NULL;
-    options.is_loopback = ip_is_loopback(&endpoint->address.ip);
-    options.config = daemon->config;
-    options.context = &daemon->ports;
-    options.waking = pump_catch_up;
-    options.waking_context = &daemon->pump;
+    options.exchanges.is_loopback = ip_is_loopback(&endpoint->address.ip);
+    options.exchanges.config = daemon->config;
+    options.exchanges.context = &daemon->ports;
+    options.waking = event_loop_catch_up;
+    options.waking_context = &daemon->events;
     struct listener *listener = listener_open(&daemon->loop, &options);
     if (!listener) dg_problem_set(problem, "%s: libmicrohttpd did not start", flag);
     return listener;
@@ -117,15 +118,14 @@ static bool open_http_ports(struct daemon *daemon, struct dg_problem *problem) {
         log_line(LOG_LEVEL_INFO, "viewers_capped", 0, 0,
                  "the open-file limit allows %d web viewers", viewers_max);
 
-    daemon->ports = (struct ports){
-        .config = config,
-        .api = &daemon->api,
-        .streams = streams_create(&daemon->loop, &daemon->api, config, viewers_max),
-        .content_policy = ports_content_policy(config),
-    };
-    struct listener_options web = {.serve = ports_serve_web, .connections_max = connections_max};
-    struct listener_options admin = {.serve = ports_serve_admin,
-                                     .connections_max = ADMIN_CONNECTIONS_MAX};
+    daemon->api.streams = streams_create(&daemon->loop, &daemon->api, config, viewers_max);
+    daemon->ports = (struct ports){config, &daemon->api,
+                                   single_flight_create(&daemon->loop, &daemon->api, config),
+                                   ports_content_policy(config)};
+    struct listener_options web = {{.serve = ports_serve_web, .connections_max = connections_max},
+                                   .advance = ports_advance_web};
+    struct listener_options admin = {
+        {.serve = ports_serve_admin, .connections_max = ADMIN_CONNECTIONS_MAX}};
     daemon->web = open_port(daemon, &config->http, "--http", web, problem);
     if (daemon->web) daemon->admin = open_port(daemon, &config->admin, "--admin", admin, problem);
     return daemon->admin != NULL;
@@ -138,9 +138,9 @@ static bool open_transport(struct daemon *daemon, struct dg_problem *problem) {
     struct server *server = daemon->api.server;
     struct net_options options = {limits->members_max + SPARE_LINKS, limits->absent_ms};
     randombytes_buf(options.secret, sizeof options.secret);
-    struct net *net = daemon->pump.net =
-        net_create(&options, sessions_handler(server_sessions(server)), udp_output(daemon->udp),
-                   pump_now_ms(&daemon->pump), problem);
+    struct net *net = daemon->events.net =
+        net_create(&options, sessions_handler(server_sessions(server)),
+                   udp_output(daemon->events.udp), event_loop_now_ms(&daemon->events), problem);
     if (!net) return false;
     server_add_transport(server, net_transport(net));
     daemon->api.net = net_stats(net);
@@ -149,7 +149,7 @@ static bool open_transport(struct daemon *daemon, struct dg_problem *problem) {
 
 static bool create_server(struct daemon *daemon, struct dg_problem *problem) {
     const struct config *config = daemon->config;
-    greeting_web_url(config, daemon->web_url);
+    addresses_web_url(config, daemon->web_url);
     struct server_options *options = &daemon->options;
     *options = server_options_default();
     options->limits = config->limits;
@@ -164,14 +164,14 @@ static bool create_server(struct daemon *daemon, struct dg_problem *problem) {
 
     uv_update_time(&daemon->loop);
     struct api *api = &daemon->api;
-    api->server =
-        server_create(options, daemon->catalog, api->store, pump_now_ms(&daemon->pump), problem);
+    api->server = server_create(options, daemon->catalog, api->store,
+                                event_loop_now_ms(&daemon->events), problem);
     if (!api->server || !open_transport(daemon, problem)) return false;
     api->bans = &daemon->bans;
     api->catalog = daemon->catalog;
     api->web_url = daemon->web_url;
-    api->udp = daemon->udp;
-    api->loop_lag = &daemon->pump.lag;
+    api->udp = daemon->events.udp;
+    api->loop_lag = &daemon->events.lag;
     api->started_s = time(NULL);
     bans_enforce(api->bans, api->server);
     return true;
@@ -186,19 +186,19 @@ static bool open_cluster(struct daemon *daemon, struct dg_problem *problem) {
         .ca_file = settings->ca_file,
         .certificate_file = settings->certificate_file,
         .key_file = settings->key_file,
-        .wake = pump_wake,
-        .context = &daemon->pump,
+        .wake = event_loop_wake,
+        .context = &daemon->events,
     };
     daemon->cluster = cluster_open(&options, daemon->api.store, problem);
     return daemon->cluster || dg_problem_in_source(problem, "--nats");
 }
 
 static void join_cluster(struct daemon *daemon) {
-    greeting_game_address(daemon->config, daemon->game_address);
+    addresses_game(daemon->config, daemon->game_address);
     cluster_set_address(daemon->cluster, daemon->game_address, daemon->key.public_key);
     cluster_join(daemon->cluster, server_admission(daemon->api.server));
     daemon->api.cluster = daemon->cluster;
-    across_serve(&daemon->api);
+    forward_serve(&daemon->api);
 }
 
 static bool start(struct daemon *daemon, struct dg_problem *problem) {
@@ -213,7 +213,7 @@ static bool start(struct daemon *daemon, struct dg_problem *problem) {
         return false;
     if (daemon->cluster) join_cluster(daemon);
     lifecycle_begin(daemon);
-    return greeting_publish(config, daemon->key.public_key, problem);
+    return addresses_publish(config, daemon->key.public_key, problem);
 }
 
 static void close_handle(uv_handle_t *handle, void *unused) {
@@ -225,7 +225,7 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 static void finish(struct daemon *daemon) {
     struct api *api = &daemon->api;
     if (daemon->owns_folder) paths_remove_server_info(daemon->config->data);
-    streams_destroy(daemon->ports.streams);
+    streams_destroy(daemon->api.streams);
     bool has_joined = api->cluster != NULL;
     api->cluster = NULL;
     if (has_joined) server_stop(api->server);
@@ -233,14 +233,16 @@ static void finish(struct daemon *daemon) {
     if (api->history) history_close(api->history);
     if (api->store) store_close(api->store);
     if (api->server) server_destroy(api->server);
-    if (daemon->pump.net) net_destroy(daemon->pump.net);
+    if (daemon->events.net) net_destroy(daemon->events.net);
     if (daemon->cluster) cluster_destroy(daemon->cluster);
+    single_flight_destroy(daemon->ports.single_flight);
     listener_close(daemon->web);
     listener_close(daemon->admin);
-    if (daemon->udp) udp_close(daemon->udp);
+    if (daemon->events.udp) udp_close(daemon->events.udp);
     uv_walk(&daemon->loop, close_handle, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     uv_loop_close(&daemon->loop);
+    event_loop_free(&daemon->events);
     free(daemon->ports.content_policy);
     catalog_destroy(daemon->catalog);
 }
@@ -254,7 +256,7 @@ bool daemon_run(struct config *config, struct catalog *catalog, int argc, char *
     daemon->argv = argv;
     process_ignore_write_signals();
     if (uv_loop_init(&daemon->loop) != 0) abort();
-    pump_init(&daemon->pump, &daemon->loop);
+    event_loop_init(&daemon->events, &daemon->loop);
 
     bool started = start(daemon, problem);
     if (started) {

@@ -4,55 +4,59 @@
 #include "server/base/threads.h"
 #include "server/base/timers.h"
 
-#include <time.h>
+#include <stdlib.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
 
-int64_t pump_now_ms(const struct pump *pump) {
-    return pump->unix_offset_ms + (int64_t)uv_now(pump->timer.loop);
+int64_t event_loop_now_ms(const struct event_loop *events) {
+    return events->unix_offset_ms + (int64_t)uv_now(events->timer.loop);
 }
 
-static void judge_strain(struct pump *pump, uint64_t from_ns, uint64_t to_ns) {
-    const struct server_stats *stats = &server_runtime(pump->server)->stats;
-    strain_add(&pump->strain, from_ns, to_ns, stats->handshake_ns - pump->handshake_ns);
-    pump->handshake_ns = stats->handshake_ns;
-    server_set_overloaded(pump->server,
-                          strain_is_too_high(&pump->strain, to_ns, stats->connections));
+static void update_overload(struct event_loop *events, uint64_t from_ns, uint64_t to_ns) {
+    const struct server_stats *stats = &server_runtime(events->server)->stats;
+    overload_add(&events->overload, from_ns, to_ns, stats->handshake_ns - events->handshake_ns);
+    events->handshake_ns = stats->handshake_ns;
+    server_set_overloaded(events->server,
+                          overload_is_active(&events->overload, to_ns, stats->connections));
 }
 
-/* Waking late counts as part of the turn, so that a process which was paused shows it. The first
- * millisecond is only the timer's rounding. */
-static void note_waking(struct pump *pump) {
-    if (pump->woke_ns) return;
-    uv_update_time(pump->timer.loop);
-    int64_t now_ms = pump_now_ms(pump);
-    uint64_t now_ns = pump->woke_ns = uv_hrtime();
-    if (now_ms - 1 > pump->due_ms) {
-        pump->woke_ns -= (uint64_t)(now_ms - 1 - pump->due_ms) * 1000000;
-        if (pump->woke_ns < pump->slept_ns) pump->woke_ns = pump->slept_ns;
+/* Waking late counts as part of the turn, so that a process which the system stalled shows it. The
+ * first millisecond is only the timer's rounding. */
+static void note_waking(struct event_loop *events) {
+    if (events->woke_ns) return;
+    uv_update_time(events->timer.loop);
+    int64_t now_ms = event_loop_now_ms(events);
+    uint64_t now_ns = events->woke_ns = uv_hrtime();
+    if (!events->is_paused && now_ms - 1 > events->due_ms) {
+        events->woke_ns -= (uint64_t)(now_ms - 1 - events->due_ms) * 1000000;
+        if (events->woke_ns < events->slept_ns) events->woke_ns = events->slept_ns;
     }
-    judge_strain(pump, pump->woke_ns, now_ns);
-    pump->wall_offset_ms = clock_read_ms(CLOCK_REALTIME) - now_ms;
+    update_overload(events, events->woke_ns, now_ns);
+    events->wall_offset_ms = clock_read_ms(CLOCK_REALTIME) - now_ms;
 }
 
-void pump_receive(void *context, struct datagram *datagrams, size_t count) {
-    struct pump *pump = context;
-    pump_catch_up(pump);
-    net_receive(pump->net, datagrams, count, pump_now_ms(pump));
+void event_loop_receive(void *context, struct datagram *datagrams, size_t count) {
+    struct event_loop *events = context;
+    event_loop_catch_up(events);
+    net_receive(events->net, datagrams, count, event_loop_now_ms(events));
 }
 
-void pump_wake(void *context) {
-    struct pump *pump = context;
-    uv_async_send(&pump->wake);
+/* A pause always ends in a turn, so nothing needs to interrupt it. */
+void event_loop_wake(void *context) {
+    struct event_loop *events = context;
+    if (!events->is_paused) uv_async_send(&events->wake);
 }
 
-void pump_catch_up(void *context) {
-    struct pump *pump = context;
-    note_waking(pump);
-    server_set_time(pump->server, pump_now_ms(pump), pump_now_ms(pump) + pump->wall_offset_ms);
+void event_loop_catch_up(void *context) {
+    struct event_loop *events = context;
+    note_waking(events);
+    server_set_time(events->server, event_loop_now_ms(events),
+                    event_loop_now_ms(events) + events->wall_offset_ms);
 }
 
 static void on_timer(uv_timer_t *timer) {
-    struct pump *pump = timer->data;
-    pump->timer_due_ms = NEVER;
+    struct event_loop *events = timer->data;
+    events->timer_due_ms = NEVER;
 }
 
 /* While an idle handle is active, libuv polls without sleeping. */
@@ -60,73 +64,108 @@ static void on_idle(uv_idle_t *idle) {
     (void)idle;
 }
 
-/* Waking for a datagram costs more than most datagrams do. So when more are about to come, a turn
- * that ends early sleeps for a moment, and the next takes them all in one read,
- * one transaction and one send. A small server always answers at once. */
-static void let_work_gather(struct pump *pump, int64_t now_ms, uint64_t turn_ns) {
+/* Waking for a datagram costs more than handling most datagrams does. So when more are about to
+ * come, a short turn is followed by a pause, and the next turn takes them all in one read, one
+ * transaction and one send. Returns the least time from this turn's start to the next's, which is
+ * always 0 on a small server. */
+static uint64_t batching_interval_ns(struct event_loop *events, int64_t now_ms) {
     enum { RATE_WINDOW_MS = 100, DATAGRAMS_A_MS = 2, CONNECTIONS_MIN = 1000 };
-    const struct net_stats *net = net_stats(pump->net);
-    int64_t elapsed_ms = now_ms - pump->rate_since_ms;
+    const struct net_stats *net = net_stats(events->net);
+    int64_t elapsed_ms = now_ms - events->rate_since_ms;
     if (elapsed_ms >= RATE_WINDOW_MS) {
-        pump->is_busy =
-            net->datagrams_in - pump->rate_datagrams >= (uint64_t)elapsed_ms * DATAGRAMS_A_MS;
-        pump->rate_datagrams = net->datagrams_in;
-        pump->rate_since_ms = now_ms;
+        events->is_busy =
+            net->datagrams_in - events->rate_datagrams >= (uint64_t)elapsed_ms * DATAGRAMS_A_MS;
+        events->rate_datagrams = net->datagrams_in;
+        events->rate_since_ms = now_ms;
     }
     /* When a room's first acknowledgement is back this soon, the others are close behind it. */
     int32_t due = net->acknowledgements_due;
-    bool more_are_coming = due > 1 && due < pump->acknowledgements_due;
-    pump->acknowledgements_due = due;
-    uint64_t pace_ns = pump->is_busy ? 2000000 : more_are_coming ? 1000000 : 0;
-    if (net->links < CONNECTIONS_MIN || turn_ns >= pace_ns) return;
-    nanosleep(&(struct timespec){.tv_nsec = (long)(pace_ns - turn_ns)}, NULL);
-    uv_update_time(pump->timer.loop);
-    pump->slept_ns += pace_ns - turn_ns;
+    bool more_are_coming = due > 1 && due < events->acknowledgements_due;
+    events->acknowledgements_due = due;
+    if (net->links < CONNECTIONS_MIN || events->pause_was_idle) return 0;
+    return events->is_busy ? 2000000 : more_are_coming ? 1000000 : 0;
+}
+
+/* During a pause the game's socket is not watched and no turn is taken. HTTP and signals go on. */
+static void start_pause(struct event_loop *events, uint64_t pause_ns) {
+    events->is_paused = true;
+    events->pause_end_ns = events->slept_ns + pause_ns;
+    timerfd_settime(events->pause_timer, 0,
+                    &(struct itimerspec){.it_value.tv_nsec = (long)pause_ns}, NULL);
+}
+
+static void on_pause_over(uv_poll_t *poll, int status, int ready) {
+    (void)status, (void)ready;
+    struct event_loop *events = poll->data;
+    uint64_t expirations;
+    if (read(events->pause_timer, &expirations, sizeof expirations) < 0) return;
+    events->is_paused = false;
+    events->slept_ns = events->pause_end_ns;
+    udp_read(events->udp);
+    events->pause_was_idle = !events->woke_ns;
+}
+
+/* Counts the time since the loop woke as lag and as load, and returns it. */
+static uint64_t note_sleeping(struct event_loop *events) {
+    uint64_t now_ns = uv_hrtime(), awake_ns = now_ns - events->woke_ns;
+    histogram_add(&events->lag, awake_ns / 1000);
+    update_overload(events, events->woke_ns, now_ns);
+    events->woke_ns = 0;
+    events->slept_ns = now_ns;
+    return awake_ns;
 }
 
 static void on_prepare(uv_prepare_t *prepare) {
-    struct pump *pump = prepare->data;
-    pump_catch_up(pump);
-    int64_t now_ms = pump_now_ms(pump);
-    int64_t due_ms = pump->turning(pump->context, now_ms);
-    due_ms = earliest(due_ms, server_advance(pump->server));
+    struct event_loop *events = prepare->data;
+    if (events->is_paused) {
+        if (events->woke_ns) note_sleeping(events);
+        return;
+    }
+    event_loop_catch_up(events);
+    int64_t now_ms = event_loop_now_ms(events);
+    int64_t due_ms = events->before_turn(events->context, now_ms);
+    due_ms = earliest(due_ms, server_advance(events->server));
     if (due_ms <= now_ms)
-        uv_idle_start(&pump->idle, on_idle);
+        uv_idle_start(&events->idle, on_idle);
     else
-        uv_idle_stop(&pump->idle);
+        uv_idle_stop(&events->idle);
 
     if (due_ms <= now_ms || due_ms == NEVER) {
-        uv_timer_stop(&pump->timer);
-        pump->timer_due_ms = NEVER;
-    } else if (due_ms != pump->timer_due_ms) {
-        uv_timer_start(&pump->timer, on_timer, (uint64_t)(due_ms - now_ms), 0);
-        pump->timer_due_ms = due_ms;
+        uv_timer_stop(&events->timer);
+        events->timer_due_ms = NEVER;
+    } else if (due_ms != events->timer_due_ms) {
+        uv_timer_start(&events->timer, on_timer, (uint64_t)(due_ms - now_ms), 0);
+        events->timer_due_ms = due_ms;
     }
-    pump->turned(pump->context, due_ms > now_ms);
-    uint64_t now_ns = uv_hrtime(), turn_ns = now_ns - pump->woke_ns;
-    histogram_add(&pump->lag, turn_ns / 1000);
-    judge_strain(pump, pump->woke_ns, now_ns);
-    pump->woke_ns = 0;
-    pump->slept_ns = now_ns;
-    pump->due_ms = due_ms;
-    if (due_ms > now_ms) let_work_gather(pump, now_ms, turn_ns);
+    events->after_turn(events->context, due_ms > now_ms);
+    events->due_ms = due_ms;
+    uint64_t turn_ns = note_sleeping(events);
+    uint64_t interval_ns = due_ms > now_ms ? batching_interval_ns(events, now_ms) : 0;
+    if (turn_ns < interval_ns) start_pause(events, interval_ns - turn_ns);
+    events->pause_was_idle = false;
+    udp_set_watching(events->udp, !events->is_paused);
 }
 
-void pump_init(struct pump *pump, uv_loop_t *loop) {
-    struct timespec unix_time;
-    clock_gettime(CLOCK_REALTIME, &unix_time);
+void event_loop_init(struct event_loop *events, uv_loop_t *loop) {
     uv_update_time(loop);
-    pump->unix_offset_ms =
-        (int64_t)unix_time.tv_sec * 1000 + unix_time.tv_nsec / 1000000 - (int64_t)uv_now(loop);
-    pump->timer_due_ms = pump->due_ms = NEVER;
-    uv_prepare_init(loop, &pump->prepare);
-    uv_timer_init(loop, &pump->timer);
-    uv_idle_init(loop, &pump->idle);
+    events->unix_offset_ms = clock_read_ms(CLOCK_REALTIME) - (int64_t)uv_now(loop);
+    events->timer_due_ms = events->due_ms = NEVER;
+    uv_prepare_init(loop, &events->prepare);
+    uv_timer_init(loop, &events->timer);
+    uv_idle_init(loop, &events->idle);
     /* Waking the loop is enough, since every turn collects from the store. */
-    uv_async_init(loop, &pump->wake, NULL);
-    pump->prepare.data = pump->timer.data = pump;
+    uv_async_init(loop, &events->wake, NULL);
+    events->pause_timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+    if (events->pause_timer < 0 || uv_poll_init(loop, &events->pause_poll, events->pause_timer))
+        abort();
+    events->prepare.data = events->timer.data = events->pause_poll.data = events;
 }
 
-void pump_start(struct pump *pump) {
-    uv_prepare_start(&pump->prepare, on_prepare);
+void event_loop_free(struct event_loop *events) {
+    close(events->pause_timer);
+}
+
+void event_loop_start(struct event_loop *events) {
+    uv_prepare_start(&events->prepare, on_prepare);
+    uv_poll_start(&events->pause_poll, UV_READABLE, on_pause_over);
 }

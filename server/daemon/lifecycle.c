@@ -4,15 +4,15 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
-#include "server/daemon/greeting.h"
+#include "server/daemon/addresses.h"
 #include "server/daemon/process.h"
 
 #include <unistd.h>
 
 /* How long clients have to acknowledge the news that the server is stopping. */
-enum { GOODBYE_MS = 1000, EXIT_ALLOWANCE_S = 30 };
+enum { STOP_GRACE_MS = 1000, EXIT_MARGIN_S = 30 };
 
-static void on_goodbye_over(uv_timer_t *timer) {
+static void on_grace_over(uv_timer_t *timer) {
     uv_stop(timer->loop);
 }
 
@@ -23,13 +23,13 @@ static void stop(struct daemon *daemon, const char *why) {
              server_runtime(daemon->api.server)->stats.rooms);
     process_notify("STOPPING=1");
     server_stop(daemon->api.server);
-    uv_timer_start(&daemon->stage_deadline, on_goodbye_over, GOODBYE_MS, 0);
-    pump_wake(&daemon->pump);
+    uv_timer_start(&daemon->stage_deadline, on_grace_over, STOP_GRACE_MS, 0);
+    event_loop_wake(&daemon->events);
 }
 
 static void on_drain_over(uv_timer_t *timer) {
     struct daemon *daemon = timer->data;
-    pump_catch_up(&daemon->pump);
+    event_loop_catch_up(&daemon->events);
     stop(daemon, "the drain reached its deadline");
 }
 
@@ -49,20 +49,20 @@ static void renew_addresses(struct daemon *daemon, int64_t now_ms) {
     enum { RENEW_EVERY_MS = 2000 };
     if (now_ms < daemon->addresses_due_ms) return;
     daemon->addresses_due_ms = now_ms + RENEW_EVERY_MS;
-    greeting_web_url(daemon->config, daemon->web_url);
+    addresses_web_url(daemon->config, daemon->web_url);
     if (!daemon->cluster) return;
-    greeting_game_address(daemon->config, daemon->game_address);
+    addresses_game(daemon->config, daemon->game_address);
     cluster_set_address(daemon->cluster, daemon->game_address, daemon->key.public_key);
 }
 
-static int64_t turning(void *context, int64_t now_ms) {
+static int64_t before_turn(void *context, int64_t now_ms) {
     struct daemon *daemon = context;
     renew_addresses(daemon, now_ms);
     history_collect(daemon->api.history);
     return daemon->cluster ? cluster_advance(daemon->cluster) : NEVER;
 }
 
-static void turned(void *context, bool is_settled) {
+static void after_turn(void *context, bool is_settled) {
     struct daemon *daemon = context;
     if (daemon->stage == DAEMON_SERVING || !is_settled) return;
     const struct server *server = daemon->api.server;
@@ -96,21 +96,21 @@ static bool reload(void *context, struct dg_problem *problem) {
 
 static void bans_changed(void *context) {
     struct daemon *daemon = context;
-    streams_drop_banned(daemon->ports.streams);
+    streams_drop_banned(daemon->api.streams);
 }
 
 static void terminate(struct daemon *daemon) {
     daemon->was_terminated = true;
     char state[64];
     snprintf(state, sizeof state, "STOPPING=1\nEXTEND_TIMEOUT_USEC=%d000000",
-             daemon->config->drain_s + EXIT_ALLOWANCE_S);
+             daemon->config->drain_s + EXIT_MARGIN_S);
     process_notify(state);
     drain(daemon);
 }
 
 static void on_signal(uv_signal_t *handle, int number) {
     struct daemon *daemon = handle->data;
-    pump_catch_up(&daemon->pump);
+    event_loop_catch_up(&daemon->events);
     struct dg_problem logged;
     if (number == SIGHUP)
         reload(daemon, &logged);
@@ -137,9 +137,9 @@ void lifecycle_begin(struct daemon *daemon) {
     watch_signal(daemon, &daemon->interrupt, SIGINT);
     watch_signal(daemon, &daemon->hang_up, SIGHUP);
 
-    daemon->pump.server = daemon->api.server;
-    daemon->pump.turning = turning;
-    daemon->pump.turned = turned;
-    daemon->pump.context = daemon;
-    pump_start(&daemon->pump);
+    daemon->events.server = daemon->api.server;
+    daemon->events.before_turn = before_turn;
+    daemon->events.after_turn = after_turn;
+    daemon->events.context = daemon;
+    event_loop_start(&daemon->events);
 }

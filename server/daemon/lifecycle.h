@@ -5,9 +5,10 @@
 #include "server/cluster/cluster.h"
 #include "server/daemon/event_loop.h"
 #include "server/http/bans.h"
+#include "server/http/listener.h"
 #include "server/http/ports.h"
+#include "server/http/stream.h"
 #include "server/store/history.h"
-#include "server/transport/enet/udp.h"
 
 struct daemon {
     struct config *config;
@@ -16,8 +17,7 @@ struct daemon {
     char **argv;
 
     uv_loop_t loop;
-    struct pump pump;
-    struct udp *udp;
+    struct event_loop events;
     struct cluster *cluster;
     struct listener *web, *admin;
     struct ports ports;
@@ -35,7 +35,8 @@ struct daemon {
     struct bans bans;
 };
 
-/* Starts the pump and listens for signals. The loop stops when the server has. */
+/* Starts the event loop and listens for signals. libuv's loop returns once the server has stopped.
+ */
 void lifecycle_begin(struct daemon *daemon);
 
 #endif

@@ -10,6 +10,7 @@ struct cJSON;
 struct cluster;
 struct history;
 struct net_stats;
+struct streams;
 struct udp;
 
 /* Everything here must outlive the calls that use it. */
@@ -19,10 +20,11 @@ struct api {
     struct history *history;
     struct cluster *cluster; /* NULL for a server on its own. */
     struct bans *bans;
+    struct streams *streams;
     const struct catalog *catalog;
     const char *web_url;
 
-    /* What only the program around the server knows. */
+    /* For the metrics. */
     const struct udp *udp;
     const struct net_stats *net;
     const struct histogram *loop_lag;
@@ -36,7 +38,7 @@ struct api {
     void (*bans_changed)(void *context);
 };
 
-/* Needed only until api_answer returns. */
+/* Needed only until the function that is given it returns. */
 struct api_request {
     bool is_admin; /* The transport has checked the token. */
     const char *method, *path;
@@ -50,16 +52,5 @@ struct api_reply {
     void (*done)(void *context, unsigned status, const char *json, size_t length);
     void *context;
 };
-
-/* For this node alone. Answers /healthz, /readyz and /api/..., and for an admin /admin/... too. */
-void api_answer(struct api *api, const struct api_request *request, struct api_reply reply);
-
-/* For a public path that costs a query or a question to other nodes, the parameters that its answer
- * depends on, in a fixed order; the caller frees them. NULL for any other path. */
-struct cJSON *api_costly_query(const struct api_request *request);
-
-void api_fail(struct api_reply reply, unsigned status, const char *code, const char *message);
-/* The HTTP status that suits a refusal. */
-unsigned api_status_of(enum dg_error code);
 
 #endif

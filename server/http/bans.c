@@ -54,7 +54,7 @@ bool bans_save(const struct bans *bans, struct dg_problem *problem) {
     return saved;
 }
 
-/* The count, if there is no such ban. */
+/* The ban's index, or `count` if there is no such ban. */
 static int32_t find(const struct bans *bans, const struct ip_range *range) {
     int32_t i = 0;
     while (i < bans->count && !(bans->ranges[i].prefix_bits == range->prefix_bits &&

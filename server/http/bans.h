@@ -27,6 +27,7 @@ bool bans_save(const struct bans *bans, struct dg_problem *problem);
 /* Replaces any ban on the same range. */
 bool bans_add(struct bans *bans, const struct ban *ban, struct dg_problem *problem);
 bool bans_remove(struct bans *bans, const char *address, struct dg_problem *problem);
+/* Makes the server refuse these addresses. Call it again after each change. */
 void bans_enforce(const struct bans *bans, struct server *server);
 
 #endif

@@ -1,37 +1,38 @@
-/* A table of counts by subscriber, holding only those above zero. */
 #include "server/http/connection_counts.h"
 
+#include "server/base/assertion.h"
 #include "server/base/memory.h"
 
 #include <uthash.h>
 
-struct census {
+struct connection_counts {
     struct ip subscriber;
     int32_t count;
     UT_hash_handle hh;
 };
 
-static struct census *find(struct census *census, const struct ip *ip) {
+static struct connection_counts *find(struct connection_counts *counts, const struct ip *ip) {
     struct ip subscriber = ip_subscriber(ip);
-    struct census *entry;
-    HASH_FIND(hh, census, &subscriber, sizeof subscriber, entry);
+    struct connection_counts *entry;
+    HASH_FIND(hh, counts, &subscriber, sizeof subscriber, entry);
     return entry;
 }
 
-int32_t census_count(struct census *census, const struct ip *ip) {
-    const struct census *entry = find(census, ip);
+int32_t connection_counts_get(struct connection_counts *counts, const struct ip *ip) {
+    const struct connection_counts *entry = find(counts, ip);
     return entry ? entry->count : 0;
 }
 
-void census_add(struct census **census, const struct ip *ip, int32_t change) {
-    struct census *entry = find(*census, ip);
+void connection_counts_add(struct connection_counts **counts, const struct ip *ip, int32_t change) {
+    struct connection_counts *entry = find(*counts, ip);
     if (!entry) {
         entry = must_allocate(sizeof *entry);
         entry->subscriber = ip_subscriber(ip);
-        HASH_ADD(hh, *census, subscriber, sizeof entry->subscriber, entry);
+        HASH_ADD(hh, *counts, subscriber, sizeof entry->subscriber, entry);
     }
     entry->count += change;
+    assert(entry->count >= 0);
     if (entry->count > 0) return;
-    HASH_DEL(*census, entry);
+    HASH_DEL(*counts, entry);
     free(entry);
 }

@@ -1,12 +1,13 @@
-/* How many connections, or bytes, each address holds. An empty census is a NULL pointer. */
-#ifndef DG_SERVER_CENSUS_H
-#define DG_SERVER_CENSUS_H
+/* How many connections, or bytes, each address holds. NULL is the empty table, so a table frees
+ * itself when all its counts return to zero. */
+#ifndef DG_SERVER_CONNECTION_COUNTS_H
+#define DG_SERVER_CONNECTION_COUNTS_H
 
 #include "server/base/address.h"
 
-struct census;
+struct connection_counts;
 
-int32_t census_count(struct census *census, const struct ip *ip);
-void census_add(struct census **census, const struct ip *ip, int32_t change);
+int32_t connection_counts_get(struct connection_counts *counts, const struct ip *ip);
+void connection_counts_add(struct connection_counts **counts, const struct ip *ip, int32_t change);
 
 #endif

@@ -1,7 +1,8 @@
-/* Reads one request on a connection, hands it to the port, and gives libmicrohttpd the answer. */
-#include "server/http/connection.h"
+#include "server/http/exchange.h"
 
 #include "proto/text.h"
+#include "server/base/assertion.h"
+#include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/http/connection_counts.h"
 
@@ -17,16 +18,54 @@ enum {
     ALL_UNREAD_BYTES_MAX = 64 << 20,
 };
 
+struct exchanges {
+    struct exchanges_options options;
+    uv_loop_t *loop;
+    struct MHD_Daemon *daemon;
+    void (*on_answered)(void *context);
+    void *context;
+    int32_t connections;
+    /* At its limit libmicrohttpd stops listening, and starts again only in the run after a close.
+     */
+    bool has_closed;
+    struct connection_counts *counts;
+    /* Bytes of long answers that are not yet sent. A shared answer counts once in the total, and
+     * once for each address that awaits it. */
+    size_t unread_bytes;
+    struct connection_counts *unread_bytes_by_address;
+    struct exchange *all;      /* Earliest deadline first. */
+    struct exchange *answered; /* Those that have their answer and are still suspended. */
+};
+
+enum stage { STAGE_IDLE, STAGE_READING, STAGE_SERVING, STAGE_WAITING, STAGE_ANSWERED, STAGE_TAKEN };
+
+struct exchange {
+    struct exchanges *set;
+    struct MHD_Connection *connection;
+    struct ip peer;
+    uint64_t deadline_ms;
+    struct exchange *prev, *next;
+    struct exchange *prev_answered, *next_answered;
+
+    enum stage stage;
+    char *body;
+    size_t body_length; /* What was sent, even beyond the limit. */
+    struct http_headers headers;
+    unsigned status;
+    struct MHD_Response *response;
+};
+
 /* libmicrohttpd's own timeout starts afresh at every byte, so it would never end a trickle. */
-void exchange_restart_deadline(struct exchange *exchange) {
-    struct listener *listener = exchange->listener;
+static void exchange_restart_deadline(struct exchange *exchange) {
+    struct exchanges *set = exchange->set;
     exchange->deadline_ms =
-        uv_now(listener->timer.loop) + 1000 * (uint64_t)listener->options.config->http_request_s;
-    if (exchange->prev) DL_DELETE(listener->exchanges, exchange);
-    DL_APPEND(listener->exchanges, exchange);
+        uv_now(set->loop) + 1000 * (uint64_t)set->options.config->http_request_s;
+    assert(exchange != set->all || exchange->prev == exchange || exchange->next);
+    if (exchange->prev) DL_DELETE(set->all, exchange);
+    DL_APPEND(set->all, exchange);
 }
 
-int exchange_socket(const struct exchange *exchange) {
+static int exchange_socket(const struct exchange *exchange) {
     return MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
         ->connect_fd;
 }
@@ -35,7 +74,7 @@ static struct exchange *exchange_of(struct MHD_Connection *connection) {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-void exchange_reset(struct exchange *exchange) {
+static void exchange_reset(struct exchange *exchange) {
     free(exchange->body);
     if (exchange->response) MHD_destroy_response(exchange->response);
     exchange->body = NULL;
@@ -68,8 +107,7 @@ static enum MHD_Result follow_forwarding(void *context, enum MHD_ValueKind kind,
         struct ip hop;
         if (!ip_parse(text, &hop))
             forwarding->client = forwarding->exchange->peer;
-        else if (!config_ranges_contain(&forwarding->exchange->listener->options.config->proxies,
-                                        &hop))
+        else if (!config_ranges_contain(&forwarding->exchange->set->options.config->proxies, &hop))
             forwarding->client = hop;
     }
     return MHD_YES;
@@ -77,18 +115,14 @@ static enum MHD_Result follow_forwarding(void *context, enum MHD_ValueKind kind,
 
 struct ip exchange_client(const struct exchange *exchange) {
     struct forwarding forwarding = {exchange, exchange->peer};
-    if (config_ranges_contain(&exchange->listener->options.config->proxies, &exchange->peer))
+    if (config_ranges_contain(&exchange->set->options.config->proxies, &exchange->peer))
         MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, follow_forwarding,
                                   &forwarding);
     return forwarding.client;
 }
 
-struct crowds *exchange_crowds(const struct exchange *exchange) {
-    return exchange->listener->crowds;
-}
-
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value) {
-    if (exchange->headers.count == HTTP_HEADERS_MAX) abort();
+    assert(exchange->headers.count < HTTP_HEADERS_MAX);
     exchange->headers.items[exchange->headers.count++] = (struct http_header){name, value};
 }
 
@@ -98,16 +132,20 @@ const struct http_headers *exchange_answer_headers(const struct exchange *exchan
 
 static void respond(struct exchange *exchange, unsigned status, const char *type,
                     struct MHD_Response *response) {
+    assert(exchange->stage == STAGE_SERVING || exchange->stage == STAGE_WAITING);
     exchange->status = status;
     exchange->response = must_have(response);
     if (type) exchange_add_header(exchange, "Content-Type", type);
     /* A browser keeps several connections idle, and a few hundred browsers would fill the port. */
-    if (exchange->listener->connections > exchange->listener->options.connections_max / 2)
+    if (exchange->set->connections > exchange->set->options.connections_max / 2)
         exchange_add_header(exchange, "Connection", "close");
     for (size_t i = 0; i < exchange->headers.count; i++)
         MHD_add_response_header(exchange->response, exchange->headers.items[i].name,
                                 exchange->headers.items[i].value);
-    if (exchange->stage == STAGE_WAITING) listener_resume(exchange);
+    if (exchange->stage == STAGE_WAITING) {
+        DL_APPEND2(exchange->set->answered, exchange, prev_answered, next_answered);
+        exchange->set->on_answered(exchange->set->context);
+    }
     exchange->stage = STAGE_ANSWERED;
 }
 
@@ -118,8 +156,8 @@ void exchange_answer(struct exchange *exchange, unsigned status, const char *typ
 }
 
 struct shared_body {
-    struct listener *listener;
-    struct census *readers; /* NULL once the last has read it. */
+    struct exchanges *set;
+    struct connection_counts *readers; /* NULL once the last has read it. */
     int32_t charged_bytes;
     char bytes[];
 };
@@ -131,14 +169,14 @@ struct reader {
 
 static void count_reader(const struct reader *reader, int32_t change) {
     struct shared_body *body = reader->body;
-    struct listener *listener = body->listener;
-    if (!body->readers) listener->unread_bytes += (size_t)body->charged_bytes;
-    int32_t before = census_count(body->readers, &reader->client);
-    census_add(&body->readers, &reader->client, change);
+    struct exchanges *set = body->set;
+    if (!body->readers) set->unread_bytes += (size_t)body->charged_bytes;
+    int32_t before = connection_counts_get(body->readers, &reader->client);
+    connection_counts_add(&body->readers, &reader->client, change);
     if (before == 0 || before + change == 0)
-        census_add(&listener->unread_bytes_by_address, &reader->client,
-                   change * body->charged_bytes);
-    if (!body->readers) listener->unread_bytes -= (size_t)body->charged_bytes;
+        connection_counts_add(&set->unread_bytes_by_address, &reader->client,
+                              change * body->charged_bytes);
+    if (!body->readers) set->unread_bytes -= (size_t)body->charged_bytes;
 }
 
 static void release_reader(void *context) {
@@ -148,19 +186,20 @@ static void release_reader(void *context) {
     free(reader);
 }
 
-/* Returns whether it refused. Sharing what is already held costs nothing. */
+/* Refuses the exchange, and returns true, if its answer would hold too much memory. An answer that
+ * is already held for the same address costs nothing more. */
 static bool refuse_unread(struct exchange *exchange, const struct reader *reader) {
     const struct shared_body *body = reader->body;
-    const struct listener *listener = body->listener;
-    if (!body->charged_bytes || census_count(body->readers, &reader->client)) return false;
-    if (census_count(listener->unread_bytes_by_address, &reader->client) >=
+    const struct exchanges *set = body->set;
+    if (!body->charged_bytes || connection_counts_get(body->readers, &reader->client)) return false;
+    if (connection_counts_get(set->unread_bytes_by_address, &reader->client) >=
             ADDRESS_UNREAD_BYTES_MAX &&
-        !config_ranges_contain(&listener->options.config->trusted, &reader->client)) {
+        !config_ranges_contain(&set->options.config->trusted, &reader->client)) {
         api_fail(exchange_reply(exchange), 429, dg_error_name(DG_RATE_LIMITED),
                  "This address has too many answers that it has not read.");
         return true;
     }
-    if (body->readers || listener->unread_bytes < ALL_UNREAD_BYTES_MAX) return false;
+    if (body->readers || set->unread_bytes < ALL_UNREAD_BYTES_MAX) return false;
     api_fail(exchange_reply(exchange), 503, "busy", "Too many answers are being sent; try again.");
     return true;
 }
@@ -168,7 +207,7 @@ static bool refuse_unread(struct exchange *exchange, const struct reader *reader
 void exchange_answer_all(struct exchange *const *exchanges, size_t count, unsigned status,
                          const char *json, size_t length) {
     struct shared_body *body = must_resize(NULL, sizeof *body + length);
-    *body = (struct shared_body){exchanges[0]->listener, NULL,
+    *body = (struct shared_body){exchanges[0]->set, NULL,
                                  length > SHORT_ANSWER_BYTES_MAX ? (int32_t)length : 0};
     memcpy(body->bytes, json, length);
     for (size_t i = 0; i < count; i++) {
@@ -197,6 +236,7 @@ struct api_reply exchange_reply(struct exchange *exchange) {
 /* Under MHD_USE_TURBO, libmicrohttpd closes its own descriptor without shutdown(), so the
  * connection lives on in the copy. */
 int exchange_take_socket(struct exchange *exchange) {
+    assert(exchange->stage == STAGE_SERVING);
     exchange->stage = STAGE_TAKEN;
     return fcntl(exchange_socket(exchange), F_DUPFD_CLOEXEC, 0);
 }
@@ -212,14 +252,14 @@ static enum MHD_Result add_parameter(void *query, enum MHD_ValueKind kind, const
  * browser, but the request then carries that name. */
 static bool host_is_ours(const struct exchange *exchange) {
     const char *host = exchange_header(exchange, "Host");
-    if (!host || !exchange->listener->options.is_loopback) return true;
+    if (!host || !exchange->set->options.is_loopback) return true;
     bool bracketed = host[0] == '[';
     char name[DG_URL_BYTES];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(host + bracketed, bracketed ? "]" : ":"),
              host + bracketed);
     struct ip ip;
     if (ip_parse(name, &ip) || dg_text_equal_caseless(name, "localhost")) return true;
-    const char *ours = strstr(exchange->listener->options.config->public_url, "://");
+    const char *ours = strstr(exchange->set->options.config->public_url, "://");
     return ours && strcspn(ours + 3, ":") == strlen(name) &&
            strncasecmp(ours + 3, name, strlen(name)) == 0;
 }
@@ -241,7 +281,7 @@ static void serve(struct exchange *exchange, const char *method, const char *pat
                                   query);
         struct api_request request = {false, method,         path,
                                       query, exchange->body, exchange->body_length};
-        const struct listener_options *options = &exchange->listener->options;
+        const struct exchanges_options *options = &exchange->set->options;
         options->serve(options->context, exchange, &request);
         cJSON_Delete(query);
     }
@@ -256,9 +296,9 @@ static void take_body(struct exchange *exchange, const char *bytes, size_t lengt
 }
 
 /* Called for the headers, for each piece of the body, at its end, and after a resume. */
-enum MHD_Result exchange_progress(void *context, struct MHD_Connection *connection,
-                                  const char *path, const char *method, const char *version,
-                                  const char *piece, size_t *piece_length, void **slot) {
+static enum MHD_Result exchange_progress(void *context, struct MHD_Connection *connection,
+                                         const char *path, const char *method, const char *version,
+                                         const char *piece, size_t *piece_length, void **slot) {
     (void)context, (void)version;
     struct exchange *exchange = exchange_of(connection);
     if (!*slot) {
@@ -285,4 +325,96 @@ enum MHD_Result exchange_progress(void *context, struct MHD_Connection *connecti
     exchange->stage = STAGE_WAITING;
     MHD_suspend_connection(connection);
     return MHD_YES;
+}
+
+/* ---- The set of connections ---- */
+
+/* libmicrohttpd reads into half of this. The other half holds a copy of the cookies, and 64 bytes
+ * for each header, cookie and parameter. */
+enum { CONNECTION_MEMORY_BYTES = 4 * HTTP_HEADER_BYTES_MAX };
+
+static enum MHD_Result admit(void *context, const struct sockaddr *from, socklen_t length) {
+    (void)length;
+    struct exchanges *set = context;
+    const struct config *config = set->options.config;
+    struct ip peer = address_from_socket(from).ip;
+    if (config_ranges_contain(&config->trusted, &peer) ||
+        config_ranges_contain(&config->proxies, &peer) ||
+        connection_counts_get(set->counts, &peer) < config->http_address_connections_max)
+        return MHD_YES;
+    char text[ADDRESS_TEXT_BYTES];
+    ip_format(&peer, text);
+    log_line(LOG_LEVEL_WARNING, "http_connection_refused", 0, 0,
+             "%s is over http_address_connections_max", text);
+    return MHD_NO;
+}
+
+static void connection_changed(void *context, struct MHD_Connection *connection, void **slot,
+                               enum MHD_ConnectionNotificationCode change) {
+    struct exchanges *set = context;
+    struct exchange *exchange = *slot;
+    if (change == MHD_CONNECTION_NOTIFY_STARTED) {
+        const struct sockaddr *from =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+        *slot = exchange = must_allocate(sizeof *exchange);
+        *exchange = (struct exchange){set, connection, address_from_socket(from).ip};
+        set->connections++;
+        connection_counts_add(&set->counts, &exchange->peer, 1);
+        exchange_restart_deadline(exchange);
+        return;
+    }
+    set->connections--;
+    set->has_closed = true;
+    connection_counts_add(&set->counts, &exchange->peer, -1);
+    DL_DELETE(set->all, exchange);
+    exchange_reset(exchange);
+    free(exchange);
+}
+
+struct exchanges *exchanges_open(uv_loop_t *loop, int socket,
+                                 const struct exchanges_options *options,
+                                 void (*answered)(void *context), void *context,
+                                 struct MHD_Daemon **daemon) {
+    struct exchanges *set = must_allocate(sizeof *set);
+    *set = (struct exchanges){*options, loop, NULL, answered, context};
+    *daemon = set->daemon =
+        MHD_start_daemon(MHD_USE_EPOLL | MHD_USE_TURBO | MHD_ALLOW_SUSPEND_RESUME, 0, admit, set,
+                         exchange_progress, NULL, MHD_OPTION_LISTEN_SOCKET, socket,
+                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)options->connections_max,
+                         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY_BYTES,
+                         MHD_OPTION_NOTIFY_CONNECTION, connection_changed, set, MHD_OPTION_END);
+    if (set->daemon) return set;
+    free(set);
+    return NULL;
+}
+
+void exchanges_resume(struct exchanges *set, int32_t most) {
+    set->has_closed = false;
+    for (struct exchange *exchange; most > 0 && (exchange = set->answered); most--) {
+        DL_DELETE2(set->answered, exchange, prev_answered, next_answered);
+        MHD_resume_connection(exchange->connection);
+    }
+}
+
+uint64_t exchanges_expire(struct exchanges *set) {
+    while (set->all && set->all->deadline_ms <= uv_now(set->loop)) {
+        shutdown(exchange_socket(set->all), SHUT_RDWR);
+        exchange_restart_deadline(set->all);
+    }
+    return set->all ? set->all->deadline_ms : UINT64_MAX;
+}
+
+bool exchanges_need_run(const struct exchanges *set) {
+    return set->answered || set->has_closed;
+}
+
+/* libmicrohttpd may not be stopped while a connection is suspended. */
+void exchanges_close(struct exchanges *set) {
+    exchanges_resume(set, INT32_MAX);
+    struct exchange *exchange;
+    DL_FOREACH(set->all, exchange) {
+        if (exchange->stage == STAGE_WAITING) MHD_resume_connection(exchange->connection);
+    }
+    MHD_stop_daemon(set->daemon);
+    free(set);
 }

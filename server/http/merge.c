@@ -3,9 +3,8 @@
 
 #include "proto/json.h"
 #include "proto/text.h"
-#include "server/http/bans.h"
-
 #include "server/base/memory.h"
+#include "server/http/bans.h"
 #include "server/store/history.h"
 
 #include <inttypes.h>
@@ -103,7 +102,7 @@ void merge_nodes(struct node_answers *answers, struct api_reply reply) {
 
 /* ---- Pages ---- */
 
-/* Of the "AB.12" at the start, or 0. */
+/* The length of the entry, such as "AB.12", that the cursor starts with; or 0. */
 static size_t entry_length(const char *cursor) {
     if (strspn(cursor, DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != NODE_LENGTH ||
         cursor[NODE_LENGTH] != '.')

@@ -2,7 +2,7 @@
 #ifndef DG_SERVER_MERGE_H
 #define DG_SERVER_MERGE_H
 
-#include "server/http/api.h"
+#include "server/http/response.h"
 
 #include <cjson/cJSON.h>
 
@@ -19,12 +19,13 @@ struct node_answers {
     struct node_answer *items;
 };
 
-/* Each gives the reply, with the nodes that did not answer in `silent` and `nodes_silent`. */
+/* Each answers `reply` before it returns, and lists the nodes that did not answer in `silent` and
+ * `nodes_silent`. */
 typedef void merge_function(struct node_answers *answers, struct api_reply reply);
 merge_function merge_boards, merge_recent_matches, merge_room_pages, merge_match_pages, merge_nodes,
     merge_bans, merge_changes;
 
-/* A cluster's cursor is each node's own, as in "AB.12-CD.7". */
+/* A cluster's cursor joins the cursors of its nodes, as in "AB.12-CD.7". */
 bool cursor_is_composite(const char *cursor);
 /* 0 for a node that it does not name. */
 int64_t cursor_of_node(const char *cursor, const char *node);

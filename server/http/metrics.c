@@ -1,9 +1,10 @@
-/* Lists each figure once, and writes the list in either form. */
+/* Lists each metric once, and writes the list in either form. */
 #include "server/http/metrics.h"
 
 #include "proto/json.h"
+#include "server/base/assertion.h"
 #include "server/cluster/cluster.h"
-#include "server/http/call.h"
+#include "server/http/response.h"
 #include "server/session/server.h"
 #include "server/transport/enet/udp.h"
 
@@ -12,10 +13,10 @@
 #include <string.h>
 #include <time.h>
 
-enum { FIGURES_MAX = 40, LATENCIES = 3 };
+enum { METRICS_MAX = 40, LATENCIES = 3 };
 
 /* As Prometheus has it, a name that ends in _total is a counter's. */
-struct figure {
+struct metric {
     const char *name;
     double value;
     const char *help;
@@ -26,8 +27,8 @@ struct breakdown {
     uint64_t count;
 };
 
-struct figures {
-    struct figure plain[FIGURES_MAX]; /* Then zeros. */
+struct metrics {
+    struct metric plain[METRICS_MAX]; /* Then zeros. */
     struct breakdown refusals[DG_ERROR_COUNT], drops[8];
     struct latency {
         const char *name;
@@ -42,8 +43,8 @@ static double cpu_seconds(void) {
     return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
 }
 
-static void add_cluster_figures(struct figure *end, struct cluster_stats stats) {
-    const struct figure added[] = {
+static void add_cluster_metrics(struct metric *first, struct cluster_stats stats) {
+    const struct metric added[] = {
         {"cluster_connected", stats.connected, "1 while the broker is connected."},
         {"cluster_nodes", stats.nodes, "Other nodes that should be running."},
         {"cluster_nodes_silent", stats.nodes_silent, "Those of them not heard lately."},
@@ -52,17 +53,19 @@ static void add_cluster_figures(struct figure *end, struct cluster_stats stats) 
         {"cluster_dropped_total", (double)stats.dropped,
          "Messages between nodes that were dropped."},
     };
+    struct metric *end = first;
     while (end->name) end++;
+    assert(end + DG_COUNT_OF(added) < first + METRICS_MAX);
     memcpy(end, added, sizeof added);
 }
 
-static struct figures gather(const struct api *api) {
+static struct metrics gather(const struct api *api) {
     const struct server_stats *game = &server_runtime(api->server)->stats;
     const struct net_stats *net = api->net;
     enum store_health health = store_health(api->store);
     size_t resident_bytes = 0;
     uv_resident_set_memory(&resident_bytes);
-    struct figures figures = {
+    struct metrics metrics = {
         .plain =
             {
                 {"rooms", game->rooms, "Open rooms."},
@@ -107,9 +110,9 @@ static struct figures gather(const struct api *api) {
             },
     };
     for (int32_t code = DG_OK + 1; code < DG_ERROR_COUNT; code++)
-        figures.refusals[code - 1] = (struct breakdown){dg_error_name(code), game->refusals[code]};
-    if (api->cluster) add_cluster_figures(figures.plain, cluster_stats(api->cluster));
-    return figures;
+        metrics.refusals[code - 1] = (struct breakdown){dg_error_name(code), game->refusals[code]};
+    if (api->cluster) add_cluster_metrics(metrics.plain, cluster_stats(api->cluster));
+    return metrics;
 }
 
 static void print_heading(FILE *out, const char *name, const char *type, const char *help) {
@@ -138,47 +141,47 @@ static void print_latency(FILE *out, const struct latency *latency) {
     fprintf(out, "dinger_%s_count %" PRIu64 "\n", name, histogram->count);
 }
 
-void figures_write_prometheus(const struct api *api, FILE *out) {
-    struct figures figures = gather(api);
+void metrics_write_prometheus(const struct api *api, FILE *out) {
+    struct metrics metrics = gather(api);
     print_heading(out, "build_info", "gauge", "The server's version, and its node's prefix.");
     fprintf(out, "dinger_build_info{version=\"%s\",node=\"%s\"} 1\n", DG_VERSION,
             server_admission(api->server)->prefix);
-    for (const struct figure *figure = figures.plain; figure->name; figure++) {
-        print_heading(out, figure->name, strstr(figure->name, "_total") ? "counter" : "gauge",
-                      figure->help);
-        fprintf(out, "dinger_%s %.15g\n", figure->name, figure->value);
+    for (const struct metric *metric = metrics.plain; metric->name; metric++) {
+        print_heading(out, metric->name, strstr(metric->name, "_total") ? "counter" : "gauge",
+                      metric->help);
+        fprintf(out, "dinger_%s %.15g\n", metric->name, metric->value);
     }
-    print_breakdown(out, "refusals_total", "code", "Requests refused.", figures.refusals);
-    print_breakdown(out, "dropped_datagrams_total", "reason", "Datagrams dropped.", figures.drops);
-    for (size_t i = 0; i < LATENCIES; i++) print_latency(out, &figures.latencies[i]);
+    print_breakdown(out, "refusals_total", "code", "Requests refused.", metrics.refusals);
+    print_breakdown(out, "dropped_datagrams_total", "reason", "Datagrams dropped.", metrics.drops);
+    for (size_t i = 0; i < LATENCIES; i++) print_latency(out, &metrics.latencies[i]);
 }
 
 static void put_breakdown(struct dg_buffer *out, const char *key, const struct breakdown *part) {
     dg_json_put_key(out, key);
     dg_put_byte(out, '{');
     for (; part->label; part++)
-        if (part->count) call_put_number(out, part->label, (int64_t)part->count);
+        if (part->count) response_put_number(out, part->label, (int64_t)part->count);
     dg_put_byte(out, '}');
 }
 
 static void put_latency(struct dg_buffer *out, const struct latency *latency) {
     dg_json_put_key(out, latency->name);
     dg_put_byte(out, '{');
-    call_put_number(out, "p50_us", (int64_t)histogram_quantile_us(latency->histogram, 0.5));
-    call_put_number(out, "p99_us", (int64_t)histogram_quantile_us(latency->histogram, 0.99));
-    call_put_number(out, "max_us", (int64_t)latency->histogram->max_us);
+    response_put_number(out, "p50_us", (int64_t)histogram_quantile_us(latency->histogram, 0.5));
+    response_put_number(out, "p99_us", (int64_t)histogram_quantile_us(latency->histogram, 0.99));
+    response_put_number(out, "max_us", (int64_t)latency->histogram->max_us);
     dg_put_byte(out, '}');
 }
 
-void figures_write_json_fields(const struct api *api, struct dg_buffer *out) {
-    struct figures figures = gather(api);
-    call_put_text(out, "version", DG_VERSION);
-    call_put_text(out, "node", server_admission(api->server)->prefix);
-    for (const struct figure *figure = figures.plain; figure->name; figure++) {
-        dg_json_put_key(out, figure->name);
-        dg_json_put_decimal(out, llround(figure->value * 1000), 3);
+void metrics_write_json_fields(const struct api *api, struct dg_buffer *out) {
+    struct metrics metrics = gather(api);
+    response_put_text(out, "version", DG_VERSION);
+    response_put_text(out, "node", server_admission(api->server)->prefix);
+    for (const struct metric *metric = metrics.plain; metric->name; metric++) {
+        dg_json_put_key(out, metric->name);
+        dg_json_put_decimal(out, llround(metric->value * 1000), 3);
     }
-    put_breakdown(out, "refusals", figures.refusals);
-    put_breakdown(out, "dropped_datagrams", figures.drops);
-    for (size_t i = 0; i < LATENCIES; i++) put_latency(out, &figures.latencies[i]);
+    put_breakdown(out, "refusals", metrics.refusals);
+    put_breakdown(out, "dropped_datagrams", metrics.drops);
+    for (size_t i = 0; i < LATENCIES; i++) put_latency(out, &metrics.latencies[i]);
 }

@@ -30,7 +30,7 @@ struct viewer {
     struct client client; /* First, so that a subscriber is its viewer. */
     struct streams *streams;
     int socket;
-    bool written_lately, is_member, always_200;
+    bool written_lately, is_subscribed, always_200;
     char *backlog;
     size_t backlog_length;
     char *headers; /* Until the status is known. */
@@ -45,7 +45,7 @@ struct streams {
     const struct config *config;
     int32_t viewers_max;
     size_t all_backlogs_bytes;
-    struct census *census, *backlog_bytes_by_address;
+    struct connection_counts *counts, *backlog_bytes_by_address;
     struct viewer *viewers; /* Earliest check first. */
     uv_timer_t timer;
 
@@ -62,8 +62,8 @@ static void free_owner(uv_handle_t *handle) {
 
 static void set_backlog_length(struct viewer *viewer, size_t length) {
     struct streams *streams = viewer->streams;
-    census_add(&streams->backlog_bytes_by_address, &viewer->ip,
-               (int32_t)length - (int32_t)viewer->backlog_length);
+    connection_counts_add(&streams->backlog_bytes_by_address, &viewer->ip,
+                          (int32_t)length - (int32_t)viewer->backlog_length);
     streams->all_backlogs_bytes = streams->all_backlogs_bytes - viewer->backlog_length + length;
     viewer->backlog_length = length;
 }
@@ -73,7 +73,7 @@ static void close_viewer(struct viewer *viewer) {
     client_leave(&viewer->client, DG_LEFT);
     limiter_release(viewer->client.subscriber.limiter);
     DL_DELETE(streams->viewers, viewer);
-    census_add(&streams->census, &viewer->ip, -1);
+    connection_counts_add(&streams->counts, &viewer->ip, -1);
     streams->api->viewers--;
     set_backlog_length(viewer, 0);
     free(viewer->backlog);
@@ -102,7 +102,7 @@ static void on_socket(uv_poll_t *poll, int status, int events) {
     if (viewer->backlog_length) return;
     free(viewer->backlog);
     viewer->backlog = NULL;
-    if (viewer->is_member)
+    if (viewer->is_subscribed)
         uv_poll_start(poll, UV_DISCONNECT, on_socket);
     else
         close_viewer(viewer);
@@ -151,7 +151,7 @@ static bool is_too_far_behind(const struct viewer *viewer) {
     const struct streams *streams = viewer->streams;
     return viewer->backlog_length > (size_t)streams->config->limits.backlog_bytes_max ||
            streams->all_backlogs_bytes > ALL_BACKLOGS_BYTES_MAX ||
-           (census_count(streams->backlog_bytes_by_address, &viewer->ip) >
+           (connection_counts_get(streams->backlog_bytes_by_address, &viewer->ip) >
                 ADDRESS_BACKLOGS_BYTES_MAX &&
             viewer->client.subscriber.limiter);
 }
@@ -170,7 +170,7 @@ static bool deliver(struct subscriber *subscriber, const struct message *message
 
 static void dismiss(struct subscriber *subscriber, enum dg_error reason) {
     struct viewer *viewer = (struct viewer *)subscriber;
-    viewer->is_member = false;
+    viewer->is_subscribed = false;
     client_leave(&viewer->client, reason);
     if (viewer->headers) write_head(viewer, viewer->always_200 ? 200 : api_status_of(reason));
 
@@ -213,7 +213,7 @@ static void queue_check(struct streams *streams, struct viewer *viewer) {
 
 /* Proxies end a silent stream, and only a write shows that a viewer has vanished. */
 static void check(struct streams *streams, struct viewer *viewer) {
-    if (!viewer->is_member && !viewer->written_lately) {
+    if (!viewer->is_subscribed && !viewer->written_lately) {
         close_viewer(viewer);
         return;
     }
@@ -270,8 +270,8 @@ static enum dg_error check_limits(const struct streams *streams, const struct vi
     const struct ip *client = &viewer->ip;
     if (sessions_is_banned(server_sessions(streams->api->server), client)) return DG_BANNED;
     if (streams->api->viewers >= streams->viewers_max) return DG_SERVER_FULL;
-    bool has_too_many =
-        census_count(streams->census, client) >= streams->config->limits.address_connections_max;
+    bool has_too_many = connection_counts_get(streams->counts, client) >=
+                        streams->config->limits.address_connections_max;
     return has_too_many && viewer->client.subscriber.limiter ? DG_RATE_LIMITED : DG_OK;
 }
 
@@ -303,7 +303,7 @@ void streams_open(struct streams *streams, struct exchange *exchange,
     if (!viewer) return;
     viewer->always_200 = cJSON_HasObjectItem(request->query, "always_200");
     enum dg_error refusal = check_limits(streams, viewer);
-    census_add(&streams->census, &viewer->ip, 1);
+    connection_counts_add(&streams->counts, &viewer->ip, 1);
     streams->api->viewers++;
     queue_check(streams, viewer);
     /* Starting it afresh would let a steady flow of arrivals put off every heartbeat. */
@@ -315,14 +315,14 @@ void streams_open(struct streams *streams, struct exchange *exchange,
     struct dg_request join = {DG_REQUEST_JOIN,
                               .as.join.position = position_of(exchange, request->query)};
     DG_TEXT_COPY(join.as.join.code, code);
-    viewer->is_member = true;
+    viewer->is_subscribed = true;
     admission_enter(server_admission(streams->api->server), &viewer->client, &join);
 }
 
 void streams_drop_banned(struct streams *streams) {
     struct viewer *viewer, *next;
     DL_FOREACH_SAFE(streams->viewers, viewer, next) {
-        if (!viewer->is_member ||
+        if (!viewer->is_subscribed ||
             !sessions_is_banned(server_sessions(streams->api->server), &viewer->ip))
             continue;
         dismiss(&viewer->client.subscriber, DG_BANNED);

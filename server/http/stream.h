@@ -5,18 +5,20 @@
 #ifndef DG_SERVER_STREAM_H
 #define DG_SERVER_STREAM_H
 
-#include "server/http/listener.h"
+#include "server/http/exchange.h"
 
 struct streams;
 
 /* Keeps `api->viewers` up to date. */
 struct streams *streams_create(uv_loop_t *loop, struct api *api, const struct config *config,
                                int32_t viewers_max);
-/* Before the server is destroyed. The memory is freed when the loop next runs. */
+/* Call it before the server is destroyed. The memory is freed when the loop next runs. */
 void streams_destroy(struct streams *streams);
 
+/* Takes the exchange's socket, and streams the room with this code to it, or a refusal. */
 void streams_open(struct streams *streams, struct exchange *exchange,
                   const struct api_request *request, const char *code);
+/* Ends the streams of addresses that are now banned. */
 void streams_drop_banned(struct streams *streams);
 
 #endif

@@ -3,10 +3,10 @@
 #include "dinger/client.h"
 #include "proto/channel.h"
 #include "server/base/memory.h"
-#include "server/transport/enet/hook.h"
 #include "server/transport/enet/net.h"
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/samples.h"
+#include "tests/support/fake_kernel.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -210,7 +210,7 @@ static void take_step(struct dg_cursor *in) {
 /* Returns the last `seq` that the client took. */
 static int64_t run(struct dg_cursor *in) {
     static const struct hook_route route = {NULL, client_sends, client_reads};
-    hook_route_others(&route);
+    fake_kernel_route(&route);
     uint8_t choices = dg_take_byte(in);
     up.taken = up.count = down.taken = down.count = 0;
     world = (struct world){.now_ms = 1000, .json = choices & USES_JSON};
@@ -232,7 +232,7 @@ static int64_t run(struct dg_cursor *in) {
     int64_t seq = dg_client_match(world.client)->seq;
     dg_client_close(world.client);
     net_destroy(world.net);
-    hook_route_others(NULL);
+    fake_kernel_route(NULL);
     return seq;
 }
 

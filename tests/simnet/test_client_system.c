@@ -71,7 +71,7 @@ static int set_up(void **state) {
     blocking_lookups = background_lookups = 0;
     world = world_create(1);
     route = (struct hook_route){world, note_destination, world->route.receive};
-    hook_route_others(&route);
+    fake_kernel_route(&route);
     home = puppet_create(world, 0);
     other = puppet_create(world, 1);
     return 0;

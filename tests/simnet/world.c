@@ -240,7 +240,7 @@ struct world *world_create(uint64_t seed) {
     world->weather.delay_ms = 10;
     world->last_port = 1024;
     world->route = (struct hook_route){world, client_sends, client_reads};
-    hook_route_others(&world->route);
+    fake_kernel_route(&world->route);
 
     world->options = server_options_default();
     world->options.allow_json = true;
@@ -254,6 +254,6 @@ void world_destroy(struct world *world) {
     machine_destroy(world);
     struct letter *letter, *following;
     DL_FOREACH_SAFE(world->in_flight, letter, following) free(letter);
-    hook_route_others(NULL);
+    fake_kernel_route(NULL);
     free(world);
 }

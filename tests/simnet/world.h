@@ -5,8 +5,8 @@
 
 #include "dinger/client.h"
 #include "server/session/server.h"
-#include "server/transport/enet/hook.h"
 #include "server/transport/enet/net.h"
+#include "tests/support/fake_kernel.h"
 #include "tests/support/scratch.h"
 
 enum {

@@ -30,18 +30,19 @@ static bool is_lost(struct rig *rig, int32_t *still_to_lose) {
     return (rig->random >> 16) % 100 < rig->loss_percent;
 }
 
-static void post(struct rig *rig, struct rig_letter **box, const struct rig_letter *letter) {
-    struct rig_letter *copy = must_allocate(sizeof *copy);
-    *copy = *letter;
-    DL_APPEND(*box, copy);
-    if (letter->length > rig->longest_datagram) rig->longest_datagram = letter->length;
+static void enqueue(struct rig *rig, struct rig_datagram **queue,
+                    const struct rig_datagram *packet) {
+    struct rig_datagram *copy = must_allocate(sizeof *copy);
+    *copy = *packet;
+    DL_APPEND(*queue, copy);
+    if (packet->length > rig->longest_datagram) rig->longest_datagram = packet->length;
 }
 
-static bool collect(struct rig_letter **box, struct rig_letter *letter) {
-    struct rig_letter *first = *box;
+static bool dequeue(struct rig_datagram **queue, struct rig_datagram *packet) {
+    struct rig_datagram *first = *queue;
     if (!first) return false;
-    *letter = *first;
-    DL_DELETE(*box, first);
+    *packet = *first;
+    DL_DELETE(*queue, first);
     free(first);
     return true;
 }
@@ -55,30 +56,30 @@ static ssize_t client_sends(void *context, int descriptor, const struct msghdr *
     (void)flags;
     struct rig *rig = context;
     struct rig_client *client = rig->clients[descriptor - FIRST_DESCRIPTOR];
-    struct rig_letter *letter = &client->last_sent;
-    letter->length = 0;
+    struct rig_datagram *packet = &client->last_sent;
+    packet->length = 0;
     for (size_t i = 0; i < message->msg_iovlen; i++) {
         const struct iovec *piece = &message->msg_iov[i];
-        if (piece->iov_len) memcpy(letter->bytes + letter->length, piece->iov_base, piece->iov_len);
-        letter->length += piece->iov_len;
+        if (piece->iov_len) memcpy(packet->bytes + packet->length, piece->iov_base, piece->iov_len);
+        packet->length += piece->iov_len;
     }
-    if (client->csharp) swap_time_flag(letter->bytes);
+    if (client->csharp) swap_time_flag(packet->bytes);
     if (!is_lost(rig, &client->lose_up)) {
-        post(rig, &rig->uplink[descriptor - FIRST_DESCRIPTOR], letter);
+        enqueue(rig, &rig->uplink[descriptor - FIRST_DESCRIPTOR], packet);
     }
-    return (ssize_t)letter->length;
+    return (ssize_t)packet->length;
 }
 
 static ssize_t client_reads(void *context, int descriptor, struct msghdr *message, int flags) {
     (void)flags;
     struct rig_client *client = ((struct rig *)context)->clients[descriptor - FIRST_DESCRIPTOR];
-    struct rig_letter letter;
+    struct rig_datagram packet;
     errno = EWOULDBLOCK;
-    if (!collect(&client->inbox, &letter)) return -1;
-    if (client->csharp) swap_time_flag(letter.bytes);
+    if (!dequeue(&client->inbox, &packet)) return -1;
+    if (client->csharp) swap_time_flag(packet.bytes);
     *(struct sockaddr_in *)message->msg_name = (struct sockaddr_in){AF_INET, htons(1), {1}};
-    memcpy(message->msg_iov->iov_base, letter.bytes, letter.length);
-    return (ssize_t)letter.length;
+    memcpy(message->msg_iov->iov_base, packet.bytes, packet.length);
+    return (ssize_t)packet.length;
 }
 
 static void server_sends(void *context, const struct datagram *datagrams, size_t count) {
@@ -89,7 +90,7 @@ static void server_sends(void *context, const struct datagram *datagrams, size_t
         client->datagrams_down++;
         client->last_received.length = datagram->length;
         memcpy(client->last_received.bytes, datagram->bytes, datagram->length);
-        if (!is_lost(rig, &client->lose_down)) post(rig, &client->inbox, &client->last_received);
+        if (!is_lost(rig, &client->lose_down)) enqueue(rig, &client->inbox, &client->last_received);
     }
 }
 
@@ -135,7 +136,7 @@ struct rig *rig_create(int32_t links_max, int64_t now_ms) {
     rig->options = (struct net_options){links_max, RIG_SILENCE_MS};
     rig->now_ms = now_ms;
     rig->route = (struct hook_route){rig, client_sends, client_reads};
-    hook_route_others(&rig->route);
+    fake_kernel_route(&rig->route);
     rig_restart_server(rig);
     return rig;
 }
@@ -143,17 +144,17 @@ struct rig *rig_create(int32_t links_max, int64_t now_ms) {
 static void end_program(struct rig_client *client) {
     if (client->host) client->host->socket = ENET_SOCKET_NULL;
     enet_host_destroy(client->host);
-    for (struct rig_letter letter; collect(&client->inbox, &letter);) continue;
+    for (struct rig_datagram packet; dequeue(&client->inbox, &packet);) continue;
 }
 
 void rig_destroy(struct rig *rig) {
     for (int32_t i = 0; i < rig->client_count; i++) {
         end_program(rig->clients[i]);
-        for (struct rig_letter letter; collect(&rig->uplink[i], &letter);) continue;
+        for (struct rig_datagram packet; dequeue(&rig->uplink[i], &packet);) continue;
         free(rig->clients[i]);
     }
     net_destroy(rig->net);
-    hook_route_others(NULL);
+    fake_kernel_route(NULL);
     free(rig);
 }
 
@@ -217,8 +218,8 @@ void rig_run(struct rig *rig, int64_t duration_ms) {
         for (int32_t i = 0; i < rig->client_count; i++) {
             struct rig_client *client = rig->clients[i];
             if (client->host && !client->frozen) service_client(client);
-            for (struct rig_letter letter; collect(&rig->uplink[i], &letter);) {
-                rig_inject(rig, &client->address, letter.bytes, letter.length);
+            for (struct rig_datagram packet; dequeue(&rig->uplink[i], &packet);) {
+                rig_inject(rig, &client->address, packet.bytes, packet.length);
             }
         }
     }

@@ -2,8 +2,8 @@
 #ifndef DG_TESTS_NET_RIG_H
 #define DG_TESTS_NET_RIG_H
 
-#include "server/transport/enet/hook.h"
 #include "server/transport/enet/net.h"
+#include "tests/support/fake_kernel.h"
 
 #include <enet/enet.h>
 
@@ -16,8 +16,8 @@ struct rig_log {
     uint8_t bytes[1 << 16];
 };
 
-struct rig_letter {
-    struct rig_letter *prev, *next;
+struct rig_datagram {
+    struct rig_datagram *prev, *next;
     size_t length;
     uint8_t bytes[ENET_PROTOCOL_MAXIMUM_MTU];
 };
@@ -34,7 +34,7 @@ struct rig_client {
     bool connected;
     int32_t reason; /* Of a DISCONNECT, or RIG_NO_REASON. */
     struct rig_log heard;
-    struct rig_letter *inbox, last_sent, last_received;
+    struct rig_datagram *inbox, last_sent, last_received;
     int32_t datagrams_down;
 
     /* What the server's handler saw. */
@@ -51,7 +51,7 @@ struct rig {
     bool echoes; /* The handler sends each message back. */
     size_t longest_datagram;
     struct hook_route route;
-    struct rig_letter *uplink[RIG_CLIENTS_MAX];
+    struct rig_datagram *uplink[RIG_CLIENTS_MAX];
     int32_t client_count;
     struct rig_client *clients[RIG_CLIENTS_MAX];
 };

@@ -142,6 +142,10 @@ static void mistakes_name_their_place_and_cause(void **state) {
     refuse_settings(FLAGS("--chekc"), NO_VARIABLES, "did you mean --check?");
     refuse_settings(FLAGS("--seed"), NO_VARIABLES, "--seed; dingerd --help lists the choices");
     refuse_settings(FLAGS("--data", "--public"), NO_VARIABLES, "--data needs a value");
+    refuse_settings(FLAGS("serve"), NO_VARIABLES, "\"serve\" is not an option; see dingerd --help");
+    refuse_settings(FLAGS("--"), NO_VARIABLES, "unknown option --;");
+    refuse_settings(FLAGS("--config=a", "--config", "b"), NO_VARIABLES, "may be given only once");
+    refuse_settings(FLAGS("--PUBLIC=maybe"), NO_VARIABLES, "--PUBLIC: \"maybe\" is neither");
     refuse_settings(FLAGS("--listen", "7420"), NO_VARIABLES, "--listen: \"7420\" is not HOST:PORT");
     refuse_settings(FLAGS("--http", "127.0.0.1:70000"), NO_VARIABLES, "--http: the port");
     refuse_settings(FLAGS("--public-url", "https://a.example/b"), NO_VARIABLES, "with no path");

@@ -269,14 +269,14 @@ static void whoever_dials_from_a_dead_links_port_is_not_sent_its_disconnect(void
     }
 }
 
-static void a_loose_datagram_follows_earlier_messages_and_enet_ignores_it(void **state) {
+static void an_unreliable_datagram_follows_earlier_messages_and_enet_ignores_it(void **state) {
     struct rig *rig = *state;
     struct rig_client *client = connect_quietly(rig);
     tell(client, "first");
-    connection_send_unreliably(client->link, (const uint8_t *)"loose", 5);
+    connection_send_unreliably(client->link, (const uint8_t *)"lossy", 5);
     rig_run(rig, 1);
     assert_int_equal(client->last_received.length, 7);
-    assert_memory_equal(client->last_received.bytes, DG_UNRELIABLE_PREFIX "loose", 7);
+    assert_memory_equal(client->last_received.bytes, DG_UNRELIABLE_PREFIX "lossy", 7);
     assert_string_equal(client->heard.bytes, "first");
     assert_true(client->connected);
 }
@@ -314,7 +314,7 @@ int main(void) {
         TEST(the_last_message_and_the_reason_survive_loss),
         TEST(a_client_that_never_answers_cannot_delay_its_close),
         TEST(whoever_dials_from_a_dead_links_port_is_not_sent_its_disconnect),
-        TEST(a_loose_datagram_follows_earlier_messages_and_enet_ignores_it),
+        TEST(an_unreliable_datagram_follows_earlier_messages_and_enet_ignores_it),
         TEST(a_fan_out_pauses_until_answered_or_a_moment_passes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

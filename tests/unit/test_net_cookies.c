@@ -28,7 +28,7 @@ static struct rig_client *send_connect(struct rig *rig) {
 }
 
 /* Returns the client's answer to the server's cookie, which the server does not get. */
-static struct rig_letter withhold_echo(struct rig *rig, struct rig_client *client) {
+static struct rig_datagram withhold_echo(struct rig *rig, struct rig_client *client) {
     client->lose_up = 1;
     rig_run(rig, 1);
     assert_true(client->connected);
@@ -37,8 +37,8 @@ static struct rig_letter withhold_echo(struct rig *rig, struct rig_client *clien
 }
 
 static void replay(struct rig *rig, const struct rig_client *from,
-                   const struct rig_letter *letter) {
-    rig_inject(rig, &from->address, letter->bytes, letter->length);
+                   const struct rig_datagram *packet) {
+    rig_inject(rig, &from->address, packet->bytes, packet->length);
 }
 
 static void an_unproved_address_gets_less_than_it_sent(void **state) {
@@ -54,10 +54,10 @@ static void an_unproved_address_gets_less_than_it_sent(void **state) {
 static void only_the_exact_echo_from_the_same_address_opens_a_link(void **state) {
     struct rig *rig = *state;
     struct rig_client *client = send_connect(rig), *other = rig_add(rig, "192.0.2.1");
-    struct rig_letter echo = withhold_echo(rig, client);
+    struct rig_datagram echo = withhold_echo(rig, client);
     size_t cookie_at = (echo.bytes[0] & 0x80 ? 4 : 2) + 4;
     for (size_t bit = 0; bit < 32; bit++) {
-        struct rig_letter guess = echo;
+        struct rig_datagram guess = echo;
         guess.bytes[cookie_at + bit / 8] ^= (uint8_t)(1 << bit % 8);
         replay(rig, client, &guess);
     }
@@ -70,7 +70,7 @@ static void only_the_exact_echo_from_the_same_address_opens_a_link(void **state)
 static void a_cookie_expires(void **state) {
     struct rig *rig = *state;
     struct rig_client *client = send_connect(rig);
-    struct rig_letter echo = withhold_echo(rig, client);
+    struct rig_datagram echo = withhold_echo(rig, client);
     rig->now_ms += 8000;
     replay(rig, client, &echo);
     assert_int_equal(client->opened_count, 0);
@@ -88,7 +88,7 @@ static void a_lost_echo_is_asked_for_again(void **state) {
 static void copies_of_a_handshake_change_nothing(void **state) {
     struct rig *rig = *state;
     struct rig_client *client = send_connect(rig);
-    struct rig_letter connect = client->last_sent, echo = withhold_echo(rig, client);
+    struct rig_datagram connect = client->last_sent, echo = withhold_echo(rig, client);
     replay(rig, client, &echo);
     replay(rig, client, &echo);
     replay(rig, client, &connect);
@@ -101,7 +101,7 @@ static void copies_of_a_handshake_change_nothing(void **state) {
 static void a_late_echo_does_not_revive_its_connection(void **state) {
     struct rig *rig = *state;
     struct rig_client *client = send_connect(rig);
-    struct rig_letter echo = withhold_echo(rig, client);
+    struct rig_datagram echo = withhold_echo(rig, client);
     replay(rig, client, &echo);
     enet_peer_disconnect(client->peer, 0);
     rig_run(rig, 5);
@@ -113,7 +113,7 @@ static void a_new_connection_from_the_same_port_replaces_the_old(void **state) {
     struct rig *rig = *state;
     rig_connect(rig, "192.0.2.9");
     struct rig_client *client = send_connect(rig);
-    struct rig_letter old_echo = withhold_echo(rig, client);
+    struct rig_datagram old_echo = withhold_echo(rig, client);
     replay(rig, client, &old_echo);
     connection_send(client->link, (const uint8_t *)"old", 3);
     rig_dial(rig, client);
@@ -157,7 +157,7 @@ static void a_restarted_server_resets_every_kind_of_client(void **state) {
     assert_int_equal(second_slot->reason, DG_RESET);
 }
 
-static void resets_are_rationed_and_never_answered(void **state) {
+static void resets_are_rate_limited_and_never_answered(void **state) {
     struct rig *rig = *state;
     struct rig_client *client = rig_add(rig, "192.0.2.1");
     const uint8_t ping[] = {0x80, 0, 0, 0, 0x85, 0xff, 0, 1};
@@ -189,7 +189,7 @@ static void a_full_server_says_so_until_a_link_closes(void **state) {
     assert_int_equal(net_stats(rig->net)->links, LINKS_MAX);
 }
 
-static void a_flood_in_mid_handshake_crowds_nobody_out(void **state) {
+static void a_flood_in_mid_handshake_keeps_nobody_out(void **state) {
     struct rig *rig = *state;
     struct rig_client *client = send_connect(rig);
     struct address forged = client->address;
@@ -229,9 +229,9 @@ int main(void) {
         TEST(a_new_connection_from_the_same_port_replaces_the_old),
         TEST(a_forger_without_the_tag_cannot_end_a_link),
         TEST(a_restarted_server_resets_every_kind_of_client),
-        TEST(resets_are_rationed_and_never_answered),
+        TEST(resets_are_rate_limited_and_never_answered),
         TEST(a_full_server_says_so_until_a_link_closes),
-        TEST(a_flood_in_mid_handshake_crowds_nobody_out),
+        TEST(a_flood_in_mid_handshake_keeps_nobody_out),
         TEST(a_small_mtu_is_respected),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,17 +16,17 @@ enum {
     TRAITS_MASK = 3,
 
     COOKIE_PERIOD_MS = 4000, /* A cookie is good in its own period and the next. */
-    NOTE_LIFE_MS = 10000,
-    RESET_COST_US = 50,
-    RESET_BURST_US = 100000,
+    HANDSHAKE_LIFE_MS = 10000,
 };
+
+static const struct rate reset_rate = {.per_second = 20000, .burst = 2000};
 
 _Static_assert(sizeof(struct route) == 20, "routes are hashed and compared as bytes");
 
-void gate_init(struct gate *gate, const uint8_t secret[32], struct outbox *outbox) {
-    gate->outbox = outbox;
-    memcpy(gate->route_key, secret, sizeof gate->route_key);
-    memcpy(gate->cookie_key, secret + sizeof gate->route_key, sizeof gate->cookie_key);
+void cookies_init(struct cookies *cookies, const uint8_t secret[32], struct outbox *outbox) {
+    cookies->outbox = outbox;
+    memcpy(cookies->route_key, secret, sizeof cookies->route_key);
+    memcpy(cookies->cookie_key, secret + sizeof cookies->route_key, sizeof cookies->cookie_key);
 }
 
 static uint64_t keyed_hash(const uint8_t *key, const void *bytes, size_t length) {
@@ -35,12 +35,12 @@ static uint64_t keyed_hash(const uint8_t *key, const void *bytes, size_t length)
     return hash;
 }
 
-uint64_t gate_hash_route(const struct gate *gate, const struct route *route) {
-    return keyed_hash(gate->route_key, route, sizeof *route);
+uint64_t cookies_hash_route(const struct cookies *cookies, const struct route *route) {
+    return keyed_hash(cookies->route_key, route, sizeof *route);
 }
 
-void gate_identify(const struct gate *gate, const struct datagram *datagram,
-                   struct arrival *arrival) {
+void cookies_identify(const struct cookies *cookies, const struct datagram *datagram,
+                      struct arrival *arrival) {
     const struct frame *frame = &arrival->frame;
     uint16_t slot = frame->tag & ENET_PROTOCOL_MAXIMUM_PEER_ID;
     if (slot == ENET_PROTOCOL_MAXIMUM_PEER_ID) {
@@ -49,8 +49,8 @@ void gate_identify(const struct gate *gate, const struct datagram *datagram,
         slot = 0;
     }
     arrival->from =
-        (struct far_end){{datagram->remote, slot}, datagram->local, frame->tag, frame->time_flag};
-    arrival->route_hash = gate_hash_route(gate, &arrival->from.route);
+        (struct endpoint){{datagram->remote, slot}, datagram->local, frame->tag, frame->time_flag};
+    arrival->route_hash = cookies_hash_route(cookies, &arrival->from.route);
 }
 
 static uint8_t session_of(uint16_t tag) {
@@ -61,44 +61,46 @@ static uint8_t session_after(uint8_t session) {
     return (session + 1) & session_of(TAG_MASK);
 }
 
-static uint32_t cookie_for(const struct gate *gate, const struct arrival *arrival, uint8_t traits,
-                           int64_t at_ms) {
+static uint32_t cookie_for(const struct cookies *cookies, const struct arrival *arrival,
+                           uint8_t traits, int64_t at_ms) {
     uint64_t facts[] = {arrival->route_hash, (uint64_t)arrival->from.tag << 8 | traits,
                         (uint64_t)(at_ms / COOKIE_PERIOD_MS)};
-    uint32_t hash = (uint32_t)keyed_hash(gate->cookie_key, facts, sizeof facts);
+    uint32_t hash = (uint32_t)keyed_hash(cookies->cookie_key, facts, sizeof facts);
     return (hash & ~(uint32_t)TRAITS_MASK) | traits;
 }
 
-/* A client acknowledges a command with its sequence number and sent time, and checks neither. */
-static void send_with_cookie(struct gate *gate, const struct arrival *arrival, uint8_t traits,
+/* The cookie travels as the command's sequence number and sent time, because a client copies both
+ * into its acknowledgement and checks neither. */
+static void send_with_cookie(struct cookies *cookies, const struct arrival *arrival, uint8_t traits,
                              ENetProtocolCommand type, ENetProtocol *command) {
-    uint32_t cookie = cookie_for(gate, arrival, traits, arrival->now_ms);
+    uint32_t cookie = cookie_for(cookies, arrival, traits, arrival->now_ms);
     command->header = (ENetProtocolCommandHeader){type | ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE,
                                                   CONTROL_CHANNEL, htons(cookie >> 16)};
-    outbox_add_command(gate->outbox, &arrival->from, command, (uint16_t)cookie);
+    outbox_add_command(cookies->outbox, &arrival->from, command, (uint16_t)cookie);
 }
 
-static void write_note(struct gate *gate, const struct arrival *arrival, uint8_t traits,
-                       bool spent) {
-    gate->notes[arrival->route_hash % GATE_NOTES] =
-        (struct gate_note){(uint32_t)(arrival->route_hash >> 32), (uint32_t)arrival->now_ms,
-                           arrival->from.tag, traits, spent ? NOTE_SPENT : NOTE_AWAITED};
+static void remember_handshake(struct cookies *cookies, const struct arrival *arrival,
+                               uint8_t traits, bool spent) {
+    cookies->handshakes[arrival->route_hash % RECENT_HANDSHAKES] =
+        (struct handshake){(uint32_t)(arrival->route_hash >> 32), (uint32_t)arrival->now_ms,
+                           arrival->from.tag, traits, spent ? HANDSHAKE_SPENT : HANDSHAKE_AWAITED};
 }
 
-static struct gate_note read_note(const struct gate *gate, const struct arrival *arrival) {
-    struct gate_note note = gate->notes[arrival->route_hash % GATE_NOTES];
-    bool is_current = note.fingerprint == arrival->route_hash >> 32 &&
-                      (uint32_t)arrival->now_ms - note.at_ms < NOTE_LIFE_MS;
-    return is_current ? note : (struct gate_note){.state = NOTE_UNUSED};
+static struct handshake recall_handshake(const struct cookies *cookies,
+                                         const struct arrival *arrival) {
+    struct handshake handshake = cookies->handshakes[arrival->route_hash % RECENT_HANDSHAKES];
+    bool is_current = handshake.fingerprint == arrival->route_hash >> 32 &&
+                      (uint32_t)arrival->now_ms - handshake.at_ms < HANDSHAKE_LIFE_MS;
+    return is_current ? handshake : (struct handshake){.state = HANDSHAKE_UNUSED};
 }
 
 /* A repeated CONNECT gets the same tag. The session differs from the last connection's, so that
  * the client ignores what is still on its way to that one. */
-static uint16_t choose_tag(const struct gate *gate, const struct arrival *arrival,
-                           const ENetProtocolConnect *connect, const struct far_end *holder) {
+static uint16_t choose_tag(const struct cookies *cookies, const struct arrival *arrival,
+                           const ENetProtocolConnect *connect, const struct endpoint *existing) {
     uint64_t facts[] = {arrival->route_hash, connect->connectID};
-    uint64_t hash = keyed_hash(gate->cookie_key, facts, sizeof facts);
-    uint8_t last_session = holder ? session_of(holder->tag) : connect->incomingSessionID;
+    uint64_t hash = keyed_hash(cookies->cookie_key, facts, sizeof facts);
+    uint8_t last_session = existing ? session_of(existing->tag) : connect->incomingSessionID;
     if (last_session == NO_SESSION) last_session = (uint8_t)(hash >> 56);
     uint16_t slot = arrival->from.route.slot;
     return (uint16_t)(session_after(last_session) << ENET_PROTOCOL_HEADER_SESSION_SHIFT |
@@ -109,16 +111,17 @@ static uint32_t mtu_of(uint8_t traits) {
     return traits & TRAIT_SMALL_MTU ? ENET_PROTOCOL_MINIMUM_MTU : NET_DATAGRAM_BYTES_MAX;
 }
 
-void gate_answer_connect(struct gate *gate, struct arrival *arrival, const struct far_end *holder) {
+void cookies_answer_connect(struct cookies *cookies, struct arrival *arrival,
+                            const struct endpoint *existing) {
     if (arrival->from.route.slot >= FIRST_ALIAS_ID) {
-        gate->outbox->stats->dropped_over_limit++;
-        outbox_add_disconnect(gate->outbox, &arrival->from, DG_SERVER_FULL);
+        cookies->outbox->stats->dropped_over_limit++;
+        outbox_add_disconnect(cookies->outbox, &arrival->from, DG_SERVER_FULL);
         return;
     }
     const ENetProtocolConnect *connect = &arrival->frame.commands[0].fields->connect;
     uint8_t traits = (arrival->from.time_flag == CSHARP_FLAG_SENT_TIME ? TRAIT_CSHARP : 0) |
                      (ntohl(connect->mtu) < NET_DATAGRAM_BYTES_MAX ? TRAIT_SMALL_MTU : 0);
-    uint16_t tag = arrival->from.tag = choose_tag(gate, arrival, connect, holder);
+    uint16_t tag = arrival->from.tag = choose_tag(cookies, arrival, connect, existing);
     ENetProtocol verify = {.verifyConnect = {
                                .outgoingPeerID = htons(tag & ENET_PROTOCOL_MAXIMUM_PEER_ID),
                                .incomingSessionID = session_of(tag),
@@ -131,11 +134,12 @@ void gate_answer_connect(struct gate *gate, struct arrival *arrival, const struc
                                .packetThrottleDeceleration = connect->packetThrottleDeceleration,
                                .connectID = connect->connectID,
                            }};
-    send_with_cookie(gate, arrival, traits, ENET_PROTOCOL_COMMAND_VERIFY_CONNECT, &verify);
-    write_note(gate, arrival, traits, false);
+    send_with_cookie(cookies, arrival, traits, ENET_PROTOCOL_COMMAND_VERIFY_CONNECT, &verify);
+    remember_handshake(cookies, arrival, traits, false);
 }
 
-uint32_t gate_admit(struct gate *gate, struct arrival *arrival, const struct far_end *holder) {
+uint32_t cookies_verify(struct cookies *cookies, struct arrival *arrival,
+                        const struct endpoint *existing) {
     /* ENet puts acknowledgements first. Reading only one allows one guess a datagram. */
     const struct frame_command *first = &arrival->frame.commands[0];
     if (first->type != ENET_PROTOCOL_COMMAND_ACKNOWLEDGE) return 0;
@@ -143,46 +147,38 @@ uint32_t gate_admit(struct gate *gate, struct arrival *arrival, const struct far
     uint32_t cookie =
         (uint32_t)ntohs(echo->receivedReliableSequenceNumber) << 16 | ntohs(echo->receivedSentTime);
     uint8_t traits = cookie & TRAITS_MASK;
-    if (cookie != cookie_for(gate, arrival, traits, arrival->now_ms) &&
-        cookie != cookie_for(gate, arrival, traits, arrival->now_ms - COOKIE_PERIOD_MS)) {
+    if (cookie != cookie_for(cookies, arrival, traits, arrival->now_ms) &&
+        cookie != cookie_for(cookies, arrival, traits, arrival->now_ms - COOKIE_PERIOD_MS)) {
         return 0;
     }
-    /* A late copy of an echo must neither oust a newer connection nor revive its own. */
+    /* A late copy of an echo must neither replace a newer connection nor revive its own. */
     uint16_t tag = arrival->from.tag;
-    if (holder && session_of(tag) != session_after(session_of(holder->tag))) return 0;
-    struct gate_note note = read_note(gate, arrival);
-    if (note.state == NOTE_SPENT && note.tag == tag) return 0;
+    if (existing && session_of(tag) != session_after(session_of(existing->tag))) return 0;
+    struct handshake handshake = recall_handshake(cookies, arrival);
+    if (handshake.state == HANDSHAKE_SPENT && handshake.tag == tag) return 0;
 
-    write_note(gate, arrival, traits, true);
+    remember_handshake(cookies, arrival, traits, true);
     arrival->from.time_flag =
         traits & TRAIT_CSHARP ? CSHARP_FLAG_SENT_TIME : ENET_PROTOCOL_HEADER_FLAG_SENT_TIME;
     return mtu_of(traits);
 }
 
-static bool afford_reset(struct gate *gate, int64_t now_ms) {
-    int64_t now_us = now_ms * 1000;
-    if (gate->resets_paid_until_us < now_us) gate->resets_paid_until_us = now_us;
-    if (gate->resets_paid_until_us - now_us >= RESET_BURST_US) return false;
-    gate->resets_paid_until_us += RESET_COST_US;
-    return true;
-}
-
-void gate_answer_stranger(struct gate *gate, struct arrival *arrival,
-                          const struct far_end *holder) {
-    gate->outbox->stats->dropped_unknown_sender++;
+void cookies_answer_unknown(struct cookies *cookies, struct arrival *arrival,
+                            const struct endpoint *existing) {
+    cookies->outbox->stats->dropped_unknown_sender++;
     /* A reset asks for no answer, so two servers cannot be set talking to each other. */
     if (!arrival->frame.wants_acknowledgement) return;
     /* The live client would obey a reset in its session, whoever had provoked it. */
-    if (holder && session_of(holder->tag) == session_of(arrival->from.tag)) return;
+    if (existing && session_of(existing->tag) == session_of(arrival->from.tag)) return;
 
-    struct gate_note note = read_note(gate, arrival);
-    if (note.state != NOTE_AWAITED) {
-        if (afford_reset(gate, arrival->now_ms)) {
-            outbox_add_disconnect(gate->outbox, &arrival->from, DG_RESET);
+    struct handshake handshake = recall_handshake(cookies, arrival);
+    if (handshake.state != HANDSHAKE_AWAITED) {
+        if (bucket_take(&cookies->resets, reset_rate, arrival->now_ms)) {
+            outbox_add_disconnect(cookies->outbox, &arrival->from, DG_RESET);
         }
-    } else if (note.tag == arrival->from.tag) {
+    } else if (handshake.tag == arrival->from.tag) {
         ENetProtocol ping;
-        send_with_cookie(gate, arrival, note.traits, ENET_PROTOCOL_COMMAND_PING, &ping);
-        write_note(gate, arrival, note.traits, false);
+        send_with_cookie(cookies, arrival, handshake.traits, ENET_PROTOCOL_COMMAND_PING, &ping);
+        remember_handshake(cookies, arrival, handshake.traits, false);
     }
 }

@@ -1,8 +1,8 @@
 /* Defines sendmsg and recvmsg, which are all that libenet uses to move datagrams. Calls on
  * HOOK_SOCKET go to the transport, and others to the kernel.
  *
- * It also defines gettimeofday, which is libenet's clock. That stands still on a thread that has
- * either route set, so ENet's time is exactly what enet_time_set last said. */
+ * It also defines gettimeofday, which is libenet's clock. That stands still on a thread whose
+ * route is set, so ENet's time is exactly what enet_time_set last said. */
 #ifndef DG_SERVER_HOOK_H
 #define DG_SERVER_HOOK_H
 
@@ -20,7 +20,5 @@ struct hook_route {
 
 /* Sets where this thread's calls on HOOK_SOCKET go, or NULL between calls into ENet. */
 void hook_route_server(const struct hook_route *route);
-/* For a simulated network: sets where this thread's other calls go, or NULL for the kernel. */
-void hook_route_others(const struct hook_route *route);
 
 #endif

@@ -2,12 +2,12 @@
 #include "server/transport/enet/net.h"
 
 #include "proto/channel.h"
+#include "server/base/assertion.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
 #include "server/transport/enet/cookies.h"
 #include "server/transport/enet/reliable.h"
 
-#include "server/base/assertion.h"
 #include <string.h>
 #include <utlist.h>
 
@@ -25,16 +25,16 @@ enum {
 
 enum link_state { LINK_OPEN, LINK_DRAINING, LINK_DISCONNECTING };
 
-/* What a loose send needs comes first, within one cache line's length. */
+/* What an unreliable send needs comes first, within one cache line's length. */
 struct link {
     struct connection connection;
-    struct far_end end;
+    struct endpoint endpoint;
     struct net *net;
     struct link *prev_dirty, *next_dirty;
     struct link *next_in_bucket;
     struct link *prev, *next; /* In `open` or `closing`. */
     void *owner;
-    int64_t expires_ms; /* Of silence, or of a step of closing. */
+    int64_t expires_ms; /* When it has been silent too long, or a step of closing ends. */
     struct timer timer;
     uint8_t state, close_reason;
     bool oversized;
@@ -42,10 +42,10 @@ struct link {
     struct stream stream;
 };
 
-/* A loose datagram that must not overtake the reliable messages queued before it. */
-struct follower {
-    struct follower *prev, *next;
-    struct far_end to;
+/* An unreliable datagram that must not overtake the reliable messages queued before it. */
+struct deferred_datagram {
+    struct deferred_datagram *prev, *next;
+    struct endpoint to;
     size_t length;
     uint8_t bytes[];
 };
@@ -60,12 +60,12 @@ struct net {
     struct link *open;    /* Longest silent first. */
     struct link *closing; /* Oldest first. */
     struct link *dirty;   /* Those with something to send. */
-    struct follower *followers;
+    struct deferred_datagram *deferred;
     struct timers timers;
     int64_t recent_until_ms;
     struct reliable reliable;
     struct outbox outbox;
-    struct gate gate;
+    struct cookies cookies;
 };
 
 static const struct connection_kind link_kind;
@@ -73,7 +73,7 @@ static const struct connection_kind link_kind;
 /* Where the route's link is, or would go. */
 static struct link **find_place(struct net *net, const struct route *route, uint64_t hash) {
     struct link **place = &net->buckets[hash & net->bucket_mask];
-    while (*place && memcmp(&(*place)->end.route, route, sizeof *route) != 0) {
+    while (*place && memcmp(&(*place)->endpoint.route, route, sizeof *route) != 0) {
         place = &(*place)->next_in_bucket;
     }
     return place;
@@ -89,6 +89,7 @@ static void mark_clean(struct net *net, struct link *link) {
 }
 
 static void start_closing(struct net *net, struct link *link) {
+    assert(link->state == LINK_OPEN);
     DL_DELETE(net->open, link);
     DL_APPEND(net->closing, link);
     link->state = LINK_DRAINING;
@@ -96,8 +97,9 @@ static void start_closing(struct net *net, struct link *link) {
 }
 
 static void free_closing(struct net *net, struct link *link) {
-    const struct route *route = &link->end.route;
-    *find_place(net, route, gate_hash_route(&net->gate, route)) = link->next_in_bucket;
+    assert(link->state != LINK_OPEN);
+    const struct route *route = &link->endpoint.route;
+    *find_place(net, route, cookies_hash_route(&net->cookies, route)) = link->next_in_bucket;
     assert(link != net->closing || link->prev == link || link->next); /* For the analyser. */
     DL_DELETE(net->closing, link);
     mark_clean(net, link);
@@ -128,7 +130,7 @@ struct net *net_create(const struct net_options *options, struct connection_hand
     net->buckets = must_allocate((net->bucket_mask + 1) * sizeof(struct link *));
     net->outbox.output = output;
     net->outbox.stats = &net->stats;
-    gate_init(&net->gate, options->secret, &net->outbox);
+    cookies_init(&net->cookies, options->secret, &net->outbox);
     if (reliable_init(&net->reliable, &net->outbox)) return net;
     net_destroy(net);
     dg_problem_set(problem, "ENet does not reach this program's sendmsg and recvmsg; "
@@ -143,15 +145,16 @@ void net_destroy(struct net *net) {
         reliable_discard(&link->stream);
         free(link);
     }
-    struct follower *follower, *next_follower;
-    DL_FOREACH_SAFE(net->followers, follower, next_follower) free(follower);
+    struct deferred_datagram *datagram, *next_datagram;
+    DL_FOREACH_SAFE(net->deferred, datagram, next_datagram) free(datagram);
     reliable_free(&net->reliable);
     timers_free(&net->timers);
     free(net->buckets);
     free(net);
 }
 
-/* A closing link gives way, so that those who never answer cannot keep others out. */
+/* A closing link yields its place to a newcomer, so clients that never answer cannot keep others
+ * out. */
 static bool refuse_if_full(struct net *net, const struct arrival *arrival) {
     if (net->stats.links < net->links_max || net->closing) return false;
     net->stats.dropped_over_limit++;
@@ -162,16 +165,16 @@ static bool refuse_if_full(struct net *net, const struct arrival *arrival) {
 static struct link *open_link(struct net *net, const struct arrival *arrival, uint32_t mtu) {
     if (refuse_if_full(net, arrival)) return NULL;
     if (net->closing && net->stats.links >= net->links_max) {
-        outbox_add_disconnect(&net->outbox, &net->closing->end, DG_RESET);
+        outbox_add_disconnect(&net->outbox, &net->closing->endpoint, DG_RESET);
         free_closing(net, net->closing);
     }
     struct link *link = must_allocate(sizeof *link);
     link->connection.kind = &link_kind;
-    link->end = arrival->from;
+    link->endpoint = arrival->from;
     link->net = net;
     link->expires_ms = arrival->now_ms + net->silence_ms_max;
     reliable_open(&net->reliable, &link->stream, mtu, arrival->now_ms);
-    *find_place(net, &link->end.route, arrival->route_hash) = link;
+    *find_place(net, &link->endpoint.route, arrival->route_hash) = link;
     DL_APPEND(net->open, link);
     net->stats.links++;
     link->owner = net->handler.opened(net->handler.context, &link->connection);
@@ -194,9 +197,10 @@ static bool feed_enet(struct net *net, struct link *link, const struct arrival *
     return event.type != ENET_EVENT_TYPE_DISCONNECT;
 }
 
-/* Does what ENet is not trusted with: it would keep unreliable messages and fragments without
- * bound, and on a DISCONNECT discard the messages before it. False if the client has left. */
-static bool follow_command(struct net *net, struct link *link, const struct frame_command *command,
+/* Handles the commands that are kept from ENet, which would keep unreliable messages and fragments
+ * without bound, and on a DISCONNECT discard the messages before it. False if the client has left.
+ */
+static bool handle_command(struct net *net, struct link *link, const struct frame_command *command,
                            int64_t now_ms) {
     switch (command->type) {
     case ENET_PROTOCOL_COMMAND_ACKNOWLEDGE:
@@ -220,7 +224,7 @@ static bool follow_command(struct net *net, struct link *link, const struct fram
         return true;
     case ENET_PROTOCOL_COMMAND_DISCONNECT:
         if (command->fields->header.command & ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE) {
-            outbox_add_disconnect(&net->outbox, &link->end, link->close_reason);
+            outbox_add_disconnect(&net->outbox, &link->endpoint, link->close_reason);
         }
         return false;
     default:
@@ -231,7 +235,7 @@ static bool follow_command(struct net *net, struct link *link, const struct fram
 
 static void receive_on_link(struct net *net, struct link *link, const struct arrival *arrival) {
     const struct frame *frame = &arrival->frame;
-    if (frame->time_flag && frame->time_flag != link->end.time_flag) {
+    if (frame->time_flag && frame->time_flag != link->endpoint.time_flag) {
         net->stats.dropped_malformed++; /* From a stock client, that flag means compression. */
         return;
     }
@@ -244,7 +248,7 @@ static void receive_on_link(struct net *net, struct link *link, const struct arr
     link->displaced = false;
     bool stays = feed_enet(net, link, arrival);
     for (int32_t i = 0; stays && i < frame->command_count; i++) {
-        stays = follow_command(net, link, &frame->commands[i], arrival->now_ms);
+        stays = handle_command(net, link, &frame->commands[i], arrival->now_ms);
     }
     if (!stays) {
         drop(net, link, DG_LEFT);
@@ -255,18 +259,18 @@ static void receive_on_link(struct net *net, struct link *link, const struct arr
 
 static void receive_arrival(struct net *net, struct arrival *arrival) {
     struct link *link = *find_place(net, &arrival->from.route, arrival->route_hash);
-    const struct far_end *holder = link ? &link->end : NULL;
+    const struct endpoint *existing = link ? &link->endpoint : NULL;
     if (arrival->frame.commands[0].type == ENET_PROTOCOL_COMMAND_CONNECT) {
         if (link && link->state != LINK_OPEN) link->displaced = true;
-        if (holder || !refuse_if_full(net, arrival)) {
-            gate_answer_connect(&net->gate, arrival, holder);
+        if (existing || !refuse_if_full(net, arrival)) {
+            cookies_answer_connect(&net->cookies, arrival, existing);
         }
         return;
     }
-    if (!link || link->end.tag != arrival->from.tag) {
-        uint32_t mtu = gate_admit(&net->gate, arrival, holder);
+    if (!link || link->endpoint.tag != arrival->from.tag) {
+        uint32_t mtu = cookies_verify(&net->cookies, arrival, existing);
         if (!mtu) {
-            gate_answer_stranger(&net->gate, arrival, holder);
+            cookies_answer_unknown(&net->cookies, arrival, existing);
             return;
         }
         if (link) drop(net, link, DG_TIMED_OUT);
@@ -289,7 +293,7 @@ void net_receive(struct net *net, struct datagram *datagrams, size_t count, int6
     for (const struct datagram *datagram = datagrams; datagram < datagrams + count; datagram++) {
         net->stats.bytes_in += datagram->length;
         if (filter_datagram(datagram, &arrival.frame)) {
-            gate_identify(&net->gate, datagram, &arrival);
+            cookies_identify(&net->cookies, datagram, &arrival);
             receive_arrival(net, &arrival);
         } else {
             net->stats.dropped_malformed++;
@@ -318,14 +322,14 @@ static void transmit(struct net *net, struct link *link, int64_t now_ms) {
         return;
     }
     int64_t at_ms = link->displaced ? NEVER
-                                    : reliable_transmit(&net->reliable, &link->stream, &link->end,
-                                                        closing, now_ms);
+                                    : reliable_transmit(&net->reliable, &link->stream,
+                                                        &link->endpoint, closing, now_ms);
     timers_set(&net->timers, &link->timer, closing ? earliest(at_ms, link->expires_ms) : at_ms);
 }
 
 static void run_timers(struct net *net, int64_t now_ms) {
     for (int32_t i = 0; i < TIMERS_SLICE && net->open && net->open->expires_ms <= now_ms; i++) {
-        outbox_add_disconnect(&net->outbox, &net->open->end, DG_TIMED_OUT);
+        outbox_add_disconnect(&net->outbox, &net->open->endpoint, DG_TIMED_OUT);
         drop(net, net->open, DG_TIMED_OUT);
     }
     struct timer *due;
@@ -335,8 +339,8 @@ static void run_timers(struct net *net, int64_t now_ms) {
     forget_old_sends(net, now_ms);
 }
 
-static void add_loose(struct net *net, const struct far_end *to, const uint8_t *bytes,
-                      size_t length) {
+static void add_unreliable(struct net *net, const struct endpoint *to, const uint8_t *bytes,
+                           size_t length) {
     uint8_t *datagram = outbox_add(&net->outbox, to, DG_UNRELIABLE_PREFIX_BYTES + length);
     memcpy(mempcpy(datagram, DG_UNRELIABLE_PREFIX, DG_UNRELIABLE_PREFIX_BYTES), bytes, length);
 }
@@ -346,12 +350,12 @@ int64_t net_advance(struct net *net, int64_t now_ms) {
     bool was_congested = net_congested(net);
     run_timers(net, now_ms);
     while (net->dirty) transmit(net, net->dirty, now_ms);
-    struct follower *follower, *next;
-    DL_FOREACH_SAFE(net->followers, follower, next) {
-        add_loose(net, &follower->to, follower->bytes, follower->length);
-        free(follower);
+    struct deferred_datagram *datagram, *next;
+    DL_FOREACH_SAFE(net->deferred, datagram, next) {
+        add_unreliable(net, &datagram->to, datagram->bytes, datagram->length);
+        free(datagram);
     }
-    net->followers = NULL;
+    net->deferred = NULL;
     outbox_flush(&net->outbox);
 
     int64_t next_ms = timers_next_ms(&net->timers);
@@ -384,7 +388,7 @@ struct transport net_transport(struct net *net) {
 /* ---- A link as a connection ---- */
 
 static const struct address *link_address(const struct connection *connection) {
-    return &((const struct link *)connection)->end.route.address;
+    return &((const struct link *)connection)->endpoint.route.address;
 }
 
 static void link_send(struct connection *connection, const uint8_t *bytes, size_t length) {
@@ -401,14 +405,14 @@ static void link_send_unreliably(struct connection *connection, const uint8_t *b
     struct link *link = (struct link *)connection;
     assert(DG_UNRELIABLE_PREFIX_BYTES + length <= NET_DATAGRAM_BYTES_MAX);
     if (!link->prev_dirty) {
-        add_loose(link->net, &link->end, bytes, length);
+        add_unreliable(link->net, &link->endpoint, bytes, length);
         return;
     }
-    struct follower *follower = must_allocate(sizeof *follower + length);
-    follower->to = link->end;
-    follower->length = length;
-    memcpy(follower->bytes, bytes, length);
-    DL_APPEND(link->net->followers, follower);
+    struct deferred_datagram *datagram = must_allocate(sizeof *datagram + length);
+    datagram->to = link->endpoint;
+    datagram->length = length;
+    memcpy(datagram->bytes, bytes, length);
+    DL_APPEND(link->net->deferred, datagram);
 }
 
 static size_t link_backlog_bytes(const struct connection *connection) {

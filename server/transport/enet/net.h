@@ -1,5 +1,6 @@
 /* The transport: stock ENet clients behind one port, with no socket or clock of its own.
- * Datagrams and the time come in; links and their messages come out. */
+ * Datagrams and the time come in; connections and their messages come out. A link is its record of
+ * one connection. */
 #ifndef DG_SERVER_NET_H
 #define DG_SERVER_NET_H
 

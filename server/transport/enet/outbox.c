@@ -1,6 +1,7 @@
 #include "server/transport/enet/outbox.h"
 
 #include "server/base/assertion.h"
+
 #include <string.h>
 
 void outbox_flush(struct outbox *outbox) {
@@ -11,7 +12,7 @@ void outbox_flush(struct outbox *outbox) {
     outbox->count = outbox->used_bytes = 0;
 }
 
-uint8_t *outbox_add(struct outbox *outbox, const struct far_end *to, size_t length) {
+uint8_t *outbox_add(struct outbox *outbox, const struct endpoint *to, size_t length) {
     assert(length <= NET_DATAGRAM_BYTES_MAX);
     if (outbox->count == OUTBOX_DATAGRAMS) outbox_flush(outbox);
     uint8_t *bytes = outbox->bytes + outbox->used_bytes;
@@ -21,7 +22,7 @@ uint8_t *outbox_add(struct outbox *outbox, const struct far_end *to, size_t leng
     return bytes;
 }
 
-size_t outbox_add_enet(struct outbox *outbox, const struct far_end *to, const struct iovec *pieces,
+size_t outbox_add_enet(struct outbox *outbox, const struct endpoint *to, const struct iovec *pieces,
                        size_t piece_count) {
     size_t length = 0;
     for (size_t i = 0; i < piece_count; i++) length += pieces[i].iov_len;
@@ -36,7 +37,7 @@ size_t outbox_add_enet(struct outbox *outbox, const struct far_end *to, const st
     return length;
 }
 
-void outbox_add_command(struct outbox *outbox, const struct far_end *to, ENetProtocol *command,
+void outbox_add_command(struct outbox *outbox, const struct endpoint *to, ENetProtocol *command,
                         uint16_t sent_time) {
     ENetProtocolHeader header = {.sentTime = htons(sent_time)};
     bool has_time = command->header.command & ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE;
@@ -45,7 +46,7 @@ void outbox_add_command(struct outbox *outbox, const struct far_end *to, ENetPro
     outbox_add_enet(outbox, to, pieces, 2);
 }
 
-void outbox_add_disconnect(struct outbox *outbox, const struct far_end *to, enum dg_error reason) {
+void outbox_add_disconnect(struct outbox *outbox, const struct endpoint *to, enum dg_error reason) {
     uint8_t type = ENET_PROTOCOL_COMMAND_DISCONNECT | ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED;
     ENetProtocol command = {.disconnect = {{type, CONTROL_CHANNEL}, htonl(reason)}};
     outbox_add_command(outbox, to, &command, 0);

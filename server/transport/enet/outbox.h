@@ -15,7 +15,7 @@ struct route {
 };
 
 /* All that is needed to write to a client. */
-struct far_end {
+struct endpoint {
     struct route route;
     struct ip local;
     uint16_t tag;       /* What its datagrams carry. Both directions use that session. */
@@ -31,15 +31,15 @@ struct outbox {
 };
 
 /* Adds a datagram of `length` bytes, for the caller to fill in. */
-uint8_t *outbox_add(struct outbox *outbox, const struct far_end *to, size_t length);
+uint8_t *outbox_add(struct outbox *outbox, const struct endpoint *to, size_t length);
 /* Adds a datagram as ENet writes them, whose first piece is the header, and readdresses it. */
-size_t outbox_add_enet(struct outbox *outbox, const struct far_end *to, const struct iovec *pieces,
+size_t outbox_add_enet(struct outbox *outbox, const struct endpoint *to, const struct iovec *pieces,
                        size_t piece_count);
 /* Adds a datagram of one command. `sent_time` is used if it asks to be acknowledged. */
-void outbox_add_command(struct outbox *outbox, const struct far_end *to, ENetProtocol *command,
+void outbox_add_command(struct outbox *outbox, const struct endpoint *to, ENetProtocol *command,
                         uint16_t sent_time);
 /* A DISCONNECT that asks for no answer. A client takes it in any state. */
-void outbox_add_disconnect(struct outbox *outbox, const struct far_end *to, enum dg_error reason);
+void outbox_add_disconnect(struct outbox *outbox, const struct endpoint *to, enum dg_error reason);
 void outbox_flush(struct outbox *outbox);
 
 #endif

@@ -12,7 +12,7 @@ enum {
      * repairs for minutes. */
     VARIANCE_MS_MIN = 50,
     REPEAT_MS_MAX = 2000,
-    HURRIED_REPEAT_MS_MAX = 5 * VARIANCE_MS_MIN,
+    CLOSING_REPEAT_MS_MAX = 5 * VARIANCE_MS_MIN,
     /* What may wait behind a missing message. The client repeats whatever is turned away. */
     EARLY_MESSAGES_MAX = 32,
     EARLY_BYTES_MAX = 4096,
@@ -109,11 +109,11 @@ static ssize_t enet_reads(void *context, int descriptor, struct msghdr *message,
 
 /* Reads `input`, or if there is none, sends. */
 static ENetEvent service(struct reliable *reliable, ENetPeer *peer, const struct frame *input,
-                         const struct far_end *to, int64_t now_ms) {
+                         const struct endpoint *to, int64_t now_ms) {
     ENetHost *host = reliable->host;
     host->peers = peer;
     host->peerCount = input ? 0 : 1;
-    host->recalculateBandwidthLimits = 0; /* Or every join would cost a message. */
+    host->recalculateBandwidthLimits = 0; /* Otherwise each join sends a message. */
     reliable->input = input;
     reliable->to = to;
     ENetEvent event;
@@ -149,7 +149,8 @@ static void adopt_peer(ENetHost *host, ENetPeer *peer) {
     enet_peer_reset(peer);
 }
 
-/* The gate has done the real handshake. This acts it out again, for ENet's benefit. */
+/* cookies.c has done the real handshake. This feeds ENet a made-up one, so that its peer is
+ * connected too. */
 void reliable_open(struct reliable *reliable, struct stream *stream, uint32_t mtu, int64_t now_ms) {
     ENetPeer *peer = &stream->peer;
     adopt_peer(reliable->host, peer);
@@ -273,9 +274,9 @@ static void limit_backoff(ENetPeer *peer, enet_uint32 repeat_ms_max) {
 }
 
 int64_t reliable_transmit(struct reliable *reliable, struct stream *stream,
-                          const struct far_end *to, bool hurried, int64_t now_ms) {
+                          const struct endpoint *to, bool is_closing, int64_t now_ms) {
     ENetPeer *peer = &stream->peer;
-    enet_uint32 repeat_ms_max = hurried ? HURRIED_REPEAT_MS_MAX : REPEAT_MS_MAX;
+    enet_uint32 repeat_ms_max = is_closing ? CLOSING_REPEAT_MS_MAX : REPEAT_MS_MAX;
     clamp(&peer->roundTripTimeVariance, VARIANCE_MS_MIN, repeat_ms_max / 5);
     clamp(&peer->roundTripTime, 0, repeat_ms_max - 4 * peer->roundTripTimeVariance);
     if (until_repeat_ms(peer, now_ms) <= 0) limit_backoff(peer, repeat_ms_max);

@@ -21,7 +21,7 @@ struct reliable {
     struct hook_route route;
     struct outbox *outbox;
     /* For the length of one call into ENet: */
-    const struct far_end *to; /* NULL discards what ENet sends. */
+    const struct endpoint *to; /* NULL discards what ENet sends. */
     const struct frame *input;
 };
 
@@ -49,9 +49,9 @@ bool reliable_is_idle(struct stream *stream);
 void reliable_queue(struct stream *stream, const uint8_t *bytes, size_t length);
 /* Drops what is queued. The client's acknowledgement comes as a DISCONNECT event. */
 void reliable_queue_disconnect(struct stream *stream, enum dg_error reason);
-/* Sends acknowledgements, what is queued and what is overdue. A stream that is `hurried` repeats
+/* Sends acknowledgements, what is queued and what is overdue. A stream that `is_closing` repeats
  * without backing off. Returns when the next repeat is due, or NEVER. */
 int64_t reliable_transmit(struct reliable *reliable, struct stream *stream,
-                          const struct far_end *to, bool hurried, int64_t now_ms);
+                          const struct endpoint *to, bool is_closing, int64_t now_ms);
 
 #endif

@@ -12,7 +12,7 @@
 enum { BATCH = 64, READ_BATCHES_MAX = 8, WAITING_BYTES_MAX = 32 << 20 };
 
 /* What one mmsghdr points to. */
-struct envelope {
+struct message_storage {
     _Alignas(struct cmsghdr) uint8_t control[CMSG_SPACE(sizeof(struct in6_pktinfo))];
     struct sockaddr_in6 address;
     struct iovec payload;
@@ -27,12 +27,12 @@ struct waiting {
 struct udp {
     uv_poll_t poll;
     int descriptor, family;
-    bool is_wildcard;
+    bool is_wildcard, is_watching;
     struct udp_receiver receiver;
     struct udp_status status;
     struct waiting *waiting;
     struct mmsghdr reads[BATCH];
-    struct envelope envelopes[BATCH];
+    struct message_storage storage[BATCH];
     /* One byte more than is allowed, so that the filter sees that a longer datagram is too long. */
     uint8_t bytes[BATCH][NET_DATAGRAM_BYTES_MAX + 1];
 };
@@ -40,16 +40,23 @@ struct udp {
 static void on_ready(uv_poll_t *poll, int status, int events);
 
 static void watch(struct udp *udp) {
-    uv_poll_start(&udp->poll, UV_READABLE | (udp->waiting ? UV_WRITABLE : 0), on_ready);
+    int events = (udp->is_watching ? UV_READABLE : 0) | (udp->waiting ? UV_WRITABLE : 0);
+    uv_poll_start(&udp->poll, events, on_ready);
 }
 
-static struct msghdr header_for(const struct udp *udp, struct envelope *envelope) {
-    return (struct msghdr){.msg_name = &envelope->address,
-                           .msg_namelen = sizeof envelope->address,
-                           .msg_iov = &envelope->payload,
+void udp_set_watching(struct udp *udp, bool is_watching) {
+    if (udp->is_watching == is_watching) return;
+    udp->is_watching = is_watching;
+    watch(udp);
+}
+
+static struct msghdr header_for(const struct udp *udp, struct message_storage *storage) {
+    return (struct msghdr){.msg_name = &storage->address,
+                           .msg_namelen = sizeof storage->address,
+                           .msg_iov = &storage->payload,
                            .msg_iovlen = 1,
-                           .msg_control = udp->is_wildcard ? envelope->control : NULL,
-                           .msg_controllen = udp->is_wildcard ? sizeof envelope->control : 0};
+                           .msg_control = udp->is_wildcard ? storage->control : NULL,
+                           .msg_controllen = udp->is_wildcard ? sizeof storage->control : 0};
 }
 
 /* The socket asks for no other control message. */
@@ -94,23 +101,28 @@ static bool read_batch(struct udp *udp) {
         datagrams[i] =
             (struct datagram){address_from_socket(header->msg_name), dialled_ip(udp, header),
                               udp->bytes[i], udp->reads[i].msg_len};
-        *header = header_for(udp, &udp->envelopes[i]);
+        *header = header_for(udp, &udp->storage[i]);
     }
     udp->receiver.received(udp->receiver.context, datagrams, (size_t)count);
     return count == BATCH && !uv_is_closing((uv_handle_t *)&udp->poll);
 }
 
-/* Returns how many are done with. The rest did not fit the kernel's buffer, or the batch. */
+void udp_read(struct udp *udp) {
+    for (int i = 0; i < READ_BATCHES_MAX && read_batch(udp); i++) continue;
+}
+
+/* Returns how many were sent or failed for good. The rest did not fit the kernel's buffer, or the
+ * batch. */
 static size_t write_batch(struct udp *udp, const struct datagram *datagrams, size_t count) {
     struct mmsghdr writes[BATCH];
-    struct envelope envelopes[BATCH];
+    struct message_storage storage[BATCH];
     if (count > BATCH) count = BATCH;
     for (size_t i = 0; i < count; i++) {
         struct msghdr *header = &writes[i].msg_hdr;
-        *header = header_for(udp, &envelopes[i]);
+        *header = header_for(udp, &storage[i]);
         header->msg_namelen =
             (socklen_t)address_to_socket(&datagrams[i].remote, udp->family, header->msg_name);
-        envelopes[i].payload = (struct iovec){datagrams[i].bytes, datagrams[i].length};
+        storage[i].payload = (struct iovec){datagrams[i].bytes, datagrams[i].length};
         if (udp->is_wildcard) set_source(udp, header, &datagrams[i].local);
     }
     size_t done = 0;
@@ -177,7 +189,7 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
     /* libuv stops watching when the socket reports an error, and the read below clears it. */
     if (status < 0) watch(udp);
     if (events & UV_WRITABLE) write_waiting(udp);
-    for (int i = 0; i < READ_BATCHES_MAX && read_batch(udp); i++) continue;
+    udp_read(udp);
 }
 
 static bool set_option(int descriptor, int level, int name, int value) {
@@ -241,10 +253,10 @@ struct udp *udp_open(uv_loop_t *loop, const struct address *listen, struct udp_r
     udp->status.receive_buffer_bytes = enlarge_buffer(udp->descriptor, SO_RCVBUF, SO_RCVBUFFORCE);
     udp->status.send_buffer_bytes = enlarge_buffer(udp->descriptor, SO_SNDBUF, SO_SNDBUFFORCE);
     for (size_t i = 0; i < BATCH; i++) {
-        udp->envelopes[i].payload = (struct iovec){udp->bytes[i], sizeof udp->bytes[i]};
-        udp->reads[i].msg_hdr = header_for(udp, &udp->envelopes[i]);
+        udp->storage[i].payload = (struct iovec){udp->bytes[i], sizeof udp->bytes[i]};
+        udp->reads[i].msg_hdr = header_for(udp, &udp->storage[i]);
     }
-    watch(udp);
+    udp_set_watching(udp, true);
     return udp;
 }
 
@@ -268,7 +280,7 @@ const struct udp_status *udp_status(const struct udp *udp) {
 }
 
 uint64_t udp_kernel_drops(const struct udp *udp) {
-    uint32_t figures[SK_MEMINFO_VARS] = {0};
-    getsockopt(udp->descriptor, SOL_SOCKET, SO_MEMINFO, figures, &(socklen_t){sizeof figures});
-    return figures[SK_MEMINFO_DROPS];
+    uint32_t meminfo[SK_MEMINFO_VARS] = {0};
+    getsockopt(udp->descriptor, SOL_SOCKET, SO_MEMINFO, meminfo, &(socklen_t){sizeof meminfo});
+    return meminfo[SK_MEMINFO_DROPS];
 }

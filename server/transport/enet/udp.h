@@ -30,6 +30,10 @@ struct udp *udp_open(uv_loop_t *loop, const struct address *listen, struct udp_r
                      struct dg_problem *problem);
 /* The memory is freed when the loop next runs. */
 void udp_close(struct udp *udp);
+/* While it is not watching, a datagram does not wake the loop. It starts out watching. */
+void udp_set_watching(struct udp *udp, bool is_watching);
+/* Gives the receiver a bounded number of the datagrams that have arrived. */
+void udp_read(struct udp *udp);
 struct net_output udp_output(struct udp *udp);
 const struct udp_status *udp_status(const struct udp *udp);
 /* Datagrams that the kernel dropped, because they came faster than they were read. */

@@ -1,10 +1,11 @@
 /* What an operator or a studio's backend may ask, with the token. */
-#include "server/http/call.h"
+#include "server/http/handler.h"
 
 #include "proto/json.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/http/bans.h"
+#include "server/http/exchange.h"
 #include "server/http/metrics.h"
 #include "server/session/server.h"
 #include "server/store/history.h"
@@ -14,24 +15,34 @@
 enum { ROOMS_PER_PAGE_DEFAULT = 100, ROOMS_PER_PAGE_MAX = 1000, ROOM_JSON_BYTES_MAX = 4096 };
 
 static void send_ok(struct api_reply reply) {
-    struct dg_buffer out = call_begin();
-    call_put_bool(&out, "ok", true);
-    call_send(reply, &out);
+    struct dg_buffer out = response_begin();
+    response_put_bool(&out, "ok", true);
+    response_send(reply, &out);
 }
 
-static void get_status(const struct call *call) {
-    struct dg_buffer out = call_begin();
-    figures_write_json_fields(call->api, &out);
-    call_send(call->reply, &out);
+void admin_metrics(const struct call *call) {
+    char *text;
+    size_t length;
+    FILE *out = must_have(open_memstream(&text, &length));
+    metrics_write_prometheus(call->api, out);
+    fclose(out);
+    exchange_answer(call->exchange, 200, "text/plain; version=0.0.4; charset=utf-8", text, length);
+    free(text);
 }
 
-static void list_nodes(const struct call *call) {
-    struct dg_buffer out = call_begin();
-    call_open_list(&out, "nodes");
-    call_open_item(&out);
-    figures_write_json_fields(call->api, &out);
+void admin_status(const struct call *call) {
+    struct dg_buffer out = response_begin();
+    metrics_write_json_fields(call->api, &out);
+    response_send(call->reply, &out);
+}
+
+void admin_list_nodes(const struct call *call) {
+    struct dg_buffer out = response_begin();
+    response_open_list(&out, "nodes");
+    response_open_item(&out);
+    metrics_write_json_fields(call->api, &out);
     dg_put_text(&out, "}]");
-    call_send(call->reply, &out);
+    response_send(call->reply, &out);
 }
 
 /* ---- Rooms ---- */
@@ -43,23 +54,24 @@ static void put_room(struct dg_buffer *out, const struct api *api, const struct 
     struct dg_client_room listed;
     directory_describe(server_directory(api->server), room, &listed);
     dg_json_write_fields(&dg_listed_room_schema, &listed, 0, out);
-    call_put_number(out, "number", info->id);
-    call_put_text(out, "code", info->code);
-    call_put_text(out, "watch_url", watch_url);
-    call_put_bool(out, "public", info->plan.is_public);
-    call_put_bool(out, "load", info->plan.load);
+    response_put_number(out, "number", info->id);
+    response_put_text(out, "code", info->code);
+    response_put_text(out, "watch_url", watch_url);
+    response_put_bool(out, "public", info->plan.is_public);
+    response_put_bool(out, "load", info->plan.load);
 }
 
 static void put_seats(struct dg_buffer *out, const struct room *room, const struct dg_team *team) {
-    call_open_list(out, "connections");
+    response_open_list(out, "connections");
     for (int32_t seat = 0; seat < team->count; seat++) {
         const struct address *address;
         char address_text[ADDRESS_TEXT_BYTES] = "";
-        call_open_item(out);
-        call_put_number(out, "player", team->players[seat].id);
-        call_put_text(out, "account", room_player_account(room, team->players[seat].id, &address));
+        response_open_item(out);
+        response_put_number(out, "player", team->players[seat].id);
+        response_put_text(out, "account",
+                          room_player_account(room, team->players[seat].id, &address));
         if (address) address_format(address, address_text);
-        call_put_text(out, "address", address_text);
+        response_put_text(out, "address", address_text);
         dg_put_byte(out, '}');
     }
     dg_put_byte(out, ']');
@@ -76,46 +88,46 @@ static const struct dg_field page_fields[] = {
 };
 static const struct dg_schema page_schema = {DG_SCHEMA("page", page_fields)};
 
-static void list_rooms(const struct call *call) {
+void admin_list_rooms(const struct call *call) {
     struct page page = {.limit = ROOMS_PER_PAGE_DEFAULT};
     if (!call_read_query(call, &page_schema, &page)) return;
-    struct dg_buffer out = call_begin();
-    call_open_list(&out, "rooms");
+    struct dg_buffer out = response_begin();
+    response_open_list(&out, "rooms");
     const struct room *room;
     /* Players choose a room's data, and escapes can make it six times as long. */
     while ((room = directory_room_after(server_directory(call->api->server), page.after)) &&
            page.limit-- > 0 && out.capacity - out.length >= ROOM_JSON_BYTES_MAX) {
-        call_open_item(&out);
+        response_open_item(&out);
         put_room(&out, call->api, room);
         dg_put_byte(&out, '}');
         page.after = room_info(room)->id;
     }
     dg_put_byte(&out, ']');
-    call_put_number(&out, "cursor", page.after);
-    call_put_bool(&out, "more", room != NULL);
-    call_send(call->reply, &out);
+    response_put_number(&out, "cursor", page.after);
+    response_put_bool(&out, "more", room != NULL);
+    response_send(call->reply, &out);
 }
 
 /* On NULL it has answered the call. */
 static struct room *find_room(const struct call *call, const char *name) {
     struct room *room = directory_find(server_directory(call->api->server), name);
-    if (!room) call_refuse(call->reply, DG_NO_SUCH_ROOM, "No room has this id or code.");
+    if (!room) response_refuse(call->reply, DG_NO_SUCH_ROOM, "No room has this id or code.");
     return room;
 }
 
-static void inspect_room(const struct call *call) {
+void admin_inspect_room(const struct call *call) {
     const struct room *room = find_room(call, call->name);
     if (!room) return;
     struct room_state state;
     room_get_state(room, &state);
-    struct dg_buffer out = call_begin();
+    struct dg_buffer out = response_begin();
     put_room(&out, call->api, room);
     dg_json_put_key(&out, "match");
     dg_json_write(&dg_match_schema, &state.match, state.setup->game, &out);
     put_seats(&out, room, &state.match.team);
     dg_json_put_key(&out, "setup");
     dg_json_write(&dg_setup_schema, state.setup, state.setup->game, &out);
-    call_send(call->reply, &out);
+    response_send(call->reply, &out);
 }
 
 struct change {
@@ -127,11 +139,11 @@ struct change {
 static void changed(void *context, enum dg_error code, const char *message, struct room *room) {
     struct change *change = context;
     if (code != DG_OK) {
-        call_refuse(change->reply, code, message);
+        response_refuse(change->reply, code, message);
     } else if (change->shows_room) {
-        struct dg_buffer out = call_begin();
+        struct dg_buffer out = response_begin();
         put_room(&out, change->api, room);
-        call_send(change->reply, &out);
+        response_send(change->reply, &out);
     } else {
         send_ok(change->reply);
     }
@@ -144,7 +156,7 @@ static struct room_reply when_stored(const struct call *call, bool shows_room) {
     return (struct room_reply){changed, change};
 }
 
-static void create_room(const struct call *call) {
+void admin_create_room(const struct call *call) {
     struct dg_request defaults;
     dg_request_init(&defaults, DG_REQUEST_CREATE);
     struct dg_room_plan *plan = &defaults.as.create.plan;
@@ -155,11 +167,11 @@ static void create_room(const struct call *call) {
     if (room) {
         room_store(room, when_stored(call, true));
     } else {
-        call_refuse(call->reply, refusal, problem.text);
+        response_refuse(call->reply, refusal, problem.text);
     }
 }
 
-static void kick(const struct call *call) {
+void admin_kick(const struct call *call) {
     struct kick {
         int32_t player;
     } body;
@@ -172,14 +184,14 @@ static void kick(const struct call *call) {
     room_kick(room, body.player, when_stored(call, false));
 }
 
-static void close_room(const struct call *call) {
+void admin_close_room(const struct call *call) {
     struct room *room = find_room(call, call->name);
     if (!room) return;
     log_line(LOG_LEVEL_INFO, "admin_close", room_info(room)->id, 0, "an admin is closing the room");
     room_close(room, when_stored(call, false));
 }
 
-static void announce(const struct call *call) {
+void admin_announce(const struct call *call) {
     struct announcement {
         char text[DG_PROBLEM_BYTES], room[DG_TYPED_CODE_BYTES];
     } body = {.room = ""};
@@ -203,10 +215,10 @@ static void announce(const struct call *call) {
 
 /* ---- Bans ---- */
 
-static void list_bans(const struct call *call) {
-    struct dg_buffer out = call_begin();
+void admin_list_bans(const struct call *call) {
+    struct dg_buffer out = response_begin();
     dg_json_write_fields(&bans_schema, call->api->bans, 0, &out);
-    call_send(call->reply, &out);
+    response_send(call->reply, &out);
 }
 
 /* The change holds even if it cannot be saved, since a full disk must not shield an abuser. */
@@ -220,22 +232,22 @@ static void enforce_bans(const struct call *call) {
         return;
     }
     dg_problem_in_source(&problem, "the change holds until a restart, but was not saved");
-    call_refuse(call->reply, DG_STORAGE_FAILED, problem.text);
+    response_refuse(call->reply, DG_STORAGE_FAILED, problem.text);
 }
 
-static void add_ban(const struct call *call) {
+void admin_add_ban(const struct call *call) {
     struct ban ban = {.since_s = time(NULL)};
     struct dg_problem problem;
     if (!call_read_body(call, &ban_schema, &ban)) return;
     if (!bans_add(call->api->bans, &ban, &problem)) {
-        call_refuse(call->reply, DG_BAD_MESSAGE, problem.text);
+        response_refuse(call->reply, DG_BAD_MESSAGE, problem.text);
         return;
     }
     log_line(LOG_LEVEL_INFO, "admin_ban", 0, 0, "an admin banned %s", ban.address);
     enforce_bans(call);
 }
 
-static void remove_ban(const struct call *call) {
+void admin_remove_ban(const struct call *call) {
     struct ban ban = {.address = ""};
     struct dg_problem problem;
     if (!call_read_query(call, &ban_schema, &ban)) return;
@@ -249,12 +261,12 @@ static void remove_ban(const struct call *call) {
 
 /* ---- The server ---- */
 
-static void drain(const struct call *call) {
+void admin_drain(const struct call *call) {
     call->api->drain(call->api->context);
     send_ok(call->reply);
 }
 
-static void reload(const struct call *call) {
+void admin_reload(const struct call *call) {
     struct dg_problem problem;
     if (call->api->reload(call->api->context, &problem))
         send_ok(call->reply);
@@ -262,7 +274,7 @@ static void reload(const struct call *call) {
         api_fail(call->reply, 400, "bad_file", problem.text);
 }
 
-static void list_finished_matches(const struct call *call) {
+void admin_list_matches(const struct call *call) {
     static const struct dg_field fields[] = {
         {DG_INT(struct history_query, cursor, "after", 0, DG_INT_MAX)},
         {DG_INT(struct history_query, limit, "limit", 1, HISTORY_ROWS_MAX)},
@@ -271,21 +283,3 @@ static void list_finished_matches(const struct call *call) {
     struct history_query query = {HISTORY_FINISHED};
     if (call_read_query(call, &schema, &query)) call_ask_history(call, &query);
 }
-
-const struct route admin_routes[] = {
-    {"GET", "/admin/status", get_status},
-    {"GET", "/admin/nodes", list_nodes},
-    {"GET", "/admin/rooms", list_rooms},
-    {"POST", "/admin/rooms", create_room},
-    {"GET", "/admin/rooms/*", inspect_room},
-    {"POST", "/admin/rooms/*/kick", kick},
-    {"POST", "/admin/rooms/*/close", close_room},
-    {"POST", "/admin/announce", announce},
-    {"GET", "/admin/bans", list_bans},
-    {"POST", "/admin/bans", add_ban},
-    {"DELETE", "/admin/bans", remove_ban},
-    {"POST", "/admin/drain", drain},
-    {"POST", "/admin/reload", reload},
-    {"GET", "/admin/matches", list_finished_matches},
-    {0},
-};

@@ -1,5 +1,5 @@
 /* What anyone may ask: health, public rooms, parks, leaderboards and finished matches. */
-#include "server/http/call.h"
+#include "server/http/handler.h"
 
 #include "proto/games.h"
 #include "proto/json.h"
@@ -7,49 +7,49 @@
 #include "server/session/server.h"
 #include "server/store/history.h"
 
-static void get_health(const struct call *call) {
-    struct dg_buffer out = call_begin();
-    call_put_bool(&out, "ok", true);
-    call_send(call->reply, &out);
+void public_health(const struct call *call) {
+    struct dg_buffer out = response_begin();
+    response_put_bool(&out, "ok", true);
+    response_send(call->reply, &out);
 }
 
-static void get_readiness(const struct call *call) {
+void public_readiness(const struct call *call) {
     enum store_health health = store_health(call->api->store);
     if (health == STORE_FAILING)
-        call_refuse(call->reply, DG_STORAGE_FAILED, NULL);
+        response_refuse(call->reply, DG_STORAGE_FAILED, NULL);
     else if (server_runtime(call->api->server)->draining)
-        call_refuse(call->reply, DG_DRAINING, NULL);
+        response_refuse(call->reply, DG_DRAINING, NULL);
     else if (health == STORE_LOW_ON_SPACE)
         api_fail(call->reply, 503, "low_on_space",
                  "The disk is nearly full; new rooms and matches are refused.");
     else if (server_runtime(call->api->server)->overloaded)
         api_fail(call->reply, 503, "overloaded", "The core is used up; newcomers are refused.");
     else
-        get_health(call);
+        public_health(call);
 }
 
-static void get_rooms(const struct call *call) {
+void public_rooms(const struct call *call) {
     struct dg_rooms rooms = {0};
     directory_list_public(server_directory(call->api->server), &rooms);
-    struct dg_buffer out = call_begin();
+    struct dg_buffer out = response_begin();
     dg_json_write_fields(&dg_rooms_schema, &rooms, 0, &out);
-    call_send(call->reply, &out);
+    response_send(call->reply, &out);
 }
 
-static void get_parks(const struct call *call) {
-    struct dg_buffer out = call_begin();
-    call_open_list(&out, "parks");
+void public_parks(const struct call *call) {
+    struct dg_buffer out = response_begin();
+    response_open_list(&out, "parks");
     for (int32_t game = 0; game < DG_GAME_COUNT; game++) {
         const struct dg_setup *setup;
         for (int32_t i = 0; (setup = catalog_at(call->api->catalog, game, i)); i++) {
-            call_open_item(&out);
-            call_put_text(&out, "game", dg_game_name(game));
-            call_put_text(&out, "name", setup->place.name);
+            response_open_item(&out);
+            response_put_text(&out, "game", dg_game_name(game));
+            response_put_text(&out, "name", setup->place.name);
             dg_put_byte(&out, '}');
         }
     }
     dg_put_byte(&out, ']');
-    call_send(call->reply, &out);
+    response_send(call->reply, &out);
 }
 
 static const struct dg_field board_fields[] = {
@@ -62,26 +62,26 @@ static const struct dg_field recent_fields[] = {
 static const struct dg_field page_fields[] = {
     {DG_INT(struct history_query, cursor, "before", 0, DG_INT_MAX)},
 };
-static const struct dg_schema board_schema = {DG_SCHEMA("query", board_fields)},
-                              recent_schema = {DG_SCHEMA("query", recent_fields)},
-                              page_schema = {DG_SCHEMA("query", page_fields)}, no_parameters = {0};
+const struct dg_schema leaderboard_query = {DG_SCHEMA("query", board_fields)};
+const struct dg_schema recent_matches_query = {DG_SCHEMA("query", recent_fields)};
+const struct dg_schema match_query = {DG_SCHEMA("query", page_fields)};
 
-static void get_leaderboard(const struct call *call) {
+void public_leaderboard(const struct call *call) {
     struct history_query query = {HISTORY_BOARDS};
-    if (!call_read_query(call, &board_schema, &query)) return;
+    if (!call_read_query(call, &leaderboard_query, &query)) return;
     const struct dg_setup *setup = catalog_find(call->api->catalog, query.game, query.park);
     if (query.park[0] && setup) DG_TEXT_COPY(query.park, setup->place.name);
     call_ask_history(call, &query);
 }
 
-static void get_recent_matches(const struct call *call) {
+void public_recent_matches(const struct call *call) {
     struct history_query query = {HISTORY_RECENT};
-    if (call_read_query(call, &recent_schema, &query)) call_ask_history(call, &query);
+    if (call_read_query(call, &recent_matches_query, &query)) call_ask_history(call, &query);
 }
 
-static void get_match(const struct call *call) {
+void public_match(const struct call *call) {
     struct history_query query = {HISTORY_MATCH_PAGE, .cursor = -1};
-    if (!call_read_query(call, &page_schema, &query)) return;
+    if (!call_read_query(call, &match_query, &query)) return;
     if (query.cursor < 0) query = (struct history_query){HISTORY_MATCH};
     DG_TEXT_COPY(query.match, call->name);
     if (dg_text_equal_caseless(query.match, call->name))
@@ -89,14 +89,3 @@ static void get_match(const struct call *call) {
     else
         api_fail(call->reply, 404, "not_found", "No match has so long an id.");
 }
-
-const struct route public_routes[] = {
-    {"GET", "/healthz", get_health},
-    {"GET", "/readyz", get_readiness},
-    {"GET", "/api/rooms", get_rooms, &no_parameters},
-    {"GET", "/api/parks", get_parks},
-    {"GET", "/api/leaderboard", get_leaderboard, &board_schema},
-    {"GET", "/api/matches", get_recent_matches, &recent_schema},
-    {"GET", "/api/matches/*", get_match, &page_schema},
-    {0},
-};

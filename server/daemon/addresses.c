@@ -1,5 +1,5 @@
 /* Works out the addresses to dial, and prints how to join. */
-#include "server/daemon/greeting.h"
+#include "server/daemon/addresses.h"
 
 #include "proto/text.h"
 #include "server/base/log.h"
@@ -31,14 +31,14 @@ static void format_outward(const struct address *bound, char text[ADDRESS_TEXT_B
     address_format(&address, text);
 }
 
-void greeting_web_url(const struct config *config, char url[DG_URL_BYTES]) {
+void addresses_web_url(const struct config *config, char url[DG_URL_BYTES]) {
     char address[ADDRESS_TEXT_BYTES];
     format_outward(&config->http.address, address);
     snprintf(url, DG_URL_BYTES, "http://%s", address);
     if (config->public_url[0]) dg_text_copy(url, DG_URL_BYTES, config->public_url);
 }
 
-void greeting_game_address(const struct config *config, char text[DG_ADDRESS_BYTES]) {
+void addresses_game(const struct config *config, char text[DG_ADDRESS_BYTES]) {
     const char *advertised = config->cluster.advertise, *colon = strrchr(advertised, ':');
     if (!colon)
         format_outward(&config->listen.address, text);
@@ -49,9 +49,9 @@ void greeting_game_address(const struct config *config, char text[DG_ADDRESS_BYT
         dg_text_copy(text, DG_ADDRESS_BYTES, advertised);
 }
 
-static void print_invitation(const struct config *config, const char *key) {
+static void print_how_to_join(const struct config *config, const char *key) {
     char address[DG_URL_BYTES];
-    greeting_game_address(config, address);
+    addresses_game(config, address);
     const char *host = strstr(config->public_url, "://");
     if (host && host[3] != '[' && !config->cluster.advertise[0])
         snprintf(address, sizeof address, "%.*s:%u", (int)strcspn(host + 3, ":"), host + 3,
@@ -73,8 +73,8 @@ static void format_inward(const struct config_endpoint *endpoint, char *text) {
     address_format(&address, text);
 }
 
-bool greeting_publish(const struct config *config, const uint8_t public_key[DG_KEY_BYTES],
-                      struct dg_problem *problem) {
+bool addresses_publish(const struct config *config, const uint8_t public_key[DG_KEY_BYTES],
+                       struct dg_problem *problem) {
     struct server_info info = {.pid = getpid()};
     format_inward(&config->listen, info.game);
     format_inward(&config->http, info.web);
@@ -83,11 +83,11 @@ bool greeting_publish(const struct config *config, const uint8_t public_key[DG_K
 
     char game[ADDRESS_TEXT_BYTES], web_url[DG_URL_BYTES];
     format_outward(&config->listen.address, game);
-    greeting_web_url(config, web_url);
+    addresses_web_url(config, web_url);
     printf("dingerd %s\n  game   %s (UDP)\n  web    %s/\n  admin  http://%s/\n  data   %s\n"
            "  key    %s\n",
            DG_VERSION, game, web_url, info.admin, config->data, info.key);
-    if (config->is_public) print_invitation(config, info.key);
+    if (config->is_public) print_how_to_join(config, info.key);
     fflush(stdout);
     if (!paths_write_server_info(config->data, &info, problem)) return false;
     log_line(LOG_LEVEL_INFO, "ready", 0, 0, "ready: game %s, web %s, admin %s, key %s", game,

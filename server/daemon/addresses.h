@@ -1,0 +1,18 @@
+/* Tells people and programs where a server that has just started can be reached. */
+#ifndef DG_SERVER_ADDRESSES_H
+#define DG_SERVER_ADDRESSES_H
+
+#include "server/config/config.h"
+
+/* Each takes a configuration whose endpoints have their real ports. */
+
+/* The public URL, or else one made of an address by which others can reach the web port. */
+void addresses_web_url(const struct config *config, char url[DG_URL_BYTES]);
+/* HOST:PORT for others to dial: what is advertised, or else the game's address. A wildcard stands
+ * for this machine's first address beyond loopback. */
+void addresses_game(const struct config *config, char text[DG_ADDRESS_BYTES]);
+/* Prints the addresses on standard output, and writes them to the data folder for `dinger`. */
+bool addresses_publish(const struct config *config, const uint8_t public_key[DG_KEY_BYTES],
+                       struct dg_problem *problem);
+
+#endif

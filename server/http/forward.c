@@ -1,0 +1,290 @@
+/* An RPC that carries a request is one line of JSON and then the request's body. Its answer is a
+ * status of three digits and then JSON. */
+#include "server/http/forward.h"
+
+#include "proto/json.h"
+#include "proto/text.h"
+#include "server/base/codes.h"
+#include "server/base/memory.h"
+#include "server/cluster/cluster.h"
+#include "server/http/routes.h"
+#include "server/session/server.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { STATUS_DIGITS = 3 };
+
+static void set_parameter(cJSON *query, const char *name, const char *value) {
+    cJSON_DeleteItemFromObject(query, name);
+    cJSON_AddStringToObject(query, name, value);
+}
+
+static const char *parameter(const cJSON *query, const char *name) {
+    return cJSON_GetStringValue(cJSON_GetObjectItem(query, name));
+}
+
+static cJSON *copy_query(const cJSON *query) {
+    return must_have(query ? cJSON_Duplicate(query, true) : cJSON_CreateObject());
+}
+
+/* A handler understands only its own node's cursor, so that part is taken out of a cluster's. */
+static void answer_here(struct api *api, struct api_request request, struct api_reply reply) {
+    cJSON *query = copy_query(request.query);
+    cJSON_DeleteItemFromObject(query, "node");
+    const char *cursor = parameter(query, "after");
+    if (cursor && cursor_is_composite(cursor)) {
+        char own[24];
+        snprintf(own, sizeof own, "%" PRId64,
+                 cursor_of_node(cursor, server_admission(api->server)->prefix));
+        set_parameter(query, "after", own);
+    }
+    request.query = query;
+    routes_answer(api, &request, reply);
+    cJSON_Delete(query);
+}
+
+/* ---- Answering other nodes ---- */
+
+struct pending_reply {
+    struct cluster *cluster;
+    struct rpc_caller caller;
+};
+
+static void send_answer(void *context, unsigned status, const char *json, size_t length) {
+    struct pending_reply *pending = context;
+    if (STATUS_DIGITS + length > RPC_ANSWER_BYTES_MAX) {
+        api_fail((struct api_reply){send_answer, pending}, 500, "failed",
+                 "The answer is too long to pass between nodes; ask its own node.");
+        return;
+    }
+    char *bytes = must_allocate(STATUS_DIGITS + length + 1);
+    snprintf(bytes, STATUS_DIGITS + 1, "%03u", status % 1000);
+    memcpy(bytes + STATUS_DIGITS, json, length);
+    rpc_reply(cluster_rpc(pending->cluster), pending->caller, bytes, STATUS_DIGITS + length);
+    free(bytes);
+    free(pending);
+}
+
+static void on_rpc(void *context, struct rpc_caller caller, const uint8_t *bytes, size_t length) {
+    struct api *api = context;
+    const char *text = (const char *)bytes, *line_end = memchr(text, '\n', length);
+    struct dg_problem ignored;
+    cJSON *head = line_end ? dg_json_parse(text, (size_t)(line_end - text), &ignored) : NULL;
+    const cJSON *query = cJSON_GetObjectItem(head, "query");
+    struct api_request request = {cJSON_IsTrue(cJSON_GetObjectItem(head, "admin")),
+                                  parameter(head, "method"), parameter(head, "path"), query};
+    if (line_end && api->cluster && request.method && request.path && cJSON_IsObject(query)) {
+        request.body = line_end + 1;
+        request.body_length = length - (size_t)(request.body - text);
+        struct pending_reply *pending = must_allocate(sizeof *pending);
+        *pending = (struct pending_reply){api->cluster, caller};
+        answer_here(api, request, (struct api_reply){send_answer, pending});
+    }
+    cJSON_Delete(head);
+}
+
+void forward_serve(struct api *api) {
+    rpc_serve(cluster_rpc(api->cluster), RPC_API, on_rpc, api);
+}
+
+/* ---- Asking them ---- */
+
+/* A request that awaits other nodes. If this node takes part it answers first, so that it refuses a
+ * bad request before sending it on. */
+struct forwarding {
+    struct api *api;
+    const struct route *route; /* NULL if one named node is asked. */
+    struct api_reply reply;
+    bool is_change;
+    cJSON *query;
+    struct node_answer own;
+    size_t rpc_length;
+    char *rpc;
+};
+
+static void end_forwarding(struct forwarding *forwarding) {
+    cJSON_Delete(forwarding->query);
+    cJSON_Delete(forwarding->own.json);
+    free(forwarding->rpc);
+    free(forwarding);
+}
+
+/* The answer's status, or 0 if it is malformed. Only its outer braces are checked, because parsing
+ * a long match that is merely relayed would hold up the loop. */
+static unsigned read_status(const struct rpc_answer *answer) {
+    const char *text = (const char *)answer->bytes;
+    if (!answer->answered || strspn(text, "0123456789") != STATUS_DIGITS ||
+        text[STATUS_DIGITS] != '{' || text[answer->length - 1] != '}')
+        return 0;
+    unsigned status = (unsigned)strtoul(text, NULL, 10);
+    return status == 200 || (status >= 400 && status < 600) ? status : 0;
+}
+
+static struct node_answer read_answer(const struct rpc_answer *answer) {
+    struct node_answer read = {.status = read_status(answer)};
+    DG_TEXT_COPY(read.node, answer->node);
+    struct dg_problem ignored;
+    if (read.status)
+        read.json = dg_json_parse((const char *)answer->bytes + STATUS_DIGITS,
+                                  answer->length - STATUS_DIGITS, &ignored);
+    if (!read.json) read.status = 0;
+    return read;
+}
+
+static void merge_answers(void *context, const struct rpc_answer *answers, int32_t count) {
+    struct forwarding *forwarding = context;
+    struct node_answers all = {forwarding->query, count + 1,
+                               must_allocate((size_t)(count + 1) * sizeof *all.items)};
+    all.items[0] = forwarding->own;
+    for (int32_t i = 0; i < count; i++) all.items[i + 1] = read_answer(&answers[i]);
+    forwarding->route->merge(&all, forwarding->reply);
+    for (int32_t i = 0; i < count; i++) cJSON_Delete(all.items[i + 1].json);
+    free(all.items);
+    end_forwarding(forwarding);
+}
+
+/* Relays a success if there is one, and otherwise prefers any other failure to a 404. */
+static void relay_answer(void *context, const struct rpc_answer *answers, int32_t count) {
+    struct forwarding *forwarding = context;
+    const struct rpc_answer *best = NULL;
+    unsigned best_status = 404;
+    for (int32_t i = 0; i < count && best_status != 200; i++) {
+        unsigned status = read_status(&answers[i]);
+        if (best && status == 404) continue;
+        best = &answers[i];
+        best_status = status;
+    }
+    struct api_reply reply = forwarding->reply;
+    struct dg_problem problem;
+    if (!best && forwarding->route && forwarding->route->reach == REACH_OWNER) {
+        response_refuse(reply, DG_NO_SUCH_ROOM, "No room has this id or code.");
+    } else if (!best) {
+        api_fail(reply, 404, "not_found",
+                 forwarding->route ? "No node has this." : "No node has this prefix.");
+    } else if (best_status == 0) {
+        dg_problem_set(&problem, "Node %s did not answer.", best->node);
+        response_refuse(reply, DG_ROOM_UNAVAILABLE, problem.text);
+    } else {
+        reply.done(reply.context, best_status, (const char *)best->bytes + STATUS_DIGITS,
+                   best->length - STATUS_DIGITS);
+    }
+    end_forwarding(forwarding);
+}
+
+static void list_public_rooms(void *context, const struct rpc_answer *answers, int32_t count) {
+    struct forwarding *forwarding = context;
+    struct dg_rooms rooms;
+    directory_list_public(server_directory(forwarding->api->server), &rooms);
+    routing_merge_rooms(&rooms, answers, count);
+    struct dg_buffer out = response_begin();
+    dg_json_write_fields(&dg_rooms_schema, &rooms, 0, &out);
+    response_send(forwarding->reply, &out);
+    end_forwarding(forwarding);
+}
+
+static void call_nodes(struct forwarding *forwarding, const char *node, rpc_done *done) {
+    rpc_call(cluster_rpc(forwarding->api->cluster), RPC_API, node, forwarding->rpc,
+             forwarding->rpc_length, done, forwarding);
+}
+
+static void on_own_answer(void *context, unsigned status, const char *json, size_t length) {
+    struct forwarding *forwarding = context;
+    bool asks_all = forwarding->route->reach == REACH_ALL;
+    bool goes_on = !asks_all ? status == 404 : status == 200 || forwarding->is_change;
+    if (!goes_on || !forwarding->api->cluster) {
+        forwarding->reply.done(forwarding->reply.context, status, json, length);
+        end_forwarding(forwarding);
+        return;
+    }
+    forwarding->own =
+        (struct node_answer){.status = status, .json = cJSON_ParseWithLength(json, length)};
+    DG_TEXT_COPY(forwarding->own.node, server_admission(forwarding->api->server)->prefix);
+    call_nodes(forwarding, NULL, asks_all ? merge_answers : relay_answer);
+}
+
+/* A bare number is a cursor from before this node joined a cluster. */
+static void qualify_cursor(cJSON *query, const char *node) {
+    const char *cursor = parameter(query, "after");
+    if (!cursor || !cursor[0] || cursor[strspn(cursor, "0123456789")]) return;
+    char qualified[32];
+    snprintf(qualified, sizeof qualified, "%s.%s", node, cursor);
+    set_parameter(query, "after", qualified);
+}
+
+static void write_rpc(struct forwarding *forwarding, const struct api_request *request) {
+    cJSON *head = must_have(cJSON_CreateObject());
+    cJSON_AddBoolToObject(head, "admin", request->is_admin);
+    cJSON_AddStringToObject(head, "method", request->method);
+    cJSON_AddStringToObject(head, "path", request->path);
+    cJSON_AddItemReferenceToObject(head, "query", forwarding->query);
+    char *line = must_have(cJSON_PrintUnformatted(head));
+    FILE *out = must_have(open_memstream(&forwarding->rpc, &forwarding->rpc_length));
+    fprintf(out, "%s\n", line);
+    if (request->body_length) fwrite(request->body, 1, request->body_length, out);
+    fclose(out);
+    free(line);
+    cJSON_Delete(head);
+}
+
+/* Asks `node`, or if that is NULL begins with this node. */
+static void start_forwarding(struct api *api, const struct api_request *request,
+                             const struct route *route, const char *node, struct api_reply reply) {
+    struct forwarding *forwarding = must_allocate(sizeof *forwarding);
+    *forwarding =
+        (struct forwarding){api, route, reply, .is_change = strcmp(request->method, "GET") != 0,
+                            .query = copy_query(request->query)};
+    if (!node) qualify_cursor(forwarding->query, server_admission(api->server)->prefix);
+    write_rpc(forwarding, request);
+    size_t head_length = forwarding->rpc_length - request->body_length;
+
+    if (forwarding->rpc_length > RPC_CALL_BYTES_MAX) {
+        api_fail(reply, 413, "too_large", "The request is too long to pass between nodes.");
+        end_forwarding(forwarding);
+    } else if (dg_text_utf8_prefix(forwarding->rpc, head_length) < head_length) {
+        /* No node could parse the RPC, and each would be waited for and then called silent. */
+        response_refuse(reply, DG_BAD_MESSAGE, "The path or query is not UTF-8 text.");
+        end_forwarding(forwarding);
+    } else if (node) {
+        call_nodes(forwarding, node, relay_answer);
+    } else if (route->reach == REACH_LIST) {
+        rpc_call(cluster_rpc(api->cluster), RPC_ROOMS, NULL, NULL, 0, list_public_rooms,
+                 forwarding);
+    } else {
+        answer_here(api, *request, (struct api_reply){on_own_answer, forwarding});
+    }
+}
+
+/* `name` is a code, a room's id or a bare prefix. */
+static void find_prefix(const char *name, char prefix[CODE_PREFIX_LENGTH + 1]) {
+    char code[DG_CODE_BYTES];
+    dg_text_copy(prefix, CODE_PREFIX_LENGTH + 1, code_normalize(name, code) ? code : name);
+    for (; *prefix; prefix++) *prefix = (char)toupper((unsigned char)*prefix);
+}
+
+void forward_request(struct api *api, const struct api_request *request, struct api_reply reply) {
+    char name[DG_TYPED_CODE_BYTES] = "", prefix[CODE_PREFIX_LENGTH + 1] = "";
+    const char *node = request->is_admin ? parameter(request->query, "node") : NULL;
+    if (node && strlen(node) != CODE_PREFIX_LENGTH) {
+        response_refuse(reply, DG_BAD_MESSAGE, "node: must be a prefix of two characters");
+        return;
+    }
+    unsigned port = request->is_admin ? PORT_ADMIN : PORT_WEB;
+    const struct route *route =
+        node || !api->cluster ? NULL : routes_find(port, request->method, request->path, name);
+    enum route_reach reach = route ? route->reach : REACH_LOCAL;
+    if (reach == REACH_OWNER) node = name;
+    if (reach == REACH_LIGHT) node = nodes_pick(cluster_nodes(api->cluster));
+    if (node) find_prefix(node, prefix);
+
+    bool is_elsewhere = node && strcmp(prefix, server_admission(api->server)->prefix) != 0;
+    if (is_elsewhere && !api->cluster)
+        api_fail(reply, 404, "not_found", "No node has this prefix.");
+    else if (is_elsewhere)
+        start_forwarding(api, request, route, prefix, reply);
+    else if (reach == REACH_ALL || reach == REACH_LIST || reach == REACH_HOLDER)
+        start_forwarding(api, request, route, NULL, reply);
+    else
+        answer_here(api, *request, reply);
+}

@@ -1,0 +1,40 @@
+/* The handlers that the route table names, and how they read their arguments. */
+#ifndef DG_SERVER_HANDLER_H
+#define DG_SERVER_HANDLER_H
+
+#include "server/http/response.h"
+
+struct exchange;
+struct history_query;
+
+/* One call of a handler. It lasts only until the handler returns, so copy `reply` to answer later.
+ */
+struct call {
+    struct api *api;
+    const struct api_request *request;
+    struct api_reply reply;
+    struct exchange *exchange; /* NULL for a JSON route, whose request may be another node's. */
+    char name[DG_TYPED_CODE_BYTES]; /* What the {name} in the route's path stood for. */
+};
+
+/* Must answer exactly once, now or later. */
+typedef void route_handler(const struct call *call);
+
+/* page_handlers.c */
+route_handler page_index, page_watch, page_static, page_events;
+/* public_handlers.c */
+route_handler public_health, public_readiness, public_rooms, public_parks, public_leaderboard,
+    public_recent_matches, public_match;
+extern const struct dg_schema leaderboard_query, recent_matches_query, match_query;
+/* admin_handlers.c */
+route_handler admin_metrics, admin_status, admin_list_nodes, admin_list_rooms, admin_create_room,
+    admin_inspect_room, admin_kick, admin_close_room, admin_announce, admin_list_bans,
+    admin_add_ban, admin_remove_ban, admin_drain, admin_reload, admin_list_matches;
+
+/* On false, each has answered the call with what was wrong. */
+bool call_read_query(const struct call *call, const struct dg_schema *schema, void *value);
+bool call_read_body(const struct call *call, const struct dg_schema *schema, void *value);
+/* Answers the call, later, with what the history thread finds. */
+void call_ask_history(const struct call *call, struct history_query *query);
+
+#endif

@@ -1,0 +1,76 @@
+#include "server/http/routes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { BOTH = PORT_WEB | PORT_ADMIN };
+
+static const struct dg_schema no_parameters = {0};
+
+/* clang-format off */
+const struct route routes[] = {
+    {"GET", "/", PORT_WEB, page_index, "The front page.", .kind = ROUTE_RAW},
+    {"GET", "/watch/{code...}", PORT_WEB, page_watch, "The page of a live room.", .kind = ROUTE_RAW},
+    {"GET", "/replay/{id...}", PORT_WEB, page_watch, "The page of a finished match.", .kind = ROUTE_RAW},
+    {"GET", "/static/{name...}", PORT_WEB, page_static, "One of the pages' files.", .kind = ROUTE_RAW},
+    {"GET", "/api/watch/{code}/events", PORT_WEB, page_events, "A room's event stream.", .kind = ROUTE_STREAM},
+
+    {"GET", "/healthz", BOTH | PORT_ADMIN_OPEN, public_health, "Whether the server runs."},
+    {"GET", "/readyz", BOTH | PORT_ADMIN_OPEN, public_readiness, "Whether it takes new players."},
+    {"GET", "/api/rooms", BOTH, public_rooms, "List the public rooms.", REACH_LIST, .shared_query = &no_parameters},
+    {"GET", "/api/parks", BOTH, public_parks, "List the parks of every game."},
+    {"GET", "/api/leaderboard", BOTH, public_leaderboard, "The best scores and hits.", REACH_ALL, .merge = merge_boards, .shared_query = &leaderboard_query},
+    {"GET", "/api/matches", BOTH, public_recent_matches, "List the newest public matches.", REACH_ALL, .merge = merge_recent_matches, .shared_query = &recent_matches_query},
+    {"GET", "/api/matches/{id}", BOTH, public_match, "One match with its events.", REACH_HOLDER, .shared_query = &match_query},
+
+    {"GET", "/metrics", PORT_ADMIN | PORT_ADMIN_OPEN, admin_metrics, "The metrics, for Prometheus.", .kind = ROUTE_RAW},
+    {"GET", "/admin/status", PORT_ADMIN, admin_status, "This node's metrics."},
+    {"GET", "/admin/nodes", PORT_ADMIN, admin_list_nodes, "Every node's metrics.", REACH_ALL, .merge = merge_nodes},
+    {"GET", "/admin/rooms", PORT_ADMIN, admin_list_rooms, "List all rooms, oldest first.", REACH_ALL, .merge = merge_room_pages},
+    {"POST", "/admin/rooms", PORT_ADMIN, admin_create_room, "Create a room.", REACH_LIGHT},
+    {"GET", "/admin/rooms/{room}", PORT_ADMIN, admin_inspect_room, "One room with its match and players.", REACH_OWNER},
+    {"POST", "/admin/rooms/{room}/kick", PORT_ADMIN, admin_kick, "Remove a player from a room.", REACH_OWNER},
+    {"POST", "/admin/rooms/{room}/close", PORT_ADMIN, admin_close_room, "Close a room.", REACH_OWNER},
+    {"POST", "/admin/announce", PORT_ADMIN, admin_announce, "Send a notice to one room or all.", REACH_ALL, .merge = merge_changes},
+    {"GET", "/admin/bans", PORT_ADMIN, admin_list_bans, "List the bans.", REACH_ALL, .merge = merge_bans},
+    {"POST", "/admin/bans", PORT_ADMIN, admin_add_ban, "Ban an address or a range.", REACH_ALL, .merge = merge_changes},
+    {"DELETE", "/admin/bans", PORT_ADMIN, admin_remove_ban, "Lift a ban.", REACH_ALL, .merge = merge_changes},
+    {"POST", "/admin/drain", PORT_ADMIN, admin_drain, "Stop this node once its matches end."},
+    {"POST", "/admin/reload", PORT_ADMIN, admin_reload, "Read the parks and rules again.", REACH_ALL, .merge = merge_changes},
+    {"GET", "/admin/matches", PORT_ADMIN, admin_list_matches, "List matches in the order they ended.", REACH_ALL, .merge = merge_match_pages},
+    {0},
+};
+/* clang-format on */
+
+static bool matches(const struct route *route, const char *path, char name[DG_TYPED_CODE_BYTES]) {
+    size_t before = strcspn(route->path, "{");
+    if (!route->path[before]) return strcmp(route->path, path) == 0;
+    if (strncmp(route->path, path, before) != 0) return false;
+    size_t length = strcspn(path + before, strstr(route->path, "...}") ? "" : "/");
+    /* Other kinds of route take any name, so that they can refuse it in their own format. */
+    if (route->kind == ROUTE_JSON && (length == 0 || length >= DG_TYPED_CODE_BYTES)) return false;
+    snprintf(name, DG_TYPED_CODE_BYTES, "%.*s", (int)length, path + before);
+    return strcmp(route->path + strcspn(route->path, "}") + 1, path + before + length) == 0;
+}
+
+const struct route *routes_find(unsigned ports, const char *method, const char *path,
+                                char name[DG_TYPED_CODE_BYTES]) {
+    for (const struct route *route = routes; route->path; route++)
+        if ((route->ports & ports) && (!method || strcmp(route->method, method) == 0) &&
+            matches(route, path, name))
+            return route;
+    return NULL;
+}
+
+void routes_answer(struct api *api, const struct api_request *request, struct api_reply reply) {
+    unsigned port = request->is_admin ? PORT_ADMIN : PORT_WEB;
+    struct call call = {api, request, reply};
+    const struct route *route = routes_find(port, request->method, request->path, call.name);
+    const struct route *any = route ? route : routes_find(port, NULL, request->path, call.name);
+    if (!any || any->kind != ROUTE_JSON)
+        api_fail(reply, 404, "not_found", "Nothing is served at this path.");
+    else if (!route)
+        api_fail(reply, 405, "wrong_method", "That method does not apply to this path.");
+    else
+        route->handler(&call);
+}
