@@ -196,12 +196,13 @@ static void sync_log(struct checkpointer *self, struct schedule *schedule) {
         schedule->reset_ms = now_ms + RESET_WITHIN_MS - SYNC_EVERY_MS;
 }
 
-/* Returns false if another program has overwritten the database, which must then be left alone.
- * In that case it also stops SQLite from copying the log when the connection closes. */
+/* Returns false if the database was overwritten or its log is damaged. The database must then be
+ * left alone, so this also stops SQLite from copying the log when the connection closes. */
 static bool may_copy_log(struct checkpointer *self) {
     if (!self->has_thread) return true;
+    bool allowed = file_watch_allows_checkpoint(&self->watch, true);
     checkpointer_check_files(self);
-    if (!self->watch.overwritten) return true;
+    if (allowed) return true;
     pthread_mutex_lock(&self->commits->lock);
     sqlite3_db_config(database_handle(self->commits->database), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1,
                       NULL);
@@ -214,6 +215,7 @@ static bool may_copy_log(struct checkpointer *self) {
 static int copy_log(struct checkpointer *self) {
     int copied = 0;
     for (int pass = 0; pass < CATCH_UP_PASSES && database_ok(self->database); pass++) {
+        if (!file_watch_allows_checkpoint(&self->watch, false)) break;
         copied = checkpoint(self->database, SQLITE_CHECKPOINT_PASSIVE, 0);
         sync_file(self->database, SQLITE_FCNTL_FILE_POINTER);
         if (self->log_pages - copied < CATCH_UP_PAGES) break;
@@ -232,7 +234,7 @@ static void reset_log(struct checkpointer *self, struct schedule *schedule) {
 
     pthread_mutex_lock(&self->commits->lock);
     int pages = self->log_pages;
-    if (!reader_stays) {
+    if (!reader_stays && file_watch_allows_checkpoint(&self->watch, false)) {
         checkpoint(writer, SQLITE_CHECKPOINT_RESTART,
                    pages > 2 * LOG_PAGES ? READER_WAIT_MS : READER_BRIEF_WAIT_MS);
     }
@@ -365,7 +367,7 @@ struct checkpointer *checkpointer_create(const struct store_options *options,
     struct checkpointer *self = must_allocate(sizeof *self);
     self->options = options;
     self->commits = commits;
-    self->watch.database_file = -1;
+    self->watch.database_file = self->watch.log_file = self->watch.index_file = -1;
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->called, NULL);
     return self;
@@ -378,6 +380,10 @@ bool checkpointer_start(struct checkpointer *self, int marker_file, struct dg_pr
     /* NORMAL syncs only when the log restarts, without which a power cut could corrupt it. */
     database_script(writer, "PRAGMA synchronous = NORMAL");
     database_set_pragma(writer, "journal_size_limit", LOG_BYTES + LOG_BYTES / 4);
+    if (!file_watch_begin(&self->watch, self->options->folder, problem)) return false;
+    /* Another program that kept the database open has kept SQLite from checking the log. */
+    if (!file_watch_allows_checkpoint(&self->watch, true))
+        return file_watch_check(&self->watch, problem);
     /* Copies what the last run left in the log, or a new database's tables. The first write after
      * that restarts the log and syncs, so it is made here and not by the event loop. */
     checkpoint(writer, SQLITE_CHECKPOINT_RESTART, READER_WAIT_MS);
@@ -385,8 +391,7 @@ bool checkpointer_start(struct checkpointer *self, int marker_file, struct dg_pr
     self->uncounted = true;
     if (!database_end(writer, problem)) return false;
     self->database = tables_open_writer(self->options->folder, problem);
-    if (!self->database || !file_watch_begin(&self->watch, self->options->folder, problem))
-        return false;
+    if (!self->database) return false;
     self->marker_file = marker_file;
     self->has_thread = true;
     threads_start(&self->thread, "store-sync", run, self);

@@ -1,6 +1,7 @@
 #include "server/store/file_watch.h"
 
 #include "server/store/format.h"
+#include "server/store/log_check.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,19 +23,25 @@ static bool note(struct watched_file *file, const char *folder, const char *name
     return true;
 }
 
+static bool open_file(const char *path, int *file, struct dg_problem *problem) {
+    *file = open(path, O_RDONLY | O_CLOEXEC);
+    return *file >= 0 || dg_problem_set(problem, "%s: %s", path, strerror(errno));
+}
+
 bool file_watch_begin(struct file_watch *watch, const char *folder, struct dg_problem *problem) {
-    if (!note(&watch->database, folder, PATHS_DATABASE, problem) ||
-        !note(&watch->log, folder, PATHS_DATABASE_LOG, problem)) {
-        return false;
-    }
-    watch->database_file = open(watch->database.path, O_RDONLY | O_CLOEXEC);
-    if (watch->database_file < 0)
-        return dg_problem_set(problem, "%s: %s", watch->database.path, strerror(errno));
-    return file_watch_check(watch, problem);
+    char index[PATH_MAX];
+    return note(&watch->database, folder, PATHS_DATABASE, problem) &&
+           note(&watch->log, folder, PATHS_DATABASE_LOG, problem) &&
+           paths_join(folder, PATHS_DATABASE "-shm", index, problem) &&
+           open_file(watch->database.path, &watch->database_file, problem) &&
+           open_file(watch->log.path, &watch->log_file, problem) &&
+           open_file(index, &watch->index_file, problem) && file_watch_check(watch, problem);
 }
 
 void file_watch_end(struct file_watch *watch) {
     if (watch->database_file >= 0) close(watch->database_file);
+    if (watch->log_file >= 0) close(watch->log_file);
+    if (watch->index_file >= 0) close(watch->index_file);
 }
 
 bool file_watch_check_quickly(const struct file_watch *watch) {
@@ -52,6 +59,7 @@ static bool is_same(const struct watched_file *file, struct stat *status,
 
 bool file_watch_check(struct file_watch *watch, struct dg_problem *problem) {
     struct stat status;
+    if (!log_check_ends(watch->log_file, watch->index_file)) watch->log_damaged = true;
     off_t known_bytes = watch->database_bytes;
     if (!is_same(&watch->database, &status, problem)) return false;
     if (status.st_size > known_bytes) watch->database_bytes = status.st_size;
@@ -64,5 +72,17 @@ bool file_watch_check(struct file_watch *watch, struct dg_problem *problem) {
     if (watch->overwritten) {
         return dg_problem_set(problem, "%s has been emptied or overwritten", watch->database.path);
     }
+    if (watch->log_damaged) {
+        return dg_problem_set(problem, "%s has been cut short or overwritten; restart the server",
+                              watch->log.path);
+    }
     return is_same(&watch->log, &status, problem);
+}
+
+bool file_watch_allows_checkpoint(struct file_watch *watch, bool reads_log) {
+    if (reads_log && !watch->log_damaged && !log_check_pages(watch->log_file, watch->index_file))
+        watch->log_damaged = true;
+    struct dg_problem problem;
+    file_watch_check(watch, &problem);
+    return !watch->overwritten && !watch->log_damaged;
 }

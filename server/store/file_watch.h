@@ -17,10 +17,12 @@ struct watched_file {
 
 struct file_watch {
     struct watched_file database, log;
-    int database_file;            /* Close it after SQLite: closing it drops SQLite's locks. */
+    /* Close these after SQLite, because closing them drops SQLite's locks. */
+    int database_file, log_file, index_file;
     _Atomic int64_t modified_ns;  /* When the database's header was last read. */
     _Atomic off_t database_bytes; /* The largest size seen. Dinger never shrinks the file. */
     atomic_bool overwritten;      /* Once set it stays set, and the file is left alone. */
+    atomic_bool log_damaged;      /* Likewise. */
 };
 
 /* Notes which files are there, once the database is open. */
@@ -31,5 +33,8 @@ void file_watch_end(struct file_watch *watch);
 bool file_watch_check_quickly(const struct file_watch *watch);
 /* Returns false, with the cause, if either file has gone or changed. Any thread may call it. */
 bool file_watch_check(struct file_watch *watch, struct dg_problem *problem);
+/* Returns whether the log may be copied into the database. If not, file_watch_check gives the
+ * cause. With `reads_log` it tests every page of the log, which is too slow for the event loop. */
+bool file_watch_allows_checkpoint(struct file_watch *watch, bool reads_log);
 
 #endif

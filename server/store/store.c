@@ -180,10 +180,10 @@ static void check_space(struct store *store) {
     bool low = free_bytes < (uint64_t)store->options.reserve_bytes;
     if (low != store->low_on_space) {
         log_line(low ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO, low ? "storage_low" : "storage_roomy", 0,
-                 0,
-                 "%s has %" PRIu64 " MiB free and the reserve is %" PRId64 " MiB; new rooms are %s",
+                 0, "%s has %" PRIu64 " MiB free and the reserve is %" PRId64 " MiB; %s",
                  store->options.folder, free_bytes >> 20, store->options.reserve_bytes >> 20,
-                 low ? "refused" : "welcome again");
+                 low ? "running matches may finish, and nothing new begins"
+                     : "all is served again");
     }
     store->low_on_space = low;
 }

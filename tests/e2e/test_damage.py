@@ -108,6 +108,51 @@ def test_a_backup_copied_over_a_running_database_is_left_unharmed(server, tmp_pa
     assert (server.data / "dinger.db").read_bytes() == backup.read_bytes()
 
 
+def cut_and_regrow(log, length):
+    """What a cut leaves once the next commit has been written."""
+    size = log.stat().st_size
+    with open(log, "r+b") as file:
+        file.seek(length)
+        file.write(bytes(size - length))
+
+
+@pytest.mark.parametrize("cut, length, noticed_at_once", [
+    (os.truncate, 0, True), (os.truncate, 3000, True),
+    (cut_and_regrow, 0, True), (cut_and_regrow, 3000, False)])
+def test_a_log_that_was_cut_is_never_copied_into_the_database(server, cut, length, noticed_at_once):
+    player = Player(server)
+    player.play(3)
+    server.stop()
+    server.start()
+    player.resume()
+    player.play(3)
+    await_sync(server)
+    database = (server.data / "dinger.db").read_bytes()
+    cut(server.data / "dinger.db-wal", length)
+    if noticed_at_once:
+        wait_for(lambda: readiness(server) == 503, "the cut to be noticed")
+        player.send_turn()
+        assert player.client.expect("result", "error").get("code") == "storage_failed"
+    server.stop()
+    assert "dinger.db-wal has been cut short" in server.log()
+    assert (server.data / "dinger.db").read_bytes() == database
+
+    server.start()
+    wait_for(lambda: "storage_behind" in server.log(), "the loss to be reported")
+    assert server.client().enter("resume", token=player.joined["token"]).joined["turns"] == 3
+
+
+def test_another_programs_checkpoint_is_no_damage(server):
+    player = Player(server)
+    for _ in range(3):
+        player.play(2)
+        wait_for(lambda: sql(server.data, "PRAGMA wal_checkpoint(TRUNCATE)") == [(0, 0, 0)],
+                 "the log to be emptied")
+    server.stop()
+    assert "storage_failed" not in server.log()
+    assert verified(server.data)["turns"] == 6
+
+
 # ---- After a crash ----
 
 def flip_a_bit_in_the_log(data):

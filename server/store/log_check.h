@@ -1,0 +1,18 @@
+/* Checks that the write-ahead log still holds what SQLite wrote to it. SQLite checks a log only
+ * when it first opens it. After that it trusts its index, the -shm file, and a checkpoint copies
+ * whatever the log has at each place, even the zeros that a cut leaves once later writes regrow the
+ * file. */
+#ifndef DG_SERVER_STORE_LOG_CHECK_H
+#define DG_SERVER_STORE_LOG_CHECK_H
+
+#include <stdbool.h>
+
+/* Both take open descriptors and no lock, and any thread may call them while commits go on. A log
+ * that has all been copied, or that SQLite restarts meanwhile, passes. */
+
+/* Reads only the log's header and its last byte. */
+bool log_check_ends(int log_file, int index_file);
+/* Reads the whole log, and tests the checksum of each page. */
+bool log_check_pages(int log_file, int index_file);
+
+#endif
