@@ -268,7 +268,7 @@ void checkpointer_probe(struct checkpointer *self) {
     database_run(writer, "UPDATE node SET probe = randomblob(?)", SQL_VALUES(SQL_INT(PROBE_BYTES)));
     database_run(writer, "UPDATE node SET probe = NULL", NULL);
     if (database_ok(writer)) sync_file(writer, SQLITE_FCNTL_JOURNAL_POINTER);
-    bool cleared = database_end(writer, &problem) && commit_log_load(self->commits, &problem);
+    bool cleared = database_end(writer, &problem) && commit_log_reload(self->commits, &problem);
     if (cleared) {
         self->log_pages_max = LOG_PAGES;
         self->failing = false;
@@ -286,6 +286,15 @@ static int64_t run_retention_step(struct checkpointer *self, int64_t running_ms)
     pthread_mutex_lock(&self->commits->lock);
     database_begin_writing(writer);
     int64_t due_ms = retention_step(writer, self->options->retention_days, running_ms);
+    struct dg_problem problem;
+    if (database_is_malformed(writer) && !database_end(writer, &problem)) {
+        if (retention_abandon_step(writer, running_ms)) {
+            log_line(LOG_LEVEL_WARNING, "storage_damaged", 0, 0,
+                     "some expired events cannot be deleted: %s", problem.text);
+        } else {
+            database_fail(writer, &problem);
+        }
+    }
     end_or_report(self, writer);
     pthread_mutex_unlock(&self->commits->lock);
     return due_ms;

@@ -55,10 +55,35 @@ void commit_log_unload(struct commit_log *log) {
     log->unsaved = NULL;
 }
 
+static void advance_head(struct commit_log *log, int64_t room, int64_t event) {
+    struct room_head *head = find_head(log, room);
+    if (head && event > head->event) move_head(log, head, event);
+}
+
+static void scan_tail(struct commit_log *log) {
+    struct database *database = log->database;
+    int64_t after = log->last_event > FORMAT_TAIL_EVENTS ? log->last_event - FORMAT_TAIL_EVENTS : 0;
+    while (log->heads && database_ok(database) && after < log->last_event) {
+        store_rows *rows = event_rows_between(database, after, log->last_event, FORMAT_TAIL_EVENTS);
+        for (struct event_row row, before; event_rows_next(database, rows, &row);) {
+            if (row.id > after) after = row.id;
+            advance_head(log, row.room, row.id);
+            /* The damage may be to `room`, and the true room must not go on without the event. */
+            if (row.is_damaged && event_row_find(database, row.previous, &before))
+                advance_head(log, before.room, row.id);
+        }
+        if (!database_skip_malformed(database)) return;
+        /* A search for the row after an id begins on that id's page, so it can fail for a row
+         * that is itself readable. */
+        struct event_row row;
+        if (event_row_find(database, ++after, &row)) advance_head(log, row.room, row.id);
+        if (database_skip_malformed(database)) log->unreadable_event = after;
+    }
+}
+
 bool commit_log_load(struct commit_log *log, struct dg_problem *problem) {
     struct database *database = log->database;
     commit_log_unload(log);
-    database_begin(database);
     log->last_finish = database_number(database, "SELECT last_finish FROM node", NULL);
     log->last_event = database_number(database, "SELECT max(id) FROM events", NULL);
 
@@ -66,14 +91,18 @@ bool commit_log_load(struct commit_log *log, struct dg_problem *problem) {
     while (database_row(database, row)) {
         add_head(log, sqlite3_column_int64(row, 0))->event = sqlite3_column_int64(row, 1);
     }
-    row = database_query(database, "SELECT id, room FROM events WHERE id > ? ORDER BY id",
-                         SQL_VALUES(SQL_INT(log->last_event - FORMAT_TAIL_EVENTS)));
-    while (log->heads && database_row(database, row)) {
-        int64_t event = sqlite3_column_int64(row, 0);
-        struct room_head *head = find_head(log, sqlite3_column_int64(row, 1));
-        if (head && event > head->event) move_head(log, head, event);
-    }
+    log->unreadable_event = 0;
+    scan_tail(log);
+    if (log->unreadable_event <=
+        database_number(database, "SELECT unreadable_event FROM node", NULL))
+        log->unreadable_event = 0;
     return database_end(database, problem);
+}
+
+bool commit_log_reload(struct commit_log *log, struct dg_problem *problem) {
+    return commit_log_load(log, problem) &&
+           (log->unreadable_event == 0 ||
+            dg_problem_set(problem, "a page of recent events is damaged; restart the server"));
 }
 
 bool commit_log_count_backlog(struct commit_log *log, struct dg_problem *problem) {
@@ -131,10 +160,11 @@ static void append(struct commit_log *log, struct room_head *head,
                    const struct store_commit *commit, const struct store_event *event) {
     struct database *database = log->database;
     struct event_row row = {log->last_event + 1, head->room, head->event, *event};
-    database_run(database, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)",
+    database_run(database, "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                  SQL_VALUES(SQL_INT(row.id), SQL_INT(row.room), SQL_INT(row.previous),
                             SQL_INT(event->seq), SQL_INT(event->at_ms), SQL_INT(event->epoch),
-                            SQL_BLOB(event->bytes, event->length)));
+                            SQL_BLOB(event->bytes, event->length),
+                            SQL_INT(event_row_checksum(&row))));
     if (!database_ok(database)) return;
     move_head(log, head, ++log->last_event);
     if (store_event_type(event) == DG_EVENT_STARTED) {
@@ -177,10 +207,12 @@ static void write_commit(struct commit_log *log, const struct store_commit *comm
             retention_discard_lobby(database, head->event, 0);
         remove_room(log, head);
     } else if (commit->snapshot) {
-        database_run(database, "REPLACE INTO rooms VALUES (?, ?, ?, ?)",
-                     SQL_VALUES(SQL_INT(head->room), SQL_INT(head->event),
-                                SQL_INT(commit->snapshot_seq),
-                                SQL_BLOB(commit->snapshot, commit->snapshot_length)));
+        int32_t checksum = snapshot_row_checksum(head->room, commit->snapshot_seq, commit->snapshot,
+                                                 commit->snapshot_length);
+        database_run(
+            database, "REPLACE INTO rooms VALUES (?, ?, ?, ?, ?)",
+            SQL_VALUES(SQL_INT(head->room), SQL_INT(head->event), SQL_INT(commit->snapshot_seq),
+                       SQL_BLOB(commit->snapshot, commit->snapshot_length), SQL_INT(checksum)));
         mark_saved(log, head);
     }
 }
@@ -201,8 +233,7 @@ static bool is_one_row(const struct commit_log *log, const struct store_commit *
            !must_save_a_head(log, log->last_event + 1);
 }
 
-enum commit_log_outcome commit_log_write(struct commit_log *log, const struct store_commit *commits,
-                                         struct dg_problem *problem) {
+static void write_commits(struct commit_log *log, const struct store_commit *commits) {
     struct database *database = log->database;
     if (!is_one_row(log, commits)) database_begin_writing(database);
     for (const struct store_commit *commit = commits; commit && database_ok(database);
@@ -210,6 +241,30 @@ enum commit_log_outcome commit_log_write(struct commit_log *log, const struct st
         write_commit(log, commit);
     }
     if (database_ok(database)) save_quiet_heads(log);
+}
+
+/* A count may read further back than recovery did, and a damaged page there must not keep the
+ * room from going on. Returns false if the commits are not worth another try. */
+static bool prepare_retry(struct commit_log *log, const struct store_commit *commit,
+                          struct dg_problem *problem) {
+    database_end(log->database, problem);
+    if (!commit_log_reload(log, problem)) return false;
+    for (; commit; commit = commit->next) {
+        const struct room_head *head = find_head(log, commit->room_id);
+        if (head) match_stats_skip_unreadable(log->database, head->room, head->event);
+        if (!database_end(log->database, problem)) return false;
+    }
+    return true;
+}
+
+enum commit_log_outcome commit_log_write(struct commit_log *log, const struct store_commit *commits,
+                                         struct dg_problem *problem) {
+    struct database *database = log->database;
+    write_commits(log, commits);
+    if (database_is_malformed(database)) {
+        if (!prepare_retry(log, commits, problem)) return COMMIT_LOG_FAILED;
+        write_commits(log, commits);
+    }
     bool locked_out = database_is_locked_out(database);
     if (database_end(database, problem)) return COMMIT_LOG_STORED;
     return locked_out ? COMMIT_LOG_LOCKED_OUT : COMMIT_LOG_FAILED;
@@ -217,11 +272,15 @@ enum commit_log_outcome commit_log_write(struct commit_log *log, const struct st
 
 /* ---- Recovery ---- */
 
-/* Newest first. Returns false if one that the snapshot does not include is missing. */
+/* Newest first. Fails if one is damaged, or one that the snapshot does not include is missing. */
 static bool load_latest(struct database *database, const struct store_recovery *recovery,
-                        int64_t last_event, int64_t snapshot_seq, struct event_list *list) {
+                        const struct room_head *head, int64_t snapshot_seq, struct event_list *list,
+                        struct dg_problem *problem) {
     struct event_row row;
-    for (int64_t id = last_event; event_row_find(database, id, &row); id = row.previous) {
+    for (int64_t id = head->event; id != 0 && event_row_find(database, id, &row);
+         id = row.previous) {
+        if (!event_row_check(&row, problem)) return false;
+        if (row.room != head->room) break;
         if (list->count > 0 && row.event.seq <= snapshot_seq &&
             list->rows[0].event.at_ms - row.event.at_ms > recovery->events_ms) {
             break;
@@ -229,8 +288,20 @@ static bool load_latest(struct database *database, const struct store_recovery *
         event_list_add(list, &row);
         if (row.event.seq <= snapshot_seq + 1 && list->count >= (size_t)recovery->events_max) break;
     }
-    if (list->count == 0) return last_event == 0;
-    return list->rows[list->count - 1].event.seq <= snapshot_seq + 1;
+    if (database_skip_malformed(database))
+        return dg_problem_set(problem, "some of its events are on a damaged page");
+    bool whole = list->count == 0 ? head->event == 0
+                                  : list->rows[list->count - 1].event.seq <= snapshot_seq + 1;
+    return whole || dg_problem_set(problem, "some of its events are missing");
+}
+
+static bool check_room(const struct commit_log *log, const struct room_head *head,
+                       sqlite3_stmt *row, struct dg_problem *problem) {
+    if (snapshot_row_is_damaged(row))
+        return dg_problem_set(problem, "its snapshot is damaged: its checksum is wrong");
+    /* Nothing says whose events were on the page, and a room must not go on from an earlier one. */
+    return head->event >= log->unreadable_event ||
+           dg_problem_set(problem, "its last events may be on a damaged page");
 }
 
 static bool recover_room(struct commit_log *log, const struct store_recovery *recovery,
@@ -240,8 +311,8 @@ static bool recover_room(struct commit_log *log, const struct store_recovery *re
     const uint8_t *snapshot = sqlite3_column_blob(row, 2);
     size_t length = (size_t)sqlite3_column_bytes(row, 2);
     struct event_list list = {0};
-    bool ok = load_latest(log->database, recovery, head->event, snapshot_seq, &list) ||
-              dg_problem_set(problem, "some of its events are missing");
+    bool ok = check_room(log, head, row, problem) &&
+              load_latest(log->database, recovery, head, snapshot_seq, &list, problem);
     ok = ok && recovery->room(recovery->context, head->room, snapshot, length, problem);
     for (size_t i = list.count; ok && i-- > 0;) {
         ok = recovery->event(recovery->context, &list.rows[i].event, problem);
@@ -267,18 +338,39 @@ static void set_aside(struct commit_log *log, struct room_head *head,
     remove_room(log, head);
 }
 
+struct damaged_room {
+    struct room_head *head;
+    struct dg_problem cause;
+    struct damaged_room *prev, *next;
+};
+
+/* All the reading comes first, because a transaction that has met a damaged page cannot write. */
 bool commit_log_recover(struct commit_log *log, const struct store_recovery *recovery,
                         struct dg_problem *problem) {
     struct database *database = log->database;
-    database_begin_writing(database);
-    sqlite3_stmt *row =
-        database_query(database, "SELECT id, record_seq, record FROM rooms ORDER BY id", NULL);
+    struct damaged_room *damaged = NULL, *each, *next;
+    sqlite3_stmt *row = database_query(database, SELECT_SNAPSHOTS, NULL);
     while (database_row(database, row)) {
-        struct room_head *head = find_head(log, sqlite3_column_int64(row, 0));
-        struct dg_problem cause;
-        /* If the read itself failed, the room may be sound, so it is not set aside. */
-        if (head && !recover_room(log, recovery, head, row, &cause) && database_ok(database))
-            set_aside(log, head, &cause);
+        struct damaged_room room = {.head = find_head(log, sqlite3_column_int64(row, 0))};
+        if (!room.head || recover_room(log, recovery, room.head, row, &room.cause)) continue;
+        each = must_allocate(sizeof *each);
+        *each = room;
+        DL_APPEND(damaged, each);
     }
+    /* If the read itself failed, the rooms may be sound, so none is set aside. */
+    bool ok = database_end(database, problem);
+    for (each = damaged; ok && each; each = each->next) {
+        match_stats_skip_unreadable(database, each->head->room, each->head->event);
+        ok = database_end(database, problem);
+    }
+    if (ok) database_begin_writing(database);
+    DL_FOREACH_SAFE(damaged, each, next) {
+        if (ok) set_aside(log, each->head, &each->cause);
+        free(each);
+    }
+    if (!ok) return false;
+    database_run(database, "UPDATE node SET unreadable_event = ?1 WHERE unreadable_event < ?1",
+                 SQL_VALUES(SQL_INT(log->unreadable_event)));
+    log->unreadable_event = 0;
     return database_end(database, problem);
 }

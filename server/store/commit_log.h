@@ -15,14 +15,17 @@ struct commit_log {
     pthread_mutex_t lock;
     struct database *database; /* The only connection that writes. The store opens and closes it. */
     int64_t last_event, last_finish;
+    int64_t unreadable_event;  /* The newest in the tail on a damaged page, until recovery; or 0. */
     int64_t running_offset_ms; /* The running clock of retention.h, less the monotonic one. */
     bool is_simulated;         /* Each commit's `unix_ms` stands in for the running clock. */
     struct room_head *heads;   /* Each live room's last event. */
     struct room_head *unsaved; /* Those not yet saved in `rooms`, oldest first. */
 };
 
-/* Reads where each room stands. Needed at the start, and after any failed write. */
+/* Both read where each room stands. The first is for the start, and leaves damage to recovery. The
+ * second is needed after any failed write, and fails if damage hides where a room stands. */
 bool commit_log_load(struct commit_log *log, struct dg_problem *problem);
+bool commit_log_reload(struct commit_log *log, struct dg_problem *problem);
 void commit_log_unload(struct commit_log *log);
 /* Computes the stats of matches that began in format 1, which kept none while a match ran. */
 bool commit_log_count_backlog(struct commit_log *log, struct dg_problem *problem);

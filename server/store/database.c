@@ -1,6 +1,7 @@
 #include "server/store/database.h"
 
 #include "proto/text.h"
+#include "server/base/assertion.h"
 #include "server/base/memory.h"
 
 #include <errno.h>
@@ -17,7 +18,7 @@ struct database {
     sqlite3 *handle;
     struct prepared *prepared;
     int unfinished; /* Statements that have given a row and may have more. */
-    bool failed, locked_out;
+    bool failed, locked_out, malformed;
     struct dg_problem problem;
 };
 
@@ -81,6 +82,17 @@ bool database_is_locked_out(const struct database *database) {
     return database->locked_out;
 }
 
+bool database_is_malformed(const struct database *database) {
+    return database->malformed;
+}
+
+bool database_skip_malformed(struct database *database) {
+    if (!database->malformed) return false;
+    assert(sqlite3_get_autocommit(database->handle));
+    database->failed = database->malformed = false;
+    return true;
+}
+
 void database_set_wait(struct database *database, int wait_ms) {
     sqlite3_busy_timeout(database->handle, wait_ms);
 }
@@ -93,7 +105,11 @@ bool database_fail(struct database *database, const struct dg_problem *problem) 
 
 bool database_check(struct database *database, int code) {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return !database->failed;
-    if (!database->failed) database->locked_out = (code & 0xff) == SQLITE_BUSY;
+    bool malformed = (code & 0xff) == SQLITE_CORRUPT;
+    if (!database->failed) {
+        database->locked_out = (code & 0xff) == SQLITE_BUSY;
+        database->malformed = malformed;
+    }
     sqlite3 *handle = database->handle;
     bool is_latest = sqlite3_errcode(handle) == code;
     const char *message = is_latest ? sqlite3_errmsg(handle) : sqlite3_errstr(code);
@@ -102,6 +118,9 @@ bool database_check(struct database *database, int code) {
     struct dg_problem problem;
     if (from_system && cause != 0) {
         dg_problem_set(&problem, "%s (%s)", message, strerror(cause));
+    } else if (malformed || code == SQLITE_NOTADB) {
+        dg_problem_set(
+            &problem, "%s; restore a backup as dinger.db (see Backup in docs/storage.md)", message);
     } else {
         dg_problem_set(&problem, "%s", message);
     }
@@ -210,7 +229,7 @@ bool database_end(struct database *database, struct dg_problem *problem) {
         sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
     }
     *problem = database->problem;
-    database->failed = database->locked_out = false;
+    database->failed = database->locked_out = database->malformed = false;
     return false;
 }
 

@@ -53,6 +53,11 @@ bool database_ok(const struct database *database);
 
 /* Whether the error is only that another connection holds a lock. */
 bool database_is_locked_out(const struct database *database);
+/* Whether the error is that SQLite met a damaged page. */
+bool database_is_malformed(const struct database *database);
+/* Clears such an error so that reading can go on, and returns whether there was one. It is not for
+ * use in a transaction, because SQLite would then refuse every write until a rollback. */
+bool database_skip_malformed(struct database *database);
 void database_set_wait(struct database *database, int wait_ms);
 
 void database_begin(struct database *database);

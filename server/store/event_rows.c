@@ -4,10 +4,48 @@
 #include "server/base/memory.h"
 #include "server/store/database.h"
 
+#include <endian.h>
 #include <inttypes.h>
+#include <sodium.h>
 #include <string.h>
 
-#define SELECT_EVENTS "SELECT id, room, previous, seq, at_ms, epoch, bytes FROM events "
+/* The columns are not named, because format 1 lacks the last one, the checksum. */
+#define SELECT_EVENTS "SELECT * FROM events "
+
+enum { CHECKED_NUMBERS = 5 };
+
+static int32_t checksum(const int64_t numbers[CHECKED_NUMBERS], const uint8_t *bytes,
+                        size_t length) {
+    static const uint8_t key[crypto_shorthash_KEYBYTES];
+    uint64_t words[CHECKED_NUMBERS + 1], hash;
+    for (int i = 0; i < CHECKED_NUMBERS; i++) words[i] = htole64((uint64_t)numbers[i]);
+    /* SQLite gives NULL for an empty blob. */
+    crypto_shorthash((uint8_t *)&words[CHECKED_NUMBERS], length ? bytes : key, length, key);
+    crypto_shorthash((uint8_t *)&hash, (const uint8_t *)words, sizeof words, key);
+    return (int32_t)(le64toh(hash) & INT32_MAX);
+}
+
+int32_t event_row_checksum(const struct event_row *row) {
+    const struct store_event *event = &row->event;
+    int64_t numbers[] = {row->room, row->previous, event->seq, event->at_ms, event->epoch};
+    return checksum(numbers, event->bytes, event->length);
+}
+
+int32_t snapshot_row_checksum(int64_t room, int64_t seq, const uint8_t *bytes, size_t length) {
+    return checksum((int64_t[CHECKED_NUMBERS]){room, seq}, bytes, length);
+}
+
+static bool has_checksum(store_rows *rows, int column) {
+    return column < sqlite3_data_count(rows) && sqlite3_column_type(rows, column) != SQLITE_NULL;
+}
+
+bool snapshot_row_is_damaged(store_rows *rows) {
+    const uint8_t *bytes = sqlite3_column_blob(rows, 2);
+    return has_checksum(rows, 3) &&
+           sqlite3_column_int64(rows, 3) !=
+               snapshot_row_checksum(sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
+                                     bytes, (size_t)sqlite3_column_bytes(rows, 2));
+}
 
 store_rows *event_rows_between(struct database *database, int64_t after, int64_t last,
                                int32_t limit) {
@@ -27,6 +65,8 @@ bool event_rows_next(struct database *database, store_rows *rows, struct event_r
         .event.bytes = sqlite3_column_blob(rows, 6),
     };
     row->event.length = (size_t)sqlite3_column_bytes(rows, 6);
+    row->is_damaged =
+        has_checksum(rows, 7) && sqlite3_column_int64(rows, 7) != event_row_checksum(row);
     /* A damaged row that points forwards would make a reader loop for ever. */
     if (row->previous >= row->id) row->previous = 0;
     return true;
@@ -42,9 +82,17 @@ int32_t store_event_type(const struct store_event *event) {
     return event->length > 0 ? event->bytes[0] : 0;
 }
 
+bool event_row_check(const struct event_row *row, struct dg_problem *problem) {
+    return !row->is_damaged ||
+           dg_problem_set(problem,
+                          "event %" PRId64 " of room %" PRId64 " is damaged: its checksum is wrong",
+                          row->event.seq, row->room);
+}
+
 bool event_row_decode(struct database *database, const struct event_row *row,
                       struct dg_event *event) {
     struct dg_problem cause, problem;
+    if (!event_row_check(row, &problem)) return database_fail(database, &problem);
     if (dg_event_read(event, DG_DIALECT_BINARY, row->event.bytes, row->event.length, &cause)) {
         return true;
     }

@@ -4,6 +4,7 @@
 #define DG_SERVER_STORE_EVENT_ROWS_H
 
 #include "dinger/match.h"
+#include "proto/problem.h"
 
 #include <stddef.h>
 
@@ -23,7 +24,16 @@ struct store_event {
 struct event_row {
     int64_t id, room, previous;
     struct store_event event;
+    bool is_damaged; /* It does not match its checksum, so no other member can be trusted. */
 };
+
+/* The checksums that are stored. They guard against accidents only. An event's covers all of its
+ * row but the id. A snapshot's covers all of its row of `rooms` but `last_event`. */
+int32_t event_row_checksum(const struct event_row *row);
+int32_t snapshot_row_checksum(int64_t room, int64_t seq, const uint8_t *bytes, size_t length);
+#define SELECT_SNAPSHOTS "SELECT id, record_seq, record, checksum FROM rooms ORDER BY id"
+/* For the current row of that query. */
+bool snapshot_row_is_damaged(store_rows *rows);
 
 /* Up to `limit` events of any room, whose ids are above `after` and at most `last`, in order. */
 store_rows *event_rows_between(struct database *database, int64_t after, int64_t last,
@@ -33,7 +43,9 @@ bool event_rows_next(struct database *database, store_rows *rows, struct event_r
 bool event_row_find(struct database *database, int64_t id, struct event_row *row);
 /* Its enum dg_event_type. */
 int32_t store_event_type(const struct store_event *event);
-/* If the bytes are not an event, it fails the database and returns false. */
+/* Returns false, and names the event, if the row is damaged. */
+bool event_row_check(const struct event_row *row, struct dg_problem *problem);
+/* If the row is damaged or its bytes are not an event, it fails the database and returns false. */
 bool event_row_decode(struct database *database, const struct event_row *row,
                       struct dg_event *event);
 

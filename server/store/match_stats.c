@@ -127,15 +127,35 @@ static void take_tally(struct tally *tally) {
     database_run(database, "DELETE FROM tally_lines WHERE match = ? AND left_early = 0", match);
 }
 
+static int64_t running_match(struct database *database, int64_t room) {
+    return database_number(database,
+                           "SELECT max(first_event) FROM matches WHERE room = ? AND finish IS NULL",
+                           SQL_VALUES(SQL_INT(room)));
+}
+
+void match_stats_skip_unreadable(struct database *database, int64_t room, int64_t last_event) {
+    int64_t match = running_match(database, room), id = last_event;
+    if (match == 0 || !database_ok(database)) return;
+    int64_t counted = database_number(database, "SELECT counted_event FROM tallies WHERE match = ?",
+                                      SQL_VALUES(SQL_INT(match)));
+    if (!database_ok(database)) return;
+    for (struct event_row row; id >= match && id > counted && event_row_find(database, id, &row);) {
+        id = row.previous;
+    }
+    if (!database_skip_malformed(database)) return;
+    database_run(database,
+                 "INSERT INTO tallies VALUES (?1, ?2, 0, 0)"
+                 " ON CONFLICT (match) DO UPDATE SET counted_event = ?2",
+                 SQL_VALUES(SQL_INT(match), SQL_INT(id)));
+}
+
 /* Leaves every player's stats in `tally_lines`. Returns false if the room has no match running.
  *
  * Damage to old events spoils this match's stats, which `dinger verify` reports. It must not fail
  * the commit, or the room could never end. */
 static bool count_match(struct database *database, int64_t room, int64_t last_event,
                         struct tally *tally) {
-    int64_t match = database_number(
-        database, "SELECT max(first_event) FROM matches WHERE room = ? AND finish IS NULL",
-        SQL_VALUES(SQL_INT(room)));
+    int64_t match = running_match(database, room);
     if (match == 0) return false;
     *tally = (struct tally){.database = database, .match = match, .reason = DG_END_CLOSED};
     take_tally(tally);
@@ -145,7 +165,8 @@ static bool count_match(struct database *database, int64_t room, int64_t last_ev
     for (struct event_row row; event_cursor_next(&cursor, &row);) {
         struct dg_event event;
         struct dg_problem problem;
-        if (dg_event_read(&event, DG_DIALECT_BINARY, row.event.bytes, row.event.length, &problem))
+        if (!row.is_damaged &&
+            dg_event_read(&event, DG_DIALECT_BINARY, row.event.bytes, row.event.length, &problem))
             count_event(tally, &event);
     }
     event_cursor_close(&cursor);

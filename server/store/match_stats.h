@@ -22,4 +22,8 @@ struct match_stats_end {
 bool match_stats_finish(struct database *database, int64_t room, int64_t last_event,
                         struct match_stats_end end);
 
+/* Makes the next count of the room's match begin after any event that is on a damaged page. Call it
+ * outside a transaction, because one that has met such a page cannot write. */
+void match_stats_skip_unreadable(struct database *database, int64_t room, int64_t last_event);
+
 #endif

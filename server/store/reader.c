@@ -69,6 +69,13 @@ void reader_list_damage(struct database *database,
     for (struct dg_problem damage; database_row(database, rows); report(context, &damage)) {
         DATABASE_COPY_TEXT(rows, 0, damage.text);
     }
+    rows = database_query(database, SELECT_SNAPSHOTS, NULL);
+    for (struct dg_problem damage; database_row(database, rows);) {
+        if (!snapshot_row_is_damaged(rows)) continue;
+        dg_problem_set(&damage, "the snapshot of room %lld is damaged: its checksum is wrong",
+                       sqlite3_column_int64(rows, 0));
+        report(context, &damage);
+    }
 }
 
 /* ---- Matches ---- */

@@ -29,7 +29,8 @@ bool reader_end(struct database *database, struct dg_problem *problem);
 
 /* Copies the database into the empty file at `path`. The file keeps its mode, and is not synced. */
 bool reader_back_up(struct database *database, const char *path, struct dg_problem *problem);
-/* Calls `report` for each case of damage that a server recorded when it started. */
+/* Calls `report` for each case of damage that a server recorded when it started, and for each
+ * live room whose snapshot is damaged. */
 void reader_list_damage(struct database *database,
                         void (*report)(void *context, const struct dg_problem *damage),
                         void *context);

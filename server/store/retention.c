@@ -13,7 +13,8 @@ static void schedule_delete(struct database *database, int64_t event, int64_t du
 
 /* Read backwards, a run of events stops at the `ended` event of the previous match. */
 static bool continues_run(struct database *database, int64_t id, struct event_row *row) {
-    return event_row_find(database, id, row) && store_event_type(&row->event) != DG_EVENT_ENDED;
+    return event_row_find(database, id, row) && !row->is_damaged &&
+           store_event_type(&row->event) != DG_EVENT_ENDED;
 }
 
 void retention_discard_lobby(struct database *database, int64_t last_event, int64_t due_ms) {
@@ -32,7 +33,7 @@ static void delete_events(struct database *database, int64_t event, int64_t due_
     database_run(database, "DELETE FROM litter WHERE due_ms = ? AND event = ?",
                  SQL_VALUES(SQL_INT(due_ms), SQL_INT(event)));
     struct event_row row;
-    if (!event_row_find(database, event, &row)) return;
+    if (!event_row_find(database, event, &row) || row.is_damaged) return;
     if (is_needed(database, &row)) {
         schedule_delete(database, event, now_ms + RETENTION_BRIEF_MS);
         return;
@@ -93,4 +94,12 @@ int64_t retention_step(struct database *database, int32_t days, int64_t now_ms) 
         return now_ms;
     }
     return match.due_ms < pending.due_ms ? match.due_ms : pending.due_ms;
+}
+
+bool retention_abandon_step(struct database *database, int64_t now_ms) {
+    database_run(database,
+                 "DELETE FROM litter WHERE (due_ms, event) ="
+                 " (SELECT due_ms, event FROM litter WHERE due_ms <= ? ORDER BY due_ms LIMIT 1)",
+                 SQL_VALUES(SQL_INT(now_ms)));
+    return database_ok(database) && sqlite3_changes(database_handle(database)) > 0;
 }

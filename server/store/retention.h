@@ -17,5 +17,8 @@ void retention_discard_lobby(struct database *database, int64_t last_event, int6
 /* Deletes a few rows, in the caller's transaction. Returns when the next step is due, or INT64_MAX.
  * With `days` 0, real matches never expire. */
 int64_t retention_step(struct database *database, int32_t days, int64_t now_ms);
+/* After a step that met a damaged page: leaves the events that it was deleting where they are.
+ * Returns false if it was not deleting events. */
+bool retention_abandon_step(struct database *database, int64_t now_ms);
 
 #endif

@@ -64,6 +64,12 @@ static const char FORMAT_2[] =
     "ALTER TABLE node ADD running_ms INTEGER;"
     "UPDATE node SET last_finish = (epoch + 1) * 1000000000;"
 
+    /* event_rows.h says what these cover. Rows that format 1 wrote have none. */
+    "ALTER TABLE events ADD checksum INTEGER;"
+    "ALTER TABLE rooms ADD checksum INTEGER;"
+    /* The newest event on a damaged page for which a start has set rooms aside. */
+    "ALTER TABLE node ADD unreadable_event INTEGER NOT NULL DEFAULT 0;"
+
     /* How far the wall clock was ahead of the running clock when the match ended. */
     "ALTER TABLE matches ADD wall_lead_ms INTEGER NOT NULL DEFAULT 0;"
     "DROP INDEX matches_by_age;"

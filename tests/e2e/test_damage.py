@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import AT_ONCE, BIN, PATIENCE_S, Server, dinger, wait_for
-from http_harness import ask_admin
+from http_harness import ask_admin, fetch
 from storage_helpers import Player, back_up, readiness, restore, sql, stored_events, verified
 
 NOBODY = 65534
@@ -211,6 +211,8 @@ LAST_EVENT = "id = (SELECT max(id) FROM events WHERE room = 1)"
     f"UPDATE events SET bytes = CAST(x'f2' || substr(bytes, 2) AS BLOB) WHERE {LAST_EVENT}",
     "DELETE FROM events WHERE room = 1 AND seq = 4",
     "UPDATE rooms SET record = substr(record, 1, 40) WHERE id = 1",
+    f"UPDATE events SET room = 65 WHERE {LAST_EVENT}",
+    f"UPDATE events SET epoch = epoch - 1 WHERE {LAST_EVENT}",
 ])
 def test_a_damaged_room_is_set_aside_and_the_rest_are_served(server, damage):
     damaged, sound = Player(server), Player(server)
@@ -232,6 +234,86 @@ def test_a_damaged_room_is_set_aside_and_the_rest_are_served(server, damage):
     assert server.log().count("room_set_aside") == 1
     assert sql(server.data, kept + "damage WHERE room = 1") == before
     assert "room 1 was set aside" in faults(server.data)
+
+
+@pytest.mark.parametrize("table, column, row, text", [
+    ("events", "bytes", "substr(bytes, 1, 1) = x'81'", b"classic"),
+    ("rooms", "record", "id = 1", b"eu-west")])
+def test_a_flipped_bit_that_still_decodes_is_never_served(server, table, column, row, text):
+    player = Player(server, room_data="eu-west")
+    player.play(2)
+    [match] = player.matches()
+    server.stop()
+    [(stored,)] = sql(server.data, f"SELECT {column} FROM {table} WHERE {row}")
+    flipped = stored.replace(text, text[:-1] + bytes([text[-1] ^ 1]), 1)
+    sql(server.data, f"UPDATE {table} SET {column} = ? WHERE {row}", flipped)
+    assert "checksum is wrong" in faults(server.data)
+
+    server.start()
+    server.client().refused("resume", token=player.joined["token"])
+    assert "checksum is wrong" in server.log().partition("room_set_aside")[2]
+    if table == "events":
+        assert fetch(server.web, f"/api/matches/{match}").status >= 500
+        for command in ("replay", "verify"):
+            done = dinger(command, match, "--data", server.data)
+            assert done.returncode == 1 and "checksum is wrong" in done.stderr
+
+
+def zero_page_of(data, query):
+    [(page_bytes,)] = sql(data, "PRAGMA page_size")
+    [(blob,)] = sql(data, query)
+    stored = bytearray((data / "dinger.db").read_bytes())
+    assert blob in stored
+    while blob in stored:
+        start = stored.index(blob) // page_bytes * page_bytes
+        stored[start:start + page_bytes] = bytes(page_bytes)
+    (data / "dinger.db").write_bytes(stored)
+
+
+@pytest.mark.parametrize("event", ["room = 1 AND seq = 20", LAST_EVENT], ids=["middle", "last"])
+def test_a_damaged_page_of_events_stops_only_its_rooms(server, event):
+    damaged = Player(server)
+    damaged.play(40)
+    Player(server).play(20)  # It may share a page with the first room.
+    served = Player(server)
+    served.play(30)
+    server.stop()
+    zero_page_of(server.data, f"SELECT bytes FROM events WHERE {event}")
+
+    for _ in range(2):
+        server.start()
+        server.client().refused("resume", token=damaged.joined["token"])
+        served.resume()
+        served.play(2)
+        assert readiness(server) == 200
+        server.stop()
+    assert "room 1 was set aside" in faults(server.data)
+    assert "storage_failed" not in server.log()
+
+
+def test_a_damaged_page_that_recovery_does_not_read_stops_nothing(server):
+    player = Player(server)
+    player.play(100)
+    server.stop()
+    # Without their checksums, these can be made too old for recovery to want them.
+    sql(server.data, "UPDATE events SET at_ms = 0, checksum = NULL WHERE seq < 40")
+    sql(server.data, "INSERT INTO litter SELECT 0, id FROM events WHERE seq = 20")
+    zero_page_of(server.data, "SELECT bytes FROM events WHERE seq = 20")
+
+    server.start()
+    wait_for(lambda: "cannot be deleted" in server.log(), "retention to give up")
+    player.resume()
+    player.play(40)
+    assert "storage_failed" not in server.log()
+
+
+@pytest.mark.parametrize("query", ["SELECT substr(record, 1, 40) FROM rooms",
+                                   f"SELECT bytes FROM events WHERE {LAST_EVENT}"])
+def test_a_start_that_cannot_go_on_names_the_restore(server, query):
+    Player(server).play(30)
+    server.stop()
+    zero_page_of(server.data, query)
+    assert "restore a backup" in failed_start(server.data)
 
 
 # ---- Restores ----

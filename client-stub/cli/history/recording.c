@@ -144,6 +144,8 @@ static bool next_stored(struct recording *recording, struct dg_event *event) {
     struct event_row row;
     reader_begin(recording->cursor.database);
     bool found = event_cursor_next(&recording->cursor, &row);
+    struct dg_problem problem;
+    if (found && !event_row_check(&row, &problem)) terminal_exit(EXIT_FAILURE, "%s", problem.text);
     if (found) decode(&row.event, DG_DIALECT_BINARY, event);
     recording_end_reading(recording->cursor.database);
     if (!found) terminal_exit(EXIT_FAILURE, "the match was deleted while it was being read");

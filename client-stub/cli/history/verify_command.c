@@ -44,6 +44,8 @@ static void check_event(struct audit *audit, const struct dg_event *event) {
 
 /* Covers lobbies too. Retention leaves holes, but no event may come twice or skip a number. */
 static void check_row(struct audit *audit, const struct event_row *row) {
+    struct dg_problem problem;
+    if (!event_row_check(row, &problem)) report(audit, &problem);
     struct room_end *end;
     HASH_FIND(hh, audit->ends, &row->room, sizeof row->room, end);
     if (!end) {
@@ -52,7 +54,6 @@ static void check_row(struct audit *audit, const struct event_row *row) {
         HASH_ADD(hh, audit->ends, room, sizeof end->room, end);
     } else if (row->previous < end->event || row->event.seq <= end->seq ||
                (row->previous == end->event && row->event.seq != end->seq + 1)) {
-        struct dg_problem problem;
         dg_problem_set(&problem,
                        "room %" PRId64 ": event %" PRId64 " does not follow event %" PRId64,
                        row->room, row->event.seq, end->seq);
@@ -80,7 +81,8 @@ static bool check_events(struct audit *audit, const struct stored_match *match,
     for (struct event_row row; event_cursor_next(cursor, &row);) {
         const struct store_event *stored = &row.event;
         struct dg_problem cause;
-        if (!dg_event_read(&event, DG_DIALECT_BINARY, stored->bytes, stored->length, &cause)) {
+        if (!event_row_check(&row, &cause) ||
+            !dg_event_read(&event, DG_DIALECT_BINARY, stored->bytes, stored->length, &cause)) {
             return dg_problem_set(problem, "match %s, event %" PRId64 ": it is damaged: %s",
                                   match->id, stored->seq, cause.text);
         }
