@@ -5,6 +5,8 @@
 const char *const dg_phase_names[] = {"lobby", "playing", "ended", NULL};
 const char *const dg_outcome_names[] = {"home_run", "out", "foul", "strike", "complete", NULL};
 const char *const dg_end_reason_names[] = {"outs", "turns", "abandoned", "closed", NULL};
+const char *const dg_unranked_names[] = {"none",          "private",        "load", "rules",
+                                         "client_judged", "ticket_expired", NULL};
 
 #define RULE_FIELD(rule, low, high, meaning)                                                       \
     {DG_INT(struct dg_room_rules, rule, #rule, low, high), .flags = DG_DEFAULTED, .doc = (meaning)},
@@ -50,7 +52,8 @@ static const struct dg_field play_fields[] = {
 const struct dg_schema dg_play_schema = {DG_SCHEMA("play", play_fields)};
 
 static const struct dg_field player_fields[] = {
-    {DG_COUNT(struct dg_player, id, "id"), .doc = "From 1, never reused within a room."},
+    {DG_COUNT(struct dg_player, id, "id"),
+     .doc = "From 1, and never given to another person in the room."},
     {DG_TEXT(struct dg_player, name, "name"), .doc = "Show it as text, never as markup."},
     {DG_BOOL(struct dg_player, connected, "connected"),
      .doc = "False while absent: the seat is held and its turns are skipped."},
@@ -63,6 +66,12 @@ static const struct dg_field player_fields[] = {
     {DG_TEXT(struct dg_player, data, "data"), .flags = DG_DEFAULTED | DG_OPAQUE,
      .doc = "The game's own."},
     {DG_OBJECT(struct dg_player, traits, "traits", dg_traits_schema), .flags = DG_INLINE},
+    {DG_BOOL(struct dg_player, idle, "idle"), .flags = DG_DEFAULTED,
+     .doc = "Forfeited two turns in a row, and is skipped until they send `ready`."},
+    {DG_BOOL(struct dg_player, left, "left"), .flags = DG_QUIET,
+     .doc = "Only in `ended`: took a turn, and has no seat any more."},
+    {DG_COUNT(struct dg_player, namesake, "namesake"), .flags = DG_QUIET,
+     .doc = "From 2, if an earlier player's name looks the same. Show it after the name."},
 };
 const struct dg_schema dg_player_schema = {DG_SCHEMA("player", player_fields)};
 
@@ -85,6 +94,8 @@ static const struct dg_field turn_fields[] = {
     {DG_COUNT(struct dg_next, opens_in_ms, "opens_in_ms"), .doc = "From `at_ms` until it opens."},
     {DG_COUNT(struct dg_next, closes_in_ms, "closes_in_ms"),
      .doc = "From `at_ms` until it is forfeited."},
+    {DG_BOOL(struct dg_next, sealed, "sealed"), .flags = DG_DEFAULTED,
+     .doc = "True in a ranked match, where `seed` is only a commitment to the turn's seed."},
 };
 static const struct dg_schema turn_schema = {DG_SCHEMA("turn", turn_fields)};
 
@@ -107,5 +118,6 @@ static const struct dg_field match_fields[] = {
     {DG_OBJECT(struct dg_match, count, "count", dg_count_schema), .flags = DG_INLINE},
     {DG_OBJECT(struct dg_match, next, "next", dg_next_schema), .flags = DG_INLINE},
     {DG_OBJECT(struct dg_match, team, "team", dg_team_schema), .flags = DG_INLINE},
+    {DG_COUNTDOWN(struct dg_match)},
 };
 const struct dg_schema dg_match_schema = {DG_SCHEMA("match", match_fields)};

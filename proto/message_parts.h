@@ -14,6 +14,10 @@
 #define DG_HOST(type)                                                                              \
     DG_COUNT(type, host, "host"), .doc = "The player who may start, kick and lock; 0 if none."
 #define DG_LOCKED(type) DG_BOOL(type, locked, "locked"), .doc = "No new player may take a seat."
+#define DG_COUNTDOWN(type)                                                                         \
+    DG_COUNT(type, countdown.starts_in_ms, "starts_in_ms"), DG_IF(type, countdown.running),        \
+        .doc = "From `at_ms` until the room starts by itself. Missing if no countdown runs."
+#define DG_TAG(type, member) DG_TEXT(type, member, "tag"), .flags = DG_QUIET
 #define DG_TEAM_SCORE(type) DG_COUNT(type, team_score, "team_score"), .doc = "The team's points."
 
 #define DG_DAY_MS 86400000
@@ -23,7 +27,9 @@
     X(seats, 1, DG_SEATS_MAX, "Players in the room. Spectators take no seat.")                     \
     X(turn_ms, 1, DG_DAY_MS, "Time to swing once the turn is open.")                               \
     X(pause_ms, 0, DG_DAY_MS, "The next turn opens this long after a landing or a strike,")        \
-    X(show_ms, 0, DG_DAY_MS, "or this long after the result, if that is sooner.")
+    X(show_ms, 0, DG_DAY_MS, "or this long after the result, if that is sooner.")                  \
+    X(seat_hold_ms, 0, DG_DAY_MS,                                                                  \
+      "Holds an absent player's seat this long, if the server's own time is shorter.")
 
 /* Each returns NULL if the table has no such row. */
 const struct dg_message_kind *dg_kind_of_type(const struct dg_message_kind *kinds, int32_t type);

@@ -15,7 +15,7 @@ export type Game = "derby" | "passing";
 
 export type MarkKind = "landing" | "bounce" | "wall" | "stands" | "scoreboard" | "cleared" | "target";
 
-export type ErrorCode = "ok" | "bad_message" | "bad_version" | "bad_token" | "no_such_room" | "room_unavailable" | "room_full" | "server_full" | "not_your_turn" | "too_early" | "rate_limited" | "draining" | "too_large" | "not_joined" | "already_joined" | "not_host" | "not_player" | "wrong_phase" | "wrong_game" | "no_such_park" | "no_such_player" | "room_locked" | "kicked" | "replaced" | "room_closed" | "too_slow" | "shutting_down" | "storage_failed" | "json_refused" | "bad_ticket" | "banned" | "timed_out" | "reset" | "left" | "bad_key" | "unreachable";
+export type ErrorCode = "ok" | "bad_message" | "bad_version" | "bad_token" | "no_such_room" | "room_unavailable" | "room_full" | "server_full" | "not_your_turn" | "too_early" | "rate_limited" | "draining" | "too_large" | "not_joined" | "already_joined" | "not_host" | "not_player" | "wrong_phase" | "wrong_game" | "no_such_park" | "no_such_player" | "room_locked" | "kicked" | "replaced" | "room_closed" | "too_slow" | "shutting_down" | "storage_failed" | "json_refused" | "bad_ticket" | "banned" | "timed_out" | "reset" | "left" | "bad_key" | "unreachable" | "terms_fixed";
 
 export interface HostRules {
     /** The match ends at this many outs. */
@@ -30,6 +30,8 @@ export interface HostRules {
     pause_ms?: number;
     /** or this long after the result, if that is sooner. */
     show_ms?: number;
+    /** Holds an absent player's seat this long, if the server's own time is shorter. */
+    seat_hold_ms?: number;
 }
 
 /** Makes a room and takes its first seat, as host. */
@@ -63,6 +65,8 @@ export interface CreateRequest {
     load?: boolean;
     /** The game's own, about the room. */
     room_data?: string;
+    /** The game's own pool: a mode, a region or a skill band. */
+    tag?: string;
     /** Asks not to be redirected to another node. */
     stay?: boolean;
 }
@@ -117,6 +121,10 @@ export interface QuickJoinRequest {
     room?: string;
     /** Asks not to be redirected to another node. */
     stay?: boolean;
+    /** Only a room with an equal tag. Without one, only a room that has none. */
+    tag?: string;
+    /** Free seats wanted, so that friends can follow by code. 1 if left out. */
+    seats?: number;
 }
 
 /** Takes back a held seat. */
@@ -130,6 +138,8 @@ export interface ResumeRequest {
     epoch?: number;
     /** Of the last event seen. */
     seq?: number;
+    /** The player's newest ticket. The seat is given back with or without it. */
+    ticket?: string;
 }
 
 /** Asks for the public rooms. */
@@ -137,6 +147,16 @@ export interface ListRequest {
     type: "list";
     /** Must be 1. */
     protocol: number;
+    /** Which game is played. */
+    game?: Game;
+    /** Only rooms in this park. */
+    park?: string;
+    /** Only rooms with this tag. */
+    tag?: string;
+    /** Only rooms in which a `quick_join` could take a seat. */
+    open?: boolean;
+    /** The `cursor` of the page before. */
+    after?: number;
 }
 
 /** From the host: starts a match, or a rematch. */
@@ -148,7 +168,7 @@ export interface StartRequest {
     rules?: HostRules;
 }
 
-/** Tells the others that a player is ready. `start` does not wait for it. */
+/** Tells the others that a player is ready, and ends being idle. `start` does not wait for it. */
 export interface ReadyRequest {
     type: "ready";
     /** True if left out. */
@@ -237,6 +257,13 @@ export interface SyncRequest {
     seq: number;
 }
 
+/** From a player: presents a fresh ticket, so that later matches can be ranked. */
+export interface TicketRequest {
+    type: "ticket";
+    /** For the same account. */
+    ticket: string;
+}
+
 export interface Node {
     /** `HOST:PORT` */
     address: string;
@@ -255,10 +282,12 @@ export interface Turn {
     opens_in_ms: number;
     /** From `at_ms` until it is forfeited. */
     closes_in_ms: number;
+    /** True in a ranked match, where `seed` is only a commitment to the turn's seed. */
+    sealed: boolean;
 }
 
 export interface Player {
-    /** From 1, never reused within a room. */
+    /** From 1, and never given to another person in the room. */
     id: number;
     /** Show it as text, never as markup. */
     name: string;
@@ -280,6 +309,12 @@ export interface Player {
     bats: "right" | "left";
     /** 1, or up to 2 for a super-curve batter if the rules allow. 0 or left out means 1. */
     batter_curve?: number;
+    /** Forfeited two turns in a row, and is skipped until they send `ready`. */
+    idle: boolean;
+    /** Only in `ended`: took a turn, and has no seat any more. */
+    left?: boolean;
+    /** From 2, if an earlier player's name looks the same. Show it after the name. */
+    namesake?: number;
 }
 
 export interface WallPoint {
@@ -388,6 +423,8 @@ export interface DerbyRules {
     pause_ms: number;
     /** or this long after the result, if that is sooner. */
     show_ms: number;
+    /** Holds an absent player's seat this long, if the server's own time is shorter. */
+    seat_hold_ms: number;
     /** The ranges that each zone's contact is drawn from. */
     zones: Zones;
     /** For each whole foot of a home run's carry. */
@@ -419,6 +456,8 @@ export interface PassingRules {
     pause_ms: number;
     /** or this long after the result, if that is sooner. */
     show_ms: number;
+    /** Holds an absent player's seat this long, if the server's own time is shorter. */
+    seat_hold_ms: number;
     /** Drag and the spiral's drift, or plain damping. */
     flight: "magnus" | "basic";
 }
@@ -524,6 +563,8 @@ export interface DerbyMovingBall {
     path_hash?: string;
     /** The compact path. */
     path?: CompactPath;
+    /** The seed that the turn was played with. */
+    seed?: string;
 }
 
 export interface PassingMovingBall {
@@ -593,6 +634,8 @@ export interface PassingMovingBall {
     path_hash?: string;
     /** The compact path. */
     path?: CompactPath;
+    /** The seed that the turn was played with. */
+    seed?: string;
 }
 
 export type MovingBall = DerbyMovingBall | PassingMovingBall;
@@ -676,6 +719,8 @@ export interface DerbyJoinedMessage {
     next: Turn | null;
     /** In batting order. */
     players: Player[];
+    /** From `at_ms` until the room starts by itself. Missing if no countdown runs. */
+    starts_in_ms?: number;
     /** Which game is played. */
     game: "derby";
     /** The whole park or field. */
@@ -734,6 +779,8 @@ export interface PassingJoinedMessage {
     next: Turn | null;
     /** In batting order. */
     players: Player[];
+    /** From `at_ms` until the room starts by itself. Missing if no countdown runs. */
+    starts_in_ms?: number;
     /** Which game is played. */
     game: "passing";
     /** The whole park or field. */
@@ -775,6 +822,8 @@ export interface RosterMessage {
     players: Player[];
     /** The turn that is due, or null. */
     next?: Turn | null;
+    /** From `at_ms` until the room starts by itself. Missing if no countdown runs. */
+    starts_in_ms?: number;
 }
 
 export interface DerbyStartedMessage {
@@ -799,6 +848,8 @@ export interface DerbyStartedMessage {
     rules: DerbyRules;
     /** The turn that is due, or null. */
     next: Turn | null;
+    /** Why the match is on no leaderboard. */
+    unranked?: "none" | "private" | "load" | "rules" | "client_judged" | "ticket_expired";
 }
 
 export interface PassingStartedMessage {
@@ -823,6 +874,8 @@ export interface PassingStartedMessage {
     rules: PassingRules;
     /** The turn that is due, or null. */
     next: Turn | null;
+    /** Why the match is on no leaderboard. */
+    unranked?: "none" | "private" | "load" | "rules" | "client_judged" | "ticket_expired";
 }
 
 /** Event: a match began. */
@@ -906,6 +959,8 @@ export interface DerbyResultMessage {
     path_hash?: string;
     /** The compact path. */
     path?: CompactPath;
+    /** The seed that the turn was played with. */
+    seed?: string;
 }
 
 export interface PassingResultMessage {
@@ -974,6 +1029,8 @@ export interface PassingResultMessage {
     path_hash?: string;
     /** The compact path. */
     path?: CompactPath;
+    /** The seed that the turn was played with. */
+    seed?: string;
 }
 
 /** Event: a turn was settled. */
@@ -994,6 +1051,8 @@ export interface EndedMessage {
     team_score: number;
     /** In batting order. */
     players: Player[];
+    /** Those who left and do not fit in `players`. */
+    more_players?: Player[];
 }
 
 export interface ListedRoom {
@@ -1019,17 +1078,27 @@ export interface ListedRoom {
     locked: boolean;
     /** From `create`. */
     room_data?: string;
+    /** Its pool. */
+    tag?: string;
+    /** A `quick_join` could take a seat in it. */
+    open: boolean;
+    /** Its place in the list of public rooms. */
+    cursor?: number;
 }
 
 /** Answers `list`. */
 export interface RoomsMessage {
     type: "rooms";
-    /** The most recently active. */
+    /** Open rooms with players come first, and then matches to watch. */
     rooms: ListedRoom[];
-    /** Public rooms, listed or not. */
+    /** Public rooms that pass the filter, on all pages. */
     total: number;
     /** Nodes of the cluster that did not answer. */
     nodes_silent?: number;
+    /** Give it as `after` for the next page. An empty page has none. */
+    cursor?: number;
+    /** There is a next page. */
+    more: boolean;
 }
 
 /** A player's emote. It is not stored or sent again. */
@@ -1063,7 +1132,7 @@ export interface ErrorMessage {
     /** For people; names the field at fault. */
     message: string;
     /** The refused message's type; `input` for a turn. */
-    request?: "none" | "create" | "join" | "quick_join" | "resume" | "list" | "start" | "ready" | "kick" | "lock" | "emote" | "input" | "leave" | "sync";
+    request?: "none" | "create" | "join" | "quick_join" | "resume" | "list" | "start" | "ready" | "kick" | "lock" | "emote" | "input" | "leave" | "sync" | "ticket";
     /** Of a refused input. */
     turn?: number;
 }
@@ -1077,7 +1146,7 @@ export interface RedirectMessage {
     key: string;
 }
 
-export type ClientMessage = CreateRequest | JoinRequest | QuickJoinRequest | ResumeRequest | ListRequest | StartRequest | ReadyRequest | KickRequest | LockRequest | EmoteRequest | InputRequest | LeaveRequest | SyncRequest;
+export type ClientMessage = CreateRequest | JoinRequest | QuickJoinRequest | ResumeRequest | ListRequest | StartRequest | ReadyRequest | KickRequest | LockRequest | EmoteRequest | InputRequest | LeaveRequest | SyncRequest | TicketRequest;
 
 export type ServerMessage = JoinedMessage | ResumedMessage | RosterMessage | StartedMessage | ResultMessage | EndedMessage | RoomsMessage | EmoteMessage | NoticeMessage | MarkMessage | ErrorMessage | RedirectMessage;
 
@@ -1141,6 +1210,8 @@ export interface DerbyRulesInput {
     pause_ms?: number;
     /** or this long after the result, if that is sooner. */
     show_ms?: number;
+    /** Holds an absent player's seat this long, if the server's own time is shorter. */
+    seat_hold_ms?: number;
     /** The ranges that each zone's contact is drawn from. */
     zones?: ZonesInput;
     /** For each whole foot of a home run's carry. */
@@ -1172,6 +1243,8 @@ export interface PassingRulesInput {
     pause_ms?: number;
     /** or this long after the result, if that is sooner. */
     show_ms?: number;
+    /** Holds an absent player's seat this long, if the server's own time is shorter. */
+    seat_hold_ms?: number;
     /** Drag and the spiral's drift, or plain damping. */
     flight?: "magnus" | "basic";
 }
@@ -1249,6 +1322,8 @@ export interface RoomRulesInput {
     pause_ms?: number;
     /** or this long after the result, if that is sooner. */
     show_ms?: number;
+    /** Holds an absent player's seat this long, if the server's own time is shorter. */
+    seat_hold_ms?: number;
 }
 
 export interface RoomRules {
@@ -1264,6 +1339,8 @@ export interface RoomRules {
     pause_ms: number;
     /** or this long after the result, if that is sooner. */
     show_ms: number;
+    /** Holds an absent player's seat this long, if the server's own time is shorter. */
+    seat_hold_ms: number;
 }
 
 export interface TraitsInput {

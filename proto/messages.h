@@ -42,6 +42,7 @@ enum dg_request_type {
     DG_REQUEST_INPUT, /* `swing` or `throw` */
     DG_REQUEST_LEAVE,
     DG_REQUEST_SYNC,
+    DG_REQUEST_TICKET,
 };
 
 /* Who is asking for a seat. */
@@ -60,14 +61,16 @@ struct dg_position {
     int64_t seq;
 };
 
-#define DG_ROOM_RULES(X) X(outs) X(turns_max) X(seats) X(turn_ms) X(pause_ms) X(show_ms)
+#define DG_ROOM_RULES(X)                                                                           \
+    X(outs) X(turns_max) X(seats) X(turn_ms) X(pause_ms) X(show_ms) X(seat_hold_ms)
 
 /* A host's choice of park and rules. What is not chosen stays as it is. */
 struct dg_choices {
     char park[DG_PLACE_NAME_BYTES];
     struct dg_rule_choices {
         struct dg_room_rules values;
-        bool has_outs, has_turns_max, has_seats, has_turn_ms, has_pause_ms, has_show_ms;
+        bool has_outs, has_turns_max, has_seats, has_turn_ms, has_pause_ms, has_show_ms,
+            has_seat_hold_ms;
     } rules;
 };
 
@@ -78,6 +81,16 @@ struct dg_room_plan {
     bool ranked; /* Opts a private room in to the leaderboards. */
     bool load;   /* A load test's room: never listed or ranked, and soon deleted. */
     char data[DG_DATA_BYTES];
+    char tag[DG_TAG_BYTES];
+};
+
+/* Which public rooms to list. All zero is the first page of them all. */
+struct dg_room_filter {
+    bool has_game;
+    int32_t game;
+    char park[DG_PLACE_NAME_BYTES], tag[DG_TAG_BYTES];
+    bool open;
+    int64_t after; /* The `cursor` of the page before. */
 };
 
 struct dg_request {
@@ -101,11 +114,16 @@ struct dg_request {
             char park[DG_PLACE_NAME_BYTES]; /* Empty for any. */
             char room[DG_ROOM_ID_BYTES];    /* One listed room's id, or empty. */
             bool stay;                      /* Set after a redirect: use this node. */
+            char tag[DG_TAG_BYTES];
+            int32_t seats; /* Free seats wanted, for the applicant and their friends. */
         } quick_join;
         struct dg_resume {
             char token[DG_TOKEN_BYTES];
             struct dg_position position;
+            char ticket[DG_TICKET_BYTES];
         } resume;
+        struct dg_room_filter list;
+        char ticket[DG_TICKET_BYTES];
         struct dg_choices start;
         bool ready;
         int32_t kick_player;
@@ -168,8 +186,10 @@ struct dg_joined {
 struct dg_rooms {
     int32_t count;
     struct dg_client_room rooms[DG_ROOMS_LISTED_MAX];
-    int32_t total;        /* Public rooms, listed or not. */
+    int32_t total;        /* Public rooms that pass the filter, on all pages. */
     int32_t nodes_silent; /* Nodes that did not answer. */
+    int64_t cursor;       /* Of the last room, or 0. */
+    bool more;
 };
 
 struct dg_reply {
@@ -236,10 +256,11 @@ extern const struct dg_schema dg_play_schema;       /* Selector: the game. */
 extern const struct dg_schema dg_player_schema, dg_team_schema, dg_count_schema;
 extern const struct dg_schema dg_next_schema; /* One field, `next`, that may be null. */
 extern const struct dg_schema dg_match_schema;
-extern const struct dg_schema dg_room_plan_schema;
+extern const struct dg_schema dg_room_plan_schema, dg_choices_schema, dg_room_filter_schema;
 extern const struct dg_schema dg_listed_room_schema;
 extern const struct dg_schema dg_rooms_schema;
 extern const struct dg_schema dg_node_address_schema;
 extern const char *const dg_phase_names[], *const dg_outcome_names[], *const dg_end_reason_names[];
+extern const char *const dg_unranked_names[];
 
 #endif

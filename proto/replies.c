@@ -19,6 +19,7 @@ static const struct dg_field roster_body_fields[] = {
     {INLINE(struct dg_roster, team, dg_team_schema)},
     {INLINE(struct dg_roster, next, dg_next_schema), DG_IF(struct dg_roster, has_next),
      .doc = "If the batter changed, or the turn was suspended or opened afresh."},
+    {DG_COUNTDOWN(struct dg_roster)},
 };
 static const struct dg_field started_body_fields[] = {
     {MATCH_ID(struct dg_started)},
@@ -27,6 +28,9 @@ static const struct dg_field started_body_fields[] = {
     {INLINE(struct dg_started, team, dg_team_schema)},
     {INLINE(struct dg_started, setup, dg_setup_schema)},
     {INLINE(struct dg_started, next, dg_next_schema)},
+    {DG_ENUM(struct dg_started, unranked, "unranked", dg_unranked_names),
+     .flags = DG_QUIET | DG_GROWING, .max = DG_UNRANKED_OTHER,
+     .doc = "Why the match is on no leaderboard."},
 };
 static const struct dg_field result_body_fields[] = {
     {DG_GAME(struct dg_result, game), .flags = DG_SELECTOR},
@@ -41,12 +45,17 @@ static const struct dg_field result_body_fields[] = {
     {DG_DATA(struct dg_result, data, "data"), .doc = "From the swing or throw."},
     {INLINE(struct dg_result, next, dg_next_schema)},
     {INLINE(struct dg_result, play, dg_play_schema)},
+    {DG_WORD(struct dg_result, seed, "seed"), DG_IF(struct dg_result, has_seed),
+     .doc = "The seed that the turn was played with."},
 };
 static const struct dg_field ended_body_fields[] = {
     {MATCH_ID(struct dg_ended)},
     {DG_ENUM(struct dg_ended, reason, "reason", dg_end_reason_names), .doc = "Why it ended."},
     {DG_TEAM_SCORE(struct dg_ended)},
     {INLINE(struct dg_ended, team, dg_team_schema)},
+    {DG_LIST(struct dg_ended, overflow.players, overflow.count, "more_players", dg_player_schema,
+             0),
+     .flags = DG_QUIET, .doc = "Those who left and do not fit in `players`."},
 };
 
 #define EVENT_SCHEMA(word)                                                                         \
@@ -125,15 +134,24 @@ static const struct dg_field listed_room_fields[] = {
     {DG_TEAM_SCORE(struct dg_client_room)},
     {DG_LOCKED(struct dg_client_room)},
     {DG_DATA(struct dg_client_room, data, "room_data"), .doc = "From `create`."},
+    {DG_TAG(struct dg_client_room, tag), .doc = "Its pool."},
+    {DG_BOOL(struct dg_client_room, open, "open"), .flags = DG_DEFAULTED,
+     .doc = "A `quick_join` could take a seat in it."},
+    {DG_LARGE(struct dg_client_room, cursor, "cursor"), .flags = DG_QUIET,
+     .doc = "Its place in the list of public rooms."},
 };
 const struct dg_schema dg_listed_room_schema = {DG_SCHEMA("listed room", listed_room_fields)};
 
 static const struct dg_field rooms_fields[] = {
     {DG_LIST(struct dg_rooms, rooms, count, "rooms", dg_listed_room_schema, 0),
-     .doc = "The most recently active."},
-    {DG_COUNT(struct dg_rooms, total, "total"), .doc = "Public rooms, listed or not."},
+     .doc = "Open rooms with players come first, and then matches to watch."},
+    {DG_COUNT(struct dg_rooms, total, "total"),
+     .doc = "Public rooms that pass the filter, on all pages."},
     {DG_COUNT(struct dg_rooms, nodes_silent, "nodes_silent"), .flags = DG_QUIET,
      .doc = "Nodes of the cluster that did not answer."},
+    {DG_LARGE(struct dg_rooms, cursor, "cursor"), .flags = DG_QUIET,
+     .doc = "Give it as `after` for the next page. An empty page has none."},
+    {DG_BOOL(struct dg_rooms, more, "more"), .flags = DG_DEFAULTED, .doc = "There is a next page."},
 };
 const struct dg_schema dg_rooms_schema = {DG_SCHEMA("rooms", rooms_fields)};
 

@@ -49,11 +49,11 @@ static const struct dg_field choices_fields[] = {
     {DG_OBJECT(struct dg_choices, rules, "rules", rule_choices_schema),
      .flags = DG_QUIET | DG_CLOSED, .doc = "Rules to change, within the operator's bounds."},
 };
-static const struct dg_schema choices_schema = {DG_SCHEMA("choices", choices_fields)};
+const struct dg_schema dg_choices_schema = {DG_SCHEMA("choices", choices_fields)};
 
 static const struct dg_field room_plan_fields[] = {
     {DG_GAME(struct dg_room_plan, game), .flags = DG_DEFAULTED},
-    {DG_OBJECT(struct dg_room_plan, choices, "choices", choices_schema), .flags = DG_INLINE},
+    {DG_OBJECT(struct dg_room_plan, choices, "choices", dg_choices_schema), .flags = DG_INLINE},
     {DG_BOOL(struct dg_room_plan, is_public, "public"), .flags = DG_QUIET,
      .doc = "Lists the room, and lets anyone watch or quick-join it."},
     {DG_BOOL(struct dg_room_plan, ranked, "ranked"), .flags = DG_QUIET,
@@ -61,8 +61,22 @@ static const struct dg_field room_plan_fields[] = {
     {DG_BOOL(struct dg_room_plan, load, "load"), .flags = DG_QUIET,
      .doc = "Marks a load test's room: never listed or ranked, and soon deleted from history."},
     {DG_DATA(struct dg_room_plan, data, "room_data"), .doc = "The game's own, about the room."},
+    {DG_TAG(struct dg_room_plan, tag),
+     .doc = "The game's own pool: a mode, a region or a skill band."},
 };
 const struct dg_schema dg_room_plan_schema = {DG_SCHEMA("room plan", room_plan_fields)};
+
+static const struct dg_field room_filter_fields[] = {
+    {DG_GAME(struct dg_room_filter, game), DG_IF(struct dg_room_filter, has_game)},
+    {DG_TEXT(struct dg_room_filter, park, "park"), .flags = DG_QUIET,
+     .doc = "Only rooms in this park."},
+    {DG_TAG(struct dg_room_filter, tag), .doc = "Only rooms with this tag."},
+    {DG_BOOL(struct dg_room_filter, open, "open"), .flags = DG_QUIET,
+     .doc = "Only rooms in which a `quick_join` could take a seat."},
+    {DG_LARGE(struct dg_room_filter, after, "after"), .flags = DG_QUIET,
+     .doc = "The `cursor` of the page before."},
+};
+const struct dg_schema dg_room_filter_schema = {DG_SCHEMA("room filter", room_filter_fields)};
 
 /* Always first, so that a server of any version can find it. */
 #define PROTOCOL DG_COUNT(struct dg_request, protocol, "protocol"), .doc = "Must be 1."
@@ -97,15 +111,29 @@ static const struct dg_field quick_join_fields[] = {
      .doc = "Only the listed room with this `id`."},
     {DG_BOOL(struct dg_request, as.quick_join.stay, "stay"), .flags = DG_QUIET,
      .doc = "Asks not to be redirected to another node."},
+    {DG_TAG(struct dg_request, as.quick_join.tag),
+     .doc = "Only a room with an equal tag. Without one, only a room that has none."},
+    {DG_INT(struct dg_request, as.quick_join.seats, "seats", 1, DG_SEATS_MAX),
+     .flags = DG_DEFAULTED,
+     .doc = "Free seats wanted, so that friends can follow by code. 1 if left out."},
 };
 static const struct dg_field resume_fields[] = {
     {PROTOCOL},
     {DG_TEXT(struct dg_request, as.resume.token, "token"), .doc = "From `joined`."},
     {POSITION(resume)},
+    {DG_TEXT(struct dg_request, as.resume.ticket, "ticket"), .flags = DG_QUIET,
+     .doc = "The player's newest ticket. The seat is given back with or without it."},
 };
-static const struct dg_field list_fields[] = {{PROTOCOL}};
+static const struct dg_field list_fields[] = {
+    {PROTOCOL},
+    {DG_OBJECT(struct dg_request, as.list, "filter", dg_room_filter_schema),
+     .flags = DG_INLINE | DG_DEFAULTED},
+};
+static const struct dg_field ticket_fields[] = {
+    {DG_TEXT(struct dg_request, as.ticket, "ticket"), .min = 1, .doc = "For the same account."},
+};
 static const struct dg_field start_fields[] = {
-    {DG_OBJECT(struct dg_request, as.start, "choices", choices_schema), .flags = DG_INLINE},
+    {DG_OBJECT(struct dg_request, as.start, "choices", dg_choices_schema), .flags = DG_INLINE},
 };
 static const struct dg_field ready_fields[] = {
     {DG_BOOL(struct dg_request, as.ready, "ready"), .flags = DG_DEFAULTED,
@@ -145,8 +173,8 @@ const struct dg_message_kind dg_request_kinds[] = {
     {KIND(RESUME, resume), .opens = true, .doc = "Takes back a held seat."},
     {KIND(LIST, list), .opens = true, .doc = "Asks for the public rooms."},
     {KIND(START, start), .doc = "From the host: starts a match, or a rematch."},
-    {KIND(READY, ready),
-     .doc = "Tells the others that a player is ready. `start` does not wait for it."},
+    {KIND(READY, ready), .doc = "Tells the others that a player is ready, and ends being idle. "
+                                "`start` does not wait for it."},
     {KIND(KICK, kick), .doc = "From the host: removes a player."},
     {KIND(LOCK, lock), .doc = "From the host: refuses or admits new players."},
     {KIND(EMOTE, emote), .doc = "From a player: is passed on to the whole room."},
@@ -156,6 +184,8 @@ const struct dg_message_kind dg_request_kinds[] = {
      .schema = &(const struct dg_schema){.name = "leave"},
      .doc = "Gives up the seat, and is answered by a disconnect."},
     {KIND(SYNC, sync), .doc = "Asks for the events after `seq` again, and then a `mark`."},
+    {KIND(TICKET, ticket),
+     .doc = "From a player: presents a fresh ticket, so that later matches can be ranked."},
     {0},
 };
 
@@ -165,6 +195,7 @@ void dg_request_init(struct dg_request *request, enum dg_request_type type) {
     request->protocol = DG_PROTOCOL;
     if (type == DG_REQUEST_READY) request->as.ready = true;
     if (type == DG_REQUEST_LOCK) request->as.locked = true;
+    if (type == DG_REQUEST_QUICK_JOIN) request->as.quick_join.seats = 1;
     /* The three that ask for a seat all begin with the applicant. */
     if (type == DG_REQUEST_CREATE || type == DG_REQUEST_JOIN || type == DG_REQUEST_QUICK_JOIN) {
         request->as.join.applicant.traits.batter_curve = 1;
@@ -187,7 +218,8 @@ static enum dg_error read_version(const struct dg_request *request, struct dg_pr
 }
 
 /* Another version's fields may differ, so its version is read and refused before any of them. */
-static const struct dg_schema version_schema = {DG_SCHEMA("version", list_fields)};
+static const struct dg_field version_fields[] = {{PROTOCOL}};
+static const struct dg_schema version_schema = {DG_SCHEMA("version", version_fields)};
 
 static enum dg_error read_binary(struct dg_request *request, const uint8_t *bytes, size_t length,
                                  struct dg_problem *problem) {

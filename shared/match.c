@@ -19,6 +19,7 @@ void dg_match_set_time(struct dg_match *match, int64_t at_ms) {
     int64_t elapsed_ms = at_ms > match->at_ms ? at_ms - match->at_ms : 0;
     match->next.opens_in_ms = count_down(match->next.opens_in_ms, elapsed_ms);
     match->next.closes_in_ms = count_down(match->next.closes_in_ms, elapsed_ms);
+    match->countdown.starts_in_ms = count_down(match->countdown.starts_in_ms, elapsed_ms);
     match->at_ms = at_ms;
 }
 
@@ -37,6 +38,7 @@ static void apply_roster(struct dg_match *match, const struct dg_roster *roster)
     match->locked = roster->locked;
     match->count.strikes = roster->strikes;
     dg_team_copy(&match->team, &roster->team);
+    match->countdown = roster->countdown;
     if (roster->has_next) match->next = roster->next;
 }
 
@@ -49,6 +51,7 @@ static void apply_started(struct dg_match *match, const struct dg_started *start
     match->turns = 0;
     match->count = (struct dg_count){0, 0};
     match->next = started->next;
+    match->countdown = (struct dg_countdown){0};
     dg_team_copy(&match->team, &started->team);
 }
 
@@ -81,7 +84,11 @@ static void apply_ended(struct dg_match *match, const struct dg_ended *ended) {
     match->phase = DG_PHASE_ENDED;
     match->team_score = ended->team_score;
     match->next = (struct dg_next){0};
-    dg_team_copy(&match->team, &ended->team);
+    match->team.count = 0;
+    for (int32_t row = 0; row < ended->team.count; row++) {
+        const struct dg_player *player = &ended->team.players[row];
+        if (!player->left) match->team.players[match->team.count++] = *player;
+    }
 }
 
 bool dg_match_apply(struct dg_match *match, const struct dg_event *event) {

@@ -195,7 +195,7 @@ int32_t dg_client_create_room(struct dg_client *client, const struct dg_room_opt
         plan->is_public = room->is_public;
         plan->ranked = room->ranked;
         if (!is_game(client, room->game) || !take_choices(client, &plan->choices, room) ||
-            !TAKE_TEXT(plan->data, room->data, "data")) {
+            !TAKE_TEXT(plan->data, room->data, "data") || !TAKE_TEXT(plan->tag, room->tag, "tag")) {
             return DG_BAD_MESSAGE;
         }
     }
@@ -209,23 +209,36 @@ int32_t dg_client_join(struct dg_client *client, const char *code) {
     return join_room(client, &request);
 }
 
-int32_t dg_client_quick_join(struct dg_client *client, int32_t game, const char *park,
-                             const char *room_id) {
+void dg_room_query_default(struct dg_room_query *query) {
+    *query = (struct dg_room_query){.game = DG_ANY_GAME, .seats = 1};
+}
+
+int32_t dg_client_find_seat(struct dg_client *client, const struct dg_room_query *query) {
     struct dg_request request;
     dg_request_init(&request, DG_REQUEST_QUICK_JOIN);
     struct dg_quick_join *wish = &request.as.quick_join;
-    wish->game = game;
-    if (!is_game(client, game) || !TAKE_TEXT(wish->park, park, "park") ||
-        !TAKE_TEXT(wish->room, room_id, "room")) {
+    wish->game = query->game == DG_ANY_GAME ? DG_GAME_DERBY : query->game;
+    wish->seats = query->seats;
+    if (!is_game(client, wish->game) || !TAKE_TEXT(wish->park, query->park, "park") ||
+        !TAKE_TEXT(wish->room, query->room_id, "room") ||
+        !TAKE_TEXT(wish->tag, query->tag, "tag")) {
         return DG_BAD_MESSAGE;
     }
     return join_room(client, &request);
+}
+
+int32_t dg_client_quick_join(struct dg_client *client, int32_t game, const char *park,
+                             const char *room_id) {
+    if (!is_game(client, game)) return DG_BAD_MESSAGE;
+    return dg_client_find_seat(
+        client, &(struct dg_room_query){park, .room_id = room_id, .game = game, .seats = 1});
 }
 
 int32_t dg_client_resume(struct dg_client *client, const char *token) {
     struct dg_request request;
     dg_request_init(&request, DG_REQUEST_RESUME);
     if (!TAKE_TEXT(request.as.resume.token, token, "token")) return DG_BAD_MESSAGE;
+    DG_TEXT_COPY(request.as.resume.ticket, client->session.applicant.ticket);
     return join_room(client, &request);
 }
 
@@ -290,11 +303,36 @@ int32_t dg_client_throw(struct dg_client *client, const struct dg_swipe *swipe, 
     return play_turn(client, DG_GAME_PASSING, &(union dg_input){.swipe = *swipe}, data);
 }
 
-int32_t dg_client_list(struct dg_client *client) {
+int32_t dg_client_find_rooms(struct dg_client *client, const struct dg_room_query *query) {
     if (client->session.leaving) return refuse(client, DG_LEFT);
-    dg_session_set_time(&client->session, read_clock_ms(client));
-    dg_session_list(&client->session);
-    return DG_OK;
+    if (client->session.wants_rooms) return refuse(client, DG_RATE_LIMITED);
+    struct dg_request request;
+    dg_request_init(&request, DG_REQUEST_LIST);
+    struct dg_room_filter *filter = &request.as.list;
+    *filter = (struct dg_room_filter){query->game != DG_ANY_GAME, query->game, .open = query->open,
+                                      query->after};
+    if ((filter->has_game && !is_game(client, query->game)) ||
+        !TAKE_TEXT(filter->park, query->park, "park") ||
+        !TAKE_TEXT(filter->tag, query->tag, "tag")) {
+        return DG_BAD_MESSAGE;
+    }
+    int32_t error = validate(client, &request);
+    if (error == DG_OK) dg_session_list(&client->session, filter);
+    return error;
+}
+
+int32_t dg_client_list(struct dg_client *client) {
+    /* The page that is awaited answers this too. */
+    if (client->session.wants_rooms && !client->session.leaving) return DG_OK;
+    return dg_client_find_rooms(client, &(struct dg_room_query){.game = DG_ANY_GAME});
+}
+
+int32_t dg_client_set_ticket(struct dg_client *client, const char *ticket) {
+    struct dg_request request = {DG_REQUEST_TICKET};
+    if (!TAKE_TEXT(request.as.ticket, ticket, "ticket")) return DG_BAD_MESSAGE;
+    int32_t error = validate(client, &request);
+    if (error == DG_OK) dg_session_set_ticket(&client->session, request.as.ticket);
+    return error;
 }
 
 int32_t dg_client_leave(struct dg_client *client) {

@@ -238,7 +238,8 @@ static bool on_reply(struct dg_room *room, const struct dg_reply *reply,
                dg_report_error(event, DG_CLIENT_REFUSED, error->code, error->message);
     case DG_REPLY_ROOMS:
         event->type = DG_CLIENT_ROOMS;
-        event->as.rooms = (struct dg_client_rooms){list->count, list->total, list->nodes_silent};
+        event->as.rooms = (struct dg_client_rooms){list->count, list->total, list->nodes_silent,
+                                                   list->more, list->cursor};
         for (int32_t i = 0; i < list->count; i++) event->as.rooms.rooms[i] = list->rooms[i];
         return true;
     case DG_REPLY_EMOTE:

@@ -20,7 +20,6 @@ enum {
     RANDOM_BYTES_MAX = 64,
 };
 
-static const struct dg_request list_request = {DG_REQUEST_LIST, DG_PROTOCOL};
 static const char no_socket_text[] = "No socket could be opened: too many files are open, or the "
                                      "source address is not this machine's.";
 static const char unconfirmed_leave_text[] =
@@ -132,12 +131,38 @@ void dg_session_join(struct dg_session *session, const struct dg_request *reques
     if (session->link.phase == DG_LINK_OPEN) send_join(session, (struct dg_position){0});
 }
 
-void dg_session_list(struct dg_session *session) {
-    if (session->wants_rooms) return;
+static void send_list(struct dg_session *session) {
+    dg_link_send(&session->link,
+                 &(struct dg_request){DG_REQUEST_LIST, DG_PROTOCOL, .as.list = session->filter},
+                 session->now_ms);
+}
+
+void dg_session_list(struct dg_session *session, const struct dg_room_filter *filter) {
+    assert(!session->wants_rooms);
     session->wants_rooms = true;
+    session->filter = *filter;
     if (session->state == DG_STATE_IDLE) start_at_home(session);
-    if (session->link.phase == DG_LINK_OPEN)
-        dg_link_send(&session->link, &list_request, session->now_ms);
+    if (session->link.phase == DG_LINK_OPEN) send_list(session);
+}
+
+static void send_ticket_if_owed(struct dg_session *session) {
+    if (!session->owes_ticket || !session->may_hold_seat || !dg_session_is_online(session)) return;
+    struct dg_request request = {DG_REQUEST_TICKET};
+    DG_TEXT_COPY(request.as.ticket, session->applicant.ticket);
+    dg_link_send(&session->link, &request, session->now_ms);
+    session->owes_ticket = false;
+}
+
+void dg_session_set_ticket(struct dg_session *session, const char *ticket) {
+    struct dg_request *request = &session->join_request;
+    DG_TEXT_COPY(session->applicant.ticket, ticket);
+    if (request->type == DG_REQUEST_RESUME) {
+        DG_TEXT_COPY(request->as.resume.ticket, ticket);
+    } else {
+        DG_TEXT_COPY(request->as.join.applicant.ticket, ticket);
+    }
+    session->owes_ticket = session->state != DG_STATE_IDLE;
+    send_ticket_if_owed(session);
 }
 
 static void send_leave(struct dg_session *session) {
@@ -232,7 +257,7 @@ static bool on_opened(struct dg_session *session, const uint8_t key[DG_KEY_BYTES
         snprintf(message, sizeof message, "The server's key is %s, which is not trusted.", digits);
         return finish(session, DG_BAD_KEY, message, event);
     }
-    if (session->wants_rooms) dg_link_send(&session->link, &list_request, session->now_ms);
+    if (session->wants_rooms) send_list(session);
     if (is_joining(session)) send_join(session, position);
     return false;
 }
@@ -243,14 +268,16 @@ void dg_session_on_admitted(struct dg_session *session, const struct dg_joined *
     session->state = DG_STATE_JOINED;
     session->route.hops = 0;
     session->route.current->needs_lookup = false;
+    if (joined) session->may_hold_seat = joined->role == DG_ROLE_PLAYER;
+    send_ticket_if_owed(session);
     if (!joined) return;
-    session->may_hold_seat = joined->role == DG_ROLE_PLAYER;
     session->hides_events = session->leaving;
     if (!session->leaving) dg_route_keep_alternates(&session->route, joined);
     /* This is the request that gets the member back in after a lost link. */
     dg_request_init(request, session->may_hold_seat ? DG_REQUEST_RESUME : DG_REQUEST_JOIN);
     if (session->may_hold_seat) {
         DG_TEXT_COPY(request->as.resume.token, joined->token);
+        DG_TEXT_COPY(request->as.resume.ticket, session->applicant.ticket);
     } else {
         DG_TEXT_COPY(request->as.join.code, joined->watch_code);
         request->as.join.applicant = session->applicant;

@@ -13,8 +13,9 @@ struct dg_session {
     bool leaving;               /* It still gets into the room, in order to give up the seat. */
     bool may_hold_seat;         /* The server may be keeping a seat for this client. */
     bool hides_events;          /* A snapshot came while leaving, and the game was not shown it. */
-    bool wants_rooms;
-    bool dropped; /* The game dropped the link, and the next poll reports that. */
+    bool wants_rooms;           /* Those that pass `filter`. */
+    bool owes_ticket;           /* The room has not been sent the newest. */
+    bool dropped;               /* The game dropped the link, and the next poll reports that. */
     int32_t failures, last_error, connect_timeout_ms, reconnect_timeout_ms;
     int64_t dial_ms, attempt_ends_ms, give_up_ms;
     struct dg_client_stats *stats; /* The client's. */
@@ -22,6 +23,7 @@ struct dg_session {
     uint8_t random_state[DG_CLIENT_SEED_BYTES];
     struct dg_applicant applicant;  /* Who this client says it is. The client sets it. */
     struct dg_request join_request; /* The `create`, `join` or the like that opens each link. */
+    struct dg_room_filter filter;
     struct dg_route route;
 };
 
@@ -43,7 +45,8 @@ bool dg_session_is_online(const struct dg_session *session);
 
 /* The game's requests. A join needs an idle session, and a leave one that is not. */
 void dg_session_join(struct dg_session *session, const struct dg_request *request);
-void dg_session_list(struct dg_session *session);
+void dg_session_list(struct dg_session *session, const struct dg_room_filter *filter);
+void dg_session_set_ticket(struct dg_session *session, const char *ticket);
 void dg_session_leave(struct dg_session *session);
 void dg_session_drop_link(struct dg_session *session);
 

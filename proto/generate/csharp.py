@@ -196,7 +196,8 @@ def options(headers: Headers) -> str:
         *options_class(headers, "dg_client_options", ", Limits.AbiVersion",
                        "What is left null takes the library's default, shown in brackets."),
         *options_class(headers, "dg_room_options", "", "What is left null takes the server's "
-                       "default, or in a rematch stays as it is.")]))
+                       "default, or in a rematch stays as it is."),
+        *options_class(headers, "dg_room_query", "", "Which public rooms are wanted.")]))
 
 
 def parameter(function: str, value: Value) -> str:

@@ -41,7 +41,8 @@ static const struct {
     size_t offset;
 } settings[LIMIT_COUNT] = {SETTING(address_handshakes), SETTING(address_messages),
                            SETTING(address_rooms),      SETTING(address_events),
-                           SETTING(address_bytes),      SETTING(address_guesses)};
+                           SETTING(address_bytes),      SETTING(address_guesses),
+                           SETTING(address_deliveries)};
 
 static struct rate rate_of(const struct limiter *limiter, enum limit limit) {
     const char *limits = (const char *)&limiter->limiters->runtime->limits;

@@ -18,7 +18,7 @@ struct server_limits {
     struct rate room_bytes;       /* What a room may store beyond its turns. */
     int32_t address_connections_max;
     struct rate address_handshakes, address_messages, address_rooms, address_events, address_bytes,
-        address_guesses;
+        address_guesses, address_deliveries;
     struct dg_room_rules rules_max; /* The most that a host may choose. */
 };
 

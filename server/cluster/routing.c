@@ -2,6 +2,7 @@
 
 #include "proto/binary.h"
 #include "server/base/memory.h"
+#include "server/session/room_list.h"
 
 #include <string.h>
 
@@ -10,19 +11,23 @@ struct route_query {
     struct forwarded *forwarded;
 };
 
+void routing_ask(struct rpc *rpc, enum rpc_method method, const char *node,
+                 const struct dg_request *request, rpc_done *done, void *context) {
+    uint8_t bytes[sizeof *request];
+    struct dg_buffer out = DG_BUFFER_ON(bytes);
+    /* The other nodes need to know what is wanted, not by whom. */
+    struct dg_request wanted = *request;
+    if (method == RPC_OPEN_SEAT)
+        wanted.as.quick_join.applicant = (struct dg_applicant){.traits.batter_curve = 1};
+    if (method != RPC_HEARTBEAT) dg_request_write(&wanted, DG_DIALECT_BINARY, &out);
+    rpc_call(rpc, method, node, bytes, out.length, done, context);
+}
+
 static bool ask(struct route_query query, enum rpc_method method, const char *node,
                 rpc_done *done) {
-    uint8_t bytes[sizeof(struct dg_request)];
-    struct dg_buffer out = DG_BUFFER_ON(bytes);
-    if (method == RPC_OPEN_SEAT) {
-        /* The other nodes need to know what is wanted, not by whom. */
-        struct dg_request wanted = *forwarded_request(query.forwarded);
-        wanted.as.quick_join.applicant = (struct dg_applicant){.traits.batter_curve = 1};
-        dg_request_write(&wanted, DG_DIALECT_BINARY, &out);
-    }
     struct route_query *kept = must_allocate(sizeof *kept);
     *kept = query;
-    rpc_call(query.routing->rpc, method, node, bytes, out.length, done, kept);
+    routing_ask(query.routing->rpc, method, node, forwarded_request(query.forwarded), done, kept);
     return true;
 }
 
@@ -65,31 +70,48 @@ static bool place_room(struct route_query query) {
 
 /* ---- Quick join ---- */
 
+/* A room that is asked for by its id is the best there can be. */
+static uint8_t best_appeal(const struct routing *routing, const struct dg_quick_join *asked) {
+    const struct room *room =
+        directory_find_open(routing->nodes->admission->directory, asked, NULL);
+    return !room ? APPEAL_NONE : *asked->room ? APPEAL_LOBBY : room_vacancy(room).appeal;
+}
+
+static bool read_request(struct dg_request *request, enum dg_request_type type,
+                         const uint8_t *bytes, size_t length) {
+    struct dg_problem problem;
+    return dg_request_read(request, DG_DIALECT_BINARY, bytes, length, &problem) == DG_OK &&
+           request->type == (int32_t)type;
+}
+
 static void answer_open_seat(void *context, struct rpc_caller caller, const uint8_t *bytes,
                              size_t length) {
     struct routing *routing = context;
     struct dg_request request;
-    struct dg_problem problem;
-    uint8_t has_seat =
-        dg_request_read(&request, DG_DIALECT_BINARY, bytes, length, &problem) == DG_OK &&
-        request.type == DG_REQUEST_QUICK_JOIN &&
-        directory_find_open(routing->nodes->admission->directory, &request.as.quick_join);
-    rpc_reply(routing->rpc, caller, &has_seat, 1);
+    uint8_t appeal = read_request(&request, DG_REQUEST_QUICK_JOIN, bytes, length)
+                         ? best_appeal(routing, &request.as.quick_join)
+                         : APPEAL_NONE;
+    rpc_reply(routing->rpc, caller, &appeal, 1);
 }
 
 static void on_open_seats(void *context, const struct rpc_answer *answers, int32_t count) {
     struct route_query query = take(context);
+    uint8_t best = best_appeal(query.routing, &forwarded_request(query.forwarded)->as.quick_join);
+    const struct node *chosen = NULL;
     for (int32_t i = 0; i < count; i++) {
         const struct node *node = nodes_find(query.routing->nodes, answers[i].node);
-        if (!node || !answers[i].answered || !answers[i].bytes[0]) continue;
-        forwarded_redirect(query.forwarded, &node->address);
-        return;
+        if (!node || !answers[i].answered || !answers[i].length || answers[i].bytes[0] >= best)
+            continue;
+        chosen = node;
+        best = answers[i].bytes[0];
     }
     bool names_room = *forwarded_request(query.forwarded)->as.quick_join.room;
-    if (names_room && count && !answers->answered) {
+    if (chosen) {
+        forwarded_redirect(query.forwarded, &chosen->address);
+    } else if (names_room && count && !answers->answered) {
         forwarded_refuse(query.forwarded, DG_ROOM_UNAVAILABLE);
-    } else if (names_room || query.routing->nodes->admission->runtime->stopping ||
-               !place_room(query)) {
+    } else if (names_room || best != APPEAL_NONE ||
+               query.routing->nodes->admission->runtime->stopping || !place_room(query)) {
         forwarded_stay(query.forwarded);
     }
 }
@@ -98,10 +120,11 @@ static void on_open_seats(void *context, const struct rpc_answer *answers, int32
 
 static void answer_rooms(void *context, struct rpc_caller caller, const uint8_t *bytes,
                          size_t length) {
-    (void)bytes, (void)length;
     struct routing *routing = context;
-    struct dg_rooms rooms;
-    directory_list_public(routing->nodes->admission->directory, &rooms);
+    struct dg_request request;
+    struct dg_rooms rooms = {0};
+    if (read_request(&request, DG_REQUEST_LIST, bytes, length))
+        directory_list_public(routing->nodes->admission->directory, &request.as.list, &rooms);
     uint8_t encoded[DG_REPLY_BYTES_MAX];
     struct dg_buffer out = DG_BUFFER_ON(encoded);
     dg_binary_write(&dg_rooms_schema, &rooms, 0, &out);
@@ -109,25 +132,14 @@ static void answer_rooms(void *context, struct rpc_caller caller, const uint8_t 
 }
 
 void routing_merge_rooms(struct dg_rooms *rooms, const struct rpc_answer *answers, int32_t count) {
-    int32_t share = DG_ROOMS_LISTED_MAX / (count + 1) + 1;
     for (int32_t i = 0; i < count; i++) {
         struct dg_rooms more = {0};
         struct dg_problem problem;
         if (!answers[i].answered || !dg_binary_read(&dg_rooms_schema, &more, 0, answers[i].bytes,
                                                     answers[i].length, &problem)) {
             rooms->nodes_silent++;
-            continue;
-        }
-        rooms->total = dg_score_add(rooms->total, more.total);
-        /* A full list gives up its least active rooms, so that every node has its share in it. */
-        for (int32_t j = 0; j < more.count && (rooms->count < DG_ROOMS_LISTED_MAX || j < share);
-             j++) {
-            int32_t kept = rooms->count - (rooms->count == DG_ROOMS_LISTED_MAX);
-            int32_t at = j < share ? j : kept;
-            memmove(&rooms->rooms[at + 1], &rooms->rooms[at],
-                    (size_t)(kept - at) * sizeof more.rooms[0]);
-            rooms->rooms[at] = more.rooms[j];
-            rooms->count = kept + 1;
+        } else {
+            room_list_merge(rooms, &more);
         }
     }
 }
@@ -135,7 +147,8 @@ void routing_merge_rooms(struct dg_rooms *rooms, const struct rpc_answer *answer
 static void on_lists(void *context, const struct rpc_answer *answers, int32_t count) {
     struct route_query query = take(context);
     struct dg_rooms rooms;
-    directory_list_public(query.routing->nodes->admission->directory, &rooms);
+    directory_list_public(query.routing->nodes->admission->directory,
+                          &forwarded_request(query.forwarded)->as.list, &rooms);
     routing_merge_rooms(&rooms, answers, count);
     forwarded_list(query.forwarded, &rooms);
 }

@@ -16,5 +16,8 @@ void routing_serve(struct routing *routing);
 bool routing_forward(struct routing *routing, struct forwarded *forwarded);
 /* Adds the answers to a call of RPC_ROOMS, which needs no bytes, to this node's list. */
 void routing_merge_rooms(struct dg_rooms *rooms, const struct rpc_answer *answers, int32_t count);
+/* As rpc_call, with a `quick_join` for RPC_OPEN_SEAT or a `list` for RPC_ROOMS. */
+void routing_ask(struct rpc *rpc, enum rpc_method method, const char *node,
+                 const struct dg_request *request, rpc_done *done, void *context);
 
 #endif

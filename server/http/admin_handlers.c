@@ -7,6 +7,7 @@
 #include "server/http/bans.h"
 #include "server/http/exchange.h"
 #include "server/http/metrics.h"
+#include "server/http/new_room.h"
 #include "server/session/server.h"
 #include "server/store/history.h"
 
@@ -157,18 +158,31 @@ static struct room_reply when_stored(const struct call *call, bool shows_room) {
 }
 
 void admin_create_room(const struct call *call) {
-    struct dg_request defaults;
-    dg_request_init(&defaults, DG_REQUEST_CREATE);
-    struct dg_room_plan *plan = &defaults.as.create.plan;
-    if (!call_read_body(call, &dg_room_plan_schema, plan)) return;
-    enum dg_error refusal;
+    struct new_room body = {0};
+    if (!call_read_body(call, &new_room_schema, &body)) return;
+    enum dg_error refusal = DG_BAD_MESSAGE;
     struct dg_problem problem = {""};
-    struct room *room = room_open(server_rooms(call->api->server), plan, &refusal, &problem);
+    struct room_terms terms;
+    struct room *room = NULL;
+    if (new_room_terms(&body, server_admission(call->api->server)->ticket_secret, &terms,
+                       &problem)) {
+        struct room_request asked = {body.plan, terms.account_count, &terms};
+        room = room_open(server_rooms(call->api->server), &asked, &refusal, &problem);
+    }
     if (room) {
         room_store(room, when_stored(call, true));
     } else {
         response_refuse(call->reply, refusal, problem.text);
     }
+}
+
+void admin_start_match(const struct call *call) {
+    struct room *room = call_read_body(call, &(struct dg_schema){"start"}, NULL)
+                            ? find_room(call, call->name)
+                            : NULL;
+    if (!room) return;
+    log_line(LOG_LEVEL_INFO, "admin_start", room_info(room)->id, 0, "an admin is starting a match");
+    room_start(room, when_stored(call, false));
 }
 
 void admin_kick(const struct call *call) {

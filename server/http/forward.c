@@ -100,6 +100,7 @@ struct forwarding {
     bool is_change;
     cJSON *query;
     struct node_answer own;
+    struct dg_request list; /* For REACH_LIST. */
     size_t rpc_length;
     char *rpc;
 };
@@ -176,12 +177,24 @@ static void relay_answer(void *context, const struct rpc_answer *answers, int32_
 static void list_public_rooms(void *context, const struct rpc_answer *answers, int32_t count) {
     struct forwarding *forwarding = context;
     struct dg_rooms rooms;
-    directory_list_public(server_directory(forwarding->api->server), &rooms);
+    directory_list_public(server_directory(forwarding->api->server), &forwarding->list.as.list,
+                          &rooms);
     routing_merge_rooms(&rooms, answers, count);
     struct dg_buffer out = response_begin();
     dg_json_write_fields(&dg_rooms_schema, &rooms, 0, &out);
     response_send(forwarding->reply, &out);
     end_forwarding(forwarding);
+}
+
+static void ask_for_public_rooms(struct forwarding *forwarding, const struct api_request *request) {
+    dg_request_init(&forwarding->list, DG_REQUEST_LIST);
+    struct call call = {forwarding->api, request, forwarding->reply};
+    if (call_read_query(&call, &dg_room_filter_schema, &forwarding->list.as.list)) {
+        routing_ask(cluster_rpc(forwarding->api->cluster), RPC_ROOMS, NULL, &forwarding->list,
+                    list_public_rooms, forwarding);
+    } else {
+        end_forwarding(forwarding);
+    }
 }
 
 static void call_nodes(struct forwarding *forwarding, const char *node, rpc_done *done) {
@@ -249,8 +262,7 @@ static void start_forwarding(struct api *api, const struct api_request *request,
     } else if (node) {
         call_nodes(forwarding, node, relay_answer);
     } else if (route->reach == REACH_LIST) {
-        rpc_call(cluster_rpc(api->cluster), RPC_ROOMS, NULL, NULL, 0, list_public_rooms,
-                 forwarding);
+        ask_for_public_rooms(forwarding, request);
     } else {
         answer_here(api, *request, (struct api_reply){on_own_answer, forwarding});
     }

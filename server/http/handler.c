@@ -16,8 +16,9 @@ static bool read_parameter(const struct call *call, const struct dg_schema *sche
     for (size_t i = 0; i < schema->count; i++) {
         const struct dg_field *field = &schema->fields[i];
         if (!dg_text_equal_caseless(field->name, parameter->string)) continue;
-        return !parameter->valuestring[0] ||
-               typed_read(field, value, parameter->valuestring, problem) ||
+        if (!parameter->valuestring[0]) return true;
+        if (field->presence) ((bool *)value)[field->presence - 1] = true;
+        return typed_read(field, value, parameter->valuestring, problem) ||
                dg_problem_in_field(problem, field->name);
     }
     if (!call->request->is_admin) return true;

@@ -28,8 +28,8 @@ route_handler public_health, public_readiness, public_rooms, public_parks, publi
 extern const struct dg_schema leaderboard_query, recent_matches_query, match_query;
 /* admin_handlers.c */
 route_handler admin_metrics, admin_status, admin_list_nodes, admin_list_rooms, admin_create_room,
-    admin_inspect_room, admin_kick, admin_close_room, admin_announce, admin_list_bans,
-    admin_add_ban, admin_remove_ban, admin_drain, admin_reload, admin_list_matches;
+    admin_inspect_room, admin_start_match, admin_kick, admin_close_room, admin_announce,
+    admin_list_bans, admin_add_ban, admin_remove_ban, admin_drain, admin_reload, admin_list_matches;
 
 /* On false, each has answered the call with what was wrong. */
 bool call_read_query(const struct call *call, const struct dg_schema *schema, void *value);

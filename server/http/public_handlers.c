@@ -29,8 +29,10 @@ void public_readiness(const struct call *call) {
 }
 
 void public_rooms(const struct call *call) {
-    struct dg_rooms rooms = {0};
-    directory_list_public(server_directory(call->api->server), &rooms);
+    struct dg_room_filter filter = {0};
+    if (!call_read_query(call, &dg_room_filter_schema, &filter)) return;
+    struct dg_rooms rooms;
+    directory_list_public(server_directory(call->api->server), &filter, &rooms);
     struct dg_buffer out = response_begin();
     dg_json_write_fields(&dg_rooms_schema, &rooms, 0, &out);
     response_send(call->reply, &out);

@@ -5,8 +5,6 @@
 
 enum { BOTH = PORT_WEB | PORT_ADMIN };
 
-static const struct dg_schema no_parameters = {0};
-
 /* clang-format off */
 const struct route routes[] = {
     {"GET", "/", PORT_WEB, page_index, "The front page.", .kind = ROUTE_RAW},
@@ -17,7 +15,7 @@ const struct route routes[] = {
 
     {"GET", "/healthz", BOTH | PORT_ADMIN_OPEN, public_health, "Whether the server runs."},
     {"GET", "/readyz", BOTH | PORT_ADMIN_OPEN, public_readiness, "Whether it takes new players."},
-    {"GET", "/api/rooms", BOTH, public_rooms, "List the public rooms.", REACH_LIST, .shared_query = &no_parameters},
+    {"GET", "/api/rooms", BOTH, public_rooms, "List the public rooms.", REACH_LIST, .shared_query = &dg_room_filter_schema},
     {"GET", "/api/parks", BOTH, public_parks, "List the parks of every game."},
     {"GET", "/api/leaderboard", BOTH, public_leaderboard, "The best scores and hits.", REACH_ALL, .merge = merge_boards, .shared_query = &leaderboard_query},
     {"GET", "/api/matches", BOTH, public_recent_matches, "List the newest public matches.", REACH_ALL, .merge = merge_recent_matches, .shared_query = &recent_matches_query},
@@ -29,6 +27,7 @@ const struct route routes[] = {
     {"GET", "/admin/rooms", PORT_ADMIN, admin_list_rooms, "List all rooms, oldest first.", REACH_ALL, .merge = merge_room_pages},
     {"POST", "/admin/rooms", PORT_ADMIN, admin_create_room, "Create a room.", REACH_LIGHT},
     {"GET", "/admin/rooms/{room}", PORT_ADMIN, admin_inspect_room, "One room with its match and players.", REACH_OWNER},
+    {"POST", "/admin/rooms/{room}/start", PORT_ADMIN, admin_start_match, "Start a room's match.", REACH_OWNER},
     {"POST", "/admin/rooms/{room}/kick", PORT_ADMIN, admin_kick, "Remove a player from a room.", REACH_OWNER},
     {"POST", "/admin/rooms/{room}/close", PORT_ADMIN, admin_close_room, "Close a room.", REACH_OWNER},
     {"POST", "/admin/announce", PORT_ADMIN, admin_announce, "Send a notice to one room or all.", REACH_ALL, .merge = merge_changes},

@@ -26,22 +26,40 @@ static enum dg_error admit(const struct command *command, const struct situation
     struct seat *seat = command->seat;
     const struct seat *former = seat->account ? seat_of_account(room->seats, seat->account) : NULL;
     effects->newcomer = seat;
-    effects->newcomer_player = former ? former->player : room->state.last_player_id + 1;
-    if (former) return DG_OK;
-    enum dg_error code = rules_admit(&room->state, &room->view, &command->request.as.join.applicant,
-                                     decision, problem);
+    if (former) {
+        effects->newcomer_player = former->player;
+        return DG_OK;
+    }
+    enum dg_error code = rules_admit(&room->state, &room->view, &command->request,
+                                     &command->identity, decision, problem);
+    effects->newcomer_player = decision->admitted;
     return code == DG_OK ? check_space(room, effects, RESERVE_EIGHTH, problem) : code;
+}
+
+static enum dg_unranked why_unranked(const struct situation *room, const struct dg_setup *setup) {
+    const struct dg_room_plan *plan = &room->info->plan;
+    if (plan->load) return DG_UNRANKED_LOAD;
+    if (!plan->is_public && !plan->ranked) return DG_UNRANKED_PRIVATE;
+    if (!dg_game(setup->game)->server_judges(&setup->rules)) return DG_UNRANKED_CLIENT_JUDGED;
+    if (!catalog_is_standard(room->catalog, setup)) return DG_UNRANKED_RULES;
+    int64_t now_s = runtime_unix_ms(room->runtime) / 1000;
+    for (const struct seat *seat = room->seats; seat; seat = seat->next) {
+        if (seat->player && seat->ticket_expires_s && seat->ticket_expires_s <= now_s)
+            return DG_UNRANKED_TICKET_EXPIRED;
+    }
+    return DG_UNRANKED_NONE;
 }
 
 /* A match takes the catalog as it is now, with all that the host has chosen so far. */
 static enum dg_error start(const struct command *command, const struct situation *room,
                            struct decision *decision, struct effects *effects,
                            struct dg_problem *problem) {
-    enum dg_error code = rules_may_start(&room->state, command->seat->player);
+    const struct dg_choices *asked = &command->request.as.start;
+    enum dg_error code = rules_may_start(&room->state, command->seat ? command->seat->player : 0);
+    if (code == DG_OK) code = terms_check_choices(room->state.terms, asked, problem);
     if (code != DG_OK) return code;
     if (room->runtime->draining) return DG_DRAINING;
 
-    const struct dg_choices *asked = &command->request.as.start;
     effects->choices = room->info->plan.choices;
     if (*asked->park) DG_TEXT_COPY(effects->choices.park, asked->park);
     dg_rule_choices_merge(&effects->choices.rules, &asked->rules);
@@ -57,7 +75,19 @@ static enum dg_error start(const struct command *command, const struct situation
     char match_id[DG_MATCH_ID_BYTES];
     randombytes_buf(secret, sizeof secret);
     secret_format(secret, match_id);
-    return rules_start(&room->state, &room->view, &setup, match_id, decision, problem);
+    return rules_start(&room->state, &room->view, &setup, match_id, why_unranked(room, &setup),
+                       decision, problem);
+}
+
+/* A match that starts by itself is paid for by a player who asked for it. */
+static struct limiter *first_ready(const struct situation *room) {
+    const struct dg_team *team = &room->state.match.team;
+    for (const struct dg_player *player = team->players; player < team->players + team->count;
+         player++) {
+        if (player->ready && player->connected)
+            return seat_of_player(room->seats, player->id)->limiter;
+    }
+    return NULL;
 }
 
 static enum dg_error decide_request(const struct command *command, const struct situation *room,
@@ -67,7 +97,7 @@ static enum dg_error decide_request(const struct command *command, const struct 
     struct seat *seat = command->seat;
     if (request->type == DG_REQUEST_KICK) {
         return rules_kick(&room->state, &room->view, seat ? seat->player : 0,
-                          request->as.kick_player, decision);
+                          request->as.kick_player, decision, problem);
     }
     assert(seat && seat->player);
     enum dg_error code = DG_OK;
@@ -81,8 +111,9 @@ static enum dg_error decide_request(const struct command *command, const struct 
         code = rules_lock(&room->state, &room->view, seat->player, request->as.locked, decision);
         return decision->event_count ? check_space(room, effects, RESERVE_NONE, problem) : code;
     case DG_REQUEST_READY:
+        seat->wakes = state_is_idle(&room->state, seat->player);
         code = command_check_disk(room->store, problem);
-        if (code != DG_OK) return code;
+        if (code != DG_OK) return seat->wakes ? DG_OK : code;
         seat->has_wish = true;
         seat->wants_ready = request->as.ready;
         return DG_OK;
@@ -100,6 +131,10 @@ enum dg_error command_decide(const struct command *command, const struct situati
     if (command->kind == COMMAND_ADMIT) return admit(command, room, decision, effects, problem);
     if (command->kind == COMMAND_REQUEST)
         return decide_request(command, room, decision, effects, problem);
+    if (command->kind == COMMAND_START) {
+        if (!command->reply.done) effects->cause = first_ready(room);
+        return start(command, room, decision, effects, problem);
+    }
     if (command->kind == COMMAND_CLOSE) rules_close(&room->state, &room->view, decision);
     return DG_OK;
 }

@@ -9,6 +9,7 @@ enum command_kind {
     COMMAND_ADMIT,   /* `request` asks for `seat`. */
     COMMAND_REQUEST, /* A player's `request`; or, with no seat, the operator's kick. */
     COMMAND_STORE,   /* Stores a room that has no player yet. */
+    COMMAND_START,   /* From the backend, or from the room itself when its countdown ends. */
     COMMAND_CLOSE,
 };
 
@@ -19,6 +20,7 @@ struct command {
     int64_t arrived_ms;
     uint64_t received_ns;
     struct command *prev, *next;
+    struct identity identity; /* Of whoever asks for a seat. */
     struct dg_request request;
 };
 

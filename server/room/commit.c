@@ -33,10 +33,8 @@ static bool add_event(struct pending_commit *commit, struct situation *room,
     commit->reopens_turn |= event.type != DG_EVENT_ROSTER || event.as.roster.has_next;
     if (event.type == DG_EVENT_ENDED) commit->end_reason = event.as.ended.reason;
     if (event.type == DG_EVENT_STARTED) {
-        const struct dg_room_plan *plan = &room->info->plan;
         room->state.setup = commit->setup = setup_share(setups, &event.as.started.setup);
-        stored->ranked =
-            (plan->is_public || plan->ranked) && catalog_is_standard(room->catalog, commit->setup);
+        stored->ranked = event.as.started.unranked == DG_UNRANKED_NONE;
     }
     return true;
 }
@@ -46,6 +44,7 @@ static void add_snapshot(struct pending_commit *commit, const struct situation *
     const struct dg_team *team = &room->state.match.team;
     struct room_snapshot snapshot = {.plan = room->info->plan,
                                      .setup = *room->state.setup,
+                                     .terms = *room->state.terms,
                                      .state = room->state,
                                      .seat_count = team->count};
     DG_TEXT_COPY(snapshot.code, room->info->code);
@@ -57,7 +56,8 @@ static void add_snapshot(struct pending_commit *commit, const struct situation *
                                       ? effects->newcomer
                                       : seat_of_player(room->seats, player);
         assert(seat);
-        snapshot.seats[i] = (struct stored_seat){player, seat->keys};
+        snapshot.seats[i] =
+            (struct stored_seat){player, seat->keys, .ticket_expires_s = seat->ticket_expires_s};
         if (seat->account) DG_TEXT_COPY(snapshot.seats[i].account, seat->account);
     }
     commit->stored.snapshot = snapshot_write(&snapshot, &commit->stored.snapshot_length);
@@ -75,6 +75,7 @@ struct pending_commit *commit_prepare(struct situation *room, const struct decis
     stored->closes = decision->closes;
     stored->is_public = room->info->plan.is_public;
     stored->load = room->info->plan.load;
+    decision_apply(decision, &room->state);
     for (int32_t i = 0; i < decision->event_count; i++) {
         if (add_event(commit, room, &decision->events[i], setups)) continue;
         commit_free(commit, setups);
@@ -84,13 +85,47 @@ struct pending_commit *commit_prepare(struct situation *room, const struct decis
         stored->account_player = effects->newcomer_player;
         DG_TEXT_COPY(stored->account, effects->newcomer->account);
     }
-    bool events_say_all = stored->event_count == 1 && !effects->newcomer && !commit->setup;
+    bool events_say_all =
+        stored->event_count == 1 && !effects->newcomer && !decision->kicked && !commit->setup;
     if (!stored->closes &&
         (!events_say_all || room->state.match.seq - snapshot_seq >= EVENTS_BETWEEN_SNAPSHOTS)) {
         add_snapshot(commit, room);
     }
     commit->state = state_pack(&room->state);
     return commit;
+}
+
+static void report_event(const struct pending_commit *commit, const struct message *event,
+                         const struct room_info *info, const struct room_state *state,
+                         struct server_stats *stats) {
+    enum log_level level = info->plan.load ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO;
+    stats->events++;
+    stats->swings += event->turn != 0;
+    if (event->bytes[0] == DG_EVENT_STARTED) {
+        log_line(level, "match_started", info->id, 0, "%s in %s, for a team of %d",
+                 dg_game(state->setup->game)->name, state->setup->place.name,
+                 state->match.team.count);
+    } else if (event->bytes[0] == DG_EVENT_ENDED) {
+        stats->matches_ended++;
+        log_line(level, "match_ended", info->id, 0, "%s, with a score of %d",
+                 dg_end_reason_names[commit->end_reason], state->match.team_score);
+    }
+}
+
+void commit_report(const struct pending_commit *commit, const struct room_info *info,
+                   const struct room_state *state, struct runtime *runtime) {
+    for (int32_t i = 0; i < commit->stored.event_count; i++) {
+        report_event(commit, commit->events[i], info, state, &runtime->stats);
+    }
+}
+
+void commit_report_latency(const struct pending_commit *commit, struct runtime *runtime) {
+    uint64_t now_ns = runtime->clock_ns();
+    histogram_add(&runtime->stats.commit, (now_ns - commit->submitted_ns) / 1000);
+    if (commit->command && commit->command->request.type == DG_REQUEST_INPUT) {
+        histogram_add(&runtime->stats.swing_to_send,
+                      (now_ns - commit->command->received_ns) / 1000);
+    }
 }
 
 void commit_free(struct pending_commit *commit, struct setups *setups) {

@@ -23,6 +23,10 @@ struct pending_commit {
 struct pending_commit *commit_prepare(struct situation *room, const struct decision *decision,
                                       const struct effects *effects, int64_t snapshot_seq,
                                       struct setups *setups);
+/* These count a stored commit in the metrics and the log: before its events are sent, and after. */
+void commit_report(const struct pending_commit *commit, const struct room_info *info,
+                   const struct room_state *state, struct runtime *runtime);
+void commit_report_latency(const struct pending_commit *commit, struct runtime *runtime);
 /* Frees what the room has not taken, other than the command. */
 void commit_free(struct pending_commit *commit, struct setups *setups);
 

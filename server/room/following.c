@@ -16,9 +16,12 @@ void room_tell(struct room *room, struct message *message) {
     broadcast_tell(room_broadcast(room), message);
 }
 
-int64_t room_count_missed(const struct subscriber *subscriber, int64_t seq) {
-    int64_t missed = subscriber->broadcast->seq - seq;
-    return missed >= 0 && missed <= subscriber->broadcast->ring.count ? missed : -1;
+int64_t room_measure_missed(const struct subscriber *subscriber, int64_t seq) {
+    const struct broadcast *broadcast = subscriber->broadcast;
+    if (seq > broadcast->seq || broadcast->seq - seq > broadcast->ring.count) return -1;
+    int64_t bytes = 0;
+    while (seq < broadcast->seq) bytes += event_ring_find(&broadcast->ring, ++seq)->length;
+    return bytes;
 }
 
 void room_repeat(struct subscriber *subscriber, int64_t seq) {
@@ -49,7 +52,7 @@ void room_hold_events(struct room *room, int64_t until_ms) {
 struct room *mirror_create(struct rooms *rooms, const char *watch_code) {
     struct room_info info = {.is_mirror = true, .is_stored = true};
     DG_TEXT_COPY(info.watch_code, watch_code);
-    struct room *mirror = room_allocate(rooms, &info);
+    struct room *mirror = room_allocate(rooms, &info, NULL);
     room_add(mirror, 0);
     return mirror;
 }

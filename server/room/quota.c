@@ -28,6 +28,22 @@ int64_t quota_ready_ms(const struct quota *quota, const struct limiter *cause,
                          limiter_ready_ms(cause, LIMIT_BYTES, reserve)));
 }
 
+int64_t quota_admits_ms(const struct quota *quota) {
+    return bucket_ready_ms(&quota->bytes, quota->runtime->limits.room_bytes, 1, RESERVE_EIGHTH);
+}
+
+/* An audience beyond what one address can hold is the public's doing, and is not charged. */
+bool quota_charge_deliveries(const struct quota *quota, struct limiter *cause, int32_t members) {
+    int64_t copies = earliest(members, quota->runtime->limits.address_connections_max);
+    bool can_pay = limiter_has(cause, LIMIT_DELIVERIES, copies, RESERVE_NONE);
+    if (can_pay) limiter_charge(cause, LIMIT_DELIVERIES, copies, RESERVE_NONE);
+    return can_pay;
+}
+
+int32_t quota_wait_ms_min(struct limiter *cause) {
+    return limiter_has(cause, LIMIT_DELIVERIES, 1, RESERVE_HALF) ? 0 : HUMAN_TURN_MS;
+}
+
 static enum dg_error check(const struct quota *quota, struct limiter *cause, enum reserve of_room,
                            int64_t bytes, enum reserve of_address, struct dg_problem *problem) {
     int64_t wait_ms = room_ready_ms(quota, cause, of_room) - quota->runtime->now_ms;
@@ -38,7 +54,7 @@ static enum dg_error check(const struct quota *quota, struct limiter *cause, enu
                limiter_has(cause, LIMIT_BYTES, bytes, of_address)) {
         return DG_OK;
     } else {
-        dg_problem_set(problem, "Too much has been stored for this address; try again soon.");
+        dg_problem_set(problem, "Too much is stored or reserved for this address; try again soon.");
     }
     return DG_RATE_LIMITED;
 }

@@ -21,6 +21,8 @@ struct quota {
 /* When a roster that can wait may be stored. */
 int64_t quota_ready_ms(const struct quota *quota, const struct limiter *cause,
                        enum reserve reserve);
+/* From when the room itself has stored little enough to admit a player. */
+int64_t quota_admits_ms(const struct quota *quota);
 /* Each gives DG_OK, or DG_RATE_LIMITED with the reason. */
 enum dg_error quota_check(const struct quota *quota, struct limiter *cause, enum reserve reserve,
                           struct dg_problem *problem);
@@ -30,6 +32,11 @@ enum dg_error quota_check_match(const struct quota *quota, struct limiter *cause
 /* For an event that is on its way to the store. `rules` and `turns` are its match's, with it. */
 void quota_charge(struct quota *quota, struct limiter *cause, const struct message *event,
                   const struct dg_room_rules *rules, int32_t turns);
+/* Pays for one message to each of a room's members. False if the address cannot. */
+bool quota_charge_deliveries(const struct quota *quota, struct limiter *cause, int32_t members);
+/* The least that a turn must wait: 0, or a person's pace once the address has caused too many
+ * deliveries. So a program's room is slowed, and people's rooms never are. */
+int32_t quota_wait_ms_min(struct limiter *cause);
 /* Gives back what is left of a match's payment. */
 void quota_settle(struct quota *quota);
 

@@ -70,7 +70,10 @@ static bool check(const struct recovery *recovery, struct dg_problem *problem) {
         return dg_problem_from_validation_error(problem, &invalid);
     for (int32_t i = 0; i < match->team.count; i++) {
         int32_t player = match->team.players[i].id;
-        if (!player || !find_seat(snapshot, player) || dg_team_find(&match->team, player) != i) {
+        bool is_known =
+            !snapshot->state.participant_count || state_participant(&snapshot->state, player);
+        if (!player || !is_known || !find_seat(snapshot, player) ||
+            dg_team_find(&match->team, player) != i) {
             return dg_problem_set(problem, "player %d has no seat of their own", player);
         }
     }
@@ -84,13 +87,29 @@ static bool check(const struct recovery *recovery, struct dg_problem *problem) {
                           match->seq);
 }
 
+/* A snapshot of storage format 1 has no participants, so they are made from its seats. */
+static void add_participants(struct room_snapshot *snapshot) {
+    struct room_state *state = &snapshot->state;
+    const struct dg_team *team = &state->match.team;
+    for (const struct dg_player *player = team->players; player < team->players + team->count;
+         player++) {
+        struct identity identity =
+            identity_create(find_seat(snapshot, player->id)->account, player->name, NULL, true);
+        state->participants[state->participant_count++] =
+            (struct participant){identity, player->id, player->turns,
+                                 player->id == state->batter ? state->match.count.strikes : 0};
+        if (player->id == 1 && identity.has_account) state->maker = identity.person;
+    }
+}
+
 static void restore(struct recovery *recovery) {
-    const struct room_snapshot *snapshot = &recovery->snapshot;
+    struct room_snapshot *snapshot = &recovery->snapshot;
     const struct runtime *runtime = rooms_options(recovery->rooms)->runtime;
     struct room_info info = {.id = recovery->id, .plan = snapshot->plan, .is_stored = true};
     DG_TEXT_COPY(info.code, snapshot->code);
     DG_TEXT_COPY(info.watch_code, snapshot->watch_code);
-    struct room *room = room_allocate(recovery->rooms, &info);
+    struct room *room = room_allocate(recovery->rooms, &info, &snapshot->terms);
+    if (!snapshot->state.participant_count) add_participants(snapshot);
     room_set_state(room, &snapshot->state);
     room_hold_events(room,
                      runtime->now_ms + runtime->limits.absent_ms + runtime->limits.seat_hold_ms);
@@ -101,7 +120,9 @@ static void restore(struct recovery *recovery) {
     for (const struct dg_player *player = team->players; player < team->players + team->count;
          player++) {
         const struct stored_seat *seat = find_seat(snapshot, player->id);
-        room_restore_seat(room, player->id, &seat->keys, seat->account, player->connected);
+        room_restore_seat(room, player->id,
+                          &(struct applicant){seat->keys, seat->account, seat->ticket_expires_s},
+                          player->connected);
     }
     room_add(room, recovery->snapshot_seq);
 }

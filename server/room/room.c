@@ -7,11 +7,13 @@
 #include "server/base/timers.h"
 #include "server/room/assembly.h"
 #include "server/room/commit.h"
+#include "server/room/vacancy.h"
 
-#include <sodium.h>
 #include <utlist.h>
 
-enum { COMMANDS_QUEUED_MAX = 64 };
+enum { COMMANDS_QUEUED_MAX = 64, START_RETRY_MS = 5000 };
+
+static const struct room_terms no_terms;
 
 struct room {
     struct rooms *rooms;
@@ -19,10 +21,12 @@ struct room {
     struct command *commands;
     struct pending_commit *commit;
     const struct dg_setup *setup; /* Shared, and held. */
+    struct room_terms *terms;     /* NULL unless a backend made it. */
     int64_t snapshot_seq;
-    /* When it closes if it has had no player; once it has closed, when it is freed. */
+    int64_t start_retry_ms; /* The soonest that it may next try to start by itself. */
+    /* When it closes if it has no player; once it has closed, when it is freed. */
     int64_t expires_ms;
-    bool is_running, is_locked;
+    bool is_running;
     bool is_held;          /* It waits for the store to work again, with its clock stopped. */
     bool turn_interrupted; /* The batter could not play, through no fault of theirs. */
     struct timer timer;
@@ -73,12 +77,13 @@ static void replace_state(struct room *room, const struct room_state *state,
     room->setup = state->setup;
     free(room->broadcast.state);
     room->broadcast.state = packed;
-    room->is_locked = state->match.locked;
     set_running(room, !room->broadcast.info.is_mirror && state->match.phase == DG_PHASE_PLAYING);
 }
 
 void room_set_state(struct room *room, const struct room_state *state) {
-    struct room_state kept = *state;
+    struct room_state kept;
+    state_copy(&kept, state);
+    kept.terms = room->terms ? room->terms : &no_terms;
     bool has_new_setup = state->setup != room->setup;
     if (has_new_setup) kept.setup = setup_share(&room->rooms->setups, state->setup);
     replace_state(room, &kept, state_pack(&kept), has_new_setup);
@@ -109,6 +114,11 @@ int32_t room_audience(const struct room *room) {
     return room->broadcast.audience;
 }
 
+bool room_charge_deliveries(const struct room *room, struct limiter *cause) {
+    return quota_charge_deliveries(&room->quota, cause,
+                                   room->broadcast.audience + room->setup->rules.room.seats);
+}
+
 /* ---- Seats ---- */
 
 static void answer(struct seat *seat, struct room_answer answer) {
@@ -116,7 +126,7 @@ static void answer(struct seat *seat, struct room_answer answer) {
 }
 
 /* A player is dismissed with `reason`. An applicant is only let go, and may ask elsewhere. */
-static void remove_seat(struct room *room, struct seat *seat, enum dg_error reason) {
+static void empty_seat(struct room *room, struct seat *seat, enum dg_error reason) {
     struct command *command = room->commit ? room->commit->command : NULL, *after;
     if (command && command->seat == seat) command->seat = NULL;
     DL_FOREACH_SAFE(room->commands, command, after) {
@@ -128,12 +138,16 @@ static void remove_seat(struct room *room, struct seat *seat, enum dg_error reas
     struct subscriber *subscriber = seat->subscriber;
     if (subscriber) seat_vacate(seat, room->rooms->runtime->now_ms, reason);
     if (subscriber && seat->player) broadcast_dismiss(subscriber, reason);
+}
+
+static void remove_seat(struct room *room, struct seat *seat, enum dg_error reason) {
+    empty_seat(room, seat, reason);
     seat_destroy(&room->rooms->seats, &room->seats, seat);
 }
 
-void room_restore_seat(struct room *room, int32_t player, const struct seat_keys *keys,
-                       const char *account, bool connected) {
-    struct seat *seat = seat_create(&room->rooms->seats, &room->seats, room, keys, account);
+void room_restore_seat(struct room *room, int32_t player, const struct applicant *applicant,
+                       bool connected) {
+    struct seat *seat = seat_create(&room->rooms->seats, &room->seats, room, applicant);
     seat->player = player;
     seat->awaited = connected;
 }
@@ -179,17 +193,10 @@ struct seat *rooms_find_seat_by_request(const struct rooms *rooms, const struct 
     return seat_find_by_request(&rooms->seats, request);
 }
 
-struct room *room_of_seat(const struct seat *seat) {
-    return seat->room;
-}
-
-bool room_has_free_seat(const struct room *room) {
-    int32_t claimed = 0, present = 0;
-    for (const struct seat *seat = room->seats; seat; seat = seat->next) {
-        claimed++;
-        present += seat->subscriber != NULL;
-    }
-    return !room->is_locked && claimed < room->setup->rules.room.seats && (present || !claimed);
+struct vacancy room_vacancy(const struct room *room) {
+    struct room_state state;
+    room_get_state(room, &state);
+    return vacancy_of(&state, room->seats, &room->quota, room->rooms->catalog);
 }
 
 const char *room_player_account(const struct room *room, int32_t player,
@@ -245,12 +252,14 @@ static void finish_command(struct room *room, struct command *command, enum dg_e
 }
 
 void room_apply_for_seat(struct room *room, struct subscriber *subscriber,
-                         const struct seat_keys *keys, const char *account,
-                         const struct dg_request *request) {
-    struct seat *seat = seat_create(&room->rooms->seats, &room->seats, room, keys, account);
+                         const struct applicant *applicant, const struct dg_request *request) {
+    struct seat *seat = seat_create(&room->rooms->seats, &room->seats, room, applicant);
     seat_occupy(seat, subscriber);
-    add_command(room, COMMAND_ADMIT, seat)->request = *request;
-    notify(room, ROOM_SEATING);
+    seats_note_party(room->seats, seat, request, room->rooms->runtime->now_ms);
+    struct command *command = add_command(room, COMMAND_ADMIT, seat);
+    command->request = *request;
+    command->identity = applicant->identity;
+    notify(room, ROOM_CHANGED);
 }
 
 enum dg_error room_command(struct subscriber *subscriber, const struct dg_request *request) {
@@ -267,6 +276,10 @@ void room_store(struct room *room, struct room_reply reply) {
     add_command(room, COMMAND_STORE, NULL)->reply = reply;
 }
 
+void room_start(struct room *room, struct room_reply reply) {
+    add_command(room, COMMAND_START, NULL)->reply = reply;
+}
+
 void room_kick(struct room *room, int32_t player, struct room_reply reply) {
     struct command *command = add_command(room, COMMAND_REQUEST, NULL);
     command->reply = reply;
@@ -279,8 +292,10 @@ void room_close(struct room *room, struct room_reply reply) {
 
 /* ---- Opening and closing ---- */
 
-struct room *room_allocate(struct rooms *rooms, const struct room_info *info) {
+struct room *room_allocate(struct rooms *rooms, const struct room_info *info,
+                           const struct room_terms *terms) {
     struct room *room = must_allocate(sizeof *room);
+    if (terms) room->terms = memcpy(must_allocate(sizeof *terms), terms, sizeof *terms);
     room->rooms = rooms;
     room->expires_ms = rooms->runtime->now_ms + rooms->runtime->limits.empty_room_ms;
     room->quota.runtime = rooms->runtime;
@@ -298,42 +313,7 @@ void room_add(struct room *room, int64_t snapshot_seq) {
     room_wake(room);
 }
 
-enum dg_error rooms_check_space(struct rooms *rooms, struct dg_problem *problem) {
-    const struct runtime *runtime = rooms->runtime;
-    if (runtime->draining) return DG_DRAINING;
-    if (runtime->stats.rooms >= runtime->limits.rooms_max) return DG_SERVER_FULL;
-    return command_check_disk(rooms->store, problem);
-}
-
-static void draw_code(const struct rooms_options *options, char code[DG_CODE_BYTES],
-                      const char *other) {
-    memcpy(code, options->prefix, CODE_PREFIX_LENGTH);
-    do {
-        code_draw(code + CODE_PREFIX_LENGTH, DG_CODE_BYTES - 1 - CODE_PREFIX_LENGTH);
-    } while (options->is_code_taken(options->context, code) || !strcmp(code, other));
-}
-
-struct room *room_open(struct rooms *rooms, const struct dg_room_plan *plan, enum dg_error *refusal,
-                       struct dg_problem *problem) {
-    struct dg_setup setup;
-    *refusal = rooms_check_space(rooms, problem);
-    if (*refusal != DG_OK) return NULL;
-    *refusal = catalog_choose(rooms->catalog, plan->game, &plan->choices,
-                              &rooms->runtime->limits.rules_max, &setup, problem);
-    if (*refusal != DG_OK) return NULL;
-
-    struct room_info info = {.id = rooms->next_id++, .plan = *plan};
-    struct room_state state = {&setup};
-    randombytes_buf(state.seed_key, sizeof state.seed_key);
-    draw_code(&rooms->broadcaster.options, info.code, "");
-    draw_code(&rooms->broadcaster.options, info.watch_code, info.code);
-    struct room *room = room_allocate(rooms, &info);
-    room_set_state(room, &state);
-    room_add(room, 0);
-    return room;
-}
-
-/* Leaves only what spectators need. */
+/* Leaves only what is needed by those who come back to see the end. */
 static void vacate(struct room *room, enum dg_error reason) {
     struct rooms *rooms = room->rooms;
     struct command *command = room->commit ? room->commit->command : NULL;
@@ -341,7 +321,10 @@ static void vacate(struct room *room, enum dg_error reason) {
     room->commit = NULL;
     if (command) finish_command(room, command, reason, "", false);
     while ((command = take_command(room))) finish_command(room, command, reason, "", false);
-    while (room->seats) remove_seat(room, room->seats, reason);
+    for (struct seat *seat = room->seats; seat; seat = seat->next) {
+        empty_seat(room, seat, reason);
+        seat_retire(&rooms->seats, seat);
+    }
     quota_settle(&room->quota);
     set_running(room, false);
     rooms->runtime->stats.rooms -= !room->broadcast.info.is_mirror;
@@ -351,16 +334,18 @@ static void vacate(struct room *room, enum dg_error reason) {
 void room_destroy(struct room *room, enum dg_error reason) {
     struct rooms *rooms = room->rooms;
     if (!room->broadcast.info.is_closed) vacate(room, reason);
+    while (room->seats) remove_seat(room, room->seats, reason);
     broadcast_free(&room->broadcast, reason);
     notify(room, ROOM_REMOVED);
     unwake(rooms, room);
     timers_set(&rooms->timers, &room->timer, NEVER);
     DL_DELETE(rooms->all, room);
     setup_release(&rooms->setups, room->setup);
+    free(room->terms);
     free(room);
 }
 
-/* The room stays a little longer, so that a spectator whose link was down can still see the end. */
+/* The room stays a little longer, so that a member whose link was down can still see the end. */
 static void close_stored_room(struct room *room) {
     log_line(LOG_LEVEL_DEBUG, "room_closed", room->broadcast.info.id, 0, "room closed");
     vacate(room, DG_ROOM_CLOSED);
@@ -380,6 +365,10 @@ static void hold(struct room *room) {
     }
 }
 
+static int64_t start_due_ms(const struct room *room, const struct room_state *state) {
+    return latest(rules_start_ms(state), room->start_retry_ms);
+}
+
 /* Returns when the situation next changes with time alone. */
 static int64_t survey(struct room *room, struct situation *now, struct effects *effects) {
     const struct rooms *rooms = room->rooms;
@@ -394,11 +383,16 @@ static int64_t survey(struct room *room, struct situation *now, struct effects *
                                    .heard_ms = room->commands ? room->commands->arrived_ms
                                                               : runtime->arrival_ms,
                                    .audience = room->broadcast.audience,
-                                   .turn_interrupted = room->turn_interrupted};
+                                   .turn_interrupted = room->turn_interrupted,
+                                   .is_public = now->info->plan.is_public};
     const struct seat *cause;
-    int64_t due_ms = seats_survey(room->seats, &now->state.match, &room->quota, &now->view, &cause);
+    int64_t due_ms = seats_survey(room->seats, &now->state, &room->quota, &now->view, &cause);
     if (!cause) cause = seat_of_player(room->seats, now->state.batter);
     *effects = (struct effects){cause ? cause->limiter : NULL};
+    if (room->is_running) now->view.wait_ms_min = quota_wait_ms_min(effects->cause);
+    if (now->view.is_public)
+        due_ms = earliest(due_ms, vacancy_changes_ms(room->seats, &room->quota));
+    due_ms = earliest(due_ms, start_due_ms(room, &now->state));
     due_ms =
         earliest(due_ms, latest(rules_deadline_ms(&now->state, &now->view), runtime->caught_up_ms));
     return room->seats || room->commands ? due_ms : earliest(due_ms, room->expires_ms);
@@ -406,14 +400,13 @@ static int64_t survey(struct room *room, struct situation *now, struct effects *
 
 /* Returns whether the room decided something unasked that can be stored. */
 static bool review(struct room *room, const struct situation *now, struct decision *decision) {
-    decision->event_count = 0;
+    decision_clear(decision);
     decision->closes = !room->seats && !room->commands && now->view.now_ms >= room->expires_ms;
     rules_review(&now->state, &now->view, decision);
     if (!decision->event_count && !decision->closes) return false;
     if (!room->rooms->store_failing) return true;
     hold(room);
-    decision->event_count = 0;
-    decision->closes = false;
+    decision_clear(decision);
     return false;
 }
 
@@ -457,7 +450,7 @@ static bool submit(struct room *room, struct command *command, struct situation 
     if (!commit) {
         /* The room would decide the same again at once, so it cannot go on. */
         room_get_state(room, &now->state);
-        decision->event_count = 0;
+        decision_clear(decision);
         decision->closes = true;
         commit =
             must_have(commit_prepare(now, decision, effects, room->snapshot_seq, &rooms->setups));
@@ -465,6 +458,7 @@ static bool submit(struct room *room, struct command *command, struct situation 
     for (int32_t i = 0; i < commit->stored.event_count; i++) {
         quota_charge(&room->quota, effects->cause, commit->events[i], &now->state.setup->rules.room,
                      now->state.match.turns);
+        room_charge_deliveries(room, effects->cause);
     }
     commit->room = room;
     commit->command = command;
@@ -489,6 +483,10 @@ static int64_t work(struct room *room) {
         struct command *command = NULL;
         int64_t due_ms = survey(room, &now, &effects);
         if (!review(room, &now, &decision)) {
+            if (now.view.now_ms >= start_due_ms(room, &now.state)) {
+                room->start_retry_ms = now.view.now_ms + START_RETRY_MS;
+                room_start(room, (struct room_reply){0});
+            }
             command = take_command(room);
             if (!command) return room->is_held ? NEVER : due_ms;
             if (!decide(room, command, &now, &decision, &effects)) continue;
@@ -504,7 +502,7 @@ static void attend(struct room *room) {
     if (!info->is_closed) {
         broadcast_confirm(&room->broadcast);
         if (!room->commit && !info->is_mirror) due_ms = work(room);
-        notify(room, ROOM_SEATING);
+        notify(room, ROOM_CHANGED);
         if (room->commit) return;
         due_ms = earliest(due_ms, room->broadcast.mark_due_ms);
     }
@@ -518,28 +516,14 @@ static void attend(struct room *room) {
 
 /* ---- Applying ---- */
 
-static void note_event(struct room *room, const struct pending_commit *commit,
-                       const struct message *event, const struct dg_match *match) {
-    struct server_stats *stats = &room->rooms->runtime->stats;
-    const struct room_info *info = &room->broadcast.info;
-    enum log_level level = info->plan.load ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO;
-    stats->events++;
-    stats->swings += event->turn != 0;
-    if (event->bytes[0] == DG_EVENT_STARTED) {
-        log_line(level, "match_started", info->id, 0, "%s in %s, for a team of %d",
-                 dg_game(room->setup->game)->name, room->setup->place.name, match->team.count);
-    } else if (event->bytes[0] == DG_EVENT_ENDED) {
-        stats->matches_ended++;
-        log_line(level, "match_ended", info->id, 0, "%s, with a score of %d",
-                 dg_end_reason_names[commit->end_reason], match->team_score);
-    }
-}
-
-static void update_seats(struct room *room, const struct dg_team *team, bool has_started) {
+static void update_seats(struct room *room, const struct room_state *state, bool has_started) {
+    const struct runtime *runtime = room->rooms->runtime;
     struct seat *seat, *after;
     DL_FOREACH_SAFE(room->seats, seat, after) {
         if (has_started) seat->has_wish = false;
-        if (!seat->player || dg_team_find(team, seat->player) >= 0) continue;
+        seat->wakes = seat->wakes && state_is_idle(state, seat->player);
+        if (!seat->player || dg_team_find(&state->match.team, seat->player) >= 0) continue;
+        room->expires_ms = runtime->now_ms + runtime->limits.empty_room_ms;
         log_line(LOG_LEVEL_DEBUG, "player_removed", room->broadcast.info.id, seat->player,
                  "seat given up");
         remove_seat(room, seat, seat->farewell ? seat->farewell : DG_KICKED);
@@ -566,23 +550,16 @@ static void apply(struct room *room, struct pending_commit *commit) {
     if (has_started) room->broadcast.info.plan.choices = commit->effects.choices;
     if (commit->stored.snapshot) room->snapshot_seq = commit->stored.snapshot_seq;
     if (commit->reopens_turn) room->turn_interrupted = false;
-    update_seats(room, &state.match.team, has_started);
+    update_seats(room, &state, has_started);
+    commit_report(commit, &room->broadcast.info, &state, room->rooms->runtime);
     for (int32_t i = 0; i < commit->stored.event_count; i++) {
-        note_event(room, commit, commit->events[i], &state.match);
         broadcast_publish(&room->broadcast, commit->events[i]);
         commit->events[i] = NULL;
     }
     if (commit->effects.newcomer)
         seat_newcomer(room, commit->effects.newcomer, commit->effects.newcomer_player);
-    notify(room, ROOM_ACTIVE);
-
-    struct runtime *runtime = room->rooms->runtime;
-    uint64_t now_ns = runtime->clock_ns();
-    histogram_add(&runtime->stats.commit, (now_ns - commit->submitted_ns) / 1000);
-    if (commit->command && commit->command->request.type == DG_REQUEST_INPUT) {
-        histogram_add(&runtime->stats.swing_to_send,
-                      (now_ns - commit->command->received_ns) / 1000);
-    }
+    notify(room, ROOM_CHANGED);
+    commit_report_latency(commit, room->rooms->runtime);
 }
 
 static void finish_commit(struct pending_commit *commit) {
@@ -654,6 +631,14 @@ void rooms_dismiss_spectators(struct rooms *rooms) {
 
 const struct rooms_options *rooms_options(const struct rooms *rooms) {
     return &rooms->broadcaster.options;
+}
+
+int64_t rooms_take_id(struct rooms *rooms) {
+    return rooms->next_id++;
+}
+
+const struct catalog *rooms_catalog(const struct rooms *rooms) {
+    return rooms->catalog;
 }
 
 void rooms_set_catalog(struct rooms *rooms, const struct catalog *catalog) {

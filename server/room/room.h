@@ -8,6 +8,7 @@
 #ifndef DG_SERVER_ROOM_H
 #define DG_SERVER_ROOM_H
 
+#include "proto/ticket.h"
 #include "server/base/limiter.h"
 #include "server/room/message.h"
 #include "server/rules/catalog.h"
@@ -64,9 +65,8 @@ struct subscriber {
 
 enum room_change {
     ROOM_ADDED,
-    ROOM_ACTIVE,  /* It has a new event or state. */
-    ROOM_SEATING, /* Its free seats may have changed. */
-    ROOM_CLOSED,  /* Only spectators who are coming back may still enter. */
+    ROOM_CHANGED, /* Its state or its vacancy may have. */
+    ROOM_CLOSED,  /* Only members who are coming back may still enter. */
     ROOM_REMOVED, /* It is about to be freed. It was closed first. */
 };
 
@@ -115,19 +115,38 @@ struct room_info {
     void *owner; /* For whoever is told of its changes. */
 };
 
+struct room_request {
+    struct dg_room_plan plan;
+    int32_t seats_wanted;           /* The fewest that will do, if the plan states none. */
+    const struct room_terms *terms; /* NULL for a room that a player makes. */
+};
+
 /* A room that is not yet stored; NULL, with the reason in `refusal`, if there can be none. Give it
  * a command at once, since it vanishes unless one is stored. */
-struct room *room_open(struct rooms *rooms, const struct dg_room_plan *plan, enum dg_error *refusal,
-                       struct dg_problem *problem);
+struct room *room_open(struct rooms *rooms, const struct room_request *asked,
+                       enum dg_error *refusal, struct dg_problem *problem);
 void room_set_owner(struct room *room, void *owner);
 const struct room_info *room_info(const struct room *room);
 void room_get_state(const struct room *room, struct room_state *state);
 int32_t room_audience(const struct room *room);
-/* False too if all its players are away, since a newcomer would wait alone. */
-bool room_has_free_seat(const struct room *room);
+/* How worth joining a room is for a stranger, best first. */
+enum appeal {
+    APPEAL_LOBBY,
+    APPEAL_YOUNG_MATCH,
+    APPEAL_EMPTY_LOBBY,
+    APPEAL_LATE_MATCH,
+    APPEAL_NONE
+};
+struct vacancy {
+    enum appeal appeal;
+    int32_t seats; /* From 1, unless the appeal is APPEAL_NONE. */
+};
+struct vacancy room_vacancy(const struct room *room);
 /* Gives a player's account, or "" without a ticket, and their address, or NULL while away. */
 const char *room_player_account(const struct room *room, int32_t player,
                                 const struct address **address);
+/* Pays for sending one message to everyone. False if the address has caused too many deliveries. */
+bool room_charge_deliveries(const struct room *room, struct limiter *cause);
 /* Sends everyone what is no event, such as a notice. Takes the message. */
 void room_tell(struct room *room, struct message *message);
 
@@ -139,18 +158,27 @@ struct seat_keys {
     bool has_request;
 };
 
+/* Who asks for a seat. */
+struct applicant {
+    struct seat_keys keys;
+    const char *account;      /* Empty without a ticket. */
+    int64_t ticket_expires_s; /* 0 without one. */
+    struct identity identity;
+};
+
 /* Sends a `joined`, or a `resumed` and the events after `position`, and then all that follows. */
 void room_watch(struct room *room, struct subscriber *subscriber,
                 const struct dg_position *position);
-/* The subscriber gets a `joined` once its seat is stored, or else an answer that refuses `request`.
- * `account` may be empty. */
+/* The subscriber gets a `joined` once its seat is stored, or an answer that refuses `request`. */
 void room_apply_for_seat(struct room *room, struct subscriber *subscriber,
-                         const struct seat_keys *keys, const char *account,
-                         const struct dg_request *request);
-/* NULL if there is no such seat. */
+                         const struct applicant *applicant, const struct dg_request *request);
+/* NULL if there is no such seat. A token works for as long as its closed room lingers, so that a
+ * player whose link was down still sees the end. */
 struct seat *rooms_find_seat_by_token(const struct rooms *rooms, const struct digest *token);
 struct seat *rooms_find_seat_by_request(const struct rooms *rooms, const struct digest *request);
 struct room *room_of_seat(const struct seat *seat);
+/* Notes a verified ticket. Returns false if it is not for the seat's account. */
+bool room_renew_ticket(struct seat *seat, const struct dg_ticket *ticket);
 /* Takes the seat from any older subscriber. */
 void room_return_to_seat(struct seat *seat, struct subscriber *subscriber,
                          const struct dg_position *position);
@@ -163,8 +191,8 @@ void room_unsubscribe(struct subscriber *subscriber, enum dg_error reason);
 enum dg_error room_command(struct subscriber *subscriber, const struct dg_request *request);
 /* These take a subscriber that has its `broadcast`. */
 struct room *room_of(const struct subscriber *subscriber);
-/* How many events after `seq` would be sent again, or -1 if a snapshot would be. */
-int64_t room_count_missed(const struct subscriber *subscriber, int64_t seq);
+/* The bytes of the events after `seq`, in the binary dialect; or -1 if a snapshot would be sent. */
+int64_t room_measure_missed(const struct subscriber *subscriber, int64_t seq);
 /* Sends those again, reliably, and then a mark. It may dismiss the subscriber. */
 void room_repeat(struct subscriber *subscriber, int64_t seq);
 
@@ -175,6 +203,7 @@ struct room_reply {
 };
 /* Stores a room that has no player yet. */
 void room_store(struct room *room, struct room_reply reply);
+void room_start(struct room *room, struct room_reply reply);
 void room_kick(struct room *room, int32_t player, struct room_reply reply);
 void room_close(struct room *room, struct room_reply reply);
 

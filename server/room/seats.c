@@ -6,14 +6,16 @@
 
 #include <utlist.h>
 
-enum { BRIEF_DROP_MS = 3000 };
+enum { BRIEF_DROP_MS = 5000, PARTY_MS = 30000 };
 
 struct seat *seat_create(struct seat_index *index, struct seat **seats, struct room *room,
-                         const struct seat_keys *keys, const char *account) {
+                         const struct applicant *applicant) {
+    const struct seat_keys *keys = &applicant->keys;
     struct seat *seat = must_allocate(sizeof *seat);
     seat->room = room;
     seat->away_since_ms = index->runtime->now_ms;
-    seat->account = *account ? must_have(strdup(account)) : NULL;
+    seat->account = *applicant->account ? must_have(strdup(applicant->account)) : NULL;
+    seat->ticket_expires_s = applicant->ticket_expires_s;
     seat->keys = *keys;
     HASH_ADD(by_token, index->by_token, keys.token, sizeof keys->token, seat);
     if (keys->has_request)
@@ -23,14 +25,20 @@ struct seat *seat_create(struct seat_index *index, struct seat **seats, struct r
     return seat;
 }
 
-void seat_destroy(struct seat_index *index, struct seat **seats, struct seat *seat) {
+void seat_retire(struct seat_index *index, struct seat *seat) {
     assert(!seat->subscriber && !seat->commands_queued);
-    HASH_DELETE(by_token, index->by_token, seat);
+    if (seat->is_retired) return;
+    seat->is_retired = true;
     if (seat->keys.has_request) HASH_DELETE(by_request, index->by_request, seat);
-    DL_DELETE(*seats, seat);
     index->runtime->stats.seats--;
     limiter_count(seat->limiter, HOLDING_SEATS, -1);
     limiter_release(seat->limiter);
+}
+
+void seat_destroy(struct seat_index *index, struct seat **seats, struct seat *seat) {
+    seat_retire(index, seat);
+    HASH_DELETE(by_token, index->by_token, seat);
+    DL_DELETE(*seats, seat);
     free(seat->account);
     free(seat);
 }
@@ -39,7 +47,7 @@ void seat_occupy(struct seat *seat, struct subscriber *subscriber) {
     assert(!seat->subscriber && !subscriber->seat);
     seat->subscriber = subscriber;
     subscriber->seat = seat;
-    if (seat->limiter) return;
+    if (seat->limiter || seat->is_retired) return;
     seat->limiter = limiter_share(subscriber->limiter);
     limiter_count(seat->limiter, HOLDING_SEATS, 1);
 }
@@ -75,19 +83,31 @@ struct seat *seat_of_account(struct seat *seats, const char *account) {
     return seats;
 }
 
+void seats_note_party(struct seat *seats, struct seat *newcomer, const struct dg_request *request,
+                      int64_t now_ms) {
+    if (request->type == DG_REQUEST_QUICK_JOIN) {
+        newcomer->party_seats = request->as.quick_join.seats - 1;
+        newcomer->party_ends_ms = now_ms + PARTY_MS;
+        return;
+    }
+    while (seats && !(seats->party_seats && now_ms < seats->party_ends_ms)) seats = seats->next;
+    if (seats) seats->party_seats--;
+}
+
 /* Sets `changes_ms` to when the answer next changes with time alone. */
 static enum attendance attendance_of(const struct seat *seat, const struct runtime *runtime,
-                                     int64_t *changes_ms) {
+                                     const struct dg_room_rules *rules, int64_t *changes_ms) {
     const struct server_limits *limits = &runtime->limits;
+    int64_t hold_ms = latest(limits->seat_hold_ms, rules->seat_hold_ms);
     *changes_ms = NEVER;
     if (seat->farewell) return ATTENDANCE_GONE;
     /* One who swung and hung up at once is still there for that swing. */
     if (seat->subscriber || seat->commands_queued) return ATTENDANCE_PRESENT;
-    *changes_ms = seat->away_since_ms + earliest(BRIEF_DROP_MS, limits->seat_hold_ms);
+    *changes_ms = seat->away_since_ms + earliest(BRIEF_DROP_MS, hold_ms);
     if (seat->just_dropped && runtime->now_ms < *changes_ms) return ATTENDANCE_PRESENT;
     *changes_ms = seat->away_since_ms + (seat->awaited ? limits->absent_ms : 0);
     if (runtime->now_ms < *changes_ms) return ATTENDANCE_AWAITED;
-    *changes_ms += limits->seat_hold_ms;
+    *changes_ms += hold_ms;
     return runtime->now_ms < *changes_ms ? ATTENDANCE_ABSENT : ATTENDANCE_GONE;
 }
 
@@ -100,33 +120,51 @@ static bool may_store(const struct quota *quota, const struct seat *seat, enum r
     return false;
 }
 
-int64_t seats_survey(const struct seat *seats, const struct dg_match *match,
+int64_t seats_survey(const struct seat *seats, const struct room_state *state,
                      const struct quota *quota, struct room_view *view, const struct seat **cause) {
-    struct room_view wished = *view;
+    const struct dg_match *match = &state->match;
+    bool ready[DG_SEATS_MAX] = {0}, idle[DG_SEATS_MAX] = {0};
     int64_t next_ms = NEVER, changes_ms;
     *cause = NULL;
     for (const struct seat *seat = seats; seat; seat = seat->next) {
         int32_t index = dg_team_find(&match->team, seat->player);
         if (index < 0) continue;
         const struct dg_player *player = &match->team.players[index];
-        enum attendance attendance = wished.seats[index] =
-            attendance_of(seat, quota->runtime, &changes_ms);
+        enum attendance attendance =
+            attendance_of(seat, quota->runtime, &state->setup->rules.room, &changes_ms);
         next_ms = earliest(next_ms, changes_ms);
+        /* A return is never refused, so each absence must be paid for before it is stored. */
         bool holds_others_up = match->phase == DG_PHASE_PLAYING || player->id == match->host;
-        bool goes = attendance == ATTENDANCE_ABSENT && player->connected;
-        bool returns = attendance == ATTENDANCE_PRESENT && !player->connected;
-        view->seats[index] = goes ? ATTENDANCE_PRESENT : attendance;
+        if (attendance == ATTENDANCE_ABSENT && player->connected &&
+            !may_store(quota, seat, holds_others_up ? RESERVE_NONE : RESERVE_QUARTER, &next_ms)) {
+            attendance = ATTENDANCE_PRESENT;
+        }
+        view->seats[index] = attendance;
         view->ready[index] = player->ready;
-        wished.ready[index] = seat->has_wish ? seat->wants_ready : player->ready;
-        if (returns || attendance == ATTENDANCE_GONE ||
-            (goes &&
-             may_store(quota, seat, holds_others_up ? RESERVE_NONE : RESERVE_QUARTER, &next_ms)) ||
-            (wished.ready[index] != player->ready &&
-             may_store(quota, seat, RESERVE_QUARTER, &next_ms))) {
+        view->idle[index] = player->idle;
+        ready[index] = seat->has_wish ? seat->wants_ready : player->ready;
+        idle[index] = state_is_idle(state, player->id) && !(player->idle && seat->wakes);
+        if (attendance == ATTENDANCE_GONE ||
+            attendance_is_connected(attendance) != player->connected ||
+            (idle[index] != player->idle && may_store(quota, seat, RESERVE_NONE, &next_ms)) ||
+            (ready[index] != player->ready && may_store(quota, seat, RESERVE_QUARTER, &next_ms))) {
             *cause = seat;
         }
     }
-    /* A roster that is stored anyway carries everyone's changes. */
-    if (*cause) *view = wished;
+    /* A roster that is stored anyway carries everyone's wishes. */
+    if (*cause) {
+        memcpy(view->ready, ready, sizeof ready);
+        memcpy(view->idle, idle, sizeof idle);
+    }
     return next_ms;
+}
+
+struct room *room_of_seat(const struct seat *seat) {
+    return seat->room;
+}
+
+bool room_renew_ticket(struct seat *seat, const struct dg_ticket *ticket) {
+    if (!seat->account || strcmp(seat->account, ticket->subject) != 0) return false;
+    seat->ticket_expires_s = latest(seat->ticket_expires_s, ticket->expires_s);
+    return true;
 }

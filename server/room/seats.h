@@ -20,7 +20,11 @@ struct seat {
     bool awaited;               /* Its player was connected before a restart. */
     bool just_dropped;          /* Its player hung up, and may be back in a moment. */
     bool has_wish, wants_ready; /* A `ready` that may not be stored yet. */
-    int64_t away_since_ms;
+    bool wakes;                 /* It sent that while it was idle. */
+    bool is_retired;            /* Its room has closed, so it counts against nothing. */
+    int32_t party_seats;        /* Kept from quick joins for its friends, until `party_ends_ms`. */
+    int64_t party_ends_ms, away_since_ms;
+    int64_t ticket_expires_s; /* 0 if it is not known to. */
     struct seat_keys keys;
     struct seat *prev, *next;
     UT_hash_handle by_token, by_request;
@@ -32,9 +36,11 @@ struct seat_index {
     struct seat *by_token, *by_request;
 };
 
-/* Adds a seat to a room's list. `account` may be empty. */
+/* Adds a seat to a room's list. */
 struct seat *seat_create(struct seat_index *index, struct seat **seats, struct room *room,
-                         const struct seat_keys *keys, const char *account);
+                         const struct applicant *applicant);
+/* Leaves only its token working. It must have no subscriber and no command. */
+void seat_retire(struct seat_index *index, struct seat *seat);
 /* It must have no subscriber and no command. */
 void seat_destroy(struct seat_index *index, struct seat **seats, struct seat *seat);
 /* The seat must be vacant. It counts against the first address that sits in it. */
@@ -47,10 +53,15 @@ struct seat *seat_find_by_request(const struct seat_index *index, const struct d
 struct seat *seat_of_player(struct seat *seats, int32_t player);
 struct seat *seat_of_account(struct seat *seats, const char *account);
 
-/* Fills in who is there and who is ready. A change that can wait is left out while the room or its
+/* For a seat that has just applied with `request`. A quick join may keep seats for a party, and one
+ * who comes by code takes one of those. */
+void seats_note_party(struct seat *seats, struct seat *newcomer, const struct dg_request *request,
+                      int64_t now_ms);
+
+/* Fills in who is there, ready and idle. A change that can wait is left out while the room or its
  * address has stored too much. `cause` gets a seat whose entry in the roster is out of date, or
  * NULL. Returns when the view next changes with time alone. */
-int64_t seats_survey(const struct seat *seats, const struct dg_match *match,
+int64_t seats_survey(const struct seat *seats, const struct room_state *state,
                      const struct quota *quota, struct room_view *view, const struct seat **cause);
 
 #endif

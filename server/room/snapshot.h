@@ -9,12 +9,14 @@ struct room_snapshot {
     char code[DG_CODE_BYTES], watch_code[DG_CODE_BYTES];
     struct dg_room_plan plan;
     struct dg_setup setup;
-    struct room_state state; /* Its own `setup` is not stored. */
+    struct room_terms terms;
+    struct room_state state; /* Its own `setup` and `terms` are not stored. */
     int32_t seat_count;
     struct stored_seat {
         int32_t player;
         struct seat_keys keys;
         char account[STORE_ACCOUNT_BYTES];
+        int64_t ticket_expires_s;
     } seats[DG_SEATS_MAX];
 };
 

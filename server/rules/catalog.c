@@ -133,5 +133,10 @@ enum dg_error catalog_choose(const struct catalog *catalog, int32_t game,
 
 bool catalog_is_standard(const struct catalog *catalog, const struct dg_setup *setup) {
     const struct dg_setup *offered = catalog_find(catalog, setup->game, setup->place.name);
-    return offered && !memcmp(&offered->rules.room, &setup->rules.room, sizeof setup->rules.room);
+    if (!offered) return false;
+    /* Neither of these changes what a team can score. */
+    struct dg_room_rules standard = offered->rules.room;
+    standard.seats = setup->rules.room.seats;
+    standard.seat_hold_ms = setup->rules.room.seat_hold_ms;
+    return !memcmp(&standard, &setup->rules.room, sizeof standard);
 }

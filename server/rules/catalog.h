@@ -26,7 +26,7 @@ const struct dg_setup *catalog_at(const struct catalog *catalog, int32_t game, i
 enum dg_error catalog_choose(const struct catalog *catalog, int32_t game,
                              const struct dg_choices *choices, const struct dg_room_rules *bounds,
                              struct dg_setup *setup, struct dg_problem *problem);
-/* Whether the rules are the operator's own, as leaderboards require. */
+/* Whether the rules are the operator's own, but for seats, as leaderboards require. */
 bool catalog_is_standard(const struct catalog *catalog, const struct dg_setup *setup);
 
 #endif

@@ -13,21 +13,33 @@ enum attendance {
     ATTENDANCE_GONE, /* Has left, or stayed away past the hold. */
 };
 
+static inline bool attendance_is_connected(enum attendance attendance) {
+    return attendance == ATTENDANCE_PRESENT || attendance == ATTENDANCE_AWAITED;
+}
+
 /* What the room cannot know by itself. */
 struct room_view {
     int64_t now_ms;
     int64_t heard_ms; /* Every request that arrived before this has been decided. */
     int32_t audience;
     bool turn_interrupted; /* The batter could not play, through no fault of theirs. */
+    bool is_public;
+    int32_t wait_ms_min; /* The least that the next turn waits, whatever the rules say. */
     enum attendance seats[DG_SEATS_MAX];
-    bool ready[DG_SEATS_MAX];
+    bool ready[DG_SEATS_MAX], idle[DG_SEATS_MAX];
 };
 
 struct decision {
     int32_t event_count;
     bool closes;
+    int32_t admitted, kicked; /* A player for state_admit or for state_kick, or 0. */
+    struct identity identity; /* Of the one admitted. */
     struct dg_event events[2];
 };
+
+void decision_clear(struct decision *decision);
+/* Does what the decision's events cannot. Call it before they are applied. */
+void decision_apply(const struct decision *decision, struct room_state *room);
 
 /* Each takes an empty decision, and leaves it so if it refuses. `player` is who asks, and has a
  * seat. Call rules_review before any of the others, and settle what it decides first. */
@@ -35,19 +47,21 @@ struct decision {
 /* Whatever follows from the time and from who is there. Often nothing. */
 void rules_review(const struct room_state *room, const struct room_view *view,
                   struct decision *decision);
-/* The newcomer's id is `last_player_id` + 1. */
+/* `request` is a create, a join or a quick join, from a person who has no seat in the room. */
 enum dg_error rules_admit(const struct room_state *room, const struct room_view *view,
-                          const struct dg_applicant *applicant, struct decision *decision,
-                          struct dg_problem *problem);
+                          const struct dg_request *request, const struct identity *identity,
+                          struct decision *decision, struct dg_problem *problem);
 enum dg_error rules_lock(const struct room_state *room, const struct room_view *view,
                          int32_t player, bool locked, struct decision *decision);
-/* A `player` of 0 is the operator. */
+/* In these two, a `player` of 0 is the operator or the room itself. */
 enum dg_error rules_kick(const struct room_state *room, const struct room_view *view,
-                         int32_t player, int32_t target, struct decision *decision);
+                         int32_t player, int32_t target, struct decision *decision,
+                         struct dg_problem *problem);
 enum dg_error rules_may_start(const struct room_state *room, int32_t player);
 enum dg_error rules_start(const struct room_state *room, const struct room_view *view,
                           const struct dg_setup *setup, const char *match_id,
-                          struct decision *decision, struct dg_problem *problem);
+                          enum dg_unranked unranked, struct decision *decision,
+                          struct dg_problem *problem);
 enum dg_error rules_play(const struct room_state *room, const struct room_view *view,
                          int32_t player, const struct dg_turn_input *input,
                          struct decision *decision, struct dg_problem *problem);
@@ -56,5 +70,9 @@ void rules_close(const struct room_state *room, const struct room_view *view,
 
 /* When the open turn runs out, or INT64_MAX while its clock stands still. */
 int64_t rules_deadline_ms(const struct room_state *room, const struct room_view *view);
+/* When the lobby's countdown runs out, or INT64_MAX if none runs. */
+int64_t rules_start_ms(const struct room_state *room);
+/* How many strangers the room could admit. */
+int32_t rules_free_seats(const struct room_state *room);
 
 #endif

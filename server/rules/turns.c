@@ -1,13 +1,25 @@
 /* A match from its start to its end: whose turn it is, when, and what a play does to the count. */
 #include "server/rules/turns.h"
+#include "proto/commitment.h"
 #include "proto/text.h"
 #include "server/base/assertion.h"
+#include "server/base/timers.h"
 
 #include <sodium.h>
 #include <string.h>
 
 /* A swing may arrive this long before its turn opens, since clocks and delays are not exact. */
 enum { EARLY_ALLOWANCE_MS = 100 };
+
+void decision_clear(struct decision *decision) {
+    decision->event_count = decision->admitted = decision->kicked = 0;
+    decision->closes = false;
+}
+
+void decision_apply(const struct decision *decision, struct room_state *room) {
+    if (decision->admitted) state_admit(room, decision->admitted, &decision->identity);
+    if (decision->kicked) state_kick(room, decision->kicked);
+}
 
 struct dg_event *decision_add(struct decision *decision, const struct room_state *room,
                               const struct room_view *view, enum dg_event_type type) {
@@ -21,58 +33,91 @@ struct dg_event *decision_add(struct decision *decision, const struct room_state
 
 void decision_end_match(struct decision *decision, const struct room_state *room,
                         const struct room_view *view, enum dg_end_reason reason) {
-    struct dg_match match;
-    dg_match_copy(&match, &room->match);
-    if (decision->event_count) dg_match_apply(&match, &decision->events[0]);
+    struct room_state after = *room;
+    if (decision->event_count) state_apply(&after, &decision->events[0]);
     struct dg_ended *ended = &decision_add(decision, room, view, DG_EVENT_ENDED)->as.ended;
-    DG_TEXT_COPY(ended->match, match.id);
+    DG_TEXT_COPY(ended->match, after.match.id);
     ended->reason = (int32_t)reason;
-    ended->team_score = match.team_score;
-    dg_team_copy(&ended->team, &match.team);
+    ended->team_score = after.match.team_score;
+    ended->team = after.match.team;
+    ended->overflow.count = 0;
+    for (int32_t i = 0; i < after.leaver_count && ended->overflow.count < DG_SEATS_MAX; i++) {
+        struct dg_team *rows = ended->team.count < DG_SEATS_MAX ? &ended->team : &ended->overflow;
+        struct dg_player *row = &rows->players[rows->count++];
+        *row = after.leavers[i];
+        row->left = true;
+        row->connected = row->ready = row->idle = false;
+    }
+    decision->closes |= room->terms->matches_max && room->matches >= room->terms->matches_max;
 }
 
-/* Ids rise in joining order, so this also works for a player who has left. */
-int32_t turn_player_after(const struct dg_team *team, int32_t player) {
+/* Ids rise along the batting order, so this also works from a player who has left. */
+static int32_t first_from(const struct room_state *room, const struct dg_team *team,
+                          int64_t from_id, bool skips_idle) {
     int32_t first = 0;
     for (int32_t seat = 0; seat < team->count; seat++) {
-        if (!team->players[seat].connected) continue;
-        if (team->players[seat].id > player) return team->players[seat].id;
-        if (!first) first = team->players[seat].id;
+        int32_t id = team->players[seat].id;
+        if (!team->players[seat].connected || (skips_idle && state_is_idle(room, id))) continue;
+        if (id >= from_id) return id;
+        if (!first) first = id;
     }
     return first;
 }
 
-/* A keyed hash, so no seed tells anything of a later one, and a reopened turn keeps its own. */
-static uint64_t turn_seed(const struct room_state *room, int32_t turn) {
-    uint8_t number[4], hash[crypto_shorthash_BYTES];
-    for (int i = 0; i < 4; i++) number[i] = (uint8_t)(turn >> 8 * i);
-    crypto_shorthash(hash, number, sizeof number, room->seed_key);
+int32_t turn_batter(const struct room_state *room, const struct dg_team *team, int32_t player,
+                    bool may_stay) {
+    int64_t from_id = (int64_t)player + !may_stay;
+    int32_t batter = first_from(room, team, from_id, true);
+    return batter ? batter : first_from(room, team, from_id, false);
+}
+
+/* A keyed hash, so no seed tells anything of another. It depends on the player's own turns and not
+ * on the turn's number, so their luck waits for them. */
+static uint64_t seed_for(const struct room_state *room, int32_t player) {
+    const struct participant *batter = state_participant(room, player);
+    assert(batter);
+    uint8_t key[crypto_shorthash_KEYBYTES] = {0}, text[12], hash[crypto_shorthash_BYTES];
+    if (room->terms->has_seed) {
+        for (int i = 0; i < 8; i++) key[i] = (uint8_t)(room->terms->seed >> 8 * i);
+    } else {
+        memcpy(key, room->seed_key, sizeof key);
+    }
+    const int32_t numbers[] = {room->matches, (int32_t)(batter - room->participants),
+                               batter->draws};
+    for (size_t i = 0; i < sizeof text; i++) text[i] = (uint8_t)(numbers[i / 4] >> 8 * (i % 4));
+    crypto_shorthash(hash, text, sizeof text, key);
     uint64_t seed = 0;
     for (size_t i = 0; i < sizeof hash; i++) seed = seed << 8 | hash[i];
     return seed;
 }
 
-struct dg_next turn_open(const struct room_state *room, const struct dg_room_rules *rules,
-                         int32_t turn, int32_t player, int32_t opens_in_ms) {
+struct dg_next turn_open(const struct room_state *room, int32_t turn, int32_t player,
+                         int32_t opens_in_ms) {
+    uint64_t seed = seed_for(room, player);
     return (struct dg_next){.due = true,
                             .turn = turn,
                             .player = player,
-                            .seed = turn_seed(room, turn),
+                            .seed = room->is_sealed ? dg_seed_commitment(seed) : seed,
                             .opens_in_ms = opens_in_ms,
-                            .closes_in_ms = opens_in_ms + rules->turn_ms};
+                            .closes_in_ms = opens_in_ms + room->setup->rules.room.turn_ms,
+                            .sealed = room->is_sealed};
 }
 
 enum dg_error rules_may_start(const struct room_state *room, int32_t player) {
-    if (player != room->match.host) return DG_NOT_HOST;
+    if (player && player != room->match.host) return DG_NOT_HOST;
     return room->match.phase == DG_PHASE_PLAYING ? DG_WRONG_PHASE : DG_OK;
 }
 
 enum dg_error rules_start(const struct room_state *room, const struct room_view *view,
                           const struct dg_setup *setup, const char *match_id,
-                          struct decision *decision, struct dg_problem *problem) {
+                          enum dg_unranked unranked, struct decision *decision,
+                          struct dg_problem *problem) {
     const struct dg_team *team = &room->match.team;
-    int32_t first = turn_player_after(team, 0);
-    if (!first) return DG_WRONG_PHASE;
+    int32_t first = turn_batter(room, team, 0, false);
+    if (!first) {
+        dg_problem_set(problem, "No player is in the room to bat.");
+        return DG_WRONG_PHASE;
+    }
     if (setup->rules.room.seats < team->count) {
         dg_problem_set(problem, "rules.seats: %d is fewer than the %d players in the room",
                        setup->rules.room.seats, team->count);
@@ -83,7 +128,11 @@ enum dg_error rules_start(const struct room_state *room, const struct room_view 
     started->host = room->match.host;
     started->locked = room->match.locked;
     started->setup = *setup;
-    started->next = turn_open(room, &setup->rules.room, room->last_turn + 1, first, 0);
+    started->unranked = (int32_t)unranked;
+    struct room_state begun = *room;
+    begun.setup = setup;
+    state_begin_match(&begun, unranked == DG_UNRANKED_NONE);
+    started->next = turn_open(&begun, room->last_turn + 1, first, 0);
     dg_team_copy(&started->team, team);
     for (int32_t seat = 0; seat < team->count; seat++) {
         struct dg_player *player = &started->team.players[seat];
@@ -103,6 +152,8 @@ static struct dg_result *begin_result(const struct room_state *room, const struc
     result->turn = room->last_turn;
     result->player = room->batter;
     result->audience = view->audience;
+    result->has_seed = true;
+    result->seed = room->is_sealed ? seed_for(room, room->batter) : room->match.next.seed;
     return result;
 }
 
@@ -121,10 +172,14 @@ static void finish_result(const struct room_state *room, const struct room_view 
     } else if (match->turns + 1 >= rules->turns_max) {
         decision_end_match(decision, room, view, DG_END_TURNS);
     } else {
-        int32_t batter = moves_on ? turn_player_after(&match->team, room->batter) : room->batter;
+        struct room_state after;
+        state_copy(&after, room);
+        state_apply(&after, &decision->events[0]);
+        int32_t batter = turn_batter(&after, &match->team, room->batter, !moves_on);
         int32_t wait_ms = game->summarize(&result->play).landing_ms + rules->pause_ms;
-        result->next = turn_open(room, rules, room->last_turn + 1, batter,
-                                 wait_ms < rules->show_ms ? wait_ms : rules->show_ms);
+        wait_ms = (int32_t)latest(earliest(wait_ms, rules->show_ms), view->wait_ms_min);
+        result->next = turn_open(&after, room->last_turn + 1, batter, wait_ms);
+        result->count.strikes = state_participant(&after, batter)->strikes;
     }
 }
 
@@ -175,7 +230,7 @@ enum dg_error rules_play(const struct room_state *room, const struct room_view *
     const struct dg_traits *traits =
         &match->team.players[dg_team_find(&match->team, player)].traits;
     struct dg_flight flight;
-    game->play(room->setup, traits, &input->input, match->next.seed, &result->play, &flight);
+    game->play(room->setup, traits, &input->input, result->seed, &result->play, &flight);
     finish_result(room, view, result, decision);
     return DG_OK;
 }

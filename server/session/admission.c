@@ -29,6 +29,7 @@ struct join_attempt {
     char code[DG_CODE_BYTES]; /* Normalized; empty unless it is a join. */
     struct dg_ticket ticket;  /* Zero without one. */
     struct seat_keys keys;
+    struct identity identity;
     struct dg_problem problem;
 };
 
@@ -97,12 +98,43 @@ static enum dg_error check_newcomer(struct join_attempt *attempt, enum dg_role r
 
 /* ---- Tickets ---- */
 
+static bool verify_ticket(const struct admission *admission, const char *text,
+                          struct dg_ticket *ticket, struct dg_problem *problem) {
+    return dg_ticket_verify(text, admission->ticket_secret, admission->ticket_secret_length,
+                            runtime_unix_ms(admission->runtime) / 1000, ticket, problem);
+}
+
+static bool is_ticket_for(const struct dg_ticket *ticket, const char *code) {
+    char named[DG_CODE_BYTES];
+    return code_normalize(ticket->room, named) && !sodium_memcmp(named, code, sizeof named);
+}
+
+/* `named` is NULL for a room that its holder did not name. */
+static bool gives_seat(const struct dg_ticket *ticket, const struct room_info *named,
+                       struct dg_problem *problem) {
+    if (ticket->role == DG_TICKET_SPECTATOR)
+        return dg_problem_set(problem, "ticket: is for a spectator");
+    return !*ticket->room ||
+           (named &&
+            (is_ticket_for(ticket, named->code) || is_ticket_for(ticket, named->watch_code))) ||
+           dg_problem_set(problem, "ticket: is for another room");
+}
+
+bool admission_renew_ticket(const struct admission *admission, struct seat *seat, const char *text,
+                            struct dg_problem *problem) {
+    struct dg_ticket ticket;
+    if (!admission->ticket_secret) return true;
+    return verify_ticket(admission, text, &ticket, problem) &&
+           gives_seat(&ticket, room_info(room_of_seat(seat)), problem) &&
+           (room_renew_ticket(seat, &ticket) ||
+            dg_problem_set(problem, "ticket: is for another account"));
+}
+
 static bool read_ticket(struct join_attempt *attempt) {
     const struct admission *admission = attempt->admission;
     if (!admission->ticket_secret || !*attempt->applicant->ticket) return true;
-    if (!dg_ticket_verify(
-            attempt->applicant->ticket, admission->ticket_secret, admission->ticket_secret_length,
-            runtime_unix_ms(admission->runtime) / 1000, &attempt->ticket, &attempt->problem)) {
+    if (!verify_ticket(admission, attempt->applicant->ticket, &attempt->ticket,
+                       &attempt->problem)) {
         attempt->ticket = (struct dg_ticket){0};
         return false;
     }
@@ -110,24 +142,15 @@ static bool read_ticket(struct join_attempt *attempt) {
     return true;
 }
 
-static bool ticket_names(const struct join_attempt *attempt, const char *code) {
-    char named[DG_CODE_BYTES];
-    return code_normalize(attempt->ticket.room, named) && !sodium_memcmp(named, code, sizeof named);
-}
-
-/* `named` is NULL for a room that the applicant did not name. */
 static enum dg_error check_applicant(struct join_attempt *attempt, const struct room_info *named) {
     const struct dg_ticket *ticket = &attempt->ticket;
     if (attempt->admission->ticket_secret && !*ticket->subject) {
         return refuse(attempt, DG_BAD_TICKET, "ticket: this server gives no seat without one");
     }
-    if (ticket->role == DG_TICKET_SPECTATOR)
-        return refuse(attempt, DG_BAD_TICKET, "ticket: is for a spectator");
-    if (*ticket->room && !(named && (ticket_names(attempt, named->code) ||
-                                     ticket_names(attempt, named->watch_code)))) {
-        return refuse(attempt, DG_BAD_TICKET, "ticket: is for another room");
-    }
+    if (!gives_seat(ticket, named, &attempt->problem)) return DG_BAD_TICKET;
     if (!*attempt->applicant->name) return refuse(attempt, DG_BAD_MESSAGE, "name: is missing");
+    if (!name_is_visible(attempt->applicant->name))
+        return refuse(attempt, DG_BAD_MESSAGE, "name: has no character that shows");
     return check_newcomer(attempt, DG_ROLE_PLAYER);
 }
 
@@ -187,19 +210,20 @@ static bool repeat_request(struct join_attempt *attempt) {
 
 static enum dg_error apply_for_seat(struct join_attempt *attempt, struct room *room) {
     make_token(attempt, room);
-    room_apply_for_seat(room, &attempt->client->subscriber, &attempt->keys, attempt->ticket.subject,
-                        attempt->request);
+    struct applicant applicant = {attempt->keys, attempt->ticket.subject, attempt->ticket.expires_s,
+                                  attempt->identity};
+    room_apply_for_seat(room, &attempt->client->subscriber, &applicant, attempt->request);
     return DG_OK;
 }
 
-static enum dg_error open_room(struct join_attempt *attempt, const struct dg_room_plan *plan) {
+static enum dg_error open_room(struct join_attempt *attempt, const struct room_request *asked) {
     struct limiter *limiter = attempt->client->subscriber.limiter;
     if (!limiter_has(limiter, LIMIT_ROOMS, 1, RESERVE_NONE)) {
         return refuse(attempt, DG_RATE_LIMITED, "Too many new rooms from this address.");
     }
     enum dg_error code;
     struct room *room =
-        room_open(directory_rooms(attempt->admission->directory), plan, &code, &attempt->problem);
+        room_open(directory_rooms(attempt->admission->directory), asked, &code, &attempt->problem);
     if (!room) return code;
     limiter_charge(limiter, LIMIT_ROOMS, 1, RESERVE_NONE);
     return apply_for_seat(attempt, room);
@@ -210,21 +234,24 @@ static enum dg_error create(struct join_attempt *attempt) {
     if (!asked->stay && forward(attempt->admission, attempt->client, attempt->request))
         return DG_OK;
     enum dg_error code = check_applicant(attempt, NULL);
-    return code == DG_OK ? open_room(attempt, &asked->plan) : code;
+    return code == DG_OK ? open_room(attempt, &(struct room_request){asked->plan}) : code;
 }
 
 static enum dg_error quick_join(struct join_attempt *attempt) {
     const struct dg_quick_join *asked = &attempt->request->as.quick_join;
-    struct room *room = directory_find_open(attempt->admission->directory, asked);
-    if (!room && !asked->stay && forward(attempt->admission, attempt->client, attempt->request))
+    struct room *room =
+        directory_find_open(attempt->admission->directory, asked, &attempt->identity);
+    bool is_best = room && (*asked->room || room_vacancy(room).appeal == APPEAL_LOBBY);
+    if (!is_best && !asked->stay && forward(attempt->admission, attempt->client, attempt->request))
         return DG_OK;
     if (!room && *asked->room) return DG_NO_SUCH_ROOM;
     enum dg_error code = check_applicant(attempt, NULL);
     if (code != DG_OK) return code;
     if (room) return apply_for_seat(attempt, room);
-    struct dg_room_plan plan = {.game = asked->game, .is_public = true};
-    DG_TEXT_COPY(plan.choices.park, asked->park);
-    return open_room(attempt, &plan);
+    struct room_request wanted = {{.game = asked->game, .is_public = true}, asked->seats};
+    DG_TEXT_COPY(wanted.plan.choices.park, asked->park);
+    DG_TEXT_COPY(wanted.plan.tag, asked->tag);
+    return open_room(attempt, &wanted);
 }
 
 /* Every spectator comes through here. One who is coming back is not counted as a newcomer. */
@@ -237,7 +264,9 @@ static enum dg_error watch(struct join_attempt *attempt, struct room *room) {
         !admission->cluster.is_heard(admission->cluster.context, info->watch_code)) {
         return DG_ROOM_UNAVAILABLE;
     }
-    enum dg_error code = !position->known ? check_newcomer(attempt, DG_ROLE_SPECTATOR)
+    bool comes_back = position->known &&
+                      (position->epoch == info->epoch || position->epoch == info->previous_epoch);
+    enum dg_error code = !comes_back ? check_newcomer(attempt, DG_ROLE_SPECTATOR)
                          : admission_has_place(admission, DG_ROLE_SPECTATOR) ? DG_OK
                                                                              : DG_SERVER_FULL;
     if (code == DG_OK) room_watch(room, &attempt->client->subscriber, position);
@@ -251,7 +280,7 @@ static enum dg_error join(struct join_attempt *attempt) {
     struct dg_join *asked = &attempt->request->as.join;
     const char *code = attempt->code;
     struct limiter *limiter =
-        *code && ticket_names(attempt, code) ? NULL : client->subscriber.limiter;
+        *code && is_ticket_for(&attempt->ticket, code) ? NULL : client->subscriber.limiter;
     /* Those who keep trying, and those who return to rooms that may be long gone, use only half of
      * the guesses, so that their neighbours behind one NAT still get an answer. */
     bool keeps_trying = client->codes_tried == CODES_FORGIVEN;
@@ -289,6 +318,8 @@ static enum dg_error resume(struct join_attempt *attempt) {
         rooms_find_seat_by_token(directory_rooms(attempt->admission->directory), &digest);
     if (seat) {
         DG_TEXT_COPY(client->token, asked->token);
+        if (*asked->ticket)
+            admission_renew_ticket(attempt->admission, seat, asked->ticket, &attempt->problem);
         room_return_to_seat(seat, &client->subscriber, &asked->position);
         return DG_OK;
     }
@@ -309,6 +340,12 @@ static enum dg_error admit(struct join_attempt *attempt) {
         return DG_BAD_TICKET;
     attempt->problem.text[0] = '\0';
     if (repeat_request(attempt)) return DG_OK;
+    const struct subscriber *subscriber = &attempt->client->subscriber;
+    if (!attempt->client->only_watches) {
+        const struct ip *ip = &subscriber->address->ip;
+        attempt->identity = identity_create(attempt->ticket.subject, attempt->applicant->name, ip,
+                                            !subscriber->limiter || ip_is_loopback(ip));
+    }
     if (is_join) return join(attempt);
     return request->type == DG_REQUEST_CREATE ? create(attempt) : quick_join(attempt);
 }
@@ -322,11 +359,12 @@ void admission_enter(struct admission *admission, struct client *client,
     if (code != DG_OK) answer(client, code, attempt.problem.text, request->type);
 }
 
-enum dg_error admission_list(struct admission *admission, struct client *client) {
+enum dg_error admission_list(struct admission *admission, struct client *client,
+                             const struct dg_request *request) {
     if (client->listing) return DG_RATE_LIMITED;
-    if (forward(admission, client, &(struct dg_request){DG_REQUEST_LIST})) return DG_OK;
+    if (forward(admission, client, request)) return DG_OK;
     struct dg_rooms rooms;
-    directory_list_public(admission->directory, &rooms);
+    directory_list_public(admission->directory, &request->as.list, &rooms);
     reply(client, DG_REPLY_ROOMS, &rooms);
     return DG_OK;
 }

@@ -42,7 +42,11 @@ struct admission {
 void admission_enter(struct admission *admission, struct client *client,
                      struct dg_request *request);
 /* Sends the public rooms, now or later. Anything but DG_OK means that it will not. */
-enum dg_error admission_list(struct admission *admission, struct client *client);
+enum dg_error admission_list(struct admission *admission, struct client *client,
+                             const struct dg_request *request);
+/* Takes a fresh ticket from a seat's holder. */
+bool admission_renew_ticket(const struct admission *admission, struct seat *seat, const char *text,
+                            struct dg_problem *problem);
 /* Whether the server has a place for one more in this role. */
 bool admission_has_place(const struct admission *admission, enum dg_role role);
 

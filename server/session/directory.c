@@ -4,7 +4,7 @@
 #include "server/base/assertion.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
-#include "server/session/matchmaking.h"
+#include "server/session/room_list.h"
 
 #include <inttypes.h>
 #include <uthash.h>
@@ -19,7 +19,7 @@ struct code_entry {
 
 struct listing {
     struct room *room;
-    struct listing *prev, *next; /* `prev` is set while it is in the public list. */
+    struct list_entry entry;
     struct offer offer;
     int64_t id;
     UT_hash_handle hh;
@@ -30,9 +30,8 @@ struct directory {
     struct rooms *rooms;
     const struct runtime *runtime;
     const char *prefix;
-    struct listing *by_id;  /* Oldest first. */
-    struct listing *public; /* Most recently active first. */
-    int32_t public_count;
+    struct listing *by_id; /* Oldest first. */
+    struct room_list public;
     struct code_entry *by_code;
     struct pool *pools;
     int32_t (*list_nodes)(void *context, struct dg_node_address *nodes);
@@ -68,11 +67,22 @@ static void add(struct directory *directory, struct room *room) {
     HASH_ADD(hh, directory->by_id, id, sizeof listing->id, listing);
 }
 
-static void list_first(struct directory *directory, struct listing *listing, bool is_listed) {
-    directory->public_count += is_listed - (listing->prev != NULL);
-    if (listing->prev) DL_DELETE(directory->public, listing);
-    listing->prev = NULL;
-    if (is_listed) DL_PREPEND(directory->public, listing);
+static void update_public(struct directory *directory, struct listing *listing, bool closes) {
+    const struct room_info *info = room_info(listing->room);
+    struct room_state state;
+    room_get_state(listing->room, &state);
+    struct room_class class = room_class_of(directory->runtime, state.setup->game,
+                                            state.setup->place.name, info->plan.tag);
+    struct vacancy vacancy = closes ? (struct vacancy){APPEAL_NONE} : room_vacancy(listing->room);
+    matchmaking_offer(&directory->pools, &listing->offer, listing->room, class, vacancy);
+    if (closes) {
+        room_list_remove(&directory->public, &listing->entry);
+    } else if (info->is_stored) {
+        int64_t cursor = room_list_cursor(listing->room, vacancy.appeal, directory->prefix);
+        room_list_put(
+            &directory->public,
+            (struct list_row){class, cursor, vacancy.appeal != APPEAL_NONE, &listing->entry});
+    }
 }
 
 static void on_change(void *context, struct room *room, enum room_change change) {
@@ -91,16 +101,7 @@ static void on_change(void *context, struct room *room, enum room_change change)
         remove_code(directory, &listing->codes[DG_ROLE_PLAYER]);
         HASH_DEL(directory->by_id, listing);
     }
-    if (!info->plan.is_public || info->plan.load) return;
-    if (change != ROOM_SEATING) list_first(directory, listing, info->is_stored && !closes);
-    if (!closes && room_has_free_seat(room)) {
-        struct room_state state;
-        room_get_state(room, &state);
-        matchmaking_offer(&directory->pools, &listing->offer, state.setup->game,
-                          state.setup->place.name);
-    } else {
-        matchmaking_withdraw(&directory->pools, &listing->offer);
-    }
+    if (info->plan.is_public && !info->plan.load) update_public(directory, listing, closes);
 }
 
 struct room *directory_find_by_code(const struct directory *directory, const char *code,
@@ -141,14 +142,17 @@ struct room *directory_find(const struct directory *directory, const char *name)
 }
 
 struct room *directory_find_open(const struct directory *directory,
-                                 const struct dg_quick_join *asked) {
+                                 const struct dg_quick_join *asked,
+                                 const struct identity *identity) {
     if (*asked->room) {
         const struct listing *listing = find_by_id(directory, asked->room);
-        return listing && listing->prev ? listing->room : NULL;
+        return listing && listing->entry.position ? listing->room : NULL;
     }
-    struct offer *offer = matchmaking_find(directory->pools, asked->game, asked->park);
-    return offer && !directory->runtime->draining ? CONTAINER_OF(offer, struct listing, offer)->room
-                                                  : NULL;
+    struct room_class class =
+        room_class_of(directory->runtime, asked->game, asked->park, asked->tag);
+    return directory->runtime->draining
+               ? NULL
+               : matchmaking_find(directory->pools, class, asked->seats, identity);
 }
 
 struct room *directory_room_after(const struct directory *directory, int64_t id) {
@@ -175,13 +179,26 @@ void directory_describe(const struct directory *directory, const struct room *ro
     DG_TEXT_COPY(listed->watch_code, info->watch_code);
     DG_TEXT_COPY(listed->park, state.setup->place.name);
     DG_TEXT_COPY(listed->data, info->plan.data);
+    DG_TEXT_COPY(listed->tag, info->plan.tag);
+    const struct listing *listing = info->owner;
+    if (!listing->entry.position) return;
+    const struct list_row *row = &directory->public.rows[listing->entry.position - 1];
+    listed->open = row->open;
+    listed->cursor = row->cursor;
 }
 
-void directory_list_public(const struct directory *directory, struct dg_rooms *rooms) {
-    *rooms = (struct dg_rooms){.total = directory->public_count};
-    for (const struct listing *listing = directory->public;
-         listing && rooms->count < DG_ROOMS_LISTED_MAX; listing = listing->next) {
-        directory_describe(directory, listing->room, &rooms->rooms[rooms->count++]);
+void directory_list_public(const struct directory *directory, const struct dg_room_filter *filter,
+                           struct dg_rooms *rooms) {
+    struct room_selection selection;
+    room_list_select(&directory->public, filter,
+                     room_class_of(directory->runtime, filter->game, filter->park, filter->tag),
+                     &selection);
+    *rooms = (struct dg_rooms){selection.count, .total = selection.total, .more = selection.more};
+    for (int32_t i = 0; i < selection.count; i++) {
+        const struct list_row *row = selection.rows[i];
+        directory_describe(directory, CONTAINER_OF(row->entry, struct listing, entry)->room,
+                           &rooms->rooms[i]);
+        rooms->cursor = row->cursor;
     }
 }
 
@@ -214,6 +231,7 @@ struct directory *directory_create(struct rooms_options options, const struct ca
 
 void directory_destroy(struct directory *directory) {
     rooms_destroy(directory->rooms);
+    room_list_free(&directory->public);
     free(directory);
 }
 

@@ -48,12 +48,14 @@ struct server_options server_options_default(void) {
                                               .address_events = {500, 20000},
                                               .address_bytes = {32000, 256000000},
                                               .address_guesses = {1, 20},
+                                              .address_deliveries = {20000, 400000},
                                               .rules_max = {.outs = 100,
                                                             .turns_max = 1000,
                                                             .seats = DG_SEATS_MAX,
                                                             .turn_ms = 10 * MINUTE_MS,
                                                             .pause_ms = 10 * MINUTE_MS,
-                                                            .show_ms = 10 * MINUTE_MS}},
+                                                            .show_ms = 10 * MINUTE_MS,
+                                                            .seat_hold_ms = 15 * MINUTE_MS}},
                                    .web_url = "http://127.0.0.1:7420",
                                    .clock_ns = no_clock_ns};
 }

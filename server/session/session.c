@@ -20,7 +20,11 @@ enum {
     RETURN_MARGIN = 4,
     /* An answer many times the size of its request counts as more messages. */
     LARGE_ANSWER_COST = 9,
-    REPEATED_EVENTS_A_MESSAGE = 4,
+    REPEATED_BYTES_A_MESSAGE = 800,
+    JSON_BYTES_A_BYTE = 4,
+    REPEAT_COST_MAX = 128,
+    /* A batter may send each turn this often, however busy their address is. */
+    FREE_TRIES_A_TURN = 4,
 };
 
 /* Messages that do not count against the address. It is enough for any person's play, so that only
@@ -33,7 +37,9 @@ struct session {
     struct connection *connection;
     struct dg_channel channel;
     bool has_dialect;
+    uint8_t free_tries; /* Used for `free_turn`. */
     uint16_t excess_messages;
+    int32_t free_turn;
     int64_t expires_ms; /* 0 once it is known to be in a room. */
     struct bucket messages, emotes, own_share;
     struct session *prev, *next;
@@ -129,11 +135,17 @@ static void charge(struct session *session, int64_t messages) {
     }
 }
 
-static bool is_turn(const struct subscriber *subscriber, const struct dg_request *request) {
+static bool take_free_try(struct session *session, const struct dg_request *request) {
+    const struct subscriber *subscriber = &session->client.subscriber;
     if (request->type != DG_REQUEST_INPUT || !subscriber->player) return false;
     struct room_state state;
     room_get_state(room_of(subscriber), &state);
-    return state.match.next.player == subscriber->player;
+    if (state.match.next.player != subscriber->player) return false;
+    if (session->free_turn != state.match.next.turn) session->free_tries = 0;
+    session->free_turn = state.match.next.turn;
+    if (session->free_tries == FREE_TRIES_A_TURN) return false;
+    session->free_tries++;
+    return true;
 }
 
 static bool take_message(struct session *session, const struct dg_request *request) {
@@ -141,7 +153,7 @@ static bool take_message(struct session *session, const struct dg_request *reque
     const struct subscriber *subscriber = &session->client.subscriber;
     if (!bucket_has(&session->messages, runtime->limits.messages, runtime->now_ms)) return false;
     bool is_exempt = bucket_has(&session->own_share, own_share, runtime->now_ms) ||
-                     is_turn(subscriber, request) || request->type == DG_REQUEST_LEAVE;
+                     take_free_try(session, request) || request->type == DG_REQUEST_LEAVE;
     if (!is_exempt && !limiter_has(subscriber->limiter, LIMIT_MESSAGES, 1, RESERVE_NONE))
         return false;
     charge(session, 1);
@@ -193,8 +205,10 @@ static const struct subscriber_kind session_kind = {on_deliver, on_deliver_unrel
 static enum dg_error repeat_events(struct session *session, int64_t seq) {
     struct subscriber *subscriber = &session->client.subscriber;
     if (!subscriber->broadcast) return DG_NOT_JOINED;
-    int64_t missed = room_count_missed(subscriber, seq);
-    charge(session, missed < 0 ? LARGE_ANSWER_COST : missed / REPEATED_EVENTS_A_MESSAGE);
+    int64_t bytes =
+        room_measure_missed(subscriber, seq) * (subscriber->reads_binary ? 1 : JSON_BYTES_A_BYTE);
+    charge(session, bytes < 0 ? LARGE_ANSWER_COST
+                              : earliest(bytes / REPEATED_BYTES_A_MESSAGE, REPEAT_COST_MAX));
     room_repeat(subscriber, seq);
     return DG_OK;
 }
@@ -203,15 +217,18 @@ static enum dg_error emote(struct session *session, const char *data) {
     const struct runtime *runtime = session->sessions->runtime;
     const struct subscriber *subscriber = &session->client.subscriber;
     if (!subscriber->broadcast) return DG_NOT_JOINED;
-    if (!bucket_take(&session->emotes, runtime->limits.emotes, runtime->now_ms))
+    if (!bucket_take(&session->emotes, runtime->limits.emotes, runtime->now_ms) ||
+        !room_charge_deliveries(room_of(subscriber), subscriber->limiter)) {
         return DG_RATE_LIMITED;
+    }
     struct dg_emote emote = {subscriber->player};
     DG_TEXT_COPY(emote.data, data);
     room_tell(room_of(subscriber), message_create(DG_REPLY_EMOTE, &emote));
     return DG_OK;
 }
 
-static enum dg_error dispatch(struct session *session, struct dg_request *request) {
+static enum dg_error dispatch(struct session *session, struct dg_request *request,
+                              struct dg_problem *problem) {
     struct admission *admission = session->sessions->options.admission;
     struct subscriber *subscriber = &session->client.subscriber;
     switch (request->type) {
@@ -224,7 +241,7 @@ static enum dg_error dispatch(struct session *session, struct dg_request *reques
         return DG_OK;
     case DG_REQUEST_LIST:
         charge(session, LARGE_ANSWER_COST);
-        return admission_list(admission, &session->client);
+        return admission_list(admission, &session->client, request);
     case DG_REQUEST_SYNC:
         return repeat_events(session, request->as.sync_seq);
     case DG_REQUEST_LEAVE:
@@ -233,6 +250,11 @@ static enum dg_error dispatch(struct session *session, struct dg_request *reques
         return DG_OK;
     default:
         if (!subscriber->seat) return subscriber->broadcast ? DG_NOT_PLAYER : DG_NOT_JOINED;
+        if (request->type == DG_REQUEST_TICKET) {
+            return admission_renew_ticket(admission, subscriber->seat, request->as.ticket, problem)
+                       ? DG_OK
+                       : DG_BAD_TICKET;
+        }
         return request->type == DG_REQUEST_EMOTE ? emote(session, request->as.emote)
                                                  : room_command(subscriber, request);
     }
@@ -241,6 +263,7 @@ static enum dg_error dispatch(struct session *session, struct dg_request *reques
 static void read_request(struct session *session, const uint8_t *bytes, size_t length) {
     struct dg_request request;
     struct dg_problem problem;
+    problem.text[0] = '\0';
     enum dg_dialect dialect =
         session->client.subscriber.reads_binary ? DG_DIALECT_BINARY : DG_DIALECT_JSON;
     enum dg_error code = dg_request_read(&request, dialect, bytes, length, &problem);
@@ -256,8 +279,8 @@ static void read_request(struct session *session, const uint8_t *bytes, size_t l
         refuse(session, DG_RATE_LIMITED, "", &request);
     } else if (code != DG_OK) {
         refuse(session, code, problem.text, &request);
-    } else if ((code = dispatch(session, &request)) != DG_OK) {
-        refuse(session, code, "", &request);
+    } else if ((code = dispatch(session, &request, &problem)) != DG_OK) {
+        refuse(session, code, problem.text, &request);
     }
 }
 

@@ -188,12 +188,15 @@ static void print_room(void) {
     event = (struct dg_event){DG_EVENT_ROSTER, .as.roster = {.host = 1, .team = team}};
     print_event(match, &event);
     event = (struct dg_event){DG_EVENT_STARTED,
-                              .as.started = {MATCH_ID, .host = 1, .team = team, .setup = c.setup,
+                              .as.started = {MATCH_ID, .unranked = DG_UNRANKED_PRIVATE, .host = 1,
+                                             .team = team, .setup = c.setup,
                                              .next = {true, 1, 1, c.seed, 0, 20000}}};
     print_event(match, &event);
     event = (struct dg_event){DG_EVENT_RESULT,
                               .as.result = {.sim_version = DG_SIM_VERSION, .turn = 1, .player = 1}};
     struct dg_result *result = &event.as.result;
+    result->has_seed = true;
+    result->seed = c.seed;
     simulate(&c, &result->play, &flight);
     result->team_score = result->play.score;
     dg_game(DG_GAME_DERBY)->count(&result->count, result->play.outcome);

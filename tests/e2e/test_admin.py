@@ -112,7 +112,7 @@ def test_a_reload_reaches_new_matches_only_and_a_bad_file_changes_nothing(start_
 
 
 def test_only_a_near_miss_is_suggested(server):
-    for path, body, hint in (("/admin/rooms", {"seed": 1}, "the choices are game, park, rules"),
+    for path, body, hint in (("/admin/rooms", {"luck": 1}, "the choices are game, park, rules"),
                              ("/admin/rooms", {"prak": 1}, 'did you mean "park"?'),
                              ("/admin/rooms?limt=1", None, 'did you mean "limit"?'),
                              ("/admin/rooms?page=1", None, "the choices are after, limit")):

@@ -145,13 +145,54 @@ static void coming_and_going_is_bounded_and_a_return_is_never_refused(void **sta
     for (int i = 0; i < 40; i++) {
         dg_client_close(actor_client(ann));
         ann->client = NULL;
-        world_run(world, 3500);
+        world_run(world, 5500);
         ann = actor_create(world, NULL);
         assert_ok(dg_client_resume(actor_client(ann), seat.token));
         assert_within(world, 200,
                       actor_is_joined(ann) && actor_match(ann)->team.players[0].connected);
     }
     assert_room_kept_its_limit();
+}
+
+static void members_who_take_turns_to_come_and_go_are_bounded_too(void **state) {
+    (void)state;
+    machine_start(world);
+    struct dg_room_options room = any_room();
+    room.rules.turn_ms = 10 * MINUTE_MS;
+    start(host_full_room(room));
+    struct dg_seat seats[DG_SEATS_MAX];
+    for (int i = 0; i < DG_SEATS_MAX + 120; i++) {
+        struct actor *member = i < DG_SEATS_MAX ? world->actors[i] : actor_create(world, NULL);
+        if (i >= DG_SEATS_MAX)
+            assert_ok(dg_client_resume(actor_client(member), seats[i % DG_SEATS_MAX].token));
+        assert_within(world, 200, actor_is_joined(member));
+        seats[i % DG_SEATS_MAX] = *actor_seat(member);
+        dg_client_close(actor_client(member));
+        member->client = NULL;
+        world_run(world, 500);
+    }
+    /* Each member may have one return that is not yet paid for. */
+    assert_in_range(ask_store(STORED_BYTES), ROOM_BYTES, 2 * ROOM_BYTES + 2 * ROOM_BYTES_A_MINUTE);
+}
+
+static void
+a_programs_room_is_slowed_once_its_address_has_caused_too_many_deliveries(void **state) {
+    (void)state;
+    world->options.limits.address_deliveries = (struct rate){100, 2000};
+    machine_start(world);
+    struct dg_room_options room = any_room();
+    room.rules.show_ms = 0;
+    room.rules.outs = 100;
+    room.rules.turns_max = 1000;
+    struct actor *ann = host(room);
+    for (int i = 0; i < 24; i++) join(actor_seat(ann)->watch_code);
+    ann->plays = true;
+    ann->think_ms_max = 1;
+    start(ann);
+    world_run(world, 20000);
+    assert_in_range(server_runtime(world->server)->stats.deliveries, 1000, 2000 + 20 * 100);
+    assert_int_equal(ann->counts[DG_CLIENT_REFUSED] + ann->forfeits_seen, 0);
+    assert_int_equal(actor_match(ann)->phase, DG_PHASE_PLAYING);
 }
 
 static void one_turn_matches_are_bounded_and_ordinary_ones_are_not(void **state) {
@@ -463,6 +504,8 @@ int main(void) {
         TEST(a_request_that_changes_nothing_and_a_brief_drop_store_nothing),
         TEST(a_flood_of_ready_is_bounded_and_blocks_no_start),
         TEST(coming_and_going_is_bounded_and_a_return_is_never_refused),
+        TEST(members_who_take_turns_to_come_and_go_are_bounded_too),
+        TEST(a_programs_room_is_slowed_once_its_address_has_caused_too_many_deliveries),
         TEST(one_turn_matches_are_bounded_and_ordinary_ones_are_not),
         TEST(an_event_that_could_not_be_read_again_is_not_stored),
         TEST(seats_that_nobody_sits_in_count_against_their_address),

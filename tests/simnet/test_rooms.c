@@ -191,7 +191,8 @@ static void a_new_connection_wins_over_one_that_lingers(void **state) {
     int32_t rosters = fan->counts[DG_CLIENT_ROSTER];
     dg_client_drop_link(actor_client(bo));
     assert_within(world, 500, bo->counts[DG_CLIENT_RESUMED] == 1);
-    world_run(world, 40000);
+    /* Past the old link's timeout, but short of the second forfeit, which makes Ann idle. */
+    world_run(world, 35000);
     assert_int_equal(fan->counts[DG_CLIENT_ROSTER], rosters);
     assert_int_equal(bo->counts[DG_CLIENT_RECONNECTING], 1);
 

@@ -10,7 +10,7 @@
 #include "tests/support/scratch.h"
 
 enum {
-    WORLD_ACTORS_MAX = 96,
+    WORLD_ACTORS_MAX = 160,
     WORLD_STATIONS_MAX = 4,
     WORLD_FIRST_PORT = 7420, /* Of station 0, which is the real server if there is one. */
 };

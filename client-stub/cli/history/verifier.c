@@ -76,6 +76,37 @@ static bool check_play(struct verifier *verifier, const struct dg_result *result
     return verifier->has_flight || dg_problem_set(problem, "its path is not the simulation's");
 }
 
+static struct batter *find_batter(struct verifier *verifier, int32_t player) {
+    for (struct batter *each = verifier->batters; each < verifier->batters + VERIFIER_BATTERS_MAX;
+         each++) {
+        if (each->figures.id == player) return each;
+    }
+    return NULL;
+}
+
+static void note_turn(struct verifier *verifier, const struct dg_result *result, int32_t strikes) {
+    int32_t seat = dg_team_find(&verifier->match.team, result->player);
+    if (seat < 0) return;
+    struct batter *batter = find_batter(verifier, result->player);
+    if (!batter) batter = &verifier->batters[verifier->batters_seen++ % VERIFIER_BATTERS_MAX];
+    /* A server that revealed no seeds also let no strikes wait. */
+    *batter = (struct batter){verifier->match.team.players[seat], result->has_seed ? strikes : 0};
+    dg_player_credit(&batter->figures, result);
+}
+
+/* A newcomer has no strikes, unless they take over those of someone of their name who left. */
+static int32_t waiting_strikes(struct verifier *verifier, int32_t player, int32_t recorded) {
+    const struct batter *batter = find_batter(verifier, player);
+    int32_t seat = dg_team_find(&verifier->match.team, player);
+    if (batter || seat < 0) return batter ? batter->strikes : 0;
+    for (batter = verifier->batters; batter < verifier->batters + VERIFIER_BATTERS_MAX; batter++) {
+        if (batter->strikes == recorded &&
+            !strcmp(batter->figures.name, verifier->match.team.players[seat].name))
+            return recorded;
+    }
+    return 0;
+}
+
 static bool check_result(struct verifier *verifier, const struct dg_result *result,
                          struct dg_problem *problem) {
     const struct dg_match *match = &verifier->match;
@@ -87,9 +118,13 @@ static bool check_result(struct verifier *verifier, const struct dg_result *resu
         !agree("player", result->player, match->next.player, problem)) {
         return false;
     }
+    struct dg_count count = match->count;
+    dg_game(result->game)->count(&count, result->play.outcome);
+    note_turn(verifier, result, count.strikes);
+    if (result->next.due && result->next.player != result->player) {
+        count.strikes = waiting_strikes(verifier, result->next.player, result->count.strikes);
+    }
     if (result->sim_version == DG_SIM_VERSION) {
-        struct dg_count count = match->count;
-        dg_game(result->game)->count(&count, result->play.outcome);
         if ((verifier->has_setup && !check_play(verifier, result, problem)) ||
             !agree("outs", result->count.outs, count.outs, problem) ||
             !agree("strikes", result->count.strikes, count.strikes, problem)) {
@@ -100,12 +135,15 @@ static bool check_result(struct verifier *verifier, const struct dg_result *resu
                  dg_score_add(match->team_score, result->play.score), problem);
 }
 
-static bool check_team(const struct dg_team *folded, const struct dg_team *team,
-                       struct dg_problem *problem) {
+static bool check_team(struct verifier *verifier, const struct dg_team *folded,
+                       const struct dg_team *team, struct dg_problem *problem) {
     for (int32_t i = 0; i < team->count; i++) {
         const struct dg_player *player = &team->players[i];
         int32_t seat = dg_team_find(folded, player->id);
-        const struct dg_player *known = seat >= 0 ? &folded->players[seat] : &(struct dg_player){0};
+        const struct batter *before = find_batter(verifier, player->id);
+        const struct dg_player *known = seat >= 0 ? &folded->players[seat]
+                                        : before  ? &before->figures
+                                                  : &(struct dg_player){0};
         if (player->score != known->score || player->turns != known->turns ||
             player->successes != known->successes || player->longest_ft != known->longest_ft) {
             return dg_problem_set(problem, "the figures of %s are not the sum of their turns",
@@ -120,7 +158,7 @@ static bool check_started(struct verifier *verifier, const struct dg_started *st
     struct dg_objection invalid;
     verifier->setup = started->setup;
     verifier->has_setup = dg_game(started->setup.game)->check_setup(&started->setup, &invalid);
-    return verifier->has_setup ? check_team(&(struct dg_team){0}, &started->team, problem)
+    return verifier->has_setup ? check_team(verifier, &(struct dg_team){0}, &started->team, problem)
                                : dg_problem_from_validation_error(problem, &invalid);
 }
 
@@ -132,14 +170,15 @@ static bool check_event(struct verifier *verifier, const struct dg_event *event,
     if (!agree("seq", event->seq, match->seq + 1, problem)) return false;
     if (event->type == DG_EVENT_RESULT) return check_result(verifier, &event->as.result, problem);
     if (event->type == DG_EVENT_ROSTER) {
-        return check_team(&match->team, &event->as.roster.team, problem);
+        return check_team(verifier, &match->team, &event->as.roster.team, problem);
     }
     if (event->type != DG_EVENT_ENDED) return true;
     const struct dg_ended *ended = &event->as.ended;
     if (strcmp(ended->match, match->id) != 0)
         return dg_problem_set(problem, "it ends another match");
     return agree("team_score", ended->team_score, match->team_score, problem) &&
-           check_team(&match->team, &ended->team, problem);
+           check_team(verifier, &match->team, &ended->team, problem) &&
+           check_team(verifier, &match->team, &ended->overflow, problem);
 }
 
 bool verifier_check(struct verifier *verifier, const struct dg_event *event,

@@ -5,11 +5,19 @@
 #include "dinger/match.h"
 #include "proto/problem.h"
 
+enum { VERIFIER_BATTERS_MAX = 4 * DG_SEATS_MAX };
+
 /* Zero it before each match. */
 struct verifier {
     struct dg_match match;
     struct dg_setup setup;
     bool has_setup;
+    /* The latest people to take a turn, since one who leaves may return, and is in `ended`. */
+    int32_t batters_seen;
+    struct batter {
+        struct dg_player figures;
+        int32_t strikes; /* These wait for their next turn. */
+    } batters[VERIFIER_BATTERS_MAX];
     /* Of the last event: whether it was flown again and agreed, and that flight. */
     bool has_flight;
     struct dg_flight flight;

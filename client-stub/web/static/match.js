@@ -86,7 +86,8 @@ export function afterEvent(match, event) {
             return { ...match, players, strikes, next };
         }
         case "ended": {
-            const { players, reason, team_score: teamScore } = event;
+            const { reason, team_score: teamScore } = event;
+            const players = event.players.filter((player) => !player.left);
             return { ...match, phase: "ended", next: null, players, reason, teamScore };
         }
         default:

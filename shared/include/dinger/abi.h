@@ -7,7 +7,7 @@
 DG_BEGIN_DECLARATIONS
 
 /* Raised whenever a public struct or signature changes. It is also the soname's number. */
-enum { DG_ABI_VERSION = 1 };
+enum { DG_ABI_VERSION = 2 };
 
 /* The DG_ABI_VERSION that the library was built with. If it differs from yours, call nothing else.
  * On Linux the soname prevents a mismatch, but nothing does so for a DLL or a copied plug-in. */

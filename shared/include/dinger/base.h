@@ -64,7 +64,9 @@ DG_BEGIN_DECLARATIONS
     X(RESET, reset, "The server does not know this connection; it may have restarted.")            \
     X(LEFT, left, "You left the room.")                                                            \
     X(BAD_KEY, bad_key, "The server's key is not pinned, or the traffic was altered.")             \
-    X(UNREACHABLE, unreachable, "The server did not answer.")
+    X(UNREACHABLE, unreachable, "The server did not answer.")                                      \
+    X(TERMS_FIXED, terms_fixed,                                                                    \
+      "The room's organiser has fixed that, so the host cannot change it.")
 
 #define DG_ERROR_ENUMERATOR(id, name, text) DG_##id,
 enum dg_error { DG_ERRORS(DG_ERROR_ENUMERATOR) DG_ERROR_COUNT };

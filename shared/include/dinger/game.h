@@ -27,6 +27,7 @@ union dg_place {
 /* The rules that a room's host may set. */
 struct dg_room_rules {
     int32_t outs, turns_max, seats, turn_ms, pause_ms, show_ms;
+    int32_t seat_hold_ms; /* Counts only if it is longer than the server's own. */
 };
 
 struct dg_rules {

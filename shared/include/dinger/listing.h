@@ -4,7 +4,7 @@
 
 #include "dinger/match.h"
 
-enum { DG_CLIENT_ROOM_ID_BYTES = 24 }; /* With the closing NUL. */
+enum { DG_CLIENT_ROOM_ID_BYTES = 24, DG_TAG_BYTES = 65 }; /* With the closing NUL. */
 
 struct dg_client_room {
     char id[DG_CLIENT_ROOM_ID_BYTES]; /* For dg_client_quick_join. */
@@ -14,6 +14,9 @@ struct dg_client_room {
     int32_t players, seats, audience, team_score;
     bool locked;
     char data[DG_DATA_BYTES];
+    char tag[DG_TAG_BYTES];
+    bool open;      /* A quick join could take a seat in it. */
+    int64_t cursor; /* Its place in the list, which rises. */
 };
 
 #endif

@@ -20,9 +20,19 @@ enum {
 enum dg_phase { DG_PHASE_LOBBY, DG_PHASE_PLAYING, DG_PHASE_ENDED };
 enum dg_end_reason { DG_END_OUTS, DG_END_TURNS, DG_END_ABANDONED, DG_END_CLOSED };
 enum dg_role { DG_ROLE_PLAYER, DG_ROLE_SPECTATOR };
+/* Why a match is on no leaderboard. */
+enum dg_unranked {
+    DG_UNRANKED_NONE,
+    DG_UNRANKED_PRIVATE,
+    DG_UNRANKED_LOAD,
+    DG_UNRANKED_RULES,
+    DG_UNRANKED_CLIENT_JUDGED,
+    DG_UNRANKED_TICKET_EXPIRED,
+    DG_UNRANKED_OTHER, /* A reason from a newer server. */
+};
 
 struct dg_player {
-    int32_t id; /* From 1, never reused within a room. */
+    int32_t id; /* From 1, and never given to another person in the room. */
     char name[DG_NAME_BYTES];
     char data[DG_DATA_BYTES];
     bool connected, ready;
@@ -30,6 +40,10 @@ struct dg_player {
     /* Figures of the current or last match. */
     int32_t score, turns, successes;
     double longest_ft;
+    bool idle; /* Skipped until they send `ready`, unless nobody else is playing. */
+    bool left; /* Only in an `ended`: took a turn, and has no seat any more. */
+    /* 0, or from 2 if an earlier player's name looks the same. Show it as "Ann (2)". */
+    int32_t namesake;
 };
 
 /* In joining order, which is the batting order. */
@@ -44,6 +58,13 @@ struct dg_next {
     int32_t turn, player;
     uint64_t seed;
     int32_t opens_in_ms, closes_in_ms;
+    bool sealed; /* The match is ranked, so `seed` is only a commitment to the turn's seed. */
+};
+
+/* A public room that is about to start by itself. The delay counts from `at_ms`. */
+struct dg_countdown {
+    bool running;
+    int32_t starts_in_ms;
 };
 
 struct dg_roster {
@@ -53,6 +74,7 @@ struct dg_roster {
     struct dg_team team;
     bool has_next; /* The batter changed, or the turn was suspended or opened afresh. */
     struct dg_next next;
+    struct dg_countdown countdown;
 };
 
 /* Holds the whole state of the room, so a match can be replayed with no earlier event. */
@@ -63,6 +85,7 @@ struct dg_started {
     struct dg_team team;
     struct dg_setup setup;
     struct dg_next next;
+    int32_t unranked; /* enum dg_unranked */
 };
 
 struct dg_result {
@@ -75,13 +98,17 @@ struct dg_result {
     char data[DG_DATA_BYTES];
     struct dg_next next;
     struct dg_play play;
+    bool has_seed; /* False only in a result that was stored with none. */
+    uint64_t seed; /* What the turn was played with. */
 };
 
 struct dg_ended {
     char match[DG_MATCH_ID_BYTES];
     int32_t reason; /* enum dg_end_reason */
     int32_t team_score;
+    /* The seated players and then those who left, so that their scores add up to the team's. */
     struct dg_team team;
+    struct dg_team overflow; /* Those who left and do not fit in `team`. */
 };
 
 /* These are also the events' type bytes in the binary dialect, where every type from
@@ -104,7 +131,7 @@ struct dg_event {
  * and replace it with the one in each `started`. */
 struct dg_match {
     int64_t seq;   /* The last event included. */
-    int64_t at_ms; /* What the delays in `next` count from. */
+    int64_t at_ms; /* What the delays in `next` and `countdown` count from. */
     int32_t phase; /* enum dg_phase */
     char id[DG_MATCH_ID_BYTES];
     int32_t host;
@@ -113,6 +140,7 @@ struct dg_match {
     int32_t turns; /* Played in this match. */
     struct dg_count count;
     struct dg_next next;
+    struct dg_countdown countdown;
     struct dg_team team;
 };
 
@@ -128,7 +156,7 @@ struct dg_snapshot {
 /* Folds in the event after `match->seq`. Returns false, changing nothing, for any other. */
 DG_API bool dg_match_apply(struct dg_match *match, const struct dg_event *event);
 
-/* Makes the delays in `match->next` count from `at_ms`. */
+/* Makes the delays in `match` count from `at_ms`. */
 DG_API void dg_match_set_time(struct dg_match *match, int64_t at_ms);
 
 /* These copy only the seats in use, since the empty ones are most of the struct's size. */

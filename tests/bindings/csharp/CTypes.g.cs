@@ -42,6 +42,7 @@ namespace Dinger
             ["Player"] = "struct dg_player",
             ["Team"] = "struct dg_team",
             ["Next"] = "struct dg_next",
+            ["Countdown"] = "struct dg_countdown",
             ["Roster"] = "struct dg_roster",
             ["Started"] = "struct dg_started",
             ["Result"] = "struct dg_result",
@@ -55,6 +56,7 @@ namespace Dinger
             ["RoomList"] = "struct dg_client_rooms",
             ["ClientEventData"] = "struct dg_client_event",
             ["RoomOptionsData"] = "struct dg_room_options",
+            ["RoomQuery"] = "struct dg_room_query",
             ["Seat"] = "struct dg_seat",
             ["ClientStats"] = "struct dg_client_stats",
         };

@@ -39,6 +39,7 @@ namespace Dinger
         Left = 33,
         BadKey = 34,
         Unreachable = 35,
+        TermsFixed = 36,
     }
 
     public enum MarkKind
@@ -126,6 +127,18 @@ namespace Dinger
         Spectator = 1,
     }
 
+    public enum Unranked
+    {
+        None = 0,
+        Private = 1,
+        Load = 2,
+        Rules = 3,
+        ClientJudged = 4,
+        TicketExpired = 5,
+        /// <summary>A reason from a newer server.</summary>
+        Other = 6,
+    }
+
     internal enum EventType
     {
         Roster = 128,
@@ -187,7 +200,7 @@ namespace Dinger
     /// <summary>Text sizes count UTF-8 bytes and a closing NUL.</summary>
     public static class Limits
     {
-        internal const int AbiVersion = 1;
+        internal const int AbiVersion = 2;
         public const int StepsPerSecond = 60;
         public const int StepsMax = 840;
         public const int MarksMax = 24;
@@ -207,6 +220,8 @@ namespace Dinger
         public const int TokenBytes = 35;
         /// <summary>With the closing NUL.</summary>
         public const int ClientRoomIdBytes = 24;
+        /// <summary>With the closing NUL.</summary>
+        public const int TagBytes = 65;
         public const int ClientTextBytes = 320;
         public const int ClientKeyTextBytes = 65;
         public const int ClientUrlBytes = 257;
@@ -214,5 +229,6 @@ namespace Dinger
         internal const int ClientPinsMax = 8;
         public const int ClientSeedBytes = 32;
         internal const int RuleUnchanged = -1;
+        public const int AnyGame = -1;
     }
 }

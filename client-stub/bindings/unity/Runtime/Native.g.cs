@@ -39,6 +39,8 @@ namespace Dinger
         [DllImport(Library)]
         public static extern void dg_room_options_default(out RoomOptionsData room);
         [DllImport(Library)]
+        public static extern void dg_room_query_default(out RoomQuery query);
+        [DllImport(Library)]
         public static extern ErrorCode dg_client_create_room(ClientHandle client, ref RoomOptionsData room);
         [DllImport(Library)]
         public static extern ErrorCode dg_client_join(ClientHandle client, [MarshalAs(UnmanagedType.LPUTF8Str)] string code);

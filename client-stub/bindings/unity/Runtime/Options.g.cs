@@ -54,9 +54,13 @@ namespace Dinger
         public int? TurnMs { get; set; }
         public int? PauseMs { get; set; }
         public int? ShowMs { get; set; }
+        /// <summary>Counts only if it is longer than the server's own.</summary>
+        public int? SeatHoldMs { get; set; }
         public bool IsPublic { get; set; }
         /// <summary>Opts a private room in to the leaderboards.</summary>
         public bool Ranked { get; set; }
+        /// <summary>The game's own pool of public rooms: a mode, a region or a skill band.</summary>
+        public string Tag { get; set; }
 
         internal RoomOptionsData ToNative(NativeStrings strings)
         {
@@ -70,8 +74,41 @@ namespace Dinger
             if (TurnMs != null) native.rules.TurnMs = TurnMs.Value;
             if (PauseMs != null) native.rules.PauseMs = PauseMs.Value;
             if (ShowMs != null) native.rules.ShowMs = ShowMs.Value;
+            if (SeatHoldMs != null) native.rules.SeatHoldMs = SeatHoldMs.Value;
             native.isPublic = IsPublic;
             native.ranked = Ranked;
+            if (Tag != null) native.tag = strings.Add(Tag);
+            return native;
+        }
+    }
+
+    /// <summary>Which public rooms are wanted.</summary>
+    public sealed class RoomQuery
+    {
+        public string Park { get; set; }
+        /// <summary>A seat is found only in a room with an equal tag, or with none.</summary>
+        public string Tag { get; set; }
+        /// <summary>For a seat: only this listed room.</summary>
+        public string RoomId { get; set; }
+        /// <summary>For a list: the `cursor` of the page before.</summary>
+        public long After { get; set; }
+        /// <summary>. With DG_ANY_GAME, a seat is in the derby. [DG_ANY_GAME]</summary>
+        public Game? Game { get; set; }
+        /// <summary>For a seat: how many must be free, so that friends can follow. [1]</summary>
+        public int? Seats { get; set; }
+        /// <summary>For a list: only rooms in which a seat could be taken.</summary>
+        public bool Open { get; set; }
+
+        internal RoomQuery ToNative(NativeStrings strings)
+        {
+            Native.dg_room_query_default(out RoomQuery native);
+            if (Park != null) native.park = strings.Add(Park);
+            if (Tag != null) native.tag = strings.Add(Tag);
+            if (RoomId != null) native.roomId = strings.Add(RoomId);
+            native.after = After;
+            if (Game != null) native.game = Game.Value;
+            if (Seats != null) native.seats = Seats.Value;
+            native.open = Open;
             return native;
         }
     }

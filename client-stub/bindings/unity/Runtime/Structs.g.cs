@@ -334,6 +334,8 @@ namespace Dinger
         public int TurnMs;
         public int PauseMs;
         public int ShowMs;
+        /// <summary>Counts only if it is longer than the server's own.</summary>
+        public int SeatHoldMs;
     }
 
     [StructLayout(LayoutKind.Explicit)]
@@ -394,7 +396,7 @@ namespace Dinger
 
     public unsafe partial struct Player
     {
-        /// <summary>From 1, never reused within a room.</summary>
+        /// <summary>From 1, and never given to another person in the room.</summary>
         public int Id;
         internal fixed byte name[65];
         public string Name { get { fixed (byte* utf8 = name) return Interop.Text(utf8); } }
@@ -410,13 +412,19 @@ namespace Dinger
         /// <summary>Figures of the current or last match.</summary>
         public int Successes;
         public double LongestFt;
+        /// <summary>Skipped until they send `ready`, unless nobody else is playing.</summary>
+        public Flag Idle;
+        /// <summary>Only in an `ended`: took a turn, and has no seat any more.</summary>
+        public Flag Left;
+        /// <summary>0, or from 2 if an earlier player's name looks the same. Show it as "Ann (2)".</summary>
+        public int Namesake;
     }
 
     /// <summary>In joining order, which is the batting order.</summary>
     public unsafe partial struct Team
     {
         internal int count;
-        internal fixed long players[30 * 16];
+        internal fixed long players[31 * 16];
         public int Count => count;
         public Player this[int index] { get { fixed (long* first = players) return ((Player*)first)[Interop.Checked(index, count)]; } }
     }
@@ -431,6 +439,15 @@ namespace Dinger
         public ulong Seed;
         public int OpensInMs;
         public int ClosesInMs;
+        /// <summary>The match is ranked, so `seed` is only a commitment to the turn's seed.</summary>
+        public Flag Sealed;
+    }
+
+    /// <summary>A public room that is about to start by itself. The delay counts from `at_ms`.</summary>
+    public unsafe partial struct Countdown
+    {
+        public Flag Running;
+        public int StartsInMs;
     }
 
     internal unsafe partial struct Roster
@@ -441,6 +458,7 @@ namespace Dinger
         internal Team team;
         internal Flag hasNext;
         internal Next next;
+        internal Countdown countdown;
     }
 
     /// <summary>Holds the whole state of the room, so a match can be replayed with no earlier event.</summary>
@@ -452,6 +470,7 @@ namespace Dinger
         internal Team team;
         internal Setup setup;
         internal Next next;
+        internal Unranked unranked;
     }
 
     public unsafe partial struct Result
@@ -469,6 +488,10 @@ namespace Dinger
         public string Data { get { fixed (byte* utf8 = data) return Interop.Text(utf8); } }
         public Next Next;
         public Play Play;
+        internal Flag hasSeed;
+        ulong seed;
+        /// <summary>What the turn was played with.</summary>
+        public ulong? Seed { get => Interop.Get<ulong>(hasSeed, seed); set => seed = Interop.Set(out hasSeed, value); }
     }
 
     public unsafe partial struct Ended
@@ -477,7 +500,10 @@ namespace Dinger
         public string MatchId { get { fixed (byte* utf8 = match) return Interop.Text(utf8); } }
         public EndReason Reason;
         public int TeamScore;
+        /// <summary>The seated players and then those who left, so that their scores add up to the team's.</summary>
         public Team Team;
+        /// <summary>Those who left and do not fit in `team`.</summary>
+        public Team Overflow;
     }
 
     [StructLayout(LayoutKind.Explicit)]
@@ -502,7 +528,7 @@ namespace Dinger
     {
         /// <summary>The last event included.</summary>
         public long Seq;
-        /// <summary>What the delays in `next` count from.</summary>
+        /// <summary>What the delays in `next` and `countdown` count from.</summary>
         public long AtMs;
         public Phase Phase;
         internal fixed byte id[33];
@@ -514,6 +540,7 @@ namespace Dinger
         public int Turns;
         public Count Count;
         public Next Next;
+        public Countdown Countdown;
         public Team Team;
     }
 
@@ -535,6 +562,12 @@ namespace Dinger
         public Flag Locked;
         internal fixed byte data[129];
         public string Data { get { fixed (byte* utf8 = data) return Interop.Text(utf8); } }
+        internal fixed byte tag[65];
+        public string Tag { get { fixed (byte* utf8 = tag) return Interop.Text(utf8); } }
+        /// <summary>A quick join could take a seat in it.</summary>
+        public Flag Open;
+        /// <summary>Its place in the list, which rises.</summary>
+        public long Cursor;
     }
 
     /// <summary>The defaults are in brackets; the rest are NULL, false or 0.</summary>
@@ -578,13 +611,16 @@ namespace Dinger
     public unsafe partial struct RoomList
     {
         internal int count;
-        /// <summary>Public rooms, listed or not.</summary>
+        /// <summary>Public rooms that fit, on all pages.</summary>
         public int Total;
         /// <summary>Nodes of a cluster that did not answer.</summary>
         public int NodesSilent;
-        internal fixed int rooms[57 * 50];
+        /// <summary>There is a next page, after `cursor`.</summary>
+        public Flag More;
+        public long Cursor;
+        internal fixed long rooms[38 * 50];
         public int Count => count;
-        public ListedRoom this[int index] { get { fixed (int* first = rooms) return ((ListedRoom*)first)[Interop.Checked(index, count)]; } }
+        public ListedRoom this[int index] { get { fixed (long* first = rooms) return ((ListedRoom*)first)[Interop.Checked(index, count)]; } }
     }
 
     [StructLayout(LayoutKind.Explicit)]
@@ -597,7 +633,7 @@ namespace Dinger
         [FieldOffset(0)] internal RoomList rooms;
     }
 
-    /// <summary>About 12 kB, of which a poll writes only what the type uses.</summary>
+    /// <summary>About 16 kB, of which a poll writes only what the type uses.</summary>
     internal unsafe partial struct ClientEventData
     {
         internal ClientEventType type;
@@ -615,6 +651,25 @@ namespace Dinger
         internal RoomRules rules;
         internal Flag isPublic;
         internal Flag ranked;
+        internal IntPtr tag;
+    }
+
+    /// <summary>Which public rooms are wanted. What is left NULL or 0 does not matter, but for a seat's `tag`.</summary>
+    public unsafe partial struct RoomQuery
+    {
+        public byte Park;
+        /// <summary>A seat is found only in a room with an equal tag, or with none.</summary>
+        public byte Tag;
+        /// <summary>For a seat: only this listed room.</summary>
+        public byte RoomId;
+        /// <summary>For a list: the `cursor` of the page before.</summary>
+        public long After;
+        /// <summary>. With DG_ANY_GAME, a seat is in the derby. [DG_ANY_GAME]</summary>
+        public Game Game;
+        /// <summary>For a seat: how many must be free, so that friends can follow. [1]</summary>
+        public int Seats;
+        /// <summary>For a list: only rooms in which a seat could be taken.</summary>
+        public Flag Open;
     }
 
     public unsafe partial struct Seat

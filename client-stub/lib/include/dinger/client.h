@@ -96,12 +96,14 @@ struct dg_client_emote {
 
 struct dg_client_rooms {
     int32_t count;
-    int32_t total;        /* Public rooms, listed or not. */
+    int32_t total;        /* Public rooms that fit, on all pages. */
     int32_t nodes_silent; /* Nodes of a cluster that did not answer. */
+    bool more;            /* There is a next page, after `cursor`. */
+    int64_t cursor;
     struct dg_client_room rooms[DG_CLIENT_ROOMS_MAX];
 };
 
-/* About 12 kB, of which a poll writes only what the type uses. */
+/* About 16 kB, of which a poll writes only what the type uses. */
 struct dg_client_event {
     int32_t type;   /* enum dg_client_event_type */
     bool after_gap; /* JOINED: a fresh snapshot stands in for events that cannot be replayed. */
@@ -151,17 +153,35 @@ struct dg_room_options {
     int32_t game;     /* enum dg_game_id */
     struct dg_room_rules rules;
     bool is_public;
-    bool ranked; /* Opts a private room in to the leaderboards. */
+    bool ranked;     /* Opts a private room in to the leaderboards. */
+    const char *tag; /* The game's own pool of public rooms: a mode, a region or a skill band. */
 };
 
 /* A private derby, with every rule DG_RULE_UNCHANGED. */
 DG_API void dg_room_options_default(struct dg_room_options *room);
 
-/* These four end in DG_CLIENT_JOINED or DG_CLIENT_CLOSED. `room` may be NULL. */
+enum { DG_ANY_GAME = -1 };
+
+/* Which public rooms are wanted. What is left NULL or 0 does not matter, but for a seat's `tag`. */
+struct dg_room_query {
+    const char *park;
+    const char *tag;     /* A seat is found only in a room with an equal tag, or with none. */
+    const char *room_id; /* For a seat: only this listed room. */
+    int64_t after;       /* For a list: the `cursor` of the page before. */
+    int32_t game;  /* enum dg_game_id. With DG_ANY_GAME, a seat is in the derby. [DG_ANY_GAME] */
+    int32_t seats; /* For a seat: how many must be free, so that friends can follow. [1] */
+    bool open;     /* For a list: only rooms in which a seat could be taken. */
+};
+
+DG_API void dg_room_query_default(struct dg_room_query *query);
+
+/* These five end in DG_CLIENT_JOINED or DG_CLIENT_CLOSED. `room` may be NULL. */
 DG_API int32_t dg_client_create_room(struct dg_client *client, const struct dg_room_options *room);
 /* The code decides between player and spectator. */
 DG_API int32_t dg_client_join(struct dg_client *client, const char *code);
-/* A seat in a public room, which is made if none is free. `park` and `room_id` are filters. */
+/* A seat in the best public room that fits, which is made if there is none. */
+DG_API int32_t dg_client_find_seat(struct dg_client *client, const struct dg_room_query *query);
+/* The same, for a query that has only these. */
 DG_API int32_t dg_client_quick_join(struct dg_client *client, int32_t game, const char *park,
                                     const char *room_id);
 /* Takes back a seat with the token that an earlier run of the game saved. */
@@ -169,6 +189,13 @@ DG_API int32_t dg_client_resume(struct dg_client *client, const char *token);
 
 /* The public rooms, from inside a room or not. DG_CLIENT_CLOSED follows if nobody answers. */
 DG_API int32_t dg_client_list(struct dg_client *client);
+/* One page of those that fit. It gives DG_RATE_LIMITED while another page is awaited. */
+DG_API int32_t dg_client_find_rooms(struct dg_client *client, const struct dg_room_query *query);
+
+/* Replaces the options' ticket, and shows it to the room now or when the link is back. A match is
+ * ranked only if no player's ticket has expired when it starts. A bad one draws DG_CLIENT_REFUSED.
+ */
+DG_API int32_t dg_client_set_ticket(struct dg_client *client, const char *ticket);
 
 /* These five are sent once. While the link is down they return DG_UNREACHABLE, and one sent just
  * before it fell may be lost, so look at the match again on DG_CLIENT_RESUMED.
