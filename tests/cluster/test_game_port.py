@@ -7,7 +7,7 @@ import subprocess
 import urllib.request
 
 from harness import AT_ONCE, BIN, frozen, wait_for
-from http_harness import metrics
+from http_harness import ask_admin, fetch, metrics
 from nodes import wait_until_acquainted
 
 LONG_MATCH = {"outs": 100, "turns_max": 1000, "turn_ms": 600000, **AT_ONCE}
@@ -223,6 +223,26 @@ def test_lists_and_quick_join_cover_every_node(nodes):
     seeker.send("quick_join", name="Bo", room=next(r["id"] for r in rooms if r["park"] == "moon"))
     assert seeker.expect("redirect")["address"] == nodes[1].game
     assert seeker.enter("quick_join", name="Bo", game="passing").joined["public"]
+
+
+def test_a_lobby_on_another_node_beats_a_match_here_and_pages_span_the_nodes(nodes):
+    nodes[0].create(public=True, tag="eu", stay=True).start()
+    nodes[2].create(public=True, tag="eu", stay=True)
+    seeker = nodes[0].client()
+    seeker.send("quick_join", name="Bo", tag="eu")
+    assert seeker.expect("redirect")["address"] == nodes[2].game
+
+    for node in nodes:
+        prefix = node.create(stay=True).joined["code"][:2]
+        for _ in range(20):
+            ask_admin(node, f"/admin/rooms?node={prefix}", "POST", {"public": True})
+    seeker.send("list")
+    first = seeker.expect("rooms")
+    rest = fetch(nodes[1].web, f"/api/rooms?after={first['cursor']}").json
+    assert [room["phase"] for room in first["rooms"][:2]] == ["lobby", "playing"]
+    assert len({room["id"] for room in first["rooms"] + rest["rooms"]}) == rest["total"] == 62
+    assert (first["more"], rest["more"]) == (True, False)
+    assert fetch(nodes[1].web, "/api/rooms?tag=eu").json["total"] == 2
 
 
 def test_a_list_that_is_still_awaited_does_not_hold_up_a_join(nodes):
