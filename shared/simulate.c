@@ -54,6 +54,15 @@ bool dg_simulate(const struct dg_setup *setup, const struct dg_traits *traits,
     return true;
 }
 
+bool dg_simulate_average(const struct dg_setup *setup, const struct dg_traits *traits,
+                         const union dg_input *input, struct dg_play *play,
+                         struct dg_flight *flight, struct dg_objection *error) {
+    if (!traits) traits = &ordinary_player;
+    if (!check(setup, traits, input, error)) return false;
+    dg_game(setup->game)->play_average(setup, traits, input, play, flight);
+    return true;
+}
+
 bool dg_simulate_preview(const struct dg_setup *setup, const struct dg_traits *traits,
                          const union dg_input *input, struct dg_preview *preview,
                          struct dg_objection *error) {

@@ -9,6 +9,8 @@
 
 enum { STRIKES_PER_OUT = 3 };
 
+static const struct dg_luck average_luck = {0.5, 0.5, 0.5};
+
 static void default_rules(struct dg_rules *rules) {
     static const struct dg_derby_rules defaults = {
         .zones = {{103, 113, 25, 35, 8}, {94, 106, 18, 42, 18}, {55, 88, -15, 70, 35}},
@@ -80,11 +82,11 @@ static void accept_claims(const struct dg_derby_rules *rules, const struct dg_sw
 }
 
 static void play_contact(const struct dg_setup *setup, const struct dg_traits *traits,
-                         const struct dg_swing *swing, uint64_t seed, struct dg_play *play,
+                         const struct dg_swing *swing, struct dg_luck luck, struct dg_play *play,
                          struct dg_flight *flight) {
     const struct dg_derby_rules *rules = &setup->rules.game.derby;
     bool client_judges = rules->judge == DG_BY_CLIENT;
-    dg_swing_launch(rules, traits, swing, dg_luck_draw(seed), &play->detail.hit);
+    dg_swing_launch(rules, traits, swing, luck, &play->detail.hit);
     int32_t target_points = fly(&setup->place.park, play, flight);
     if (client_judges) accept_claims(rules, swing, &play->detail.hit);
     judge(rules, target_points, play);
@@ -93,16 +95,29 @@ static void play_contact(const struct dg_setup *setup, const struct dg_traits *t
     }
 }
 
+static void play_with_luck(const struct dg_setup *setup, const struct dg_traits *traits,
+                           const struct dg_swing *swing, struct dg_luck luck, struct dg_play *play,
+                           struct dg_flight *flight) {
+    uint64_t callers_mode = dg_play_begin(play, flight);
+    if (swing->zone == DG_ZONE_MISS) {
+        play->outcome = DG_STRIKE;
+    } else {
+        play_contact(setup, traits, swing, luck, play, flight);
+    }
+    dg_play_end(play, flight, callers_mode);
+}
+
 static void play_swing(const struct dg_setup *setup, const struct dg_traits *traits,
                        const union dg_input *input, uint64_t seed, struct dg_play *play,
                        struct dg_flight *flight) {
-    uint64_t callers_mode = dg_play_begin(play, flight);
-    if (input->swing.zone == DG_ZONE_MISS) {
-        play->outcome = DG_STRIKE;
-    } else {
-        play_contact(setup, traits, &input->swing, seed, play, flight);
-    }
-    dg_play_end(play, flight, callers_mode);
+    /* A draw is exact, so it needs no particular floating-point mode. */
+    play_with_luck(setup, traits, &input->swing, dg_luck_draw(seed), play, flight);
+}
+
+static void play_average(const struct dg_setup *setup, const struct dg_traits *traits,
+                         const union dg_input *input, struct dg_play *play,
+                         struct dg_flight *flight) {
+    play_with_luck(setup, traits, &input->swing, average_luck, play, flight);
 }
 
 static void fly_again(const struct dg_setup *setup, const struct dg_play *recorded,
@@ -134,10 +149,9 @@ static void preview_swing(const struct dg_setup *setup, const struct dg_traits *
     preview->count = 0;
     if (input->swing.zone == DG_ZONE_MISS) return;
     uint64_t callers_mode = dg_float_mode_enter();
-    const struct dg_luck average = {0.5, 0.5, 0.5};
     struct dg_hit hit = {0};
     struct dg_flight flight;
-    dg_swing_launch(&setup->rules.game.derby, traits, &input->swing, average, &hit);
+    dg_swing_launch(&setup->rules.game.derby, traits, &input->swing, average_luck, &hit);
     dg_baseball_fly(&setup->place.park, &hit, &flight);
     dg_flight_preview(&flight, preview);
     dg_float_mode_leave(callers_mode);
@@ -198,4 +212,5 @@ const struct dg_game dg_derby = {
     .forfeit_outcome = DG_STRIKE,
     .count = count_outcome,
     .bot_input = bot_input,
+    .play_average = play_average,
 };

@@ -153,6 +153,12 @@ static void play_swipe(const struct dg_setup *setup, const struct dg_traits *tra
     dg_play_end(play, flight, callers_mode);
 }
 
+static void play_average(const struct dg_setup *setup, const struct dg_traits *traits,
+                         const union dg_input *input, struct dg_play *play,
+                         struct dg_flight *flight) {
+    play_swipe(setup, traits, input, 0, play, flight);
+}
+
 static void resimulate(const struct dg_setup *setup, const struct dg_play *recorded,
                        struct dg_play *again, struct dg_flight *flight) {
     uint64_t callers_mode = dg_play_begin(again, flight);
@@ -232,4 +238,5 @@ const struct dg_game dg_passing = {
     .forfeit_outcome = DG_OUT,
     .count = count_outcome,
     .bot_input = bot_input,
+    .play_average = play_average,
 };

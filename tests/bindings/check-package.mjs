@@ -50,6 +50,12 @@ function checkPreview(sim) {
     expectSame([line.length, line[0].y, line.at(-1).z.toFixed(2)], [100, 1.8, "35.44"]);
 }
 
+function checkAverage(sim) {
+    sim.use(sim.builtin("derby", "classic"));
+    const hit = sim.playAverage({ zone: "perfect", aim: -0.5 });
+    expectSame([hit.exit_mph, hit.launch_deg, hit.spray_deg], [108, 30, -16]);
+}
+
 function checkRefusals(sim) {
     const moon = sim.builtin("derby", "Moon");
     sim.use(moon);
@@ -76,6 +82,7 @@ export async function check(load, { vectors, matches }) {
     for (const vector of vectors) checkVector(sim, vector);
     for (const messages of matches) checkLiveMatch(sim, messages);
     checkPreview(sim);
+    checkAverage(sim);
     checkRefusals(sim);
     return `passed ${vectors.length} vectors and ${matches.length} matches`;
 }

@@ -227,7 +227,7 @@ static void a_swings_bat_turns_its_spray_before_the_curve(void **state) {
     assert_near(scene_hit(scene, swing)->spray_deg, 80, 0);
 }
 
-static void the_preview_is_the_middle_of_the_zone(void **state) {
+static void the_preview_and_average_luck_are_the_middle_of_the_zone(void **state) {
     (void)state;
     struct scene *scene = scene_in(DG_GAME_DERBY, "classic");
     struct dg_preview preview;
@@ -240,6 +240,10 @@ static void the_preview_is_the_middle_of_the_zone(void **state) {
     int32_t landing = dg_marks_find(&scene->flight.marks, DG_MARK_LANDING);
     assert_int_equal(preview.count, DG_PREVIEW_POINTS_MAX);
     assert_near(scene_distance(preview.points[99], scene->flight.points[landing]), 0, 0);
+    struct dg_play average;
+    assert_true(
+        dg_simulate_average(&scene->setup, NULL, &input, &average, &scene->flight, &invalid));
+    assert_int_equal(average.path_hash, scene->play.path_hash);
 
     input.swing.zone = DG_ZONE_MISS;
     assert_true(dg_simulate_preview(&scene->setup, NULL, &input, &preview, &invalid));
@@ -259,7 +263,7 @@ int main(void) {
         cmocka_unit_test(a_moving_bat_deflects_the_ball),
         cmocka_unit_test(the_tracker_keeps_ten_frames_since_a_reversal),
         cmocka_unit_test(a_swings_bat_turns_its_spray_before_the_curve),
-        cmocka_unit_test(the_preview_is_the_middle_of_the_zone),
+        cmocka_unit_test(the_preview_and_average_luck_are_the_middle_of_the_zone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

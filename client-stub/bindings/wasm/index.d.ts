@@ -16,6 +16,9 @@ export interface Simulator {
     /** `seed` is the turn's. Given a `result` message, this flies that ball again. */
     play(input: Swing, seed?: string | bigint, player?: Traits): Verdict & Partial<Hit>;
     play(input: Swipe, seed?: string | bigint): Verdict & Pass;
+    /** The same from the middle of the zone: the best guess at a turn that is `sealed`. */
+    playAverage(input: Swing, player?: Traits): Verdict & Partial<Hit>;
+    playAverage(input: Swipe): Verdict & Pass;
     /** Up to 100 points to aim with, from the start to the landing. */
     preview(input: Swing | Swipe, player?: Traits): Vec3[];
     /** Where the latest play's ball is this long after contact, clamped to its path. */

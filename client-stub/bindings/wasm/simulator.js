@@ -99,6 +99,16 @@ export class Simulator {
     }
 
     /** @param {Swing | Swipe} given @param {Traits} [player] */
+    playAverage(given, player) {
+        const { setup, traits, input, play, flight, objection } = this.#at;
+        this.#writeInput(given, player);
+        if (!this.#c.dg_simulate_average(setup, traits, input, play, flight, objection)) {
+            throw this.#validationError();
+        }
+        return this.#structs.read(this.#game.play, play);
+    }
+
+    /** @param {Swing | Swipe} given @param {Traits} [player] */
     preview(given, player) {
         const { setup, traits, input, preview, objection } = this.#at;
         this.#writeInput(given, player);

@@ -121,6 +121,11 @@ struct dg_game {
 
     /* A plausible, valid input for a bot. */
     void (*bot_input)(const struct dg_setup *setup, uint64_t seed, union dg_input *input);
+
+    /* Like `play`, with average luck in place of a seed's. */
+    void (*play_average)(const struct dg_setup *setup, const struct dg_traits *traits,
+                         const union dg_input *input, struct dg_play *play,
+                         struct dg_flight *flight);
 };
 
 /* NULL if there is no such game. */

@@ -28,6 +28,12 @@ DG_API bool dg_simulate(const struct dg_setup *setup, const struct dg_traits *tr
                         const union dg_input *input, uint64_t seed, struct dg_play *play,
                         struct dg_flight *flight, struct dg_objection *objection);
 
+/* The same with average luck: a swing's contact is the middle of its zone's ranges. It is the best
+ * guess at a turn whose seed is sealed. A throw has no luck, so it is exact. */
+DG_API bool dg_simulate_average(const struct dg_setup *setup, const struct dg_traits *traits,
+                                const union dg_input *input, struct dg_play *play,
+                                struct dg_flight *flight, struct dg_objection *objection);
+
 /* The line that the input would fly along. A swing's contact is the middle of its zone's ranges. */
 DG_API bool dg_simulate_preview(const struct dg_setup *setup, const struct dg_traits *traits,
                                 const union dg_input *input, struct dg_preview *preview,

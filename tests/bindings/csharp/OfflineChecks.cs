@@ -12,6 +12,7 @@ static class OfflineChecks
         RingsTheBell(derby);
         RefusesBadValues(derby);
         SpinsOffTheBat(derby);
+        Expect(derby.PlayAverage(new Swing()).Detail.Hit.ExitMph == 108, "average luck");
         AllocatesNothing(derby);
         PreviewsTheThrow();
     }

@@ -23,6 +23,8 @@ namespace Dinger
         [DllImport(Library)] [return: MarshalAs(UnmanagedType.U1)]
         public static extern bool dg_simulate(ref Setup setup, ref Traits traits, ref InputUnion input, ulong seed, out Play play, out FlightData flight, out Objection objection);
         [DllImport(Library)] [return: MarshalAs(UnmanagedType.U1)]
+        public static extern bool dg_simulate_average(ref Setup setup, ref Traits traits, ref InputUnion input, out Play play, out FlightData flight, out Objection objection);
+        [DllImport(Library)] [return: MarshalAs(UnmanagedType.U1)]
         public static extern bool dg_simulate_preview(ref Setup setup, ref Traits traits, ref InputUnion input, out PreviewData preview, out Objection objection);
         [DllImport(Library)] [return: MarshalAs(UnmanagedType.U1)]
         public static extern bool dg_client_options_default(out ClientOptionsData options, int abi);

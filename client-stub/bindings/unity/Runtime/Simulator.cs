@@ -17,7 +17,7 @@ namespace Dinger
             Setup = setup;
         }
 
-        /// <summary>The flight of the latest call to Play.</summary>
+        /// <summary>The flight of the latest call to Play or PlayAverage.</summary>
         public Flight Flight { get; } = new Flight();
 
         /// <summary>False if this thread's floating-point mode would change the results.</summary>
@@ -28,6 +28,15 @@ namespace Dinger
             CheckGame(input.game);
             if (Native.dg_simulate(ref Setup, ref Traits, ref input.value, seed, out Play play,
                                    out Flight.data, out Objection error)) return play;
+            throw error.ToException();
+        }
+
+        /// <summary>Plays from the middle of the zone: the best guess at a sealed turn.</summary>
+        public Play PlayAverage(TurnInput input)
+        {
+            CheckGame(input.game);
+            if (Native.dg_simulate_average(ref Setup, ref Traits, ref input.value, out Play play,
+                                           out Flight.data, out Objection error)) return play;
             throw error.ToException();
         }
 
