@@ -5,6 +5,8 @@
 
 #include "server/config/config.h"
 
+#include <stdio.h>
+
 enum { SETTING_NAME_BYTES = 64 };
 
 extern const struct dg_schema settings_schema; /* Of struct config. */
@@ -12,5 +14,8 @@ extern const struct dg_schema settings_schema; /* Of struct config. */
 void settings_set_defaults(struct config *config);
 void setting_flag(const struct dg_field *field, char flag[SETTING_NAME_BYTES]);
 void setting_variable(const struct dg_field *field, char variable[SETTING_NAME_BYTES]);
+void settings_print_help(const struct config *defaults, FILE *out);
+/* The table in docs/configuration.md. */
+void settings_print_table(const struct config *defaults, FILE *out);
 
 #endif

@@ -7,7 +7,6 @@
 #include "server/base/memory.h"
 #include "server/base/options.h"
 #include "server/config/settings.h"
-#include "server/config/typed.h"
 #include "server/config/values.h"
 
 #include <cjson/cJSON.h>
@@ -35,12 +34,12 @@ static bool read_setting(void *context, const void *data, const char *text,
                          struct dg_problem *problem) {
     const struct flags *flags = context;
     const struct dg_field *field = data;
-    if (!typed_read(field, flags->config, text, problem)) return false;
+    if (!value_read_text(field, flags->config, text, problem)) return false;
     if (!value_is_list(field)) return true;
     cJSON *list = cJSON_GetObjectItem(flags->lists, field->name);
     if (!list) list = must_have(cJSON_AddArrayToObject(flags->lists, field->name));
     cJSON_AddItemToArray(list, must_have(cJSON_CreateString(text)));
-    return typed_read_json(field, flags->config, list, problem);
+    return value_read_json(field, flags->config, list, problem);
 }
 
 #define ACTION(action)                                                                             \
@@ -117,11 +116,11 @@ static char *trim(char *text) {
 static bool set_from_variable(struct config *config, const struct dg_field *field, char *text,
                               struct dg_problem *problem) {
     if (!text[0]) return true;
-    if (!value_is_list(field)) return typed_read(field, config, text, problem);
+    if (!value_is_list(field)) return value_read_text(field, config, text, problem);
     cJSON *list = must_have(cJSON_CreateArray());
     for (char *item; (item = strsep(&text, ","));)
         cJSON_AddItemToArray(list, must_have(cJSON_CreateString(trim(item))));
-    bool read = typed_read_json(field, config, list, problem);
+    bool read = value_read_json(field, config, list, problem);
     cJSON_Delete(list);
     return read;
 }

@@ -1,4 +1,4 @@
-/* The forms that a setting's value can take, beyond numbers and names. They can only be read. */
+/* Reads the values that people type: addresses, URLs and paths, and any field from bare text. */
 #ifndef DG_SERVER_VALUES_H
 #define DG_SERVER_VALUES_H
 
@@ -16,5 +16,12 @@ extern const struct dg_custom_codec value_ranges;  /* struct config_ranges */
 extern const struct dg_custom_codec value_origins; /* struct config_origins */
 
 bool value_is_list(const struct dg_field *field);
+
+/* Sets one field of `parent` from JSON. The problem does not name the field. */
+bool value_read_json(const struct dg_field *field, void *parent, const struct cJSON *json,
+                     struct dg_problem *problem);
+/* The same, from the text of a flag, a variable or a URL's parameter. */
+bool value_read_text(const struct dg_field *field, void *parent, const char *text,
+                     struct dg_problem *problem);
 
 #endif

@@ -1,7 +1,7 @@
 /* dingerd: reads its settings, then checks them or serves. */
 #include "proto/games.h"
 #include "server/base/log.h"
-#include "server/config/usage.h"
+#include "server/config/settings.h"
 #include "server/daemon/daemon.h"
 
 #include <sodium.h>
@@ -34,8 +34,8 @@ int main(int argc, char **argv) {
     if (!config_read(&config, &action, argc, argv, environ, &problem))
         return fail(EXIT_USAGE, problem.text);
 
-    if (action == CONFIG_HELP) usage_print_help(&config, stdout);
-    if (action == CONFIG_TABLE) usage_print_table(&config, stdout);
+    if (action == CONFIG_HELP) settings_print_help(&config, stdout);
+    if (action == CONFIG_TABLE) settings_print_table(&config, stdout);
     if (action == CONFIG_VERSION) puts("dingerd " DG_VERSION);
     if (action != CONFIG_SERVE && action != CONFIG_CHECK) return EXIT_SUCCESS;
 

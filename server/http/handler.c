@@ -4,7 +4,7 @@
 #include "proto/json.h"
 #include "proto/text.h"
 #include "server/base/memory.h"
-#include "server/config/typed.h"
+#include "server/config/values.h"
 #include "server/store/history.h"
 
 #include <cjson/cJSON.h>
@@ -18,7 +18,7 @@ static bool read_parameter(const struct call *call, const struct dg_schema *sche
         if (!dg_text_equal_caseless(field->name, parameter->string)) continue;
         if (!parameter->valuestring[0]) return true;
         if (field->presence) ((bool *)value)[field->presence - 1] = true;
-        return typed_read(field, value, parameter->valuestring, problem) ||
+        return value_read_text(field, value, parameter->valuestring, problem) ||
                dg_problem_in_field(problem, field->name);
     }
     if (!call->request->is_admin) return true;
