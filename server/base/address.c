@@ -1,11 +1,15 @@
 #include "server/base/address.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { IPV4_OFFSET_BYTES = 12, IP_BITS = 128, SUBSCRIBER_BYTES = 8 };
+/* The kernel lowers it to net.core.somaxconn. */
+enum { LISTEN_BACKLOG = 65535 };
 
 static const struct ip ipv4_any = {{[10] = 0xff, [11] = 0xff}};
 
@@ -110,4 +114,32 @@ void address_format(const struct address *address, char text[ADDRESS_TEXT_BYTES]
     ip_format(&address->ip, ip);
     snprintf(text, ADDRESS_TEXT_BYTES, ip_is_v4(&address->ip) ? "%.45s:%u" : "[%.45s]:%u", ip,
              address->port);
+}
+
+int address_bind(struct address *address, int type, int *family) {
+    bool is_wildcard = ip_is_wildcard(&address->ip);
+    int flags = SOCK_NONBLOCK | SOCK_CLOEXEC, on = 1, off = 0;
+    *family = ip_is_v4(&address->ip) && !is_wildcard ? AF_INET : AF_INET6;
+    int descriptor = socket(*family, type | flags, 0);
+    if (descriptor < 0 && is_wildcard) {
+        *family = AF_INET;
+        descriptor = socket(AF_INET, type | flags, 0);
+    }
+    if (descriptor < 0) return -1;
+    if (type == SOCK_STREAM) setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    if (*family == AF_INET6) setsockopt(descriptor, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
+
+    struct address wanted = is_wildcard ? (struct address){.port = address->port} : *address;
+    struct sockaddr_storage storage;
+    struct sockaddr *bound = (struct sockaddr *)&storage;
+    socklen_t length = (socklen_t)address_to_socket(&wanted, *family, bound);
+    if (bind(descriptor, bound, length) == 0 && getsockname(descriptor, bound, &length) == 0 &&
+        (type != SOCK_STREAM || listen(descriptor, LISTEN_BACKLOG) == 0)) {
+        address->port = address_from_socket(bound).port;
+        return descriptor;
+    }
+    int failure = errno;
+    close(descriptor);
+    errno = failure;
+    return -1;
 }

@@ -43,5 +43,9 @@ struct address address_from_socket(const struct sockaddr *socket_address);
 /* Fills a sockaddr_in for AF_INET or a sockaddr_in6 for AF_INET6, and returns its length. */
 size_t address_to_socket(const struct address *address, int family, struct sockaddr *out);
 void address_format(const struct address *address, char text[ADDRESS_TEXT_BYTES]);
+/* Returns a non-blocking SOCK_DGRAM socket or a listening SOCK_STREAM one, gives `address` its real
+ * port and sets the socket's `family`; or returns -1 with errno set. Either wildcard serves IPv4
+ * and, where the machine has it, IPv6. */
+int address_bind(struct address *address, int type, int *family);
 
 #endif

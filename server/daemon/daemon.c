@@ -1,17 +1,23 @@
-/* Opens the parts of the server in order, and closes them in reverse. */
+/* Opens the parts of the server in order, obeys signals and admins, and closes the parts again. */
 #include "server/daemon/daemon.h"
 
 #include "server/base/key_file.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
+#include "server/cluster/cluster.h"
 #include "server/daemon/addresses.h"
-#include "server/daemon/lifecycle.h"
+#include "server/daemon/event_loop.h"
 #include "server/daemon/process.h"
+#include "server/http/bans.h"
 #include "server/http/forward.h"
-#include "server/http/tcp.h"
+#include "server/http/listener.h"
+#include "server/http/ports.h"
+#include "server/http/stream.h"
+#include "server/store/history.h"
 
 #include <errno.h>
+#include <netinet/tcp.h>
 #include <sodium.h>
 #include <string.h>
 #include <time.h>
@@ -19,6 +25,171 @@
 
 /* Descriptors kept back from the web port, so that many viewers cannot starve the store. */
 enum { ADMIN_CONNECTIONS_MAX = 256, FILES_RESERVED = ADMIN_CONNECTIONS_MAX + 64 };
+
+/* How long clients have to acknowledge the news that the server is stopping. */
+enum { STOP_GRACE_MS = 1000, EXIT_MARGIN_S = 30 };
+
+struct daemon {
+    struct config *config;
+    struct catalog *catalog;
+    int argc;
+    char **argv;
+
+    uv_loop_t loop;
+    struct event_loop events;
+    struct cluster *cluster;
+    struct listener *web, *admin;
+    struct ports ports;
+    struct api api; /* Holds the server, the store and the history. */
+    struct server_options options;
+    struct dg_key_pair key;
+    char web_url[DG_URL_BYTES], game_address[DG_ADDRESS_BYTES];
+    int64_t addresses_due_ms;
+    bool owns_folder;
+
+    enum { DAEMON_SERVING, DAEMON_DRAINING, DAEMON_STOPPING } stage;
+    bool was_terminated;
+    uv_signal_t terminate, interrupt, hang_up;
+    uv_timer_t stage_deadline;
+    struct bans bans;
+};
+
+/* ---- Reloading, draining and stopping ---- */
+
+static void on_grace_over(uv_timer_t *timer) {
+    uv_stop(timer->loop);
+}
+
+static void stop(struct daemon *daemon, const char *why) {
+    if (daemon->stage == DAEMON_STOPPING) return;
+    daemon->stage = DAEMON_STOPPING;
+    log_line(LOG_LEVEL_INFO, "stopping", 0, 0, "stopping, because %s; %d rooms stay stored", why,
+             server_runtime(daemon->api.server)->stats.rooms);
+    process_notify("STOPPING=1");
+    server_stop(daemon->api.server);
+    uv_timer_start(&daemon->stage_deadline, on_grace_over, STOP_GRACE_MS, 0);
+    event_loop_wake(&daemon->events);
+}
+
+static void on_drain_over(uv_timer_t *timer) {
+    struct daemon *daemon = timer->data;
+    event_loop_catch_up(&daemon->events);
+    stop(daemon, "the drain reached its deadline");
+}
+
+static void drain(void *context) {
+    struct daemon *daemon = context;
+    if (daemon->stage != DAEMON_SERVING) return;
+    daemon->stage = DAEMON_DRAINING;
+    int32_t drain_s = daemon->config->drain_s;
+    log_line(LOG_LEVEL_INFO, "draining", 0, 0, "draining: waiting up to %d s for %d matches to end",
+             drain_s, server_runtime(daemon->api.server)->stats.matches_running);
+    server_drain(daemon->api.server, 1000 * (int64_t)drain_s);
+    uv_timer_start(&daemon->stage_deadline, on_drain_over, 1000 * (uint64_t)drain_s, 0);
+}
+
+/* The machine's address can change while the server runs, or come only after it has started. */
+static void renew_addresses(struct daemon *daemon, int64_t now_ms) {
+    enum { RENEW_EVERY_MS = 2000 };
+    if (now_ms < daemon->addresses_due_ms) return;
+    daemon->addresses_due_ms = now_ms + RENEW_EVERY_MS;
+    addresses_web_url(daemon->config, daemon->web_url);
+    if (!daemon->cluster) return;
+    addresses_game(daemon->config, daemon->game_address);
+    cluster_set_address(daemon->cluster, daemon->game_address, daemon->key.public_key);
+}
+
+static int64_t before_turn(void *context, int64_t now_ms) {
+    struct daemon *daemon = context;
+    renew_addresses(daemon, now_ms);
+    history_collect(daemon->api.history);
+    return daemon->cluster ? cluster_advance(daemon->cluster) : NEVER;
+}
+
+static void after_turn(void *context, bool is_settled) {
+    struct daemon *daemon = context;
+    if (daemon->stage == DAEMON_SERVING || !is_settled) return;
+    const struct server *server = daemon->api.server;
+    if (daemon->stage == DAEMON_DRAINING) {
+        if (server_runtime(server)->stats.matches_running == 0) stop(daemon, "no match is running");
+    } else if (daemon->api.net->links == 0 && daemon->api.viewers == 0) {
+        uv_stop(&daemon->loop);
+    }
+}
+
+/* The settings are read again only for their lists of parks and rules. */
+static bool reload(void *context, struct dg_problem *problem) {
+    struct daemon *daemon = context;
+    struct config *fresh = must_allocate(sizeof *fresh);
+    enum config_action action;
+    struct catalog *catalog = NULL;
+    if (config_read(fresh, &action, daemon->argc, daemon->argv, environ, problem))
+        catalog = config_read_catalog(fresh, problem);
+    free(fresh);
+    daemon->api.reload_failed = !catalog;
+    if (!catalog) {
+        log_line(LOG_LEVEL_ERROR, "reload_failed", 0, 0, "nothing was reloaded: %s", problem->text);
+        return false;
+    }
+    rooms_set_catalog(server_rooms(daemon->api.server), catalog);
+    catalog_destroy(daemon->catalog);
+    daemon->api.catalog = daemon->catalog = catalog;
+    log_line(LOG_LEVEL_INFO, "reloaded", 0, 0, "reloaded the parks and rules, for new matches");
+    return true;
+}
+
+static void bans_changed(void *context) {
+    struct daemon *daemon = context;
+    streams_drop_banned(daemon->api.streams);
+}
+
+static void terminate(struct daemon *daemon) {
+    daemon->was_terminated = true;
+    char state[64];
+    snprintf(state, sizeof state, "STOPPING=1\nEXTEND_TIMEOUT_USEC=%d000000",
+             daemon->config->drain_s + EXIT_MARGIN_S);
+    process_notify(state);
+    drain(daemon);
+}
+
+static void on_signal(uv_signal_t *handle, int number) {
+    struct daemon *daemon = handle->data;
+    event_loop_catch_up(&daemon->events);
+    struct dg_problem logged;
+    if (number == SIGHUP)
+        reload(daemon, &logged);
+    else if (number == SIGTERM && !daemon->was_terminated)
+        terminate(daemon);
+    else
+        stop(daemon, number == SIGINT ? "of an interrupt" : "of a second signal");
+}
+
+static void watch_signal(struct daemon *daemon, uv_signal_t *handle, int number) {
+    uv_signal_init(&daemon->loop, handle);
+    handle->data = daemon;
+    uv_signal_start(handle, on_signal, number);
+}
+
+/* libuv's loop returns once the server has stopped. */
+static void begin_serving(struct daemon *daemon) {
+    daemon->api.context = daemon;
+    daemon->api.drain = drain;
+    daemon->api.reload = reload;
+    daemon->api.bans_changed = bans_changed;
+    uv_timer_init(&daemon->loop, &daemon->stage_deadline);
+    daemon->stage_deadline.data = daemon;
+    watch_signal(daemon, &daemon->terminate, SIGTERM);
+    watch_signal(daemon, &daemon->interrupt, SIGINT);
+    watch_signal(daemon, &daemon->hang_up, SIGHUP);
+
+    daemon->events.server = daemon->api.server;
+    daemon->events.before_turn = before_turn;
+    daemon->events.after_turn = after_turn;
+    daemon->events.context = daemon;
+    event_loop_start(&daemon->events);
+}
+
+/* ---- Opening and closing ---- */
 
 static bool open_storage(struct daemon *daemon, struct dg_problem *problem) {
     const struct config *config = daemon->config;
@@ -75,19 +246,21 @@ static bool open_game_port(struct daemon *daemon, struct dg_problem *problem) {
     return true;
 }
 
-/* If the operator chose only the game's port, a TCP port that is derived from it may belong to
- * another server. A free port is then taken instead. */
+/* libmicrohttpd could bind the port, but would not say why it failed. If the operator chose only
+ * the game's port, a TCP port that is derived from it may belong to another server. A free port is
+ * then taken instead. */
 static int bind_port(const struct config *config, struct config_endpoint *endpoint,
                      const char *flag, struct dg_problem *problem) {
     char text[ADDRESS_TEXT_BYTES];
     address_format(&endpoint->address, text);
-    int socket = tcp_listen(&endpoint->address);
+    int family;
+    int socket = address_bind(&endpoint->address, SOCK_STREAM, &family);
     if (socket < 0 && errno == EADDRINUSE && !endpoint->given &&
         config->listen.address.port != CONFIG_GAME_PORT) {
         log_line(LOG_LEVEL_WARNING, "port_moved", 0, 0,
                  "TCP %s is in use, so a free port is taken; %s fixes one", text, flag);
         endpoint->address.port = 0;
-        socket = tcp_listen(&endpoint->address);
+        socket = address_bind(&endpoint->address, SOCK_STREAM, &family);
     }
     if (socket < 0)
         dg_problem_set(problem, "%s: cannot listen on TCP %s: %s", flag, text, strerror(errno));
@@ -99,6 +272,9 @@ static struct listener *open_port(struct daemon *daemon, struct config_endpoint 
                                   struct dg_problem *problem) {
     options.socket = bind_port(daemon->config, endpoint, flag, problem);
     if (options.socket < 0) return NULL;
+    /* Otherwise the kernel takes megabytes for each client that does not read. */
+    int unsent_bytes_max = 65536;
+    setsockopt(options.socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent_bytes_max, sizeof(int));
     options.exchanges.is_loopback = ip_is_loopback(&endpoint->address.ip);
     options.exchanges.config = daemon->config;
     options.exchanges.context = &daemon->ports;
@@ -212,7 +388,7 @@ static bool start(struct daemon *daemon, struct dg_problem *problem) {
         !open_cluster(daemon, problem) || !create_server(daemon, problem))
         return false;
     if (daemon->cluster) join_cluster(daemon);
-    lifecycle_begin(daemon);
+    begin_serving(daemon);
     return addresses_publish(config, daemon->key.public_key, problem);
 }
 

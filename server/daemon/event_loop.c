@@ -1,7 +1,7 @@
 /* Advances the server just before the loop sleeps, and chooses how long that sleep may be. */
 #include "server/daemon/event_loop.h"
 
-#include "server/base/threads.h"
+#include "server/base/clock.h"
 #include "server/base/timers.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@ enum {
     SLOT_NS = 100000000,
     WINDOW_NS = OVERLOAD_SLOTS * SLOT_NS,
     BUSY_PERCENT_MAX = 85,
-    /* Fewer than this cannot fill a core, so before_turn newcomers away would cure nothing. */
+    /* Fewer than this cannot fill a core, so turning newcomers away would cure nothing. */
     CONNECTIONS_MIN = 1000,
 };
 

@@ -8,7 +8,7 @@ struct listener;
 
 struct listener_options {
     struct exchanges_options exchanges;
-    int socket; /* From tcp_listen. The listener takes it over. */
+    int socket; /* From address_bind. The listener takes it over. */
     /* Optional. Called after each batch of requests, with the context of `exchanges`. Returns the
      * loop's time at which to call it again, or UINT64_MAX. */
     uint64_t (*advance)(void *context);

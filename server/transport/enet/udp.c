@@ -206,32 +206,15 @@ static int32_t enlarge_buffer(int descriptor, int name, int forcing_name) {
     return doubled_bytes / 2;
 }
 
-static bool create_socket(struct udp *udp, int family) {
-    udp->family = family;
-    udp->descriptor = socket(family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    return udp->descriptor >= 0;
-}
-
 static bool bind_socket(struct udp *udp, struct address listen) {
     udp->is_wildcard = ip_is_wildcard(&listen.ip);
-    if (!udp->is_wildcard) {
-        if (!create_socket(udp, ip_is_v4(&listen.ip) ? AF_INET : AF_INET6)) return false;
-    } else if (create_socket(udp, AF_INET6)) {
-        set_option(udp->descriptor, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-        set_option(udp->descriptor, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
-    } else {
-        if (!create_socket(udp, AF_INET)) return false;
-        set_option(udp->descriptor, IPPROTO_IP, IP_PKTINFO, 1);
-    }
     udp->status.bound = listen;
-    if (udp->is_wildcard) listen.ip = (struct ip){0};
-
-    struct sockaddr_storage storage;
-    struct sockaddr *address = (struct sockaddr *)&storage;
-    socklen_t length = (socklen_t)address_to_socket(&listen, udp->family, address);
-    if (bind(udp->descriptor, address, length) != 0) return false;
-    if (getsockname(udp->descriptor, address, &length) != 0) return false;
-    udp->status.bound.port = address_from_socket(address).port;
+    udp->descriptor = address_bind(&udp->status.bound, SOCK_DGRAM, &udp->family);
+    if (udp->descriptor < 0) return false;
+    if (udp->is_wildcard && udp->family == AF_INET)
+        set_option(udp->descriptor, IPPROTO_IP, IP_PKTINFO, 1);
+    else if (udp->is_wildcard)
+        set_option(udp->descriptor, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
     return true;
 }
 
