@@ -68,7 +68,7 @@ static void publish(const struct relay *relay, const uint8_t *bytes, uint16_t le
 
 static void destroy(struct relays *relays, struct relay *relay) {
     room_unsubscribe(&relay->subscriber, DG_LEFT);
-    assert(relays->table);
+    assert(relays->table && (relay == relays->table) == !relay->hh.prev);
     HASH_DEL(relays->table, relay);
     free(relay);
 }

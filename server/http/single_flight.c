@@ -164,13 +164,14 @@ static struct requester *find_requester(struct single_flight *group, const struc
     return requester;
 }
 
-/* The query goes first, because its JSON shows where it ends. No id or value depends on its letter
- * case. */
+/* The query goes first, because its JSON shows where it ends. A match's id may be in any letter
+ * case, but a tag may not. */
 static char *key_of(const char *path, const cJSON *query) {
     char *json = must_have(cJSON_PrintUnformatted(query)), *key;
     int length = asprintf(&key, "%s%s", json, path);
+    int path_offset = (int)strlen(json);
     free(json);
-    for (int i = 0; i < length; i++) key[i] = (char)tolower((unsigned char)key[i]);
+    for (int i = path_offset; i < length; i++) key[i] = (char)tolower((unsigned char)key[i]);
     return must_have(length < 0 ? NULL : key);
 }
 

@@ -24,6 +24,7 @@ static enum dg_error admit(const struct command *command, const struct situation
                            struct decision *decision, struct effects *effects,
                            struct dg_problem *problem) {
     struct seat *seat = command->seat;
+    assert(seat);
     const struct seat *former = seat->account ? seat_of_account(room->seats, seat->account) : NULL;
     effects->newcomer = seat;
     if (former) {

@@ -40,6 +40,7 @@ static bool add_event(struct pending_commit *commit, struct situation *room,
 }
 
 static void add_snapshot(struct pending_commit *commit, const struct situation *room) {
+    assert(room->state.setup);
     const struct effects *effects = &commit->effects;
     const struct dg_team *team = &room->state.match.team;
     struct room_snapshot snapshot = {.plan = room->info->plan,

@@ -658,7 +658,8 @@ struct rooms *rooms_create(const struct rooms_options *options, const struct cat
 }
 
 void rooms_destroy(struct rooms *rooms) {
-    while (rooms->all) room_destroy(rooms->all, DG_SHUTTING_DOWN);
+    struct room *room, *after;
+    DL_FOREACH_SAFE(rooms->all, room, after) room_destroy(room, DG_SHUTTING_DOWN);
     timers_free(&rooms->timers);
     free(rooms);
 }

@@ -2,6 +2,7 @@
 
 #include "proto/channel.h"
 #include "proto/text.h"
+#include "server/base/assertion.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
 
@@ -60,9 +61,12 @@ static struct session **list_of(const struct session *session) {
 }
 
 static void file_as(struct session *session, bool is_inside) {
-    if (session->prev) DL_DELETE(*list_of(session), session);
+    struct session **list = list_of(session);
+    assert(session != *list || session->prev == session || session->next);
+    if (session->prev) DL_DELETE(*list, session);
     session->expires_ms = is_inside ? 0 : session->sessions->runtime->now_ms + OUTSIDE_MS_MAX;
-    DL_APPEND(*list_of(session), session);
+    list = list_of(session);
+    DL_APPEND(*list, session);
 }
 
 /* ---- Sending ---- */
@@ -277,11 +281,10 @@ static void read_request(struct session *session, const uint8_t *bytes, size_t l
     if (session->expires_ms) file_as(session, false);
     if (!within_rate) {
         refuse(session, DG_RATE_LIMITED, "", &request);
-    } else if (code != DG_OK) {
-        refuse(session, code, problem.text, &request);
-    } else if ((code = dispatch(session, &request, &problem)) != DG_OK) {
-        refuse(session, code, problem.text, &request);
+        return;
     }
+    if (code == DG_OK) code = dispatch(session, &request, &problem);
+    if (code != DG_OK) refuse(session, code, problem.text, &request);
 }
 
 /* ---- As the owner of a connection ---- */
@@ -427,8 +430,9 @@ struct sessions *sessions_create(const struct sessions_options *options) {
 }
 
 void sessions_destroy(struct sessions *sessions) {
-    while (sessions->outside) destroy(sessions->outside, DG_SHUTTING_DOWN);
-    while (sessions->inside) destroy(sessions->inside, DG_SHUTTING_DOWN);
+    struct session *session, *after;
+    DL_FOREACH_SAFE(sessions->outside, session, after) destroy(session, DG_SHUTTING_DOWN);
+    DL_FOREACH_SAFE(sessions->inside, session, after) destroy(session, DG_SHUTTING_DOWN);
     free(sessions->bans);
     free(sessions);
 }
