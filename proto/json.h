@@ -33,5 +33,8 @@ enum dg_json_keys {
 /* Fields that the JSON leaves out keep what `value` held. Keys match in any letter case. */
 bool dg_json_read(const struct dg_schema *schema, void *value, int32_t selector,
                   const struct cJSON *json, enum dg_json_keys keys, struct dg_problem *problem);
+/* The same from a file, whose name then begins the problem's text. */
+bool dg_json_read_file(const struct dg_schema *schema, void *value, const char *path,
+                       enum dg_json_keys keys, struct dg_problem *problem);
 
 #endif

@@ -212,3 +212,12 @@ bool dg_json_read(const struct dg_schema *schema, void *value, int32_t selector,
     struct reader reader = {selector, keys == DG_KEYS_STRICT, false, problem};
     return read_object(&reader, schema, value, json, false);
 }
+
+bool dg_json_read_file(const struct dg_schema *schema, void *value, const char *path,
+                       enum dg_json_keys keys, struct dg_problem *problem) {
+    cJSON *json = dg_json_parse_file(path, problem);
+    if (!json) return false;
+    bool read = dg_json_read(schema, value, 0, json, keys, problem);
+    cJSON_Delete(json);
+    return read || dg_problem_in_source(problem, path);
+}

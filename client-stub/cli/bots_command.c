@@ -1,9 +1,7 @@
 /* `dinger bots`: team-mates who play at a person's pace, in a room of their own or in yours. */
-#include "client-stub/cli/bot_tickets.h"
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/commentary.h"
 #include "client-stub/cli/connection.h"
-#include "client-stub/cli/room_options.h"
 #include "client-stub/cli/terminal.h"
 #include "server/base/timers.h"
 

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <uv.h>
 
 enum { SERVER_NAME_BYTES = 300, LEAVE_WAIT_MS = 3000 };
@@ -190,4 +191,28 @@ void connection_leave(struct dg_client *client) {
             0, "the server did not confirm the leave, so it holds the seat until that expires");
     }
     dg_client_close(client);
+}
+
+/* ---- Tickets for bots ---- */
+
+/* A spectator shows its ticket at each reconnection, so it must outlast the longest load. */
+enum { TICKET_LIFE_S = 14 * 86400 };
+
+void bot_tickets_read(struct bot_tickets *tickets) {
+    struct dg_problem problem;
+    if (tickets->path && !paths_read_secret(tickets->path, tickets->secret, &problem))
+        terminal_exit(EXIT_USAGE, "%s", problem.text);
+}
+
+void bot_tickets_mint(const struct bot_tickets *tickets, const char *name,
+                      char text[DG_TICKET_TEXT_BYTES]) {
+    text[0] = '\0';
+    if (!tickets->path) return;
+    struct dg_ticket ticket = {.expires_s = time(NULL) + TICKET_LIFE_S};
+    snprintf(ticket.subject, sizeof ticket.subject, "dinger:%s", name);
+    DG_TEXT_COPY(ticket.name, name);
+    struct dg_problem problem;
+    if (!dg_ticket_mint(&ticket, (const uint8_t *)tickets->secret, strlen(tickets->secret), text,
+                        &problem))
+        terminal_exit(EXIT_USAGE, "%s: %s", tickets->path, problem.text);
 }

@@ -1,12 +1,12 @@
-/* Which server a command dials, and why it trusts that server's key: a pin, loopback, or the key
- * that was remembered on first use. */
+/* Which server a command dials, which ticket it shows, and why it trusts that server's key: a pin,
+ * loopback, or the key that was remembered on first use. */
 #ifndef DG_CLI_CONNECTION_H
 #define DG_CLI_CONNECTION_H
 
 #include "client-stub/cli/options.h"
-#include "dinger/client.h"
+#include "proto/ticket.h"
+#include "server/base/paths.h"
 
-#include <limits.h>
 #include <stdio.h>
 
 #define CONNECTION_DEFAULT_SERVER "127.0.0.1:7420"
@@ -47,6 +47,22 @@ void connection_invite(const struct connection *connection, const struct dg_seat
                        const char *command, FILE *out);
 /* Gives up the seat, and waits a moment for the server to hear of it. */
 void connection_leave(struct dg_client *client);
+
+/* Tickets for bots, on a server that asks for them. */
+struct bot_tickets {
+    const char *path; /* NULL for no tickets. */
+    char secret[PATHS_SECRET_BYTES];
+};
+
+/* clang-format off */
+#define BOT_TICKETS_OPTION(tickets) \
+    {"--ticket-secret", "FILE", "mint a ticket for each bot", .text = &(tickets).path}
+/* clang-format on */
+
+/* Both exit if the secret will not do. Without one, a ticket is empty. */
+void bot_tickets_read(struct bot_tickets *tickets);
+void bot_tickets_mint(const struct bot_tickets *tickets, const char *name,
+                      char text[DG_TICKET_TEXT_BYTES]);
 
 /* A steady clock. */
 int64_t connection_now_us(void);

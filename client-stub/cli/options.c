@@ -43,3 +43,16 @@ void options_parse(const struct command_spec *command, int argc, char **argv) {
     struct dg_problem problem;
     if (!options_read(&parser, argc, argv, &problem)) terminal_exit(EXIT_USAGE, "%s", problem.text);
 }
+
+const char *const *room_options_games(void) {
+    static const char *names[DG_GAME_COUNT + 1];
+    for (int32_t game = 0; game < DG_GAME_COUNT; game++) names[game] = dg_game(game)->name;
+    return names;
+}
+
+void room_options_apply(const struct room_options *given, struct dg_room_options *room) {
+    dg_room_options_default(room);
+    room->game = given->game;
+    room->park = given->park;
+    if (given->outs) room->rules.outs = given->outs;
+}

@@ -2,6 +2,7 @@
 #ifndef DG_CLI_OPTIONS_H
 #define DG_CLI_OPTIONS_H
 
+#include "dinger/client.h"
 #include "server/base/options.h"
 
 struct command_spec {
@@ -12,5 +13,24 @@ struct command_spec {
 
 /* `argv[0]` is the command's name. Exits after --help, and with status 2 after bad usage. */
 void options_parse(const struct command_spec *command, int argc, char **argv);
+
+/* The options of the commands that create a room. All zero leaves everything to the server. */
+struct room_options {
+    int32_t game, outs;
+    const char *park;
+};
+
+/* By enum dg_game_id, and then NULL. */
+const char *const *room_options_games(void);
+
+/* clang-format off */
+#define ROOM_OPTIONS(room) \
+    {"--game", "NAME", "of a new room", .choice = &(room).game, .choices = room_options_games()}, \
+    {"--park", "NAME", "of a new room: a park or field on the server", .text = &(room).park}, \
+    {"--outs", "N", "that end a new room's matches", .integer = &(room).outs, .min = 1, \
+     .max = 10000}
+/* clang-format on */
+
+void room_options_apply(const struct room_options *given, struct dg_room_options *room);
 
 #endif

@@ -3,7 +3,6 @@
 #include "proto/json.h"
 #include "proto/text.h"
 
-#include <cjson/cJSON.h>
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -192,11 +191,7 @@ bool paths_read_server_info(const char *folder, struct server_info *info,
     if (!paths_join(folder, PATHS_SERVER_INFO, path, problem)) return false;
     if (access(path, F_OK) != 0 && errno == ENOENT)
         return dg_problem_set(problem, "no server is running on %s", folder);
-    cJSON *json = dg_json_parse_file(path, problem);
-    if (!json) return false;
-    bool read = dg_json_read(&info_schema, info, 0, json, DG_KEYS_LENIENT, problem);
-    cJSON_Delete(json);
-    if (!read) return dg_problem_in_source(problem, path);
+    if (!dg_json_read_file(&info_schema, info, path, DG_KEYS_LENIENT, problem)) return false;
     if (kill(info->pid, 0) != 0 && errno == ESRCH)
         return dg_problem_set(problem, "the server on %s is no longer running", folder);
     return true;

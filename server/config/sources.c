@@ -192,10 +192,6 @@ static bool anchor_paths(struct config *config, const char *file, struct dg_prob
 }
 
 bool sources_read_file(struct config *config, const char *path, struct dg_problem *problem) {
-    cJSON *json = dg_json_parse_file(path, problem);
-    if (!json) return false;
-    bool read = dg_json_read(&settings_schema, config, 0, json, DG_KEYS_STRICT, problem) &&
-                anchor_paths(config, path, problem);
-    cJSON_Delete(json);
-    return read || dg_problem_in_source(problem, path);
+    return dg_json_read_file(&settings_schema, config, path, DG_KEYS_STRICT, problem) &&
+           (anchor_paths(config, path, problem) || dg_problem_in_source(problem, path));
 }

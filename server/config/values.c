@@ -116,12 +116,14 @@ static bool read_origin(void *value, const cJSON *json, struct dg_problem *probl
     return read_web_url(value, json, problem);
 }
 
+bool value_parse_range(const char *text, struct ip_range *range, struct dg_problem *problem) {
+    return ip_range_parse(text, range) ||
+           dg_problem_set(problem, "\"%s\" is not an address or a range such as 10.0.0.0/8", text);
+}
+
 static bool read_range(void *value, const cJSON *json, struct dg_problem *problem) {
     char text[DG_ADDRESS_BYTES];
-    return read_text(text, sizeof text, json, problem) &&
-           (ip_range_parse(text, value) ||
-            dg_problem_set(problem, "\"%s\" is not an address or a range such as 10.0.0.0/8",
-                           text));
+    return read_text(text, sizeof text, json, problem) && value_parse_range(text, value, problem);
 }
 
 static bool read_list(void *items, size_t item_bytes, int32_t *count,

@@ -3,6 +3,7 @@
 #define DG_SERVER_VALUES_H
 
 #include "proto/schema.h"
+#include "server/base/address.h"
 
 extern const struct dg_custom_codec value_endpoint;           /* struct config_endpoint */
 extern const struct dg_custom_codec value_host_port;          /* char[DG_ADDRESS_BYTES] */
@@ -16,6 +17,7 @@ extern const struct dg_custom_codec value_ranges;  /* struct config_ranges */
 extern const struct dg_custom_codec value_origins; /* struct config_origins */
 
 bool value_is_list(const struct dg_field *field);
+bool value_parse_range(const char *text, struct ip_range *range, struct dg_problem *problem);
 
 /* Sets one field of `parent` from JSON. The problem does not name the field. */
 bool value_read_json(const struct dg_field *field, void *parent, const struct cJSON *json,

@@ -15,12 +15,6 @@
 
 enum { ROOMS_PER_PAGE_DEFAULT = 100, ROOMS_PER_PAGE_MAX = 1000, ROOM_JSON_BYTES_MAX = 4096 };
 
-static void send_ok(struct api_reply reply) {
-    struct dg_buffer out = response_begin();
-    response_put_bool(&out, "ok", true);
-    response_send(reply, &out);
-}
-
 void admin_metrics(const struct call *call) {
     char *text;
     size_t length;
@@ -146,7 +140,7 @@ static void changed(void *context, enum dg_error code, const char *message, stru
         put_room(&out, change->api, room);
         response_send(change->reply, &out);
     } else {
-        send_ok(change->reply);
+        response_send_ok(change->reply);
     }
     free(change);
 }
@@ -224,7 +218,7 @@ void admin_announce(const struct call *call) {
         room_tell(room, message_create(DG_REPLY_NOTICE, body.text));
     }
     log_line(LOG_LEVEL_INFO, "admin_announce", 0, 0, "an admin announced: %s", body.text);
-    send_ok(call->reply);
+    response_send_ok(call->reply);
 }
 
 /* ---- Bans ---- */
@@ -242,7 +236,7 @@ static void enforce_bans(const struct call *call) {
     api->bans_changed(api->context);
     struct dg_problem problem;
     if (bans_save(api->bans, &problem)) {
-        send_ok(call->reply);
+        response_send_ok(call->reply);
         return;
     }
     dg_problem_in_source(&problem, "the change holds until a restart, but was not saved");
@@ -277,13 +271,13 @@ void admin_remove_ban(const struct call *call) {
 
 void admin_drain(const struct call *call) {
     call->api->drain(call->api->context);
-    send_ok(call->reply);
+    response_send_ok(call->reply);
 }
 
 void admin_reload(const struct call *call) {
     struct dg_problem problem;
     if (call->api->reload(call->api->context, &problem))
-        send_ok(call->reply);
+        response_send_ok(call->reply);
     else
         api_fail(call->reply, 400, "bad_file", problem.text);
 }

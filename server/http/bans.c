@@ -4,9 +4,8 @@
 #include "proto/json.h"
 #include "server/base/memory.h"
 #include "server/base/paths.h"
-#include "server/session/server.h"
+#include "server/config/values.h"
 
-#include <cjson/cJSON.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,25 +22,17 @@ static const struct dg_field bans_fields[] = {
 };
 const struct dg_schema bans_schema = {DG_SCHEMA("bans", bans_fields)};
 
-static bool parse(const char *address, struct ip_range *range, struct dg_problem *problem) {
-    return ip_range_parse(address, range) ||
-           dg_problem_set(problem, "\"%s\" is not an address or a range such as 10.0.0.0/8",
-                          address);
-}
-
 bool bans_load(struct bans *bans, const char *folder, struct dg_problem *problem) {
     bans->folder = folder;
     bans->count = 0;
     char path[PATH_MAX];
     if (!paths_join(folder, PATHS_BANS, path, problem)) return false;
     if (access(path, F_OK) != 0 && errno == ENOENT) return true;
-    cJSON *json = dg_json_parse_file(path, problem);
-    if (!json) return false;
-    bool read = dg_json_read(&bans_schema, bans, 0, json, DG_KEYS_LENIENT, problem);
-    cJSON_Delete(json);
-    for (int32_t i = 0; read && i < bans->count; i++)
-        read = parse(bans->items[i].address, &bans->ranges[i], problem);
-    return read || dg_problem_in_source(problem, path);
+    if (!dg_json_read_file(&bans_schema, bans, path, DG_KEYS_LENIENT, problem)) return false;
+    for (int32_t i = 0; i < bans->count; i++)
+        if (!value_parse_range(bans->items[i].address, &bans->ranges[i], problem))
+            return dg_problem_in_source(problem, path);
+    return true;
 }
 
 bool bans_save(const struct bans *bans, struct dg_problem *problem) {
@@ -65,7 +56,7 @@ static int32_t find(const struct bans *bans, const struct ip_range *range) {
 
 bool bans_add(struct bans *bans, const struct ban *ban, struct dg_problem *problem) {
     struct ip_range range;
-    if (!parse(ban->address, &range, problem)) return false;
+    if (!value_parse_range(ban->address, &range, problem)) return false;
     int32_t i = find(bans, &range);
     if (i == BANS_MAX)
         return dg_problem_set(problem, "there are already %d bans; lift one first", BANS_MAX);
@@ -77,7 +68,7 @@ bool bans_add(struct bans *bans, const struct ban *ban, struct dg_problem *probl
 
 bool bans_remove(struct bans *bans, const char *address, struct dg_problem *problem) {
     struct ip_range range;
-    if (!parse(address, &range, problem)) return false;
+    if (!value_parse_range(address, &range, problem)) return false;
     int32_t i = find(bans, &range);
     if (i == bans->count) return dg_problem_set(problem, "no ban is on exactly %s", address);
     size_t later = (size_t)(--bans->count - i);

@@ -8,9 +8,7 @@
 #include "server/store/history.h"
 
 void public_health(const struct call *call) {
-    struct dg_buffer out = response_begin();
-    response_put_bool(&out, "ok", true);
-    response_send(call->reply, &out);
+    response_send_ok(call->reply);
 }
 
 void public_readiness(const struct call *call) {

@@ -81,3 +81,8 @@ void response_send(struct api_reply reply, struct dg_buffer *out) {
         reply.done(reply.context, 200, (const char *)out->bytes, out->length);
     free(out->bytes);
 }
+
+void response_send_ok(struct api_reply reply) {
+    static const char json[] = "{\"ok\":true}";
+    reply.done(reply.context, 200, json, sizeof json - 1);
+}

@@ -13,6 +13,8 @@ void response_put_bool(struct dg_buffer *out, const char *key, bool value);
 void response_open_list(struct dg_buffer *out, const char *key);
 /* Opens an object in a list. */
 void response_open_item(struct dg_buffer *out);
+/* Answers {"ok": true}. */
+void response_send_ok(struct api_reply reply);
 
 void api_fail(struct api_reply reply, unsigned status, const char *code, const char *message);
 /* Fails with the code's own status, and with its own text if `message` is NULL or empty. */

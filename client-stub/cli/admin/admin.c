@@ -4,48 +4,43 @@
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/terminal.h"
 #include "proto/hint.h"
+#include "proto/schema.h"
 #include "server/base/memory.h"
 
 #include <string.h>
 
-struct order {
-    struct remote remote;
-    const char *const *words; /* After the action's name; NULL past the last. */
+struct action {
+    const char *name, *words;
+    int32_t words_min, words_max;
+    const char *help;
+    /* A %s in the path stands for the first word. A POST's body has each word under its key. */
+    const char *method, *path, *keys[2];
+    void (*print)(const cJSON *answer); /* Set this or the next. */
+    const char *done;
+    /* Optional: sends the request in place of `ask`. */
+    cJSON *(*ask)(struct remote *remote, const struct action *action, const char *const *words);
 };
 
-/* A JSON object with one member, or with none if `text` is NULL. */
-static cJSON *object_with(const char *key, const char *text) {
-    cJSON *object = must_have(cJSON_CreateObject());
-    if (text) cJSON_AddStringToObject(object, key, text);
-    return object;
-}
-
-static cJSON *post(struct order *order, const char *path, cJSON *body) {
-    return remote_ask(&order->remote, "POST", path, "", "", body);
-}
-
-static cJSON *ask_status(struct order *order) {
-    return remote_get(&order->remote, "/admin/status");
-}
-
-static cJSON *ask_nodes(struct order *order) {
-    return remote_get(&order->remote, "/admin/nodes");
-}
-
-/* A cursor is a number from a server on its own, and text from a cluster. */
-static cJSON *ask_page_after(struct order *order, const cJSON *page) {
-    char number[32];
-    snprintf(number, sizeof number, "%.0f", remote_number(page, "cursor"));
-    const char *text = remote_text(page, "cursor");
-    return remote_ask(&order->remote, "GET",
-                      "/admin/rooms?limit=200&after=", text[0] ? text : number, "", NULL);
+/* In each of these, `words` follow the action's name, and are NULL past the last. */
+static cJSON *ask(struct remote *remote, const struct action *action, const char *const *words) {
+    cJSON *body = strcmp(action->method, "POST") == 0 ? must_have(cJSON_CreateObject()) : NULL;
+    for (size_t i = 0; i < DG_COUNT_OF(action->keys); i++)
+        if (action->keys[i] && words[i]) cJSON_AddStringToObject(body, action->keys[i], words[i]);
+    /* Only a cursor is optional in a path, and 0 is the beginning. */
+    return remote_ask(remote, action->method, action->path, words[0] ? words[0] : "0", body);
 }
 
 /* Fetches every page, and returns the last with the rooms of all the pages in it. */
-static cJSON *ask_list(struct order *order) {
+static cJSON *ask_list(struct remote *remote, const struct action *action,
+                       const char *const *words) {
+    (void)words;
     cJSON *rooms = must_have(cJSON_CreateArray()), *page = NULL;
     do {
-        cJSON *next = ask_page_after(order, page), *room;
+        /* A cursor is a number from a server on its own, and text from a cluster. */
+        char number[32];
+        snprintf(number, sizeof number, "%.0f", remote_number(page, "cursor"));
+        const char *text = remote_text(page, "cursor");
+        cJSON *next = remote_ask(remote, "GET", action->path, text[0] ? text : number, NULL), *room;
         cJSON_Delete(page);
         page = next;
         cJSON *listed = cJSON_GetObjectItem(page, "rooms");
@@ -56,62 +51,15 @@ static cJSON *ask_list(struct order *order) {
     return page;
 }
 
-static cJSON *ask_inspect(struct order *order) {
-    return remote_ask(&order->remote, "GET", "/admin/rooms/", order->words[0], "", NULL);
-}
-
-static cJSON *ask_create(struct order *order) {
-    cJSON *plan = object_with("game", order->words[0]);
-    if (order->words[1]) cJSON_AddStringToObject(plan, "park", order->words[1]);
-    return post(order, "/admin/rooms", plan);
-}
-
-static cJSON *ask_kick(struct order *order) {
+static cJSON *ask_kick(struct remote *remote, const struct action *action,
+                       const char *const *words) {
     char *end;
-    long player = strtol(order->words[1], &end, 10);
-    if (end == order->words[1] || *end)
+    long player = strtol(words[1], &end, 10);
+    if (end == words[1] || *end)
         terminal_exit(EXIT_USAGE, "PLAYER is a number, as `dinger admin inspect` shows it");
-    cJSON *body = object_with(NULL, NULL);
+    cJSON *body = must_have(cJSON_CreateObject());
     cJSON_AddNumberToObject(body, "player", (double)player);
-    return remote_ask(&order->remote, "POST", "/admin/rooms/", order->words[0], "/kick", body);
-}
-
-static cJSON *ask_close(struct order *order) {
-    return remote_ask(&order->remote, "POST", "/admin/rooms/", order->words[0], "/close",
-                      object_with(NULL, NULL));
-}
-
-static cJSON *ask_announce(struct order *order) {
-    cJSON *body = object_with("text", order->words[0]);
-    if (order->words[1]) cJSON_AddStringToObject(body, "room", order->words[1]);
-    return post(order, "/admin/announce", body);
-}
-
-static cJSON *ask_ban(struct order *order) {
-    cJSON *body = object_with("address", order->words[0]);
-    if (order->words[1]) cJSON_AddStringToObject(body, "reason", order->words[1]);
-    return post(order, "/admin/bans", body);
-}
-
-static cJSON *ask_unban(struct order *order) {
-    return remote_ask(&order->remote, "DELETE", "/admin/bans?address=", order->words[0], "", NULL);
-}
-
-static cJSON *ask_bans(struct order *order) {
-    return remote_get(&order->remote, "/admin/bans");
-}
-
-static cJSON *ask_matches(struct order *order) {
-    return remote_ask(&order->remote, "GET",
-                      "/admin/matches?after=", order->words[0] ? order->words[0] : "0", "", NULL);
-}
-
-static cJSON *ask_drain(struct order *order) {
-    return post(order, "/admin/drain", object_with(NULL, NULL));
-}
-
-static cJSON *ask_reload(struct order *order) {
-    return post(order, "/admin/reload", object_with(NULL, NULL));
+    return remote_ask(remote, action->method, action->path, words[0], body);
 }
 
 static void print_json(const cJSON *answer) {
@@ -124,30 +72,33 @@ static void print_status(const cJSON *answer) {
     report_status(answer, NULL, 0);
 }
 
-static const struct action {
-    const char *name, *words;
-    int32_t words_min, words_max;
-    const char *help;
-    cJSON *(*ask)(struct order *order);
-    void (*print)(const cJSON *answer); /* Set this or the next. */
-    const char *done;
-} actions[] = {
-    {"status", "", 0, 0, "show the server's figures", ask_status, print_status},
-    {"nodes", "", 0, 0, "list a cluster's nodes", ask_nodes, report_nodes},
-    {"list", "", 0, 0, "list every room", ask_list, report_rooms},
-    {"inspect", "ROOM", 1, 1, "show a room, its codes and its players", ask_inspect, report_room},
-    {"create", "[GAME [PARK]]", 0, 2, "make a private room", ask_create, report_room},
-    {"kick", "ROOM PLAYER", 2, 2, "remove a player", ask_kick, .done = "Kicked."},
-    {"close", "ROOM", 1, 1, "end a room's match and close it", ask_close, .done = "Closed."},
-    {"announce", "TEXT [ROOM]", 1, 2, "send a notice to one room, or all", ask_announce,
-     .done = "Announced."},
-    {"ban", "ADDRESS [REASON]", 1, 2, "ban an address or a CIDR range", ask_ban, .done = "Banned."},
-    {"unban", "ADDRESS", 1, 1, "lift a ban", ask_unban, .done = "The ban is lifted."},
-    {"bans", "", 0, 0, "list the bans", ask_bans, report_bans},
-    {"matches", "[CURSOR]", 0, 1, "print finished matches as JSON", ask_matches, print_json},
-    {"drain", "", 0, 0, "start nothing new, and exit when the matches end", ask_drain,
+static const struct action actions[] = {
+    {"status", "", 0, 0, "show the server's figures", "GET", "/admin/status",
+     .print = print_status},
+    {"nodes", "", 0, 0, "list a cluster's nodes", "GET", "/admin/nodes", .print = report_nodes},
+    {"list", "", 0, 0, "list every room", "GET", "/admin/rooms?limit=200&after=%s",
+     .print = report_rooms, .ask = ask_list},
+    {"inspect", "ROOM", 1, 1, "show a room, its codes and its players", "GET", "/admin/rooms/%s",
+     .print = report_room},
+    {"create", "[GAME [PARK]]", 0, 2, "make a private room", "POST", "/admin/rooms",
+     .keys = {"game", "park"}, .print = report_room},
+    {"kick", "ROOM PLAYER", 2, 2, "remove a player", "POST", "/admin/rooms/%s/kick",
+     .done = "Kicked.", .ask = ask_kick},
+    {"close", "ROOM", 1, 1, "end a room's match and close it", "POST", "/admin/rooms/%s/close",
+     .done = "Closed."},
+    {"announce", "TEXT [ROOM]", 1, 2, "send a notice to one room, or all", "POST",
+     "/admin/announce", .keys = {"text", "room"}, .done = "Announced."},
+    {"ban", "ADDRESS [REASON]", 1, 2, "ban an address or a CIDR range", "POST", "/admin/bans",
+     .keys = {"address", "reason"}, .done = "Banned."},
+    {"unban", "ADDRESS", 1, 1, "lift a ban", "DELETE", "/admin/bans?address=%s",
+     .done = "The ban is lifted."},
+    {"bans", "", 0, 0, "list the bans", "GET", "/admin/bans", .print = report_bans},
+    {"matches", "[CURSOR]", 0, 1, "print finished matches as JSON", "GET",
+     "/admin/matches?after=%s", .print = print_json},
+    {"drain", "", 0, 0, "start nothing new, and exit when the matches end", "POST", "/admin/drain",
      .done = "Draining."},
-    {"reload", "", 0, 0, "read the parks and rules again", ask_reload, .done = "Reloaded."},
+    {"reload", "", 0, 0, "read the parks and rules again", "POST", "/admin/reload",
+     .done = "Reloaded."},
     {0},
 };
 
@@ -176,12 +127,12 @@ static const struct action *find_action(const struct option_texts *words) {
 
 int admin_command(int argc, char **argv) {
     struct option_texts words = {0};
-    struct order order = {.words = words.items + 1};
+    struct remote remote = {0};
     bool as_json = false;
     const struct option_spec options[] = {
         {"ACTION", .help = "one of the above, with its arguments", .texts = &words,
          .required = true},
-        REMOTE_OPTIONS(order.remote),
+        REMOTE_OPTIONS(remote),
         {"--json", .help = "print the server's answer as JSON", .flag = &as_json},
         {0},
     };
@@ -190,8 +141,8 @@ int admin_command(int argc, char **argv) {
     options_parse(&(struct command_spec){"admin ACTION [options]", about, options}, argc, argv);
     const struct action *action = find_action(&words);
 
-    remote_open(&order.remote);
-    cJSON *answer = action->ask(&order);
+    remote_open(&remote);
+    cJSON *answer = (action->ask ? action->ask : ask)(&remote, action, words.items + 1);
     if (as_json)
         print_json(answer);
     else if (action->print)
@@ -200,6 +151,6 @@ int admin_command(int argc, char **argv) {
         puts(action->done);
     bool is_whole = !report_silent_nodes(answer, stderr);
     cJSON_Delete(answer);
-    remote_close(&order.remote);
+    remote_close(&remote);
     return is_whole ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -118,16 +118,18 @@ static void put_escaped(const char *text, FILE *out) {
     curl_free(escaped);
 }
 
-static void set_url(struct remote *remote, const char *before, const char *text,
-                    const char *after) {
+static void set_url(struct remote *remote, const char *path, const char *text) {
     char *url;
     size_t length;
     FILE *out = must_have(open_memstream(&url, &length));
-    fprintf(out, "%s%s", remote->base_url, before);
-    put_escaped(text, out);
-    fputs(after, out);
+    const char *slot = strstr(path, "%s");
+    fprintf(out, "%s%.*s", remote->base_url, (int)strcspn(path, "%"), path);
+    if (slot) {
+        put_escaped(text, out);
+        fputs(slot + strlen("%s"), out);
+    }
     if (remote->node) {
-        fputs(strchr(before, '?') ? "&node=" : "?node=", out);
+        fputs(strchr(path, '?') ? "&node=" : "?node=", out);
         put_escaped(remote->node, out);
     }
     fclose(out);
@@ -135,10 +137,10 @@ static void set_url(struct remote *remote, const char *before, const char *text,
     free(url);
 }
 
-static void set_request(struct remote *remote, const char *method, const char *before,
-                        const char *text, const char *after, cJSON *body) {
+static void set_request(struct remote *remote, const char *method, const char *path,
+                        const char *text, cJSON *body) {
     CURL *curl = remote->curl;
-    set_url(remote, before, text, after);
+    set_url(remote, path, text);
     curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
     if (body) {
@@ -149,9 +151,9 @@ static void set_request(struct remote *remote, const char *method, const char *b
     }
 }
 
-cJSON *remote_ask(struct remote *remote, const char *method, const char *before, const char *text,
-                  const char *after, cJSON *body) {
-    set_request(remote, method, before, text, after, body);
+cJSON *remote_ask(struct remote *remote, const char *method, const char *path, const char *text,
+                  cJSON *body) {
+    set_request(remote, method, path, text, body);
     long status;
     struct dg_problem problem;
     cJSON *answer = perform(remote, &status, &problem);
@@ -160,13 +162,9 @@ cJSON *remote_ask(struct remote *remote, const char *method, const char *before,
 }
 
 cJSON *remote_try_get(struct remote *remote, const char *path, struct dg_problem *problem) {
-    set_request(remote, "GET", path, "", "", NULL);
+    set_request(remote, "GET", path, NULL, NULL);
     long status;
     return perform(remote, &status, problem);
-}
-
-cJSON *remote_get(struct remote *remote, const char *path) {
-    return remote_ask(remote, "GET", path, "", "", NULL);
 }
 
 double remote_number(const cJSON *object, const char *key) {

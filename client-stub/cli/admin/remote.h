@@ -31,11 +31,10 @@ void remote_open(struct remote *remote);
 /* Reads the address and the token again, since a restart may change both. */
 bool remote_refresh(struct remote *remote, struct dg_problem *problem);
 void remote_close(struct remote *remote);
-/* The path is `before`, `text` escaped for a URL, then `after`. Frees `body`, which may be NULL.
- * The caller frees the answer. */
-cJSON *remote_ask(struct remote *remote, const char *method, const char *before, const char *text,
-                  const char *after, cJSON *body);
-cJSON *remote_get(struct remote *remote, const char *path);
+/* A %s in `path` stands for `text`, escaped for a URL. Frees `body`, which may be NULL. The caller
+ * frees the answer. */
+cJSON *remote_ask(struct remote *remote, const char *method, const char *path, const char *text,
+                  cJSON *body);
 /* NULL on failure. */
 cJSON *remote_try_get(struct remote *remote, const char *path, struct dg_problem *problem);
 

@@ -21,7 +21,7 @@ static cJSON *fetch_list(struct remote *remote, const cJSON *status, struct dg_p
     return remote_try_get(remote, path, problem);
 }
 
-struct figures {
+struct sample {
     cJSON *status;
     uint64_t read_ns;
 };
@@ -33,7 +33,7 @@ static bool is_same_run(const cJSON *earlier, const cJSON *status) {
 }
 
 /* Takes over `status`, which was read just now. */
-static bool report(struct remote *remote, cJSON *status, struct figures *last, const char *heading,
+static bool report(struct remote *remote, cJSON *status, struct sample *last, const char *heading,
                    struct dg_problem *problem) {
     uint64_t now_ns = uv_hrtime();
     cJSON *list = status ? fetch_list(remote, status, problem) : NULL;
@@ -52,7 +52,7 @@ static bool report(struct remote *remote, cJSON *status, struct figures *last, c
     report_silent_nodes(list, stdout);
     cJSON_Delete(list);
     cJSON_Delete(last->status);
-    *last = (struct figures){status, now_ns};
+    *last = (struct sample){status, now_ns};
     return true;
 }
 
@@ -79,7 +79,7 @@ int top_command(int argc, char **argv) {
     setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
 
     remote_open(&remote);
-    struct figures last = {0};
+    struct sample last = {0};
     bool is_answering = true;
     for (int64_t shown = 0; count == 0 || shown < count; shown++) {
         if (shown) uv_sleep((unsigned)every_ms);
@@ -87,7 +87,7 @@ int top_command(int argc, char **argv) {
         cJSON *status = NULL;
         /* Only a server that has answered once is waited for. */
         if (!shown)
-            status = remote_get(&remote, "/admin/status");
+            status = remote_ask(&remote, "GET", "/admin/status", NULL, NULL);
         else if (remote_refresh(&remote, &problem))
             status = remote_try_get(&remote, "/admin/status", &problem);
         const char *heading = is_live ? CLEAR_SCREEN : shown ? "\n" : "";

@@ -2,7 +2,6 @@
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/history/recording.h"
 #include "client-stub/cli/options.h"
-#include "client-stub/cli/room_options.h"
 #include "proto/games.h"
 
 #include <stdlib.h>

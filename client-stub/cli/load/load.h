@@ -6,7 +6,6 @@
 #ifndef DG_CLI_LOAD_H
 #define DG_CLI_LOAD_H
 
-#include "client-stub/cli/bot_tickets.h"
 #include "client-stub/cli/connection.h"
 #include "server/base/histogram.h"
 

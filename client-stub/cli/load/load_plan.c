@@ -2,7 +2,6 @@
 #include "client-stub/cli/load/load.h"
 
 #include "client-stub/cli/lines.h"
-#include "client-stub/cli/room_options.h"
 #include "client-stub/cli/terminal.h"
 #include "proto/games.h"
 #include "proto/json.h"
@@ -91,15 +90,6 @@ static void parse(struct load_plan *plan, struct arguments *given, int argc, cha
     options_parse(&(struct command_spec){"load [options]", about, options}, argc, argv);
 }
 
-static void read_rules(const char *path, struct dg_room_rules *rules) {
-    struct dg_problem problem;
-    cJSON *json = dg_json_parse_file(path, &problem);
-    if (!json) terminal_exit(EXIT_USAGE, "%s", problem.text);
-    if (!dg_json_read(&dg_room_rules_schema, rules, 0, json, DG_KEYS_STRICT, &problem))
-        terminal_exit(EXIT_USAGE, "%s: %s", path, problem.text);
-    cJSON_Delete(json);
-}
-
 /* The schedule sets the pace, so by default a turn opens at once and waits. */
 static void plan_room(struct load_plan *plan, const struct arguments *given) {
     room_options_apply(&given->room, &plan->room);
@@ -107,7 +97,10 @@ static void plan_room(struct load_plan *plan, const struct arguments *given) {
     rules->pause_ms = rules->show_ms = 0;
     rules->turn_ms = PATIENT_TURN_MS;
     if (plan->each[LOAD_PLAYER] > DEFAULT_SEATS) rules->seats = plan->each[LOAD_PLAYER];
-    if (given->rules) read_rules(given->rules, rules);
+    struct dg_problem problem;
+    if (given->rules &&
+        !dg_json_read_file(&dg_room_rules_schema, rules, given->rules, DG_KEYS_STRICT, &problem))
+        terminal_exit(EXIT_USAGE, "%s", problem.text);
     if (given->room.outs) rules->outs = given->room.outs;
     if (plan->swing_every_ms && rules->show_ms >= plan->swing_every_ms)
         terminal_exit(EXIT_USAGE, "%s: show_ms must be below --swing-every-ms, or turns open late",

@@ -5,7 +5,6 @@
 #include "client-stub/cli/play/controls.h"
 #include "client-stub/cli/play/scene.h"
 #include "client-stub/cli/play/screen.h"
-#include "client-stub/cli/room_options.h"
 #include "client-stub/cli/terminal.h"
 #include "dinger/sim.h"
 #include "server/base/memory.h"

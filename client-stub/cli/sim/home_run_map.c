@@ -1,10 +1,17 @@
-#include "client-stub/cli/sim/home_run_map.h"
-
+/* A park's home-run map: for each spray and launch angle, the exit speed that clears the wall. */
+#include "client-stub/cli/sim/sim_run.h"
 #include "client-stub/cli/sim/svg.h"
+#include "client-stub/cli/terminal.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-enum { STRIDE_TENTHS_MPH = 50, FASTEST_TENTHS_MPH = 2000 };
+enum { MAP_SPRAYS = 31, MAP_LAUNCHES = 26, STRIDE_TENTHS_MPH = 50, FASTEST_TENTHS_MPH = 2000 };
+
+struct home_run_map {
+    const struct dg_setup *setup;
+    int32_t exit_tenths_mph[MAP_LAUNCHES][MAP_SPRAYS]; /* 0 if no speed tried clears it. */
+};
 
 static int spray_deg(int column) {
     return -45 + 3 * column;
@@ -36,8 +43,8 @@ static int32_t softest_home_run(struct sim_run *run) {
     return enough;
 }
 
-bool home_run_map_survey(struct home_run_map *map, const struct dg_setup *setup,
-                         const struct sim_request *request, struct dg_problem *problem) {
+static bool survey(struct home_run_map *map, const struct dg_setup *setup,
+                   const struct sim_request *request, struct dg_problem *problem) {
     struct sim_run run = {.setup = setup, .request = *request};
     struct dg_swing *swing = &run.request.input.swing;
     swing->has_exit_mph = swing->has_launch_deg = swing->has_spray_deg = true;
@@ -53,7 +60,7 @@ bool home_run_map_survey(struct home_run_map *map, const struct dg_setup *setup,
     return true;
 }
 
-void home_run_map_print_json(const struct home_run_map *map) {
+static void print_json(const struct home_run_map *map) {
     for (int row = 0; row < MAP_LAUNCHES; row++) {
         for (int column = 0; column < MAP_SPRAYS; column++) {
             int32_t tenths = map->exit_tenths_mph[row][column];
@@ -150,7 +157,7 @@ static void draw_scale(FILE *out, struct shading shading) {
              "harder than any zone hits; blank if %d mph is not enough", FASTEST_TENTHS_MPH / 10);
 }
 
-void home_run_map_write_svg(const struct home_run_map *map, FILE *out) {
+static void write_svg(const struct home_run_map *map, FILE *out) {
     struct shading shading = shading_of(map);
     char title[96];
     snprintf(title, sizeof title, "Home-run map of %s", map->setup->place.name);
@@ -164,4 +171,17 @@ void home_run_map_write_svg(const struct home_run_map *map, FILE *out) {
     draw_axes(&map->setup->place.park, out);
     draw_scale(out, shading);
     svg_end(out);
+}
+
+int sim_map(const char *path, const struct dg_setup *setup, const struct sim_request *request,
+            bool with_json) {
+    struct home_run_map map;
+    struct dg_problem problem;
+    if (!survey(&map, setup, request, &problem))
+        return terminal_fail(EXIT_USAGE, "%s", problem.text);
+    FILE *out = terminal_open_output(path);
+    write_svg(&map, out);
+    terminal_close_output(out, path);
+    if (with_json) print_json(&map);
+    return EXIT_SUCCESS;
 }

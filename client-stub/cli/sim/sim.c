@@ -1,7 +1,6 @@
 /* `dinger sim`: the simulation with no server, for trying swings and tuning parks. */
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/options.h"
-#include "client-stub/cli/sim/home_run_map.h"
 #include "client-stub/cli/sim/sim_run.h"
 #include "client-stub/cli/terminal.h"
 #include "proto/games.h"
@@ -39,8 +38,6 @@ struct typed {
     .max = (high)
 
 static void parse(struct sim_options *options, struct typed *typed, int argc, char **argv) {
-    const char *games[DG_GAME_COUNT + 1];
-    for (int32_t game = 0; game <= DG_GAME_COUNT; game++) games[game] = dg_game_name(game);
     struct dg_swing *swing = &typed->swing;
     const struct option_spec specs[] = {
         {NUMBER("--exit-mph", swing->exit_mph, &swing->has_exit_mph, DG_RANGE_EXIT_MPH),
@@ -71,8 +68,8 @@ static void parse(struct sim_options *options, struct typed *typed, int argc, ch
          .help = "its move down the screen; negative is up"},
         {NUMBER("--duration-ms", typed->swipe.duration_ms, &typed->has_duration, DG_RANGE_SWIPE_MS),
          .help = "how long it took"},
-        {"--game", "GAME", "if nothing else tells", .choice = &typed->game, .choices = games,
-         .given = &typed->has_game},
+        {"--game", "GAME", "if nothing else tells", .choice = &typed->game,
+         .choices = room_options_games(), .given = &typed->has_game},
         {"--park", "NAME|FILE", "a built-in park or field, or a file", .text = &typed->park},
         {"--rules", "FILE", "a rules file, as dingerd takes", .text = &typed->rules},
         {"--batch", "FILE", "play each line of JSON; - is standard input", .text = &options->batch},
@@ -260,19 +257,6 @@ static int print_park(const struct dg_setup *setup) {
     return EXIT_SUCCESS;
 }
 
-static int draw_map(const struct sim_options *options) {
-    struct home_run_map map;
-    struct dg_problem problem;
-    if (!home_run_map_survey(&map, &options->setup, &options->request, &problem)) {
-        return terminal_fail(EXIT_USAGE, "%s", problem.text);
-    }
-    FILE *out = terminal_open_output(options->map);
-    home_run_map_write_svg(&map, out);
-    terminal_close_output(out, options->map);
-    if (options->json) home_run_map_print_json(&map);
-    return EXIT_SUCCESS;
-}
-
 static int play_one(const struct sim_options *options) {
     struct sim_run run = {.setup = &options->setup, .request = options->request};
     struct dg_problem problem;
@@ -296,7 +280,7 @@ int sim_command(int argc, char **argv) {
     read_options(&options, argc, argv);
     if (options.list_parks) return list_parks();
     if (options.print_park) return print_park(&options.setup);
-    if (options.map) return draw_map(&options);
+    if (options.map) return sim_map(options.map, &options.setup, &options.request, options.json);
     if (options.batch)
         return sim_batch(options.batch, &options.setup, &options.request, options.paths);
     return play_one(&options);

@@ -38,6 +38,11 @@ void sim_run_print_json(const struct sim_run *run, bool with_paths);
 int sim_batch(const char *path, const struct dg_setup *setup, const struct sim_request *base,
               bool with_paths);
 
+/* home_run_map.c: draws the map in a file, or on standard output for "-". The request gives all of
+ * the swing but its contact. Returns the exit status. */
+int sim_map(const char *path, const struct dg_setup *setup, const struct sim_request *request,
+            bool with_json);
+
 /* sim_report.c */
 void sim_print_report(const struct sim_run *run);
 /* The verdict and the input, each as one line with no newline. */
