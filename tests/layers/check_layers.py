@@ -21,10 +21,16 @@ CLIENT = ["shared/", "proto/", "client-stub/lib/"]
 # For each folder, what its files may include. The first folder that matches applies.
 ALLOWED = {
     **{layer: SERVER_LAYERS[:index + 1] for index, layer in enumerate(SERVER_LAYERS)},
+    # These two stand beside the store and the room, not above them.
+    "server/rules/": SERVER_LAYERS[:3] + ["server/rules/"],
+    "server/transport/": SERVER_LAYERS[:3] + ["server/transport/"],
     "client-stub/cli/": CLIENT + ["client-stub/cli/", "server/base/", "server/store/reader.h"],
     "client-stub/lib/": CLIENT,
     "client-stub/": CLIENT + ["client-stub/bindings/", "client-stub/examples/"],
 }
+WITHOUT_IO = ("shared/", "server/rules/", "server/room/")
+IO_HEADERS = ("<sys/", "<netinet/", "<unistd.h>", "<fcntl.h>", "<uv.h>", "<enet/", "<nats/",
+              "<microhttpd.h>")
 INCLUDE_PATH = [Path("."), Path("shared/include"), Path("client-stub/lib/include")]
 
 Graph = dict[str, set[str]]
@@ -42,9 +48,12 @@ def includes(source: Path) -> Iterator[tuple[int, str]]:
 def broken_rule(source: str, header: str, room_headers: set[str]) -> str | None:
     if header == "<sqlite3.h>" and not source.startswith("server/store/"):
         return "only server/store/ may use SQLite"
-    if source.startswith("server/session/") and header != "server/transport/connection.h":
-        if header.startswith(("server/transport/", "<enet/")):
-            return "sessions reach the transport only through connection.h"
+    if source.startswith(WITHOUT_IO) and header.startswith(IO_HEADERS):
+        return "the simulation, the rules and rooms do no I/O"
+    if (source.startswith(("server/session/", "server/cluster/"))
+            and header.startswith(("server/transport/", "<enet/"))
+            and header != "server/transport/connection.h"):
+        return "sessions and the cluster reach the transport only through connection.h"
     if header.startswith("<"):
         return None
     folder = next((folder for folder in ALLOWED if source.startswith(folder)), None)
