@@ -122,8 +122,8 @@ SECOND_RESULT = "(SELECT id FROM events WHERE substr(bytes, 1, 1) = x'82' LIMIT 
 @pytest.mark.parametrize("damage, words", [
     (f"DELETE FROM events WHERE id = {SECOND_RESULT}", "events are missing"),
     (f"UPDATE events SET bytes = substr(bytes, 1, 20) WHERE id = {SECOND_RESULT}", "damaged"),
-    ("INSERT INTO events SELECT NULL, room, previous, seq, at_ms, epoch, bytes, checksum FROM events"
-     f" WHERE id = {SECOND_RESULT}", "does not follow"),
+    ("INSERT INTO events SELECT NULL, room, previous, seq, at_ms, epoch, bytes, checksum"
+     f" FROM events WHERE id = {SECOND_RESULT}", "does not follow"),
     ("UPDATE matches SET team_score = team_score + 1", "history lists"),
 ])
 def test_verify_finds_damage_in_the_store(played, data, damage, words):
