@@ -2,8 +2,6 @@
  * print every decimal so that it reads back the same. */
 #include "proto/json.h"
 
-#include <string.h>
-
 static void put_hex_byte(struct dg_buffer *out, uint8_t byte) {
     dg_put_byte(out, (uint8_t)"0123456789abcdef"[byte >> 4]);
     dg_put_byte(out, (uint8_t)"0123456789abcdef"[byte & 15]);

@@ -4,8 +4,6 @@
 #include "proto/messages.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* How one game's plays read. */
 struct narrator {
@@ -149,7 +147,7 @@ static void tell_ended(struct printer *printer, const struct dg_ended *ended) {
     }
 }
 
-static void tell_aside(struct printer *printer, const char *who, const char *what) {
+static void tell_note(struct printer *printer, const char *who, const char *what) {
     fprintf(printer->out, "%s     %s %s%s\n", terminal_style(STYLE_DIM), who, what,
             terminal_style(STYLE_PLAIN));
 }
@@ -166,15 +164,15 @@ static void tell_roster(struct printer *printer, const struct dg_roster *roster)
     const struct dg_match *before = &printer->match;
     for (int32_t i = 0; i < before->team.count; i++)
         if (dg_team_find(&roster->team, before->team.players[i].id) < 0)
-            tell_aside(printer, before->team.players[i].name, "leaves");
+            tell_note(printer, before->team.players[i].name, "leaves");
     for (int32_t i = 0; i < roster->team.count; i++) {
         const char *change = describe_change(&before->team, &roster->team.players[i]);
-        if (change) tell_aside(printer, roster->team.players[i].name, change);
+        if (change) tell_note(printer, roster->team.players[i].name, change);
     }
     if (roster->host && roster->host != before->host)
-        tell_aside(printer, printer_player_name(&roster->team, roster->host), "is the host");
+        tell_note(printer, printer_player_name(&roster->team, roster->host), "is the host");
     if (roster->locked != before->locked)
-        tell_aside(printer, "The room is", roster->locked ? "locked" : "unlocked");
+        tell_note(printer, "The room is", roster->locked ? "locked" : "unlocked");
 }
 
 int64_t printer_advance(struct printer *printer, int64_t now_ms) {

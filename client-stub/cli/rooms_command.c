@@ -4,7 +4,6 @@
 #include "client-stub/cli/terminal.h"
 #include "proto/json.h"
 #include "proto/messages.h"
-#include "proto/text.h"
 
 #include <stdlib.h>
 

@@ -8,7 +8,6 @@
 #include "server/store/history.h"
 
 #include <cjson/cJSON.h>
-#include <string.h>
 
 /* Browsers and caches add parameters of their own, so only an admin's unknown ones are refused. */
 static bool read_parameter(const struct call *call, const struct dg_schema *schema, void *value,

@@ -5,8 +5,6 @@
 #include "proto/text.h"
 
 #include <linux/sockios.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <time.h>

@@ -26,7 +26,7 @@ static double max_ms(const struct histogram *histogram) {
     return (double)histogram->max_us / 1000;
 }
 
-static void add_tally(struct load_stats *sum, const struct load_stats *stats) {
+static void add_stats(struct load_stats *sum, const struct load_stats *stats) {
 #define ADD_COUNT(name) sum->name += stats->name;
     LOAD_COUNTS(ADD_COUNT)
     sum->sampled_results += stats->sampled_results;
@@ -55,7 +55,7 @@ static void summarize(const struct load_plan *plan, const struct load_shared *sh
                       struct summary *summary) {
     *summary =
         (struct summary){.seconds = fmax(0, (double)(shared->end_us - shared->start_us) / 1e6)};
-    for (int32_t i = 0; i < plan->processes; i++) add_tally(&summary->stats, &shared->stats[i]);
+    for (int32_t i = 0; i < plan->processes; i++) add_stats(&summary->stats, &shared->stats[i]);
     for (int kind = 0; kind < LOAD_KINDS; kind++)
         histogram_merge(&summary->latency, &summary->stats.latency[kind]);
     summary->valid = !shared->crashed && kept_up(plan, summary);

@@ -128,8 +128,8 @@ static int64_t results_owed(const struct load_worker *worker) {
     return owed;
 }
 
-static void finish_when_paid(struct load_worker *worker, struct progress *progress,
-                             int64_t now_us) {
+static void finish_when_delivered(struct load_worker *worker, struct progress *progress,
+                                  int64_t now_us) {
     int64_t over_us = now_us - worker->shared->end_us;
     if (progress->finished || over_us < LINGER_US) return;
     if (over_us < worker->plan->grace_ms * 1000LL && results_owed(worker)) return;
@@ -222,7 +222,7 @@ void load_worker_run(const struct load_plan *plan, struct load_shared *shared, i
         int64_t now_us = connection_now_us();
         if (now_us >= tick_us) {
             tick_us = now_us + TICK_US;
-            if (worker.phase == LOAD_PLAYING) finish_when_paid(&worker, &progress, now_us);
+            if (worker.phase == LOAD_PLAYING) finish_when_delivered(&worker, &progress, now_us);
             if (tick) tick(plan, shared);
         }
         follow_phase(&worker, &progress);
