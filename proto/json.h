@@ -18,6 +18,9 @@ void dg_json_put_key(struct dg_buffer *out, const char *name);
 void dg_json_put_string(struct dg_buffer *out, const char *text);
 /* Writes scaled / 10^decimals exactly, without trailing zeros. */
 void dg_json_put_decimal(struct dg_buffer *out, int64_t scaled, int decimals);
+/* Each writes a key and its value. */
+void dg_json_add_text(struct dg_buffer *out, const char *key, const char *text);
+void dg_json_add_number(struct dg_buffer *out, const char *key, int64_t number);
 
 /* Parses one whole document, which need not end in NUL; the caller frees it with cJSON_Delete.
  * On NULL, `problem` gives line and column. */

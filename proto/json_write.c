@@ -43,6 +43,16 @@ void dg_json_put_decimal(struct dg_buffer *out, int64_t scaled, int decimals) {
     dg_put_bytes(out, first, (size_t)(digits + sizeof digits - first));
 }
 
+void dg_json_add_text(struct dg_buffer *out, const char *key, const char *text) {
+    dg_json_put_key(out, key);
+    dg_json_put_string(out, text);
+}
+
+void dg_json_add_number(struct dg_buffer *out, const char *key, int64_t number) {
+    dg_json_put_key(out, key);
+    dg_json_put_decimal(out, number, 0);
+}
+
 static void write_fields(const struct dg_schema *schema, const char *parent, int32_t *selector,
                          struct dg_buffer *out);
 static void write_value(const struct dg_field *field, const char *parent, int32_t *selector,

@@ -156,24 +156,14 @@ bool dg_ticket_verify(const char *text, const uint8_t *secret, size_t secret_len
            dg_problem_set(problem, "the ticket is not valid yet");
 }
 
-static void put_text_claim(struct dg_buffer *out, const char *name, const char *text) {
-    dg_json_put_key(out, name);
-    dg_json_put_string(out, text);
-}
-
-static void put_time_claim(struct dg_buffer *out, const char *name, int64_t time_s) {
-    dg_json_put_key(out, name);
-    dg_json_put_decimal(out, time_s, 0);
-}
-
 static void put_claims(struct dg_buffer *out, const struct dg_ticket *ticket) {
     dg_put_byte(out, '{');
-    put_text_claim(out, "sub", ticket->subject);
-    put_text_claim(out, "name", ticket->name);
-    put_time_claim(out, "exp", ticket->expires_s);
-    if (ticket->not_before_s) put_time_claim(out, "nbf", ticket->not_before_s);
-    if (ticket->room[0]) put_text_claim(out, "room", ticket->room);
-    if (ticket->role) put_text_claim(out, "role", role_names[ticket->role]);
+    dg_json_add_text(out, "sub", ticket->subject);
+    dg_json_add_text(out, "name", ticket->name);
+    dg_json_add_number(out, "exp", ticket->expires_s);
+    if (ticket->not_before_s) dg_json_add_number(out, "nbf", ticket->not_before_s);
+    if (ticket->room[0]) dg_json_add_text(out, "room", ticket->room);
+    if (ticket->role) dg_json_add_text(out, "role", role_names[ticket->role]);
     dg_put_byte(out, '}');
 }
 

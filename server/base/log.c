@@ -77,16 +77,10 @@ static void stamp(struct entry *entry) {
     snprintf(entry->time + length, sizeof entry->time - length, ".%03ldZ", now.tv_nsec / 1000000);
 }
 
-static void put_word(struct dg_buffer *out, const char *key, const char *text) {
-    dg_json_put_key(out, key);
-    dg_json_put_string(out, text);
-}
-
 static void put_count(struct dg_buffer *out, const char *key, int64_t count) {
     if (count == 0) return;
     if (logger.as_json) {
-        dg_json_put_key(out, key);
-        dg_json_put_decimal(out, count, 0);
+        dg_json_add_number(out, key, count);
         return;
     }
     char text[48];
@@ -97,10 +91,10 @@ static void put_count(struct dg_buffer *out, const char *key, int64_t count) {
 static void put_entry(struct dg_buffer *out, const struct entry *entry) {
     if (logger.as_json) {
         dg_put_byte(out, '{');
-        put_word(out, "time", entry->time);
-        put_word(out, "level", log_level_names[entry->level]);
-        put_word(out, "event", entry->event);
-        put_word(out, "message", entry->message);
+        dg_json_add_text(out, "time", entry->time);
+        dg_json_add_text(out, "level", log_level_names[entry->level]);
+        dg_json_add_text(out, "event", entry->event);
+        dg_json_add_text(out, "message", entry->message);
     } else {
         char head[80];
         snprintf(head, sizeof head, "%s %-7s ", entry->time, log_level_names[entry->level]);

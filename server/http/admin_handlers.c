@@ -49,9 +49,9 @@ static void put_room(struct dg_buffer *out, const struct api *api, const struct 
     struct dg_client_room listed;
     directory_describe(server_directory(api->server), room, &listed);
     dg_json_write_fields(&dg_listed_room_schema, &listed, 0, out);
-    response_put_number(out, "number", info->id);
-    response_put_text(out, "code", info->code);
-    response_put_text(out, "watch_url", watch_url);
+    dg_json_add_number(out, "number", info->id);
+    dg_json_add_text(out, "code", info->code);
+    dg_json_add_text(out, "watch_url", watch_url);
     response_put_bool(out, "public", info->plan.is_public);
     response_put_bool(out, "load", info->plan.load);
 }
@@ -62,11 +62,11 @@ static void put_seats(struct dg_buffer *out, const struct room *room, const stru
         const struct address *address;
         char address_text[ADDRESS_TEXT_BYTES] = "";
         response_open_item(out);
-        response_put_number(out, "player", team->players[seat].id);
-        response_put_text(out, "account",
-                          room_player_account(room, team->players[seat].id, &address));
+        dg_json_add_number(out, "player", team->players[seat].id);
+        dg_json_add_text(out, "account",
+                         room_player_account(room, team->players[seat].id, &address));
         if (address) address_format(address, address_text);
-        response_put_text(out, "address", address_text);
+        dg_json_add_text(out, "address", address_text);
         dg_put_byte(out, '}');
     }
     dg_put_byte(out, ']');
@@ -98,7 +98,7 @@ void admin_list_rooms(const struct call *call) {
         page.after = room_info(room)->id;
     }
     dg_put_byte(&out, ']');
-    response_put_number(&out, "cursor", page.after);
+    dg_json_add_number(&out, "cursor", page.after);
     response_put_bool(&out, "more", room != NULL);
     response_send(call->reply, &out);
 }

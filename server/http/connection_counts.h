@@ -8,6 +8,7 @@
 struct connection_counts;
 
 int32_t connection_counts_get(struct connection_counts *counts, const struct ip *ip);
+/* Counts by ip_subscriber. A count must never go below zero. */
 void connection_counts_add(struct connection_counts **counts, const struct ip *ip, int32_t change);
 
 #endif

@@ -160,23 +160,23 @@ static void put_breakdown(struct dg_buffer *out, const char *key, const struct b
     dg_json_put_key(out, key);
     dg_put_byte(out, '{');
     for (; part->label; part++)
-        if (part->count) response_put_number(out, part->label, (int64_t)part->count);
+        if (part->count) dg_json_add_number(out, part->label, (int64_t)part->count);
     dg_put_byte(out, '}');
 }
 
 static void put_latency(struct dg_buffer *out, const struct latency *latency) {
     dg_json_put_key(out, latency->name);
     dg_put_byte(out, '{');
-    response_put_number(out, "p50_us", (int64_t)histogram_quantile_us(latency->histogram, 0.5));
-    response_put_number(out, "p99_us", (int64_t)histogram_quantile_us(latency->histogram, 0.99));
-    response_put_number(out, "max_us", (int64_t)latency->histogram->max_us);
+    dg_json_add_number(out, "p50_us", (int64_t)histogram_quantile_us(latency->histogram, 0.5));
+    dg_json_add_number(out, "p99_us", (int64_t)histogram_quantile_us(latency->histogram, 0.99));
+    dg_json_add_number(out, "max_us", (int64_t)latency->histogram->max_us);
     dg_put_byte(out, '}');
 }
 
 void metrics_write_json_fields(const struct api *api, struct dg_buffer *out) {
     struct metrics metrics = gather(api);
-    response_put_text(out, "version", DG_VERSION);
-    response_put_text(out, "node", server_admission(api->server)->prefix);
+    dg_json_add_text(out, "version", DG_VERSION);
+    dg_json_add_text(out, "node", server_admission(api->server)->prefix);
     for (const struct metric *metric = metrics.plain; metric->name; metric++) {
         dg_json_put_key(out, metric->name);
         dg_json_put_decimal(out, llround(metric->value * 1000), 3);

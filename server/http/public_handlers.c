@@ -43,8 +43,8 @@ void public_parks(const struct call *call) {
         const struct dg_setup *setup;
         for (int32_t i = 0; (setup = catalog_at(call->api->catalog, game, i)); i++) {
             response_open_item(&out);
-            response_put_text(&out, "game", dg_game_name(game));
-            response_put_text(&out, "name", setup->place.name);
+            dg_json_add_text(&out, "game", dg_game_name(game));
+            dg_json_add_text(&out, "name", setup->place.name);
             dg_put_byte(&out, '}');
         }
     }

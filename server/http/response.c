@@ -28,16 +28,6 @@ unsigned api_status_of(enum dg_error code) {
     }
 }
 
-void response_put_text(struct dg_buffer *out, const char *key, const char *text) {
-    dg_json_put_key(out, key);
-    dg_json_put_string(out, text);
-}
-
-void response_put_number(struct dg_buffer *out, const char *key, int64_t number) {
-    dg_json_put_key(out, key);
-    dg_json_put_decimal(out, number, 0);
-}
-
 void response_put_bool(struct dg_buffer *out, const char *key, bool value) {
     dg_json_put_key(out, key);
     dg_put_text(out, value ? "true" : "false");
@@ -56,8 +46,8 @@ void api_fail(struct api_reply reply, unsigned status, const char *code, const c
     char json[4 * DG_PROBLEM_BYTES];
     struct dg_buffer out = DG_BUFFER_ON(json);
     dg_put_byte(&out, '{');
-    response_put_text(&out, "code", code);
-    response_put_text(&out, "message", message);
+    dg_json_add_text(&out, "code", code);
+    dg_json_add_text(&out, "message", message);
     dg_put_byte(&out, '}');
     reply.done(reply.context, status, json, out.length);
 }

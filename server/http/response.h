@@ -7,8 +7,6 @@
 /* Starts an answer's JSON object. response_send closes it, sends it and frees the buffer. */
 struct dg_buffer response_begin(void);
 void response_send(struct api_reply reply, struct dg_buffer *out);
-void response_put_text(struct dg_buffer *out, const char *key, const char *text);
-void response_put_number(struct dg_buffer *out, const char *key, int64_t number);
 void response_put_bool(struct dg_buffer *out, const char *key, bool value);
 void response_open_list(struct dg_buffer *out, const char *key);
 /* Opens an object in a list. */

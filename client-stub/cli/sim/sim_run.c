@@ -48,8 +48,7 @@ static void put_paths(struct dg_buffer *out, const struct sim_run *run) {
     if (!dg_path_expand(&run->play.path, &drawn)) return; /* Nothing flew. */
     put_points(out, "full_path", &run->flight);
     put_points(out, "compact_path", &drawn);
-    dg_json_put_key(out, "path_bytes");
-    dg_json_put_decimal(out, run->play.path.length, 0);
+    dg_json_add_number(out, "path_bytes", run->play.path.length);
 }
 
 void sim_run_print_json(const struct sim_run *run, bool with_paths) {
@@ -60,13 +59,9 @@ void sim_run_print_json(const struct sim_run *run, bool with_paths) {
     if (sim_run_used_seed(run)) {
         char seed[17];
         snprintf(seed, sizeof seed, "%016" PRIx64, run->request.seed);
-        dg_json_put_key(&out, "seed");
-        dg_json_put_string(&out, seed);
+        dg_json_add_text(&out, "seed", seed);
     }
-    if (run->request.has_data) {
-        dg_json_put_key(&out, "data");
-        dg_json_put_string(&out, run->request.data);
-    }
+    if (run->request.has_data) dg_json_add_text(&out, "data", run->request.data);
     if (with_paths) put_paths(&out, run);
     dg_put_text(&out, "}\n");
     fwrite(line, 1, out.length, stdout);
