@@ -11,7 +11,8 @@ STATIC = ROOT / "client-stub/web/static"
 
 def test_the_page_is_built_in_under_a_strict_policy(server):
     pages = {"/": "index.html", "/watch/ANY": "watch.html", "/replay/any": "watch.html"}
-    pages |= {f"/static/{file.name}": file.name for file in STATIC.iterdir()}
+    files = [*STATIC.glob("*.*"), *(STATIC / "dinger-client").glob("*.js")]
+    pages |= {f"/static/{file.relative_to(STATIC)}": file.relative_to(STATIC) for file in files}
     for path, name in pages.items():
         page = fetch(server.web, path)
         assert page.body == (STATIC / name).read_bytes()

@@ -1,4 +1,4 @@
-# `make test-fold`: the page's fold of events against the C fold. `make test-browser` includes it.
+# `make test-fold`: dinger-client's fold against the C fold. `make test-browser` includes it.
 
 .PHONY: test-fold
 test-browser: test-fold

@@ -21,7 +21,8 @@ static int32_t draw(struct room *room, int32_t choices) {
 
 static struct dg_next draw_turn(struct room *room, const struct dg_team *team, int32_t turn) {
     int32_t player = team->players[draw(room, team->count)].id;
-    return (struct dg_next){true, turn, player, dg_random_word(&room->random), 2000, 22000};
+    uint64_t seed = dg_random_word(&room->random);
+    return (struct dg_next){true, turn, player, seed, 2000, 22000, .sealed = draw(room, 2)};
 }
 
 /* A player joins, leaves, or changes whether they are connected and ready. */
@@ -35,6 +36,7 @@ static void make_roster(struct room *room, struct dg_roster *roster) {
         struct dg_player *player = &team->players[team->count++];
         *player = (struct dg_player){.id = ++room->last_player, .connected = true};
         snprintf(player->name, sizeof player->name, "Player %d", (int)player->id);
+        player->namesake = 2 * draw(room, 2);
     } else if (change == 1 && team->count > 1) {
         int32_t seat = draw(room, team->count--);
         for (; seat < team->count; seat++) team->players[seat] = team->players[seat + 1];
@@ -42,8 +44,12 @@ static void make_roster(struct room *room, struct dg_roster *roster) {
         struct dg_player *player = &team->players[draw(room, team->count)];
         player->connected = draw(room, 2);
         player->ready = draw(room, 2);
+        player->idle = draw(room, 2);
     }
     roster->host = team->players[0].id;
+    roster->locked = draw(room, 2);
+    if (match->phase != DG_PHASE_PLAYING && draw(room, 2))
+        roster->countdown = (struct dg_countdown){true, 30000};
     bool batter_stays = dg_team_find(team, match->next.player) >= 0 && draw(room, 4);
     if (match->phase != DG_PHASE_PLAYING || batter_stays) return;
     roster->has_next = true;
@@ -88,6 +94,17 @@ static void make_result(struct room *room, struct dg_result *result) {
     result->next = draw_turn(room, &match->team, result->turn + 1);
 }
 
+/* Sometimes there are rows for players who have left, in `players` and beyond it. */
+static void make_ended(struct room *room, struct dg_ended *ended) {
+    const struct dg_match *match = &room->state.match;
+    *ended = (struct dg_ended){.team_score = match->team_score, .team = match->team};
+    for (int32_t row = draw(room, 3); row > 0; row--) {
+        struct dg_team *rows = row == 1 ? &ended->team : &ended->overflow;
+        rows->players[rows->count++] = (struct dg_player){
+            .id = ++room->last_player, .name = "Leaver", .score = draw(room, 2000), .left = true};
+    }
+}
+
 static void make_event(struct room *room, struct dg_event *event) {
     const struct dg_match *match = &room->state.match;
     *event = (struct dg_event){.seq = match->seq + 1, .at_ms = match->at_ms + draw(room, 5000)};
@@ -104,7 +121,7 @@ static void make_event(struct room *room, struct dg_event *event) {
         make_result(room, &event->as.result);
     } else {
         event->type = DG_EVENT_ENDED;
-        event->as.ended = (struct dg_ended){.team_score = match->team_score, .team = match->team};
+        make_ended(room, &event->as.ended);
     }
 }
 

@@ -1,7 +1,7 @@
 // The batter or passer: a few thick strokes that move between two poses.
 
 import { ease, mix } from "./geometry.js";
-import { findPlayer } from "./match.js";
+import { findPlayer } from "./dinger-client/match.js";
 import { fillOval, project } from "./sketch.js";
 /** @import {Vec} from "./messages.js" */
 /** @import {Prop} from "./sketch.js" */

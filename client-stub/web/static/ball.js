@@ -2,8 +2,8 @@
 
 import { reducedMotion } from "./camera.js";
 import { atHeight, ease, mix, scatter, spread } from "./geometry.js";
-import { succeeded } from "./match.js";
-import { pathMs, positionAt } from "./path.js";
+import { succeeded } from "./dinger-client/match.js";
+import { pathMs, positionAt } from "./dinger-client/path.js";
 import { fillGlow, fillOval, project } from "./sketch.js";
 import { suspenseMs } from "./timeline.js";
 /** @import {Path, Vec} from "./messages.js" */

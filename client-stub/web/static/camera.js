@@ -1,7 +1,7 @@
 // Pans and zooms after the ball. A view depends only on the moment, so a replay can be scrubbed.
 
 import { atHeight, ease, groundDistance, mix, spread } from "./geometry.js";
-import { positionAt } from "./path.js";
+import { positionAt } from "./dinger-client/path.js";
 import { project } from "./sketch.js";
 import { VERDICT_SHOWN_MS } from "./timeline.js";
 /** @import {Path} from "./messages.js" */

@@ -1,5 +1,6 @@
 // The card that covers the picture before a match and after it.
 
+import { shownName } from "./dinger-client/match.js";
 import { byId, element, link, playerName, setShown, setText } from "./dom.js";
 import { FOOT_M } from "./geometry.js";
 import { distanceText } from "./games.js";
@@ -16,9 +17,10 @@ const ENDINGS = new Map([
 
 /** @param {Match} match */
 function lobby({ players, setup }) {
-    const seats = players.map(({ name, ready }) =>
-        element("li", ready ? "ready" : "", playerName(name), ready ? " is ready" : ""),
-    );
+    const seats = players.map((player) => {
+        const [name, { ready }] = [playerName(shownName(player)), player];
+        return element("li", ready ? "ready" : "", name, ready ? " is ready" : "");
+    });
     return [
         element("p", "label", "Warming up"),
         element("h2", "", "Waiting for the host to start"),
@@ -36,14 +38,16 @@ function row(tag, ...cells) {
 function final(game, match) {
     const rows = match.players
         .toSorted((first, second) => second.score - first.score)
-        .map(({ name, successes, turns, longest_ft: longestFt, score }) => {
+        .map((player) => {
+            const { successes, turns, longest_ft: longestFt, score } = player;
+            const name = shownName(player);
             const longest = successes ? distanceText(game, longestFt * FOOT_M) : "–";
             return row("td", playerName(name), `${successes} of ${turns}`, longest, figure(score));
         });
     const heads = row("th", "Player", game.successes, "Longest", "Points");
     return [
         element("p", "label", "Final score"),
-        element("h2", "final-score", figure(match.teamScore)),
+        element("h2", "final-score", figure(match.team_score)),
         element("p", "quiet", ENDINGS.get(match.reason ?? "") ?? "The match is over"),
         ...(rows.length ? [element("table", "", heads, ...rows)] : []),
         link(`/replay/${match.id}`, "button replay-link", "Watch the replay"),
@@ -57,6 +61,6 @@ export function showCard(game, match) {
         byId("card").replaceChildren(...lobby(match));
     } else if (match.phase === "ended") {
         byId("card").replaceChildren(...final(game, match));
-        setText("announcer", `Final score ${figure(match.teamScore)}`);
+        setText("announcer", `Final score ${figure(match.team_score)}`);
     }
 }

@@ -1,8 +1,8 @@
 // The spray chart: the scene from above, with a dot where each ball got to.
 
 import { byId } from "./dom.js";
-import { succeeded } from "./match.js";
-import { positionAt } from "./path.js";
+import { succeeded } from "./dinger-client/match.js";
+import { positionAt } from "./dinger-client/path.js";
 import { suspenseMs } from "./timeline.js";
 /** @import {Match} from "./match.js" */
 /** @import {Vec} from "./messages.js" */

@@ -2,6 +2,7 @@
 
 import { getJson } from "./api.js";
 import { takeWatchCodes } from "./code.js";
+import { shownName } from "./dinger-client/match.js";
 import { byId, element, link, playerName, setText } from "./dom.js";
 import { FOOT_M } from "./geometry.js";
 import { distanceText, GAMES } from "./games.js";
@@ -92,7 +93,7 @@ async function loadBoards() {
 async function loadRecent() {
     const { matches } = /** @type {{matches: Summary[]}} */ (await getJson("/api/matches"));
     const rows = matches.map((match) => {
-        const names = match.players.map(({ name }) => name);
+        const names = match.players.map(shownName);
         return pastRow(match, names, figure(match.team_score), gameTitle(match.game));
     });
     fillList("recent", rows, "No public match has finished.");

@@ -2,8 +2,8 @@
 
 import { byId, element, playerName, setShown, setText } from "./dom.js";
 import { groundDistance, spread } from "./geometry.js";
-import { findPlayer, succeeded } from "./match.js";
-import { positionAt } from "./path.js";
+import { findPlayer, shownName, succeeded } from "./dinger-client/match.js";
+import { positionAt } from "./dinger-client/path.js";
 import { distanceFigure, particulars } from "./games.js";
 import { suspenseMs } from "./timeline.js";
 import { counted, figure } from "./words.js";
@@ -16,16 +16,16 @@ export function showScore(game, match) {
     const isPlaying = match.phase === "playing";
     const batter = findPlayer(match, match.next?.player);
     setShown("bug", isPlaying);
-    setText("team-score", figure(match.teamScore));
+    setText("team-score", figure(match.team_score));
     setText("outs", `${match.outs}/${match.setup.rules.outs}`);
     // After the last out nobody is up, yet nobody is being waited for.
     setShown("up-cell", Boolean(batter) || !match.players.some((player) => player.connected));
     setText("up-label", batter ? game.upNow : "Paused");
-    setText("up-name", batter?.name ?? "Waiting for players");
-    setShown("strikes-cell", game.hasStrikes && match.strikes !== null);
+    setText("up-name", batter ? shownName(batter) : "Waiting for players");
+    setShown("strikes-cell", game.hasStrikes && !match.strikesUnknown);
     const strikes = byId("strikes");
     strikes.dataset.count = String(match.strikes);
-    strikes.setAttribute("aria-label", counted(match.strikes ?? 0, "strike"));
+    strikes.setAttribute("aria-label", counted(match.strikes, "strike"));
 }
 
 /** Counts up as the ball flies, and stops at the server's figure.

@@ -3,7 +3,8 @@
 import { getMatchEvents } from "./api.js";
 import { Broadcast } from "./broadcast.js";
 import { showDeadEnd, showEmote, showNotice, showStatus } from "./chatter.js";
-import { afterEvent, beforeHit, findPlayer, fromSnapshot } from "./match.js";
+import { findPlayer, shownName } from "./dinger-client/match.js";
+import { afterEvent, beforeHit, fromSnapshot } from "./match.js";
 import { followRoom } from "./stream.js";
 import { Timeline } from "./timeline.js";
 /** @import {Joined, Message, Refusal, RoomEvent} from "./messages.js" */
@@ -45,7 +46,7 @@ class LiveRoom {
             void this.recallEarlierPlays(message, this.timeline);
         } else if (message.type === "emote") {
             const sender = this.timeline && findPlayer(this.timeline.last.match, message.player);
-            showEmote(sender?.name, message.data);
+            showEmote(sender && shownName(sender), message.data);
         } else if (message.type === "notice") {
             showNotice(message.message);
         } else if (message.type !== "resumed" && message.type !== "error" && "at_ms" in message) {

@@ -10,10 +10,8 @@
  * @typedef {Wire.Park} Park
  * @typedef {Wire.Passer} FieldSpot
  * @typedef {Wire.Field} Field
- * @typedef {{game: Wire.Game, park: Park | Field, rules: Wire.RoomRules}} Setup
- * @typedef {Pick<Wire.Turn, "turn" | "player">} Next
  * @typedef {Wire.Player} Player
- * @typedef {(Wire.ResultMessage | Wire.MovingBall) & Partial<Wire.Hit & Wire.Pass>} Result
+ * @typedef {import("./dinger-client/match.js").Result} Result
  * @typedef {Wire.StartedMessage} Started
  * @typedef {Wire.RoomEvent} RoomEvent
  * @typedef {Wire.JoinedMessage} Joined

@@ -1,7 +1,7 @@
 // The park's scoreboard, which shows the match and keeps the holes that are knocked in it.
 
 import { FOOT_M, polar, scatter, spread, vec } from "./geometry.js";
-import { markMs } from "./path.js";
+import { markMs } from "./dinger-client/path.js";
 import { fillGlow, project, Sketch } from "./sketch.js";
 import { counted, figure } from "./words.js";
 /** @import {Scoreboard, Vec} from "./messages.js" */
@@ -60,7 +60,7 @@ export function scoreboardProp(eye, depth, board) {
     panel("#c9333a", 0.95, 0.74, 0.97);
     const fit = { widestM: Math.abs(right.x) * 1.7 };
     sketch.text("#ffffff", "DINGER", onFace(0, 0.845), heightM * 0.17, fit);
-    const score = (/** @type {Moment} */ { match }) => figure(match.teamScore);
+    const score = (/** @type {Moment} */ { match }) => figure(match.team_score);
     sketch.text("#ffd34d", score, onFace(0, 0.47), heightM * 0.36, fit);
     const outs = (/** @type {Moment} */ { match }) => counted(match.outs, "out").toUpperCase();
     sketch.text("#9fb4e0", outs, onFace(0, 0.16), heightM * 0.15, fit);

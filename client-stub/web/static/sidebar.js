@@ -1,7 +1,7 @@
 // The text around the picture: the heading, the line-up and the play-by-play.
 
 import { byId, element, playerName, setText } from "./dom.js";
-import { succeeded } from "./match.js";
+import { shownName, succeeded } from "./dinger-client/match.js";
 import { particulars } from "./games.js";
 import { dotted, figure, titled } from "./words.js";
 /** @import {Match} from "./match.js" */
@@ -21,13 +21,14 @@ export function showHeading(game, scene, { setup, audience }) {
 
 /** @param {Game} game @param {Match} match */
 export function showLineup(game, { players, next }) {
-    const rows = players.map(({ id, name, connected, score }) => {
+    const rows = players.map((player) => {
+        const { id, connected, score } = player;
         const isUp = id === next?.player;
         const note = connected ? isUp && game.upNow : "Away";
         return element(
             "li",
             isUp ? "up" : "",
-            playerName(name),
+            playerName(shownName(player)),
             element("span", "label", note || ""),
             element("b", "amount", figure(score)),
         );

@@ -2,7 +2,7 @@
 // with every event after it, until the ball gets there. Live pages and replays share this.
 
 import { afterEvent, playOf } from "./match.js";
-import { landingMs, markMs, pathMs } from "./path.js";
+import { landingMs, markMs, pathMs } from "./dinger-client/path.js";
 /** @import {Match, Play} from "./match.js" */
 /** @import {Result, RoomEvent} from "./messages.js" */
 

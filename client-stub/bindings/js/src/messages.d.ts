@@ -1,0 +1,1 @@
+../../../../proto/messages.d.ts
