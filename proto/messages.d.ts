@@ -269,6 +269,8 @@ export interface Node {
     address: string;
     /** That server's public key. */
     key: string;
+    /** Its `ws://` or `wss://` URL, unless only its own machine can reach its web port. */
+    websocket_url?: string;
 }
 
 export interface Turn {
@@ -1144,6 +1146,8 @@ export interface RedirectMessage {
     address: string;
     /** That server's public key. */
     key: string;
+    /** Its `ws://` or `wss://` URL, unless only its own machine can reach its web port. */
+    websocket_url?: string;
 }
 
 export type ClientMessage = CreateRequest | JoinRequest | QuickJoinRequest | ResumeRequest | ListRequest | StartRequest | ReadyRequest | KickRequest | LockRequest | EmoteRequest | InputRequest | LeaveRequest | SyncRequest | TicketRequest;

@@ -167,6 +167,7 @@ enum { DG_EVENT_UNKNOWN = 255 };
 struct dg_node_address {
     char address[DG_ADDRESS_BYTES]; /* HOST:PORT */
     uint8_t key[DG_PUBLIC_KEY_BYTES];
+    char websocket_url[DG_URL_BYTES]; /* Empty if others cannot reach the node's web port. */
 };
 
 struct dg_joined {

@@ -93,6 +93,8 @@ static const struct dg_schema snapshot_schema = {DG_SCHEMA("snapshot", snapshot_
 static const struct dg_field redirect_fields[] = {
     {DG_TEXT(struct dg_node_address, address, "address"), .doc = "`HOST:PORT`"},
     {DG_HEX(struct dg_node_address, key, "key"), .doc = "That server's public key."},
+    {DG_TEXT(struct dg_node_address, websocket_url, "websocket_url"), .flags = DG_QUIET,
+     .doc = "Its `ws://` or `wss://` URL, unless only its own machine can reach its web port."},
 };
 const struct dg_schema dg_node_address_schema = {DG_SCHEMA("node", redirect_fields)};
 

@@ -36,10 +36,19 @@ struct cluster *cluster_open(const struct bus_options *options, struct store *st
     return NULL;
 }
 
-void cluster_set_address(struct cluster *cluster, const char *address,
-                         const uint8_t key[DG_PUBLIC_KEY_BYTES]) {
-    DG_TEXT_COPY(cluster->nodes.self.address.address, address);
-    memcpy(cluster->nodes.self.address.key, key, DG_PUBLIC_KEY_BYTES);
+void cluster_set_address(struct cluster *cluster, const struct dg_node_address *address) {
+    cluster->nodes.self.address = *address;
+}
+
+/* http://HOST is the site of ws://HOST/..., and https://HOST of wss://HOST/... */
+bool cluster_has_site(const struct cluster *cluster, const char *origin) {
+    if (strncmp(origin, "http", 4) != 0) return false;
+    char start[DG_URL_BYTES];
+    size_t length = (size_t)snprintf(start, sizeof start, "ws%s/", origin + 4);
+    for (const struct node *node = cluster->nodes.others; node; node = node->next)
+        if (length < sizeof start && strncmp(node->address.websocket_url, start, length) == 0)
+            return true;
+    return false;
 }
 
 static bool is_heard(void *context, const char *code) {

@@ -13,8 +13,9 @@ struct cluster;
 struct cluster *cluster_open(const struct bus_options *options, struct store *store,
                              struct dg_problem *problem);
 /* Where clients are redirected to: HOST:PORT, and the public key that they will find there. */
-void cluster_set_address(struct cluster *cluster, const char *address,
-                         const uint8_t key[DG_PUBLIC_KEY_BYTES]);
+void cluster_set_address(struct cluster *cluster, const struct dg_node_address *address);
+/* Whether this value of an Origin header is that of another node's pages. */
+bool cluster_has_site(const struct cluster *cluster, const char *origin);
 /* Begins to serve. */
 void cluster_join(struct cluster *cluster, struct admission *admission);
 /* Call it before each server_advance. Returns when it next has work. */

@@ -7,7 +7,7 @@
 #include "server/cluster/bus.h"
 #include "server/session/admission.h"
 
-enum { PREFIX_BYTES = CODE_PREFIX_LENGTH + 1, HEARTBEAT_BYTES_MAX = 2400 };
+enum { PREFIX_BYTES = CODE_PREFIX_LENGTH + 1, HEARTBEAT_BYTES_MAX = 2700 };
 enum node_state { NODE_CLAIMING, NODE_OPEN, NODE_BUSY, NODE_LEFT };
 
 struct node {

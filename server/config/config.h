@@ -5,6 +5,8 @@
 #include "server/base/paths.h"
 #include "server/session/server.h"
 
+#include <string.h>
+
 enum {
     CONFIG_GAME_PORT = 7420,
     CONFIG_ITEMS_MAX = 64,
@@ -35,6 +37,15 @@ struct config_origins {
     int32_t count;
     char items[CONFIG_ITEMS_MAX][DG_URL_BYTES];
 };
+
+/* The item that allows this value of an Origin header, or NULL. */
+static inline const char *config_origins_find(const struct config_origins *origins,
+                                              const char *origin) {
+    for (int32_t i = 0; i < origins->count; i++)
+        if (strcmp(origins->items[i], "*") == 0 || strcmp(origins->items[i], origin) == 0)
+            return origins->items[i];
+    return NULL;
+}
 
 /* Text that is not set is empty. */
 struct config {

@@ -24,8 +24,9 @@ enum { MILLION = 1000000, DAY_MS = 24 * 60 * 60 * 1000 };
 static const struct dg_field fields[] = {
     VALUE(listen, "listen", value_endpoint,
           "The game's UDP address; 127.0.0.1:7420 unless set. Port 0 picks a free one."),
-    VALUE(http, "http", value_endpoint,
-          "The web page's TCP address; loopback and the game's port number unless set."),
+    VALUE(
+        http, "http", value_endpoint,
+        "The TCP address of pages and WebSockets; loopback and the game's port number unless set."),
     VALUE(admin, "admin", value_endpoint,
           "The TCP address of metrics and admin; loopback and the next port unless set."),
     SWITCH(is_public, "public", "Open the game and web ports to everyone, and print how to join."),
@@ -33,9 +34,10 @@ static const struct dg_field fields[] = {
           "Where browsers reach the web port, such as https://derby.example.com."),
     SWITCH(allow_json, "allow_json", "Serve the cleartext JSON dialect beyond loopback."),
     VALUE(trusted, "trust", value_ranges, "Lift the limits for each address, for load tests."),
-    VALUE(proxies, "proxy", value_ranges, "Believe X-Forwarded-For from this reverse proxy."),
+    VALUE(proxies, "proxy", value_ranges,
+          "Believe X-Forwarded-For and X-Forwarded-Proto from this reverse proxy."),
     VALUE(origins, "origin", value_origins,
-          "Let this site's pages read the web API and frame the page; * allows all."),
+          "Let this site's pages play, read the web API and frame the page; * allows all."),
 
     VALUE(data, "data", value_folder,
           "The database, key and admin token; ~/.local/state/dinger unless set."),

@@ -38,7 +38,7 @@ void addresses_web_url(const struct config *config, char url[DG_URL_BYTES]) {
     if (config->public_url[0]) dg_text_copy(url, DG_URL_BYTES, config->public_url);
 }
 
-void addresses_game(const struct config *config, char text[DG_ADDRESS_BYTES]) {
+static void addresses_game(const struct config *config, char text[DG_ADDRESS_BYTES]) {
     const char *advertised = config->cluster.advertise, *colon = strrchr(advertised, ':');
     if (!colon)
         format_outward(&config->listen.address, text);
@@ -47,6 +47,29 @@ void addresses_game(const struct config *config, char text[DG_ADDRESS_BYTES]) {
                  config->listen.address.port);
     else
         dg_text_copy(text, DG_ADDRESS_BYTES, advertised);
+}
+
+bool addresses_web_is_hidden(const struct config *config) {
+    return !config->public_url[0] && ip_is_loopback(&config->http.address.ip) &&
+           !ip_is_loopback(&config->listen.address.ip);
+}
+
+struct dg_node_address addresses_node(const struct config *config,
+                                      const uint8_t public_key[DG_KEY_BYTES]) {
+    struct dg_node_address node = {0};
+    addresses_game(config, node.address);
+    memcpy(node.key, public_key, sizeof node.key);
+    if (addresses_web_is_hidden(config)) return node;
+    char url[DG_URL_BYTES];
+    const char *advertised = config->cluster.advertise, *colon = strrchr(advertised, ':');
+    if (colon && !config->public_url[0] && ip_is_wildcard(&config->http.address.ip))
+        snprintf(url, sizeof url, "http://%.*s:%u", (int)(colon - advertised), advertised,
+                 config->http.address.port);
+    else
+        addresses_web_url(config, url);
+    snprintf(node.websocket_url, sizeof node.websocket_url, "ws%.240s/api/play",
+             url + strlen("http"));
+    return node;
 }
 
 static void print_how_to_join(const struct config *config, const char *key) {
@@ -58,7 +81,7 @@ static void print_how_to_join(const struct config *config, const char *key) {
                  config->listen.address.port);
 
     printf("\nOpen these in your firewall, or forward them on your router to this machine:\n"
-           "  UDP %u (the game) and TCP %u (the web page)\n"
+           "  UDP %u (the game) and TCP %u (the web page, and players without UDP)\n"
            "A friend runs:\n"
            "  dinger play --server %s --pin %s\n",
            config->listen.address.port, config->http.address.port, address, key);

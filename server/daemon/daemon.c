@@ -15,6 +15,7 @@
 #include "server/http/ports.h"
 #include "server/http/stream.h"
 #include "server/store/history.h"
+#include "server/transport/websocket/sockets.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -43,7 +44,7 @@ struct daemon {
     struct api api; /* Holds the server, the store and the history. */
     struct server_options options;
     struct dg_key_pair key;
-    char web_url[DG_URL_BYTES], game_address[DG_ADDRESS_BYTES];
+    char web_url[DG_URL_BYTES];
     int64_t addresses_due_ms;
     bool owns_folder;
 
@@ -95,8 +96,8 @@ static void renew_addresses(struct daemon *daemon, int64_t now_ms) {
     daemon->addresses_due_ms = now_ms + RENEW_EVERY_MS;
     addresses_web_url(daemon->config, daemon->web_url);
     if (!daemon->cluster) return;
-    addresses_game(daemon->config, daemon->game_address);
-    cluster_set_address(daemon->cluster, daemon->game_address, daemon->key.public_key);
+    struct dg_node_address node = addresses_node(daemon->config, daemon->key.public_key);
+    cluster_set_address(daemon->cluster, &node);
 }
 
 static int64_t before_turn(void *context, int64_t now_ms) {
@@ -112,7 +113,8 @@ static void after_turn(void *context, bool is_settled) {
     const struct server *server = daemon->api.server;
     if (daemon->stage == DAEMON_DRAINING) {
         if (server_runtime(server)->stats.matches_running == 0) stop(daemon, "no match is running");
-    } else if (daemon->api.net->links == 0 && daemon->api.viewers == 0) {
+    } else if (daemon->api.net->links == 0 && daemon->api.viewers == 0 &&
+               daemon->api.websockets->open == 0) {
         uv_stop(&daemon->loop);
     }
 }
@@ -289,10 +291,11 @@ static bool open_http_ports(struct daemon *daemon, struct dg_problem *problem) {
     struct config *config = daemon->config;
     int64_t files = process_raise_file_limit(), spare = files - earliest(FILES_RESERVED, files / 2);
     int32_t connections_max = (int32_t)earliest(config->http_connections_max, spare / 4);
-    int32_t viewers_max = (int32_t)earliest(config->viewers_max, spare - connections_max);
+    int32_t kept_max = daemon->api.kept_sockets_max = (int32_t)(spare - connections_max);
+    int32_t viewers_max = (int32_t)earliest(config->viewers_max, kept_max);
     if (viewers_max < config->viewers_max)
         log_line(LOG_LEVEL_INFO, "viewers_capped", 0, 0,
-                 "the open-file limit allows %d web viewers", viewers_max);
+                 "the open-file limit allows %d web viewers and WebSockets", viewers_max);
 
     daemon->api.streams = streams_create(&daemon->loop, &daemon->api, config, viewers_max);
     daemon->ports = (struct ports){config, &daemon->api,
@@ -320,6 +323,30 @@ static bool open_transport(struct daemon *daemon, struct dg_problem *problem) {
     if (!net) return false;
     server_add_transport(server, net_transport(net));
     daemon->api.net = net_stats(net);
+    daemon->api.connections_max = options.links_max;
+    return true;
+}
+
+static int64_t wake_for_websockets(void *events) {
+    event_loop_catch_up(events);
+    return event_loop_now_ms(events);
+}
+
+static bool open_websockets(struct daemon *daemon, struct dg_problem *problem) {
+    const struct server_limits *limits = &daemon->config->limits;
+    struct api *api = &daemon->api;
+    struct websockets_options options = {limits->absent_ms, limits->backlog_bytes_max};
+    api->sockets =
+        sockets_create(&daemon->loop, &options, sessions_handler(server_sessions(api->server)),
+                       (struct sockets_clock){&daemon->events, wake_for_websockets});
+    if (!api->sockets)
+        return dg_problem_set(problem, "cannot watch WebSockets: %s", strerror(errno));
+    server_add_transport(api->server, websockets_transport(sockets_websockets(api->sockets)));
+    api->websockets = websockets_stats(sockets_websockets(api->sockets));
+    if (addresses_web_is_hidden(daemon->config))
+        log_line(LOG_LEVEL_INFO, "websocket_hidden", 0, 0,
+                 "the web port is on loopback, so browsers and players without UDP cannot join "
+                 "from other machines; --http opens it, and --public-url names a proxy");
     return true;
 }
 
@@ -342,7 +369,8 @@ static bool create_server(struct daemon *daemon, struct dg_problem *problem) {
     struct api *api = &daemon->api;
     api->server = server_create(options, daemon->catalog, api->store,
                                 event_loop_now_ms(&daemon->events), problem);
-    if (!api->server || !open_transport(daemon, problem)) return false;
+    if (!api->server || !open_transport(daemon, problem) || !open_websockets(daemon, problem))
+        return false;
     api->bans = &daemon->bans;
     api->catalog = daemon->catalog;
     api->web_url = daemon->web_url;
@@ -370,8 +398,8 @@ static bool open_cluster(struct daemon *daemon, struct dg_problem *problem) {
 }
 
 static void join_cluster(struct daemon *daemon) {
-    addresses_game(daemon->config, daemon->game_address);
-    cluster_set_address(daemon->cluster, daemon->game_address, daemon->key.public_key);
+    struct dg_node_address node = addresses_node(daemon->config, daemon->key.public_key);
+    cluster_set_address(daemon->cluster, &node);
     cluster_join(daemon->cluster, server_admission(daemon->api.server));
     daemon->api.cluster = daemon->cluster;
     forward_serve(&daemon->api);
@@ -410,6 +438,7 @@ static void finish(struct daemon *daemon) {
     if (api->store) store_close(api->store);
     if (api->server) server_destroy(api->server);
     if (daemon->events.net) net_destroy(daemon->events.net);
+    sockets_destroy(api->sockets);
     if (daemon->cluster) cluster_destroy(daemon->cluster);
     single_flight_destroy(daemon->ports.single_flight);
     listener_close(daemon->web);

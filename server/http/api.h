@@ -10,8 +10,10 @@ struct cJSON;
 struct cluster;
 struct history;
 struct net_stats;
+struct sockets;
 struct streams;
 struct udp;
+struct websockets_stats;
 
 /* Everything here must outlive the calls that use it. */
 struct api {
@@ -21,12 +23,16 @@ struct api {
     struct cluster *cluster; /* NULL for a server on its own. */
     struct bans *bans;
     struct streams *streams;
+    struct sockets *sockets;
+    int32_t connections_max;  /* On each transport. */
+    int32_t kept_sockets_max; /* Event streams and WebSockets together, by the open-file limit. */
     const struct catalog *catalog;
     const char *web_url;
 
     /* For the metrics. */
     const struct udp *udp;
     const struct net_stats *net;
+    const struct websockets_stats *websockets;
     const struct histogram *loop_lag;
     int64_t started_s;
     int32_t viewers;

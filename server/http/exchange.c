@@ -121,6 +121,15 @@ struct ip exchange_client(const struct exchange *exchange) {
     return forwarding.client;
 }
 
+static struct address peer_of(struct MHD_Connection *connection) {
+    return address_from_socket(
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
+}
+
+uint16_t exchange_peer_port(const struct exchange *exchange) {
+    return peer_of(exchange->connection).port;
+}
+
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value) {
     assert(exchange->headers.count < HTTP_HEADERS_MAX);
     exchange->headers.items[exchange->headers.count++] = (struct http_header){name, value};
@@ -248,15 +257,53 @@ static enum MHD_Result add_parameter(void *query, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
+/* The Host header without its port or brackets. False if there is none. */
+static bool read_host(const struct exchange *exchange, char name[DG_URL_BYTES]) {
+    const char *host = exchange_header(exchange, "Host");
+    if (!host) return false;
+    bool bracketed = host[0] == '[';
+    snprintf(name, DG_URL_BYTES, "%.*s", (int)strcspn(host + bracketed, bracketed ? "]" : ":"),
+             host + bracketed);
+    return true;
+}
+
+struct proxy_signs {
+    bool any, says_https, says_other;
+};
+
+/* A client can send X-Forwarded-Proto too, so every one must agree. */
+static enum MHD_Result note_proxy_sign(void *context, enum MHD_ValueKind kind, const char *name,
+                                       const char *value) {
+    (void)kind;
+    struct proxy_signs *signs = context;
+    signs->any |= strcasestr(name, "Forwarded") || dg_text_equal_caseless(name, "X-Real-IP") ||
+                  dg_text_equal_caseless(name, "Via");
+    if (!value || !dg_text_equal_caseless(name, "X-Forwarded-Proto")) return MHD_YES;
+    bool is_https = dg_text_equal_caseless(value, "https") || dg_text_equal_caseless(value, "wss");
+    *(is_https ? &signs->says_https : &signs->says_other) = true;
+    return MHD_YES;
+}
+
+bool exchange_is_private(const struct exchange *exchange) {
+    struct proxy_signs signs = {0};
+    MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, note_proxy_sign, &signs);
+    if (config_ranges_contain(&exchange_config(exchange)->proxies, &exchange->peer))
+        return signs.says_https && !signs.says_other;
+    char name[DG_URL_BYTES];
+    struct ip ip;
+    if (signs.any || !ip_is_loopback(&exchange->peer) || !read_host(exchange, name)) return false;
+    return ip_parse(name, &ip) ? ip_is_loopback(&ip) : dg_text_equal_caseless(name, "localhost");
+}
+
+const struct config *exchange_config(const struct exchange *exchange) {
+    return exchange->set->options.config;
+}
+
 /* A hostile site can point its own name at 127.0.0.1 and so read a loopback port from a visitor's
  * browser, but the request then carries that name. */
 static bool host_is_ours(const struct exchange *exchange) {
-    const char *host = exchange_header(exchange, "Host");
-    if (!host || !exchange->set->options.is_loopback) return true;
-    bool bracketed = host[0] == '[';
     char name[DG_URL_BYTES];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(host + bracketed, bracketed ? "]" : ":"),
-             host + bracketed);
+    if (!exchange->set->options.is_loopback || !read_host(exchange, name)) return true;
     struct ip ip;
     if (ip_parse(name, &ip) || dg_text_equal_caseless(name, "localhost")) return true;
     const char *ours = strstr(exchange->set->options.config->public_url, "://");
@@ -354,10 +401,8 @@ static void connection_changed(void *context, struct MHD_Connection *connection,
     struct exchanges *set = context;
     struct exchange *exchange = *slot;
     if (change == MHD_CONNECTION_NOTIFY_STARTED) {
-        const struct sockaddr *from =
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
         *slot = exchange = must_allocate(sizeof *exchange);
-        *exchange = (struct exchange){set, connection, address_from_socket(from).ip};
+        *exchange = (struct exchange){set, connection, peer_of(connection).ip};
         set->connections++;
         connection_counts_add(&set->counts, &exchange->peer, 1);
         exchange_restart_deadline(exchange);

@@ -55,6 +55,12 @@ bool exchanges_need_run(const struct exchanges *set);
 const char *exchange_header(const struct exchange *exchange, const char *name);
 /* The client's address: the peer's, or the one that a --proxy forwards. */
 struct ip exchange_client(const struct exchange *exchange);
+/* The port of the connection's other end, which may be a proxy. */
+uint16_t exchange_peer_port(const struct exchange *exchange);
+/* Whether no stranger can have read the request: a --proxy says that it came over HTTPS, or it was
+ * made on this machine and shows no sign of a proxy. */
+bool exchange_is_private(const struct exchange *exchange);
+const struct config *exchange_config(const struct exchange *exchange);
 
 /* Adds to the answer's headers. The strings must last until it is given. */
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);

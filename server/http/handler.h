@@ -22,6 +22,8 @@ typedef void route_handler(const struct call *call);
 
 /* page_handlers.c */
 route_handler page_index, page_watch, page_static, page_events;
+/* upgrade.c */
+route_handler upgrade_to_websocket;
 /* public_handlers.c */
 route_handler public_health, public_readiness, public_rooms, public_parks, public_leaderboard,
     public_recent_matches, public_match;

@@ -7,13 +7,14 @@
 #include "server/http/response.h"
 #include "server/session/server.h"
 #include "server/transport/enet/udp.h"
+#include "server/transport/websocket/websockets.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <time.h>
 
-enum { METRICS_MAX = 40, LATENCIES = 3 };
+enum { METRICS_MAX = 48, LATENCIES = 3 };
 
 /* As Prometheus has it, a name that ends in _total is a counter's. */
 struct metric {
@@ -75,6 +76,7 @@ static struct metrics gather(const struct api *api) {
                 {"spectators", game->spectators, "Spectators, web viewers among them."},
                 {"viewers", api->viewers, "Open event streams."},
                 {"connections", game->connections, "Game connections."},
+                {"websockets", api->websockets->open, "Open WebSockets."},
                 {"draining", server_runtime(api->server)->draining, "1 while draining."},
                 {"storage_failing", health == STORE_FAILING, "1 while nothing can be stored."},
                 {"storage_low", health == STORE_LOW_ON_SPACE,
@@ -90,6 +92,12 @@ static struct metrics gather(const struct api *api) {
                 {"sent_datagrams_total", (double)net->datagrams_out, "Datagrams sent."},
                 {"received_bytes_total", (double)net->bytes_in, "Bytes received in datagrams."},
                 {"sent_bytes_total", (double)net->bytes_out, "Bytes sent in datagrams."},
+                {"websocket_received_bytes_total", (double)api->websockets->bytes_in,
+                 "Bytes received over WebSockets."},
+                {"websocket_sent_bytes_total", (double)api->websockets->bytes_out,
+                 "Bytes sent over WebSockets."},
+                {"websocket_failures_total", (double)api->websockets->failures,
+                 "WebSockets ended for a malformed frame."},
                 {"cpu_seconds_total", cpu_seconds(), "Processor time of all threads."},
                 {"resident_memory_bytes", (double)resident_bytes, "Memory in use."},
                 {"start_time_seconds", (double)api->started_s, "When the server started."},

@@ -14,9 +14,11 @@ char *ports_content_policy(const struct config *config) {
     char *policy;
     size_t length;
     FILE *out = must_have(open_memstream(&policy, &length));
-    fputs("default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-          "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'self'",
-          out);
+    /* In a cluster, a player's page may be redirected to any node. */
+    fprintf(out,
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+            "connect-src 'self'%s; form-action 'self'; base-uri 'none'; frame-ancestors 'self'",
+            config->cluster.url[0] ? " ws: wss:" : "");
     for (int32_t i = 0; i < config->origins.count; i++)
         fprintf(out, " %s", config->origins.items[i]);
     fclose(out);
@@ -30,12 +32,10 @@ static void add_policy_headers(const struct ports *ports, struct exchange *excha
     const struct config_origins *origins = &ports->config->origins;
     if (origins->count) exchange_add_header(exchange, "Vary", "Origin");
     const char *origin = exchange_header(exchange, "Origin");
-    for (int32_t i = 0; origin && i < origins->count; i++) {
-        if (strcmp(origins->items[i], "*") != 0 && strcmp(origins->items[i], origin) != 0) continue;
-        exchange_add_header(exchange, "Access-Control-Allow-Origin", origins->items[i]);
-        exchange_add_header(exchange, "Access-Control-Allow-Headers", "Last-Event-ID");
-        return;
-    }
+    const char *allowed = origin ? config_origins_find(origins, origin) : NULL;
+    if (!allowed) return;
+    exchange_add_header(exchange, "Access-Control-Allow-Origin", allowed);
+    exchange_add_header(exchange, "Access-Control-Allow-Headers", "Last-Event-ID");
 }
 
 void ports_serve_web(void *context, struct exchange *exchange, struct api_request *request) {

@@ -12,6 +12,7 @@ const struct route routes[] = {
     {"GET", "/replay/{id...}", PORT_WEB, page_watch, "The page of a finished match.", .kind = ROUTE_RAW},
     {"GET", "/static/{name...}", PORT_WEB, page_static, "One of the pages' files.", .kind = ROUTE_RAW},
     {"GET", "/api/watch/{code}/events", PORT_WEB, page_events, "A room's event stream.", .kind = ROUTE_STREAM},
+    {"GET", "/api/play", PORT_WEB, upgrade_to_websocket, "The game's protocol, over a WebSocket.", .kind = ROUTE_STREAM},
 
     {"GET", "/healthz", BOTH | PORT_ADMIN_OPEN, public_health, "Whether the server runs."},
     {"GET", "/readyz", BOTH | PORT_ADMIN_OPEN, public_readiness, "Whether it takes new players."},

@@ -5,6 +5,7 @@
 #include "server/base/memory.h"
 #include "server/http/connection_counts.h"
 #include "server/session/server.h"
+#include "server/transport/websocket/websockets.h"
 
 #include <cjson/cJSON.h>
 #include <errno.h>
@@ -269,7 +270,10 @@ static void tune_socket(int socket) {
 static enum dg_error check_limits(const struct streams *streams, const struct viewer *viewer) {
     const struct ip *client = &viewer->ip;
     if (sessions_is_banned(server_sessions(streams->api->server), client)) return DG_BANNED;
-    if (streams->api->viewers >= streams->viewers_max) return DG_SERVER_FULL;
+    const struct api *api = streams->api;
+    if (api->viewers >= streams->viewers_max ||
+        api->viewers + api->websockets->open >= api->kept_sockets_max)
+        return DG_SERVER_FULL;
     bool has_too_many = connection_counts_get(streams->counts, client) >=
                         streams->config->limits.address_connections_max;
     return has_too_many && viewer->client.subscriber.limiter ? DG_RATE_LIMITED : DG_OK;

@@ -76,7 +76,7 @@ static void send_message(struct session *session, const struct message *message)
     if (!session->client.subscriber.reads_binary) {
         size_t length;
         const char *text = message_json(message, &length);
-        connection_send(connection, (const uint8_t *)text, length);
+        connection_send_text(connection, text, length);
         return;
     }
     uint8_t sealed[DG_REPLY_BYTES_MAX + DG_SEAL_OVERHEAD_BYTES];
@@ -314,8 +314,7 @@ static bool choose_dialect(struct session *session, const uint8_t *bytes, size_t
     enum dg_error code = DG_OK;
     if (length && bytes[0] == '{') {
         session->has_dialect = true;
-        if (session->sessions->options.allow_json ||
-            ip_is_loopback(&session->client.subscriber.address->ip))
+        if (session->sessions->options.allow_json || connection_is_private(session->connection))
             return true;
         code = DG_JSON_REFUSED;
     } else if (dg_hello_version(bytes, length) >= 0) {

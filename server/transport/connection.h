@@ -24,6 +24,10 @@ struct connection_kind {
     void (*close)(struct connection *connection, enum dg_error reason);
     /* The client's, which it has proved. It lasts as long as the connection. */
     const struct address *(*address)(const struct connection *connection);
+    /* As `send`, for UTF-8. NULL if the transport does not tell text from bytes. */
+    void (*send_text)(struct connection *connection, const uint8_t *bytes, size_t length);
+    /* NULL if the address is enough to tell. */
+    bool (*is_private)(const struct connection *connection);
 };
 
 /* The first member of the transport's own struct. */
@@ -34,6 +38,12 @@ struct connection {
 static inline void connection_send(struct connection *connection, const uint8_t *bytes,
                                    size_t length) {
     connection->kind->send(connection, bytes, length);
+}
+
+static inline void connection_send_text(struct connection *connection, const char *text,
+                                        size_t length) {
+    const struct connection_kind *kind = connection->kind;
+    (kind->send_text ? kind->send_text : kind->send)(connection, (const uint8_t *)text, length);
 }
 
 static inline void connection_send_unreliably(struct connection *connection, const uint8_t *bytes,
@@ -51,6 +61,12 @@ static inline void connection_close(struct connection *connection, enum dg_error
 
 static inline const struct address *connection_address(const struct connection *connection) {
     return connection->kind->address(connection);
+}
+
+/* Whether no stranger can read what it carries, so that cleartext is safe. */
+static inline bool connection_is_private(const struct connection *connection) {
+    return connection->kind->is_private ? connection->kind->is_private(connection)
+                                        : ip_is_loopback(&connection_address(connection)->ip);
 }
 
 /* A handler may send on, or close, any connection. `owner` is what `opened` returned. */

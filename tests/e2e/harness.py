@@ -166,12 +166,14 @@ class Client:
             elif event.type == enet.EVENT_TYPE_DISCONNECT:
                 self.connected, self.reason = False, event.data
             else:
-                message = json.loads(event.packet.data)
-                self.inbox.append(message)
-                if message["type"] == "joined":
-                    self.joined = message
-                elif "seq" in message:
-                    self.events.append(message)
+                self.take_message(json.loads(event.packet.data))
+
+    def take_message(self, message):
+        self.inbox.append(message)
+        if message["type"] == "joined":
+            self.joined = message
+        elif "seq" in message:
+            self.events.append(message)
 
     def wait(self, condition, what, timeout_s=PATIENCE_S):
         deadline = time.monotonic() + timeout_s
