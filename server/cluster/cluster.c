@@ -3,9 +3,9 @@
 #include "proto/text.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
-#include "server/cluster/frame.h"
 #include "server/cluster/mirrors.h"
 #include "server/cluster/relay.h"
+#include "server/cluster/subjects.h"
 
 #include <string.h>
 

@@ -2,10 +2,11 @@
 
 #include "proto/text.h"
 #include "server/base/assertion.h"
+#include "server/base/frame.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
-#include "server/cluster/frame.h"
 #include "server/cluster/relay.h"
+#include "server/cluster/subjects.h"
 
 #include <uthash.h>
 #include <utlist.h>

@@ -1,9 +1,10 @@
 #include "server/cluster/nodes.h"
 
 #include "proto/text.h"
+#include "server/base/frame.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/cluster/frame.h"
+#include "server/cluster/subjects.h"
 
 #include <sodium.h>
 #include <string.h>
@@ -76,6 +77,20 @@ const char *nodes_pick(const struct nodes *nodes) {
         if (nodes_is_better(nodes, node) && randombytes_uniform(++seen) == 0) chosen = node->prefix;
     }
     return chosen;
+}
+
+static bool outranks(const struct node *a, const struct node *b, const char *text) {
+    struct digest first = digest_of_texts((const char *[]){a->prefix, text, NULL}),
+                  second = digest_of_texts((const char *[]){b->prefix, text, NULL});
+    return memcmp(&first, &second, sizeof first) > 0;
+}
+
+const char *nodes_pick_for(const struct nodes *nodes, const char *text) {
+    const struct node *chosen = &nodes->self;
+    for (const struct node *node = nodes->others; node; node = node->next) {
+        if (node->state != NODE_LEFT && outranks(node, chosen, text)) chosen = node;
+    }
+    return chosen->prefix;
 }
 
 /* The sample is even, so that a dead node's spectators spread over all the rest. */

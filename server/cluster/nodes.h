@@ -50,6 +50,8 @@ bool nodes_is_heard(const struct nodes *nodes, const struct node *node);
 bool nodes_is_better(const struct nodes *nodes, const struct node *node);
 /* The prefix of such a node, or NULL if this one will do. */
 const char *nodes_pick(const struct nodes *nodes);
+/* The prefix of the running node that every node picks for this text. It may be this one's. */
+const char *nodes_pick_for(const struct nodes *nodes, const char *text);
 /* Fills in some that are open, and returns how many. The context is the nodes. */
 int32_t nodes_sample(void *context, struct dg_node_address *addresses);
 

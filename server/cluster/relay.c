@@ -1,8 +1,9 @@
 #include "server/cluster/relay.h"
 
 #include "server/base/assertion.h"
+#include "server/base/frame.h"
 #include "server/base/memory.h"
-#include "server/cluster/frame.h"
+#include "server/cluster/subjects.h"
 
 #include <uthash.h>
 

@@ -2,9 +2,10 @@
 
 #include "proto/text.h"
 #include "server/base/assertion.h"
+#include "server/base/frame.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
-#include "server/cluster/frame.h"
+#include "server/cluster/subjects.h"
 
 #include <sodium.h>
 #include <uthash.h>

@@ -11,10 +11,12 @@
 #include "server/daemon/process.h"
 #include "server/http/bans.h"
 #include "server/http/forward.h"
+#include "server/http/idempotency.h"
 #include "server/http/listener.h"
 #include "server/http/ports.h"
 #include "server/http/stream.h"
 #include "server/store/history.h"
+#include "server/store/tasks.h"
 #include "server/transport/websocket/sockets.h"
 
 #include <errno.h>
@@ -104,6 +106,7 @@ static int64_t before_turn(void *context, int64_t now_ms) {
     struct daemon *daemon = context;
     renew_addresses(daemon, now_ms);
     history_collect(daemon->api.history);
+    tasks_collect(daemon->api.tasks);
     return daemon->cluster ? cluster_advance(daemon->cluster) : NEVER;
 }
 
@@ -114,7 +117,8 @@ static void after_turn(void *context, bool is_settled) {
     if (daemon->stage == DAEMON_DRAINING) {
         if (server_runtime(server)->stats.matches_running == 0) stop(daemon, "no match is running");
     } else if (daemon->api.net->links == 0 && daemon->api.viewers == 0 &&
-               daemon->api.websockets->open == 0) {
+               daemon->api.websockets->open == 0 && !idempotency_is_busy(&daemon->api) &&
+               !listener_is_busy(daemon->admin)) {
         uv_stop(&daemon->loop);
     }
 }
@@ -204,8 +208,9 @@ static bool open_storage(struct daemon *daemon, struct dg_problem *problem) {
     };
     struct api *api = &daemon->api;
     api->store = store_open(&options, problem);
-    if (api->store)
-        api->history = history_open(config->data, event_loop_wake, &daemon->events, problem);
+    if (!api->store) return false;
+    api->tasks = tasks_open(api->store, event_loop_wake, &daemon->events);
+    api->history = history_open(config->data, event_loop_wake, &daemon->events, problem);
     return api->history && bans_load(&daemon->bans, config->data, problem);
 }
 
@@ -435,11 +440,14 @@ static void finish(struct daemon *daemon) {
     if (has_joined) server_stop(api->server);
     if (has_joined) cluster_leave(daemon->cluster);
     if (api->history) history_close(api->history);
+    tasks_close(api->tasks);
+    api->tasks = NULL;
     if (api->store) store_close(api->store);
     if (api->server) server_destroy(api->server);
     if (daemon->events.net) net_destroy(daemon->events.net);
     sockets_destroy(api->sockets);
     if (daemon->cluster) cluster_destroy(daemon->cluster);
+    idempotency_free(api);
     single_flight_destroy(daemon->ports.single_flight);
     listener_close(daemon->web);
     listener_close(daemon->admin);

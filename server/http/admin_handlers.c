@@ -6,6 +6,7 @@
 #include "server/base/memory.h"
 #include "server/http/bans.h"
 #include "server/http/exchange.h"
+#include "server/http/idempotency.h"
 #include "server/http/metrics.h"
 #include "server/http/new_room.h"
 #include "server/session/server.h"
@@ -48,6 +49,10 @@ static void put_room(struct dg_buffer *out, const struct api *api, const struct 
     snprintf(watch_url, sizeof watch_url, "%s/watch/%s", api->web_url, info->watch_code);
     struct dg_client_room listed;
     directory_describe(server_directory(api->server), room, &listed);
+    /* A room is listed only once it is stored. */
+    if (!info->is_stored)
+        listed.open =
+            info->plan.is_public && !info->plan.load && room_vacancy(room).appeal != APPEAL_NONE;
     dg_json_write_fields(&dg_listed_room_schema, &listed, 0, out);
     dg_json_add_number(out, "number", info->id);
     dg_json_add_text(out, "code", info->code);
@@ -125,30 +130,37 @@ void admin_inspect_room(const struct call *call) {
     response_send(call->reply, &out);
 }
 
+/* The answer is written beforehand, so that it can be stored together with the change. */
 struct change {
-    const struct api *api;
     struct api_reply reply;
-    bool shows_room;
+    struct dg_buffer answer;
+    char bytes[ROOM_JSON_BYTES_MAX];
 };
 
 static void changed(void *context, enum dg_error code, const char *message, struct room *room) {
+    (void)room;
     struct change *change = context;
-    if (code != DG_OK) {
+    if (code == DG_OK)
+        change->reply.done(change->reply.context, 200, change->bytes, change->answer.length);
+    else
         response_refuse(change->reply, code, message);
-    } else if (change->shows_room) {
-        struct dg_buffer out = response_begin();
-        put_room(&out, change->api, room);
-        response_send(change->reply, &out);
-    } else {
-        response_send_ok(change->reply);
-    }
     free(change);
 }
 
-static struct room_reply when_stored(const struct call *call, bool shows_room) {
+/* The answer shows `new_room`, unless that is NULL. */
+static struct room_reply when_stored(const struct call *call, const struct room *new_room) {
     struct change *change = must_allocate(sizeof *change);
-    *change = (struct change){call->api, call->reply, shows_room};
-    return (struct room_reply){changed, change};
+    struct dg_buffer *out = &change->answer;
+    change->reply = call->reply;
+    *out = DG_BUFFER_ON(change->bytes);
+    dg_put_byte(out, '{');
+    if (new_room)
+        put_room(out, call->api, new_room);
+    else
+        response_put_bool(out, "ok", true);
+    dg_put_byte(out, '}');
+    return (struct room_reply){changed, change,
+                               idempotency_record(call->request, change->bytes, out->length)};
 }
 
 void admin_create_room(const struct call *call) {
@@ -164,7 +176,7 @@ void admin_create_room(const struct call *call) {
         room = room_open(server_rooms(call->api->server), &asked, &refusal, &problem);
     }
     if (room) {
-        room_store(room, when_stored(call, true));
+        room_store(room, when_stored(call, room));
     } else {
         response_refuse(call->reply, refusal, problem.text);
     }
@@ -176,7 +188,7 @@ void admin_start_match(const struct call *call) {
                             : NULL;
     if (!room) return;
     log_line(LOG_LEVEL_INFO, "admin_start", room_info(room)->id, 0, "an admin is starting a match");
-    room_start(room, when_stored(call, false));
+    room_start(room, when_stored(call, NULL));
 }
 
 void admin_kick(const struct call *call) {
@@ -189,14 +201,14 @@ void admin_kick(const struct call *call) {
     if (!room) return;
     log_line(LOG_LEVEL_INFO, "admin_kick", room_info(room)->id, body.player,
              "an admin asked for a kick");
-    room_kick(room, body.player, when_stored(call, false));
+    room_kick(room, body.player, when_stored(call, NULL));
 }
 
 void admin_close_room(const struct call *call) {
     struct room *room = find_room(call, call->name);
     if (!room) return;
     log_line(LOG_LEVEL_INFO, "admin_close", room_info(room)->id, 0, "an admin is closing the room");
-    room_close(room, when_stored(call, false));
+    room_close(room, when_stored(call, NULL));
 }
 
 void admin_announce(const struct call *call) {

@@ -9,9 +9,11 @@ struct bans;
 struct cJSON;
 struct cluster;
 struct history;
+struct keyed_request;
 struct net_stats;
 struct sockets;
 struct streams;
+struct tasks;
 struct udp;
 struct websockets_stats;
 
@@ -20,7 +22,9 @@ struct api {
     struct server *server;
     struct store *store;
     struct history *history;
-    struct cluster *cluster; /* NULL for a server on its own. */
+    struct tasks *tasks;         /* NULL once the server has stopped. */
+    struct keyed_request *keyed; /* The table of idempotency.c. */
+    struct cluster *cluster;     /* NULL for a server on its own. */
     struct bans *bans;
     struct streams *streams;
     struct sockets *sockets;
@@ -51,6 +55,8 @@ struct api_request {
     const struct cJSON *query; /* An object of strings, or NULL. */
     const char *body;
     size_t body_length;
+    const char *key;             /* An admin POST's Idempotency-Key, or NULL. */
+    struct keyed_request *keyed; /* Set once the key is known to be new. */
 };
 
 /* Called exactly once. The JSON lasts until it returns; a failure's is {"code", "message"}. */

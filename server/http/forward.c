@@ -7,6 +7,8 @@
 #include "server/base/codes.h"
 #include "server/base/memory.h"
 #include "server/cluster/cluster.h"
+#include "server/http/idempotency.h"
+#include "server/http/request.h"
 #include "server/http/routes.h"
 #include "server/session/server.h"
 
@@ -30,7 +32,8 @@ static cJSON *copy_query(const cJSON *query) {
 }
 
 /* A handler understands only its own node's cursor, so that part is taken out of a cluster's. */
-static void answer_here(struct api *api, struct api_request request, struct api_reply reply) {
+static void answer_here(struct api *api, const struct api_request *asked, struct api_reply reply) {
+    struct api_request request = *asked;
     cJSON *query = copy_query(request.query);
     cJSON_DeleteItemFromObject(query, "node");
     const char *cursor = parameter(query, "after");
@@ -80,7 +83,10 @@ static void on_rpc(void *context, struct rpc_caller caller, const uint8_t *bytes
         request.body_length = length - (size_t)(request.body - text);
         struct pending_reply *pending = must_allocate(sizeof *pending);
         *pending = (struct pending_reply){api->cluster, caller};
-        answer_here(api, request, (struct api_reply){send_answer, pending});
+        request.key = parameter(head, "key");
+        bool is_part = cJSON_IsTrue(cJSON_GetObjectItem(head, "to_all"));
+        idempotency_run(api, &request, is_part ? server_admission(api->server)->prefix : "",
+                        answer_here, (struct api_reply){send_answer, pending});
     }
     cJSON_Delete(head);
 }
@@ -226,11 +232,14 @@ static void qualify_cursor(cJSON *query, const char *node) {
     set_parameter(query, "after", qualified);
 }
 
-static void write_rpc(struct forwarding *forwarding, const struct api_request *request) {
+static void write_rpc(struct forwarding *forwarding, const struct api_request *request,
+                      bool to_all) {
     cJSON *head = must_have(cJSON_CreateObject());
     cJSON_AddBoolToObject(head, "admin", request->is_admin);
     cJSON_AddStringToObject(head, "method", request->method);
     cJSON_AddStringToObject(head, "path", request->path);
+    if (request->key) cJSON_AddStringToObject(head, "key", request->key);
+    cJSON_AddBoolToObject(head, "to_all", to_all);
     cJSON_AddItemReferenceToObject(head, "query", forwarding->query);
     char *line = must_have(cJSON_PrintUnformatted(head));
     FILE *out = must_have(open_memstream(&forwarding->rpc, &forwarding->rpc_length));
@@ -249,7 +258,7 @@ static void start_forwarding(struct api *api, const struct api_request *request,
         (struct forwarding){api, route, reply, .is_change = strcmp(request->method, "GET") != 0,
                             .query = copy_query(request->query)};
     if (!node) qualify_cursor(forwarding->query, server_admission(api->server)->prefix);
-    write_rpc(forwarding, request);
+    write_rpc(forwarding, request, !node);
     size_t head_length = forwarding->rpc_length - request->body_length;
 
     if (forwarding->rpc_length > RPC_CALL_BYTES_MAX) {
@@ -264,7 +273,8 @@ static void start_forwarding(struct api *api, const struct api_request *request,
     } else if (route->reach == REACH_LIST) {
         ask_for_public_rooms(forwarding, request);
     } else {
-        answer_here(api, *request, (struct api_reply){on_own_answer, forwarding});
+        idempotency_run(api, request, server_admission(api->server)->prefix, answer_here,
+                        (struct api_reply){on_own_answer, forwarding});
     }
 }
 
@@ -287,7 +297,10 @@ void forward_request(struct api *api, const struct api_request *request, struct 
         node || !api->cluster ? NULL : routes_find(port, request->method, request->path, name);
     enum route_reach reach = route ? route->reach : REACH_LOCAL;
     if (reach == REACH_OWNER) node = name;
-    if (reach == REACH_LIGHT) node = nodes_pick(cluster_nodes(api->cluster));
+    if (reach == REACH_LIGHT) {
+        const struct nodes *nodes = cluster_nodes(api->cluster);
+        node = request->key ? nodes_pick_for(nodes, request->key) : nodes_pick(nodes);
+    }
     if (node) find_prefix(node, prefix);
 
     bool is_elsewhere = node && strcmp(prefix, server_admission(api->server)->prefix) != 0;
@@ -298,5 +311,5 @@ void forward_request(struct api *api, const struct api_request *request, struct 
     else if (reach == REACH_ALL || reach == REACH_LIST || reach == REACH_HOLDER)
         start_forwarding(api, request, route, NULL, reply);
     else
-        answer_here(api, *request, reply);
+        answer_here(api, request, reply);
 }

@@ -84,6 +84,10 @@ struct listener *listener_open(uv_loop_t *loop, const struct listener_options *o
     return listener;
 }
 
+bool listener_is_busy(const struct listener *listener) {
+    return exchanges_need_run(listener->exchanges);
+}
+
 static void on_closed(uv_handle_t *handle) {
     struct listener *listener = handle->data;
     if (--listener->handles_open == 0) free(listener);

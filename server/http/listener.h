@@ -19,6 +19,8 @@ struct listener_options {
 
 /* NULL if libmicrohttpd does not start. */
 struct listener *listener_open(uv_loop_t *loop, const struct listener_options *options);
+/* Whether it has answers that it has not begun to send. */
+bool listener_is_busy(const struct listener *listener);
 /* No exchange may be answered after this. The memory is freed when the loop next runs. */
 void listener_close(struct listener *listener);
 

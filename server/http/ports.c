@@ -3,6 +3,7 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/http/forward.h"
+#include "server/http/idempotency.h"
 #include "server/http/routes.h"
 
 #include <sodium.h>
@@ -94,6 +95,8 @@ void ports_serve_admin(void *context, struct exchange *exchange, struct api_requ
     const struct ports *ports = context;
     if (strcmp(request->method, "HEAD") == 0) request->method = "GET";
     request->is_admin = has_token(exchange, ports->config->admin_token);
+    if (request->is_admin && strcmp(request->method, "POST") == 0)
+        request->key = exchange_header(exchange, "Idempotency-Key");
     struct call call = {ports->api, request, exchange_reply(exchange), exchange};
     const struct route *route = routes_find(request->is_admin ? PORT_ADMIN : PORT_ADMIN_OPEN, NULL,
                                             request->path, call.name);
@@ -101,7 +104,7 @@ void ports_serve_admin(void *context, struct exchange *exchange, struct api_requ
     if (route && route->kind != ROUTE_JSON)
         route->handler(&call);
     else if (route || request->is_admin)
-        forward_request(ports->api, request, call.reply);
+        idempotency_run(ports->api, request, "", forward_request, call.reply);
     else
         refuse(exchange);
 }

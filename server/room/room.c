@@ -462,6 +462,7 @@ static bool submit(struct room *room, struct command *command, struct situation 
     }
     commit->room = room;
     commit->command = command;
+    if (command) commit->stored.record = command->reply.record;
     commit->submitted_ns = rooms->runtime->clock_ns();
     room->commit = commit;
     store_submit(rooms->store, &commit->stored);

@@ -200,6 +200,7 @@ void room_repeat(struct subscriber *subscriber, int64_t seq);
 struct room_reply {
     void (*done)(void *context, enum dg_error code, const char *message, struct room *room);
     void *context;
+    const struct record *record; /* If not NULL, it is stored together with the change. */
 };
 /* Stores a room that has no player yet. */
 void room_store(struct room *room, struct room_reply reply);

@@ -4,6 +4,7 @@
 #include "proto/text.h"
 #include "server/base/assertion.h"
 #include "server/store/database.h"
+#include "server/store/player_rows.h"
 
 #include <string.h>
 
@@ -11,11 +12,15 @@ static const struct dg_field match_fields[] = {
     {DG_TEXT(struct board_match, id, "match"), .flags = DG_QUIET, .doc = "Absent if private."},
     {DG_TEXT(struct board_match, park, "park"), .doc = "Where it was played."},
     {DG_INT(struct board_match, ended_ms, "ended_ms", 0, DG_INT_MAX), .doc = "Unix time."},
+    {DG_TEXT(struct board_match, reason, "reason"), .doc = "Why it ended."},
 };
 static const struct dg_schema match_schema = {DG_SCHEMA("board match", match_fields)};
 
 static const struct dg_field name_fields[] = {{.kind = DG_KIND_TEXT, .size = DG_NAME_BYTES}};
 static const struct dg_schema name_schema = {DG_SCHEMA("name", name_fields)};
+static const struct dg_field namesake_fields[] = {
+    {.kind = DG_KIND_INT, .size = sizeof(int32_t), .max = INT32_MAX}};
+static const struct dg_schema namesake_schema = {DG_SCHEMA("namesake", namesake_fields)};
 static const struct dg_field park_fields[] = {{.kind = DG_KIND_TEXT, .size = DG_PLACE_NAME_BYTES}};
 static const struct dg_schema park_schema = {DG_SCHEMA("park name", park_fields)};
 
@@ -25,6 +30,8 @@ static const struct dg_field team_fields[] = {
     {DG_INT(struct board_team, turns, "turns", 0, INT32_MAX), .doc = "Turns played."},
     {DG_LIST(struct board_team, names, name_count, "players", name_schema, 0),
      .doc = "Names, highest scorer first."},
+    {DG_LIST(struct board_team, namesakes, namesake_count, "namesakes", namesake_schema, 0),
+     .flags = DG_QUIET, .doc = "Each name's `namesake`, or 0. Absent if all are 0."},
 };
 static const struct dg_schema team_schema = {DG_SCHEMA("team", team_fields)};
 
@@ -33,6 +40,8 @@ static const struct dg_field longest_fields[] = {
     {DG_TEXT(struct board_longest, name, "name"), .doc = "The player."},
     {DG_DECIMAL(struct board_longest, distance_ft, "distance_ft", 2, 0, 1e9), .doc = "How far."},
     {DG_INT(struct board_longest, turn, "turn", 0, INT32_MAX), .doc = "The turn's number."},
+    {DG_INT(struct board_longest, namesake, "namesake", 0, INT32_MAX), .flags = DG_QUIET,
+     .doc = "Show it after the name."},
 };
 static const struct dg_schema longest_schema = {DG_SCHEMA("longest", longest_fields)};
 
@@ -105,12 +114,12 @@ void boards_merge(struct boards *into, const struct boards *from) {
 
 /* ---- Reading from the database ---- */
 
-#define BOARD_MATCH "SELECT iif(m.public, m.id, ''), m.park, m.ended_ms, "
+#define BOARD_MATCH "SELECT iif(m.public, m.id, ''), m.park, m.ended_ms, m.reason, "
 #define TEAMS(where)                                                                               \
     BOARD_MATCH "team_score, turns, first_event FROM matches m WHERE ranked AND turns > 0"         \
                 " AND game = ?2 " where " ORDER BY team_score DESC, ended_ms LIMIT ?1"
 #define LONGEST(where)                                                                             \
-    BOARD_MATCH "name, distance_ft, turn FROM longest l"                                           \
+    BOARD_MATCH "distance_ft, turn, players.* FROM longest l"                                      \
                 " CROSS JOIN players USING (match, player)"                                        \
                 " CROSS JOIN matches m ON m.first_event = l.match WHERE l.game = ?2 " where        \
                 " ORDER BY distance_ft DESC, l.ended_ms LIMIT ?1"
@@ -119,25 +128,34 @@ static void read_board_match(sqlite3_stmt *row, struct board_match *match) {
     DATABASE_COPY_TEXT(row, 0, match->id);
     DATABASE_COPY_TEXT(row, 1, match->park);
     match->ended_ms = sqlite3_column_int64(row, 2);
+    DATABASE_COPY_TEXT(row, 3, match->reason);
 }
 
 static void read_team(struct database *database, sqlite3_stmt *row, struct board_team *team) {
     read_board_match(row, &team->match);
-    team->team_score = sqlite3_column_int(row, 3);
-    team->turns = sqlite3_column_int(row, 4);
-    sqlite3_stmt *names = database_query(
-        database, "SELECT name FROM players WHERE match = ? ORDER BY score DESC, player LIMIT ?",
-        SQL_VALUES(SQL_INT(sqlite3_column_int64(row, 5)), SQL_INT(DG_SEATS_MAX)));
-    for (; database_row(database, names); team->name_count++) {
-        DATABASE_COPY_TEXT(names, 0, team->names[team->name_count]);
+    team->team_score = sqlite3_column_int(row, 4);
+    team->turns = sqlite3_column_int(row, 5);
+    sqlite3_stmt *players = database_query(
+        database, "SELECT * FROM players WHERE match = ? ORDER BY score DESC, player LIMIT ?",
+        SQL_VALUES(SQL_INT(sqlite3_column_int64(row, 6)), SQL_INT(DG_SEATS_MAX)));
+    bool has_namesake = false;
+    for (struct stored_player player; database_row(database, players); team->name_count++) {
+        player_row_read(players, 0, &player);
+        DG_TEXT_COPY(team->names[team->name_count], player.name);
+        team->namesakes[team->name_count] = player.namesake;
+        has_namesake |= player.namesake != 0;
     }
+    if (has_namesake) team->namesake_count = team->name_count;
 }
 
 static void read_longest(sqlite3_stmt *row, struct board_longest *longest) {
     read_board_match(row, &longest->match);
-    DATABASE_COPY_TEXT(row, 3, longest->name);
     longest->distance_ft = sqlite3_column_double(row, 4);
     longest->turn = sqlite3_column_int(row, 5);
+    struct stored_player player;
+    player_row_read(row, 6, &player);
+    DG_TEXT_COPY(longest->name, player.name);
+    longest->namesake = player.namesake;
 }
 
 /* One seek for each park, where SELECT DISTINCT would read every match. */

@@ -11,6 +11,7 @@ struct board_match {
     char id[DG_MATCH_ID_BYTES]; /* Empty for a private match, since its id opens its replay. */
     char park[DG_PLACE_NAME_BYTES];
     int64_t ended_ms;
+    char reason[16];
 };
 
 struct board_team {
@@ -18,6 +19,8 @@ struct board_team {
     int32_t team_score, turns;
     int32_t name_count;
     char names[DG_SEATS_MAX][DG_NAME_BYTES]; /* Highest scorer first. */
+    int32_t namesake_count;                  /* 0, or as many as the names. */
+    int32_t namesakes[DG_SEATS_MAX];
 };
 
 /* One player's longest success in one match. */
@@ -25,7 +28,7 @@ struct board_longest {
     struct board_match match;
     char name[DG_NAME_BYTES];
     double distance_ft;
-    int32_t turn;
+    int32_t turn, namesake;
 };
 
 /* Each board is sorted best first, and a tie goes to the earlier match. */

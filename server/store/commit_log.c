@@ -7,6 +7,7 @@
 #include "server/base/memory.h"
 #include "server/base/threads.h"
 #include "server/store/match_stats.h"
+#include "server/store/records.h"
 #include "server/store/retention.h"
 
 #include <inttypes.h>
@@ -202,6 +203,8 @@ static void write_commit(struct commit_log *log, const struct store_commit *comm
     for (int32_t i = 0; i < commit->event_count; i++) {
         append(log, head, commit, &commit->events[i]);
     }
+    if (commit->record)
+        records_add(&(struct transaction){database, commit_log_running_ms(log)}, commit->record);
     if (commit->closes) {
         if (!finish_match(log, head, commit->unix_ms))
             retention_discard_lobby(database, head->event, 0);
@@ -223,7 +226,7 @@ bool commit_log_makes_history(const struct store_commit *commit) {
         if (type == DG_EVENT_STARTED || type == DG_EVENT_ENDED) return true;
         if (is_due_for_counting(&commit->events[i])) return true;
     }
-    return commit->closes;
+    return commit->closes || commit->record;
 }
 
 /* One statement is a transaction by itself, and a cheaper one. */

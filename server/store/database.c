@@ -233,8 +233,16 @@ bool database_end(struct database *database, struct dg_problem *problem) {
     return false;
 }
 
-void database_copy_text(sqlite3_stmt *row, int column, char *to, size_t capacity) {
+bool database_has_column(sqlite3_stmt *row, int column) {
+    return column < sqlite3_data_count(row) && sqlite3_column_type(row, column) != SQLITE_NULL;
+}
+
+void database_copy_data(sqlite3_stmt *row, int column, char *to, size_t capacity) {
     const char *text = (const char *)sqlite3_column_text(row, column);
     dg_text_copy(to, capacity, text ? text : "");
+}
+
+void database_copy_text(sqlite3_stmt *row, int column, char *to, size_t capacity) {
+    database_copy_data(row, column, to, capacity);
     dg_text_make_printable(to);
 }

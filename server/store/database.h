@@ -70,5 +70,10 @@ bool database_end(struct database *database, struct dg_problem *problem);
 /* Stored text may reach a terminal, so whatever is not printable is replaced. */
 void database_copy_text(sqlite3_stmt *row, int column, char *to, size_t capacity);
 #define DATABASE_COPY_TEXT(row, column, array) database_copy_text(row, column, array, sizeof(array))
+/* A game's own string is passed on as it came. */
+void database_copy_data(sqlite3_stmt *row, int column, char *to, size_t capacity);
+#define DATABASE_COPY_DATA(row, column, array) database_copy_data(row, column, array, sizeof(array))
+/* A command may read format 1, whose rows lack the later columns. */
+bool database_has_column(sqlite3_stmt *row, int column);
 
 #endif

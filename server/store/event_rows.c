@@ -35,13 +35,9 @@ int32_t snapshot_row_checksum(int64_t room, int64_t seq, const uint8_t *bytes, s
     return checksum((int64_t[CHECKED_NUMBERS]){room, seq}, bytes, length);
 }
 
-static bool has_checksum(store_rows *rows, int column) {
-    return column < sqlite3_data_count(rows) && sqlite3_column_type(rows, column) != SQLITE_NULL;
-}
-
 bool snapshot_row_is_damaged(store_rows *rows) {
     const uint8_t *bytes = sqlite3_column_blob(rows, 2);
-    return has_checksum(rows, 3) &&
+    return database_has_column(rows, 3) &&
            sqlite3_column_int64(rows, 3) !=
                snapshot_row_checksum(sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
                                      bytes, (size_t)sqlite3_column_bytes(rows, 2));
@@ -66,7 +62,7 @@ bool event_rows_next(struct database *database, store_rows *rows, struct event_r
     };
     row->event.length = (size_t)sqlite3_column_bytes(rows, 6);
     row->is_damaged =
-        has_checksum(rows, 7) && sqlite3_column_int64(rows, 7) != event_row_checksum(row);
+        database_has_column(rows, 7) && sqlite3_column_int64(rows, 7) != event_row_checksum(row);
     /* A damaged row that points forwards would make a reader loop for ever. */
     if (row->previous >= row->id) row->previous = 0;
     return true;

@@ -34,12 +34,14 @@ void match_stats_start(struct database *database, const struct store_commit *com
     database_run(
         database,
         "INSERT INTO matches (first_event, id, room, started_ms, game, park, rules, public,"
-        " ranked, load, client_judged) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " ranked, load, client_judged, room_data, unranked)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ifnull(?, ''), nullif(?, 'none'))",
         SQL_VALUES(SQL_INT(started->id), SQL_TEXT(event.as.started.match), SQL_INT(started->room),
                    SQL_INT(commit->unix_ms), SQL_TEXT(game->name), SQL_TEXT(setup->place.name),
                    SQL_BLOB(bytes, rules.length), SQL_INT(commit->is_public && !commit->load),
                    SQL_INT(commit->ranked && !commit->load && !client_judged),
-                   SQL_INT(commit->load), SQL_INT(client_judged)));
+                   SQL_INT(commit->load), SQL_INT(client_judged), SQL_TEXT(commit->room_data),
+                   SQL_TEXT(dg_unranked_names[event.as.started.unranked])));
 }
 
 static struct player_stats *find_stats(struct tally *tally, int32_t player_id) {
@@ -51,11 +53,45 @@ static struct player_stats *find_stats(struct tally *tally, int32_t player_id) {
 
 static void save_stats(const struct tally *tally, const struct player_stats *stats, bool left) {
     const struct dg_player *player = &stats->player;
-    database_run(tally->database, "REPLACE INTO tally_lines VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                 SQL_VALUES(SQL_INT(tally->match), SQL_INT(left), SQL_INT(player->id),
-                            SQL_TEXT(player->name), SQL_TEXT(player->data), SQL_INT(player->score),
-                            SQL_INT(player->turns), SQL_INT(player->successes),
-                            SQL_REAL(player->longest_ft), SQL_INT(stats->longest_turn)));
+    database_run(
+        tally->database, "REPLACE INTO tally_lines VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        SQL_VALUES(SQL_INT(tally->match), SQL_INT(left), SQL_INT(player->id),
+                   SQL_TEXT(player->name), SQL_TEXT(player->data), SQL_INT(player->score),
+                   SQL_INT(player->turns), SQL_INT(player->successes), SQL_REAL(player->longest_ft),
+                   SQL_INT(stats->longest_turn), SQL_INT(player->namesake)));
+}
+
+#define SELECT_STATS                                                                               \
+    "SELECT player, name, data, score, turns, successes, longest_ft, longest_turn, namesake"       \
+    " FROM tally_lines WHERE match = ? AND "
+
+static void read_stats(sqlite3_stmt *row, struct player_stats *stats) {
+    *stats = (struct player_stats){.player = {.id = sqlite3_column_int(row, 0),
+                                              .score = sqlite3_column_int(row, 3),
+                                              .turns = sqlite3_column_int(row, 4),
+                                              .successes = sqlite3_column_int(row, 5),
+                                              .longest_ft = sqlite3_column_double(row, 6),
+                                              .namesake = sqlite3_column_int(row, 8)},
+                                   .longest_turn = sqlite3_column_int(row, 7)};
+    DATABASE_COPY_TEXT(row, 1, stats->player.name);
+    DATABASE_COPY_DATA(row, 2, stats->player.data);
+}
+
+/* Someone who left and has come back goes on with the same row. */
+static struct player_stats stats_of_newcomer(const struct tally *tally,
+                                             const struct dg_player *player) {
+    struct player_stats stats = {*player};
+    const struct sql_value *key = SQL_VALUES(SQL_INT(tally->match), SQL_INT(player->id));
+    sqlite3_stmt *row =
+        database_query(tally->database, SELECT_STATS "left_early = 1 AND player = ?", key);
+    if (!database_row(tally->database, row)) return stats;
+    read_stats(row, &stats);
+    DG_TEXT_COPY(stats.player.name, player->name);
+    DG_TEXT_COPY(stats.player.data, player->data);
+    stats.player.namesake = player->namesake;
+    database_run(tally->database,
+                 "DELETE FROM tally_lines WHERE match = ? AND left_early = 1 AND player = ?", key);
+    return stats;
 }
 
 static void count_team(struct tally *tally, const struct dg_team *team) {
@@ -72,7 +108,7 @@ static void count_team(struct tally *tally, const struct dg_team *team) {
     tally->count = kept;
     for (int32_t i = 0; i < team->count && tally->count < DG_SEATS_MAX; i++) {
         if (find_stats(tally, team->players[i].id)) continue;
-        tally->players[tally->count++] = (struct player_stats){.player = team->players[i]};
+        tally->players[tally->count++] = stats_of_newcomer(tally, &team->players[i]);
     }
 }
 
@@ -93,19 +129,6 @@ static void count_event(struct tally *tally, const struct dg_event *event) {
     if (event->type == DG_EVENT_ENDED) tally->reason = event->as.ended.reason;
 }
 
-static void read_stats(sqlite3_stmt *row, struct player_stats *stats) {
-    *stats = (struct player_stats){.player = {.id = sqlite3_column_int(row, 0),
-                                              .score = sqlite3_column_int(row, 3),
-                                              .turns = sqlite3_column_int(row, 4),
-                                              .successes = sqlite3_column_int(row, 5),
-                                              .longest_ft = sqlite3_column_double(row, 6)},
-                                   .longest_turn = sqlite3_column_int(row, 7)};
-    DATABASE_COPY_TEXT(row, 1, stats->player.name);
-    /* The game's own string, which is kept as it came. */
-    const char *data = (const char *)sqlite3_column_text(row, 2);
-    DG_TEXT_COPY(stats->player.data, data ? data : "");
-}
-
 /* Moves the stats so far from the tables into `tally`. */
 static void take_tally(struct tally *tally) {
     struct database *database = tally->database;
@@ -116,10 +139,7 @@ static void take_tally(struct tally *tally) {
     tally->counted_event = sqlite3_column_int64(row, 0);
     tally->team_score = sqlite3_column_int(row, 1);
     tally->turns = sqlite3_column_int(row, 2);
-    row = database_query(database,
-                         "SELECT player, name, data, score, turns, successes, longest_ft,"
-                         " longest_turn FROM tally_lines WHERE match = ? AND left_early = 0",
-                         match);
+    row = database_query(database, SELECT_STATS "left_early = 0", match);
     while (tally->count < DG_SEATS_MAX && database_row(database, row)) {
         read_stats(row, &tally->players[tally->count++]);
     }
@@ -182,6 +202,38 @@ void match_stats_count(struct database *database, int64_t room, int64_t last_eve
                             SQL_INT(tally.turns)));
 }
 
+/* The rows of one account, in the matches from ?1 to ?2, where there are several. */
+#define REPEATED_ACCOUNTS(columns)                                                                 \
+    "(SELECT match, account, max(player) AS last" columns " FROM players WHERE match BETWEEN ?1"   \
+    " AND ?2 AND account NOTNULL GROUP BY match, account HAVING count(*) > 1) AS r"
+#define EARLIER_ROWS                                                                               \
+    "(SELECT match, player FROM " REPEATED_ACCOUNTS(                                               \
+        "") " CROSS JOIN players"                                                                  \
+            " USING (match, account) WHERE player < last)"
+
+void match_stats_merge_accounts(struct database *database, int64_t first, int64_t last) {
+    const struct sql_value *range = SQL_VALUES(SQL_INT(first), SQL_INT(last));
+    if (!database_number(database, "SELECT 1 FROM " REPEATED_ACCOUNTS(""), range)) return;
+    /* SQLite takes the bare columns from the row that has the maximum. */
+    database_run(database,
+                 "REPLACE INTO longest SELECT match, last, game, park, ended_ms, max(distance_ft),"
+                 " turn FROM " REPEATED_ACCOUNTS(
+                     "") " CROSS JOIN players USING (match, account)"
+                         " CROSS JOIN longest USING (match, player) GROUP BY match, last",
+                 range);
+    database_run(database, "DELETE FROM longest WHERE (match, player) IN " EARLIER_ROWS, range);
+    database_run(
+        database,
+        "UPDATE players SET score = r.score, turns = r.turns, successes = r.successes,"
+        " longest_ft = r.longest_ft FROM " REPEATED_ACCOUNTS(
+            ", sum(score) AS score, sum(turns) AS turns,"
+            " sum(successes) AS successes, max(longest_ft) AS longest_ft") " WHERE players.match = "
+                                                                           "r.match AND player = "
+                                                                           "last",
+        range);
+    database_run(database, "DELETE FROM players WHERE (match, player) IN " EARLIER_ROWS, range);
+}
+
 bool match_stats_finish(struct database *database, int64_t room, int64_t last_event,
                         struct match_stats_end end) {
     struct tally tally;
@@ -197,7 +249,7 @@ bool match_stats_finish(struct database *database, int64_t room, int64_t last_ev
     database_run(database,
                  "REPLACE INTO players SELECT match, player, name, data,"
                  " (SELECT account FROM accounts a WHERE room = ?2 AND a.player = l.player),"
-                 " score, turns, successes, longest_ft, left_early"
+                 " score, turns, successes, longest_ft, left_early, namesake"
                  " FROM tally_lines l WHERE match = ?1",
                  match);
     database_run(database,
@@ -206,5 +258,6 @@ bool match_stats_finish(struct database *database, int64_t room, int64_t last_ev
                  " WHERE first_event = ?1 AND ranked AND match = ?1 AND longest_turn > 0",
                  match);
     database_run(database, "DELETE FROM tally_lines WHERE match = ?", match);
+    match_stats_merge_accounts(database, tally.match, tally.match);
     return true;
 }

@@ -22,6 +22,10 @@ struct match_stats_end {
 bool match_stats_finish(struct database *database, int64_t room, int64_t last_event,
                         struct match_stats_end end);
 
+/* Leaves each account one row, its last, in the finished matches whose first events are from
+ * `first` to `last`. In format 1, an account that came back to a match was a new player. */
+void match_stats_merge_accounts(struct database *database, int64_t first, int64_t last);
+
 /* Makes the next count of the room's match begin after any event that is on a damaged page. Call it
  * outside a transaction, because one that has met such a page cannot write. */
 void match_stats_skip_unreadable(struct database *database, int64_t room, int64_t last_event);

@@ -8,6 +8,7 @@
 #include "server/store/format.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -80,9 +81,31 @@ void reader_list_damage(struct database *database,
 
 /* ---- Matches ---- */
 
-#define SELECT_MATCHES                                                                             \
-    "SELECT id, game, park, rules, room, first_event, started_ms, public, ranked, load,"           \
-    " client_judged, finish, last_event, ended_ms, reason, team_score, turns FROM matches WHERE "
+/* The columns are not named, because format 1 lacks the last ones. */
+#define SELECT_MATCHES "SELECT *, (SELECT prefix FROM node) FROM matches WHERE "
+
+enum match_column {
+    MATCH_FIRST_EVENT,
+    MATCH_ID,
+    MATCH_ROOM,
+    MATCH_STARTED_MS,
+    MATCH_GAME,
+    MATCH_PARK,
+    MATCH_RULES,
+    MATCH_PUBLIC,
+    MATCH_RANKED,
+    MATCH_LOAD,
+    MATCH_CLIENT_JUDGED,
+    MATCH_FINISH,
+    MATCH_LAST_EVENT,
+    MATCH_ENDED_MS,
+    MATCH_REASON,
+    MATCH_TEAM_SCORE,
+    MATCH_TURNS,
+    MATCH_WALL_LEAD_MS,
+    MATCH_ROOM_DATA,
+    MATCH_UNRANKED,
+};
 
 store_rows *reader_matches(struct database *database, enum match_filter filter, int64_t a,
                            int64_t b) {
@@ -108,59 +131,60 @@ store_rows *reader_matches_by_id(struct database *database, const char *id, bool
 
 static bool read_rules(store_rows *row, struct stored_match *match, struct dg_problem *problem) {
     char name[STORED_NAME_BYTES];
-    DATABASE_COPY_TEXT(row, 1, name);
+    DATABASE_COPY_TEXT(row, MATCH_GAME, name);
     while (dg_game(match->game) && strcmp(dg_game(match->game)->name, name) != 0) match->game++;
     if (!dg_game(match->game)) return dg_problem_set(problem, "no game is called %s", name);
-    const uint8_t *bytes = sqlite3_column_blob(row, 3);
+    const uint8_t *bytes = sqlite3_column_blob(row, MATCH_RULES);
     return dg_binary_read(&dg_rules_schema, &match->rules, match->game, bytes,
-                          (size_t)sqlite3_column_bytes(row, 3), problem);
+                          (size_t)sqlite3_column_bytes(row, MATCH_RULES), problem);
+}
+
+/* Format 1 did not keep whether a private room had asked to be ranked. */
+static enum dg_unranked guess_unranked(const struct stored_match *match) {
+    if (match->load) return DG_UNRANKED_LOAD;
+    if (match->client_judged) return DG_UNRANKED_CLIENT_JUDGED;
+    return match->is_public ? DG_UNRANKED_RULES : DG_UNRANKED_PRIVATE;
 }
 
 bool reader_next_match(struct database *database, store_rows *rows, struct stored_match *match) {
     if (!database_row(database, rows)) return false;
     *match = (struct stored_match){
-        .room = sqlite3_column_int64(rows, 4),
-        .first_event = sqlite3_column_int64(rows, 5),
-        .started_ms = sqlite3_column_int64(rows, 6),
-        .is_public = sqlite3_column_int(rows, 7),
-        .ranked = sqlite3_column_int(rows, 8),
-        .load = sqlite3_column_int(rows, 9),
-        .client_judged = sqlite3_column_int(rows, 10),
-        .finish = sqlite3_column_int64(rows, 11),
-        .last_event = sqlite3_column_int64(rows, 12),
-        .ended_ms = sqlite3_column_int64(rows, 13),
-        .team_score = sqlite3_column_int(rows, 15),
-        .turns = sqlite3_column_int(rows, 16),
+        .room = sqlite3_column_int64(rows, MATCH_ROOM),
+        .first_event = sqlite3_column_int64(rows, MATCH_FIRST_EVENT),
+        .started_ms = sqlite3_column_int64(rows, MATCH_STARTED_MS),
+        .is_public = sqlite3_column_int(rows, MATCH_PUBLIC),
+        .ranked = sqlite3_column_int(rows, MATCH_RANKED),
+        .load = sqlite3_column_int(rows, MATCH_LOAD),
+        .client_judged = sqlite3_column_int(rows, MATCH_CLIENT_JUDGED),
+        .finish = sqlite3_column_int64(rows, MATCH_FINISH),
+        .last_event = sqlite3_column_int64(rows, MATCH_LAST_EVENT),
+        .ended_ms = sqlite3_column_int64(rows, MATCH_ENDED_MS),
+        .team_score = sqlite3_column_int(rows, MATCH_TEAM_SCORE),
+        .turns = sqlite3_column_int(rows, MATCH_TURNS),
     };
-    DATABASE_COPY_TEXT(rows, 0, match->id);
-    DATABASE_COPY_TEXT(rows, 2, match->park);
-    DATABASE_COPY_TEXT(rows, 14, match->reason);
+    DATABASE_COPY_TEXT(rows, MATCH_ID, match->id);
+    DATABASE_COPY_TEXT(rows, MATCH_PARK, match->park);
+    DATABASE_COPY_TEXT(rows, MATCH_REASON, match->reason);
+    DATABASE_COPY_TEXT(rows, sqlite3_data_count(rows) - 1, match->node);
+    if (database_has_column(rows, MATCH_ROOM_DATA)) {
+        DATABASE_COPY_DATA(rows, MATCH_ROOM_DATA, match->room_data);
+        DATABASE_COPY_TEXT(rows, MATCH_UNRANKED, match->unranked);
+    }
+    snprintf(match->room_id, sizeof match->room_id, "%s-%" PRId64, match->node, match->room);
+    if (!match->ranked && !match->unranked[0])
+        DG_TEXT_COPY(match->unranked, dg_unranked_names[guess_unranked(match)]);
     struct dg_problem problem;
     return read_rules(rows, match, &problem) || database_fail(database, &problem);
 }
 
 store_rows *reader_players(struct database *database, const struct stored_match *match) {
-    return database_query(database,
-                          "SELECT player, name, data, account, score, turns, successes, longest_ft,"
-                          " left_early FROM players WHERE match = ? ORDER BY player",
+    return database_query(database, "SELECT * FROM players WHERE match = ? ORDER BY player",
                           SQL_VALUES(SQL_INT(match->first_event)));
 }
 
 bool reader_next_player(struct database *database, store_rows *rows, struct stored_player *player) {
     if (!database_row(database, rows)) return false;
-    *player = (struct stored_player){
-        .id = sqlite3_column_int(rows, 0),
-        .score = sqlite3_column_int(rows, 4),
-        .turns = sqlite3_column_int(rows, 5),
-        .successes = sqlite3_column_int(rows, 6),
-        .longest_ft = sqlite3_column_double(rows, 7),
-        .left = sqlite3_column_int(rows, 8),
-    };
-    DATABASE_COPY_TEXT(rows, 1, player->name);
-    /* The game's own string, which is passed on as it came. */
-    const char *data = (const char *)sqlite3_column_text(rows, 2);
-    DG_TEXT_COPY(player->data, data ? data : "");
-    DATABASE_COPY_TEXT(rows, 3, player->account);
+    player_row_read(rows, 0, player);
     return true;
 }
 
@@ -205,21 +229,11 @@ static const struct dg_field match_fields[] = {
     {DG_BOOL(struct stored_match, client_judged, "client_judged")},
     {DG_BOOL(struct stored_match, load, "load"), .flags = DG_QUIET},
     {DG_OBJECT(struct stored_match, rules, "rules", dg_rules_schema)},
+    {DG_TEXT(struct stored_match, unranked, "unranked"), .flags = DG_QUIET},
+    {DG_TEXT(struct stored_match, room_id, "room")},
+    {DG_TEXT(struct stored_match, room_data, "room_data"), .flags = DG_OPAQUE},
 };
 static const struct dg_schema match_schema = {DG_SCHEMA("match summary", match_fields)};
-
-static const struct dg_field player_fields[] = {
-    {DG_INT(struct stored_player, id, "id", 0, INT32_MAX)},
-    {DG_TEXT(struct stored_player, name, "name")},
-    {DG_TEXT(struct stored_player, data, "data"), .flags = DG_OPAQUE},
-    {DG_TEXT(struct stored_player, account, "account"), .flags = DG_QUIET},
-    {DG_INT(struct stored_player, score, "score", 0, INT32_MAX)},
-    {DG_INT(struct stored_player, turns, "turns", 0, INT32_MAX)},
-    {DG_INT(struct stored_player, successes, "successes", 0, INT32_MAX)},
-    {DG_DECIMAL(struct stored_player, longest_ft, "longest_ft", 2, 0, 1e9)},
-    {DG_BOOL(struct stored_player, left, "left")},
-};
-static const struct dg_schema player_schema = {DG_SCHEMA("match player", player_fields)};
 
 void reader_begin_json(const struct dg_schema *schema, const void *value, int32_t game, FILE *out) {
     uint8_t bytes[BOARDS_JSON_BYTES_MAX];
@@ -238,7 +252,7 @@ void reader_begin_summary(struct database *database, const struct stored_match *
     for (int count = 0; reader_next_player(database, rows, &player); count++) {
         if (count > 0) fputc(',', out);
         if (!with_accounts) player.account[0] = '\0';
-        reader_begin_json(&player_schema, &player, match->game, out);
+        reader_begin_json(&stored_player_schema, &player, match->game, out);
         fputc('}', out);
     }
     fputc(']', out);

@@ -6,9 +6,9 @@
 #ifndef DG_SERVER_STORE_READER_H
 #define DG_SERVER_STORE_READER_H
 
-#include "proto/ticket.h"
+#include "proto/messages.h"
 #include "server/store/boards.h"
-#include "server/store/event_rows.h"
+#include "server/store/player_rows.h"
 #include "server/store/sync_marker.h"
 
 #include <stdio.h>
@@ -44,18 +44,12 @@ struct stored_match {
     struct dg_rules rules;
     int64_t room, first_event, started_ms;
     bool is_public, ranked, load, client_judged;
+    char unranked[STORED_NAME_BYTES]; /* Why it is not ranked, or empty. */
+    char node[3], room_id[DG_ROOM_ID_BYTES], room_data[DG_DATA_BYTES];
     /* These are 0 or empty while it runs. */
     int64_t finish, last_event, ended_ms;
     char reason[STORED_NAME_BYTES];
     int32_t team_score, turns;
-};
-
-struct stored_player {
-    int32_t id;
-    char name[DG_NAME_BYTES], data[DG_DATA_BYTES], account[DG_TICKET_CLAIM_BYTES];
-    int32_t score, turns, successes;
-    double longest_ft;
-    bool left;
 };
 
 enum match_filter {

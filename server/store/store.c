@@ -171,6 +171,26 @@ struct store_commit *store_collect(struct store *store) {
     return finished.first;
 }
 
+static bool transact(struct store *store, struct store_work work, struct dg_problem *problem) {
+    struct transaction transaction = {store->log.database, commit_log_running_ms(&store->log)};
+    if (work.writes && !checkpointer_allow_write(store->checkpointer))
+        return dg_problem_set(problem, "the server cannot write to its disk");
+    if (work.writes) database_begin_writing(transaction.database);
+    work.run(&transaction, work.context);
+    /* Rooms can play on past a damaged page of a table that they do not use. */
+    bool is_disks_fault = work.writes && !database_is_malformed(transaction.database);
+    if (database_end(transaction.database, problem)) return true;
+    if (is_disks_fault) checkpointer_report_failure(store->checkpointer, problem);
+    return false;
+}
+
+bool store_transact(struct store *store, struct store_work work, struct dg_problem *problem) {
+    pthread_mutex_lock(&store->log.lock);
+    bool done = transact(store, work, problem);
+    pthread_mutex_unlock(&store->log.lock);
+    return done;
+}
+
 static void check_space(struct store *store) {
     struct statvfs disk;
     if (store->options.reserve_bytes <= 0 || fstatvfs(store->folder, &disk) != 0) return;

@@ -6,6 +6,7 @@
 #include "proto/problem.h"
 #include "proto/ticket.h"
 #include "server/store/event_rows.h"
+#include "server/store/record.h"
 
 enum { STORE_EVENTS_MAX = 2, STORE_ACCOUNT_BYTES = DG_TICKET_CLAIM_BYTES };
 
@@ -25,9 +26,11 @@ struct store_commit {
     bool closes; /* The room is gone: its snapshot is deleted, and its matches stay. */
     /* Facts for history, read when an event is a `started`. */
     bool is_public, ranked, load;
+    const char *room_data; /* May be NULL. */
     /* If not 0, the player whose ticket named `account`. */
     int32_t account_player;
     char account[STORE_ACCOUNT_BYTES];
+    const struct record *record; /* If not NULL, it is added together with the change. */
 
     bool stored; /* The outcome. */
     struct store_commit *next;
@@ -88,6 +91,15 @@ void store_submit(struct store *store, struct store_commit *commit);
 void store_flush(struct store *store);
 /* The finished commits in order, linked by `next`, or NULL. Cheap when there are none. */
 struct store_commit *store_collect(struct store *store);
+
+/* Work on the tables that belongs to no room. Commits wait while it runs, so keep it short. */
+struct store_work {
+    void (*run)(const struct transaction *transaction, void *context);
+    void *context;
+    bool writes; /* Work that only reads is done even while the store is failing. */
+};
+/* Does it as one transaction. It blocks, so the loop goes through tasks.h instead. */
+bool store_transact(struct store *store, struct store_work work, struct dg_problem *problem);
 
 enum store_health {
     STORE_HEALTHY,

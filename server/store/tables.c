@@ -1,5 +1,7 @@
 #include "server/store/tables.h"
 
+#include "server/store/match_stats.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -76,6 +78,16 @@ static const char FORMAT_2[] =
     "CREATE INDEX matches_by_age ON matches (load, ended_ms - wall_lead_ms)"
     "  WHERE ended_ms IS NOT NULL;"
 
+    /* `unranked` is NULL for a match that began in format 1, which kept no reason. */
+    "ALTER TABLE matches ADD room_data TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE matches ADD unranked TEXT;"
+    "ALTER TABLE players ADD namesake INTEGER NOT NULL DEFAULT 0;"
+
+    /* request_keys.h describes these. */
+    "CREATE TABLE request_keys (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"
+    "  running_ms INTEGER NOT NULL, request TEXT NOT NULL, status INTEGER NOT NULL,"
+    "  answer TEXT NOT NULL);"
+
     /* A running match's stats up to `counted_event`. That is 0 for one that began in format 1,
      * until a start has counted it. */
     "CREATE TABLE tallies (match INTEGER PRIMARY KEY, counted_event INTEGER NOT NULL,"
@@ -84,7 +96,7 @@ static const char FORMAT_2[] =
     "CREATE TABLE tally_lines (match INTEGER, left_early INTEGER, player INTEGER,"
     "  name TEXT NOT NULL, data TEXT NOT NULL, score INTEGER NOT NULL, turns INTEGER NOT NULL,"
     "  successes INTEGER NOT NULL, longest_ft REAL NOT NULL, longest_turn INTEGER NOT NULL,"
-    "  PRIMARY KEY (match, left_early, player)) WITHOUT ROWID;"
+    "  namesake INTEGER NOT NULL, PRIMARY KEY (match, left_early, player)) WITHOUT ROWID;"
 
     /* What starts have found, until the operator deletes it. For a room that was set aside, the
      * columns from `room` on are its row of `rooms`. */
@@ -131,6 +143,8 @@ static void prepare_for_writing(struct database *database) {
         if (is_new || !format_is_at_least(database, step + 1))
             database_script(database, FORMAT_STEPS[step]);
     }
+    if (!is_new && !format_is_at_least(database, 2))
+        match_stats_merge_accounts(database, 0, INT64_MAX);
     database_set_pragma(database, "application_id", FORMAT_APPLICATION_ID);
     database_set_pragma(database, "user_version", FORMAT_VERSION);
 }

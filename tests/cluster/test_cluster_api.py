@@ -3,6 +3,7 @@ import json
 import re
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -160,6 +161,22 @@ def test_a_silent_node_is_named_and_its_matches_come_later(start_nodes):
     page = ask_admin(front, "/admin/matches?after=" + page["cursor"]).json
     assert [match["match"] for match in page["matches"]] == [missed]
     assert name not in ask_admin(front, "/admin/bans").json["bans"][0]["nodes"]
+
+
+def test_a_key_works_once_through_any_node(start_nodes):
+    nodes = start_nodes()
+    host = nodes[1].create(stay=True)
+
+    def post(turn):
+        node = nodes[turn % 3]
+        assert ask_admin(node, "/admin/announce", "POST", {"text": "one"}, "notice").status == 200
+        return ask_admin(node, "/admin/rooms", "POST", {}, f"room {turn // 6}").json["id"]
+    with ThreadPoolExecutor(6) as pool:
+        rooms = list(pool.map(post, range(30)))
+    assert len(set(rooms)) == 5 == sum(metrics(node)["rooms"] for node in nodes) - 1
+    assert ask_admin(nodes[2], "/admin/rooms", "POST", {"public": True}, "room 0").status == 422
+    admin(nodes[0], "announce", "two")
+    assert [host.expect("notice")["message"] for _ in range(2)] == ["one", "two"]
 
 
 def test_a_draining_node_passes_on_a_backends_new_room(start_nodes):

@@ -41,8 +41,9 @@ def bearer(server):
     return {"Authorization": "Bearer " + (server.data / "admin.token").read_text().strip()}
 
 
-def ask_admin(server, path, method="GET", body=None):
-    return fetch(server.admin, path, method, body, bearer(server))
+def ask_admin(server, path, method="GET", body=None, key=None):
+    headers = bearer(server) | ({} if key is None else {"Idempotency-Key": key})
+    return fetch(server.admin, path, method, body, headers)
 
 
 def admin(server, *words):

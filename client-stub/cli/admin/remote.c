@@ -7,10 +7,12 @@
 #include "server/base/paths.h"
 
 #include <curl/curl.h>
+#include <inttypes.h>
+#include <sodium.h>
 #include <string.h>
 #include <sys/stat.h>
 
-enum { PATIENCE_S = 15, ANSWER_BYTES_MAX = 64 << 20 };
+enum { PATIENCE_S = 15, ANSWER_BYTES_MAX = 64 << 20, POST_TRIES = 3 };
 
 static bool is_this_machine(const char *url) {
     static const char *const prefixes[] = {
@@ -151,12 +153,28 @@ static void set_request(struct remote *remote, const char *method, const char *p
     }
 }
 
+static struct curl_slist *draw_key_header(void) {
+    char header[64];
+    uint64_t random[2];
+    randombytes_buf(random, sizeof random);
+    snprintf(header, sizeof header, "Idempotency-Key: %016" PRIx64 "%016" PRIx64, random[0],
+             random[1]);
+    return must_have(curl_slist_append(NULL, header));
+}
+
+/* A POST has a key, so it is safe to send again if its answer was lost. */
 cJSON *remote_ask(struct remote *remote, const char *method, const char *path, const char *text,
                   cJSON *body) {
     set_request(remote, method, path, text, body);
     long status;
     struct dg_problem problem;
+    struct curl_slist *key = strcmp(method, "POST") == 0 ? draw_key_header() : NULL;
+    curl_easy_setopt(remote->curl, CURLOPT_HTTPHEADER, key);
     cJSON *answer = perform(remote, &status, &problem);
+    for (int tries = 1; key && status == 0 && tries < POST_TRIES; tries++)
+        answer = perform(remote, &status, &problem);
+    curl_easy_setopt(remote->curl, CURLOPT_HTTPHEADER, NULL);
+    curl_slist_free_all(key);
     if (!answer) terminal_exit(status == 400 ? EXIT_USAGE : EXIT_FAILURE, "%s", problem.text);
     return answer;
 }

@@ -5,6 +5,7 @@
 #include "proto/games.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static void print_time(int64_t unix_ms) {
@@ -13,6 +14,16 @@ static void print_time(int64_t unix_ms) {
     if (localtime_r(&(time_t){unix_ms / 1000}, &local))
         strftime(text, sizeof text, "%F %R", &local);
     printf("%-16s", text);
+}
+
+static void print_name(int32_t place, const char *name, int32_t namesake) {
+    printf("%s%s", place > 0 ? ", " : "", name);
+    if (namesake) printf(" (%d)", namesake);
+}
+
+/* Marks a match that was not played to its end. */
+static void print_reason(const char *reason) {
+    if (!strcmp(reason, "closed") || !strcmp(reason, "abandoned")) printf(" [%s]", reason);
 }
 
 static void print_match(struct database *database, const struct stored_match *match) {
@@ -27,9 +38,11 @@ static void print_match(struct database *database, const struct stored_match *ma
     store_rows *rows = reader_players(database, match);
     struct stored_player player;
     for (int count = 0; reader_next_player(database, rows, &player); count++) {
-        printf("%s%s", count > 0 ? ", " : "", player.name);
+        print_name(count, player.name, player.namesake);
     }
-    puts(match->load ? " (load test)" : match->client_judged ? " (judged by clients)" : "");
+    print_reason(match->reason);
+    if (match->unranked[0]) printf(" [unranked: %s]", match->unranked);
+    putchar('\n');
 }
 
 int matches_command(int argc, char **argv) {
@@ -81,7 +94,8 @@ static void print_boards(const struct boards *boards) {
         printf("%3d. %10d  ", i + 1, team->team_score);
         print_place(&team->match);
         for (int32_t n = 0; n < team->name_count; n++)
-            printf("%s%s", n ? ", " : "", team->names[n]);
+            print_name(n, team->names[n], team->namesakes[n]);
+        print_reason(team->match.reason);
         putchar('\n');
     }
     if (boards->team_count == 0) {
@@ -92,7 +106,9 @@ static void print_boards(const struct boards *boards) {
     for (int32_t i = 0; i < boards->longest_count; i++) {
         printf("%3d. %7.1f ft  ", i + 1, boards->longest[i].distance_ft);
         print_place(&boards->longest[i].match);
-        puts(boards->longest[i].name);
+        print_name(0, boards->longest[i].name, boards->longest[i].namesake);
+        print_reason(boards->longest[i].match.reason);
+        putchar('\n');
     }
 }
 

@@ -54,10 +54,11 @@ function roomCard(room) {
 }
 
 /** @param {Past} past @param {string[]} names @param {string} amount */
-function pastRow({ match, park, ended_ms: endedMs }, names, amount, game = "") {
+function pastRow({ match, park, ended_ms: endedMs, reason }, names, amount, game = "") {
+    const cutShort = ["closed", "abandoned"].includes(reason) && titled(reason);
     const parts = [
         ...names.flatMap((name, index) => [index ? ", " : "", playerName(name)]),
-        element("small", "quiet", dotted(game, titled(park), WHEN.format(endedMs))),
+        element("small", "quiet", dotted(game, titled(park), WHEN.format(endedMs), cutShort)),
     ];
     const story = match
         ? link(`/replay/${match}`, "story", ...parts)
@@ -82,10 +83,16 @@ async function loadBoards() {
     for (const name of parks.filter((each) => !offered.includes(each))) {
         parkChoice.add(new Option(titled(name), name));
     }
-    const teamRows = teams.map((team) => pastRow(team, team.players, figure(team.team_score)));
-    const longestRows = longest.map((hit) =>
-        pastRow(hit, [hit.name], distanceText(game, hit.distance_ft * FOOT_M)),
-    );
+    const teamRows = teams.map((team) => {
+        const names = team.players.map((name, index) =>
+            shownName({ name, namesake: team.namesakes?.[index] ?? 0 }),
+        );
+        return pastRow(team, names, figure(team.team_score));
+    });
+    const longestRows = longest.map((hit) => {
+        const distance = distanceText(game, hit.distance_ft * FOOT_M);
+        return pastRow(hit, [shownName(hit)], distance);
+    });
     fillList("teams", teamRows, "No ranked match has finished.");
     fillList("longest", longestRows, "Nothing has scored in a ranked match.");
 }

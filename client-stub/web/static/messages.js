@@ -22,12 +22,13 @@
 
 // These come from the HTTP API, which has no field descriptions.
 /**
- * @typedef {{match?: string, park: string, ended_ms: number}} Past A private match has no id.
+ * @typedef {{match?: string, park: string, ended_ms: number, reason: string}} Past
+ *     A private match has no id.
  * @typedef {Past & {game: string, team_score: number, players: Player[]}} Summary
  * @typedef {object} Leaderboard
  * @property {string[]} parks
- * @property {(Past & {team_score: number, players: string[]})[]} teams
- * @property {(Past & {name: string, distance_ft: number})[]} longest
+ * @property {(Past & {team_score: number, players: string[], namesakes?: number[]})[]} teams
+ * @property {(Past & {name: string, namesake?: number, distance_ft: number})[]} longest
  */
 
 export {};

@@ -1,4 +1,4 @@
-#include "server/cluster/frame.h"
+#include "server/base/frame.h"
 
 #include "proto/binary.h"
 

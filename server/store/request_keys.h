@@ -1,0 +1,30 @@
+/* The answers that were given to requests with an Idempotency-Key. Each is kept for a day of the
+ * running clock, unless REQUEST_KEYS_MAX newer ones come first. */
+#ifndef DG_SERVER_STORE_REQUEST_KEYS_H
+#define DG_SERVER_STORE_REQUEST_KEYS_H
+
+#include "server/store/record.h"
+
+enum {
+    REQUEST_KEYS_MAX = 500000,
+    REQUEST_KEY_KEPT_MS = 24 * 60 * 60 * 1000,
+    REQUEST_ANSWER_BYTES = 4096,
+};
+
+struct request_key {
+    char request[RECORD_ID_BYTES]; /* A digest of what was asked. */
+    int32_t status;
+    char answer[REQUEST_ANSWER_BYTES];
+};
+
+/* `id` is a digest of the key. The caller frees the record's bytes. */
+struct record request_key_record(const char *id, const struct request_key *key);
+/* Returns false, and leaves `key` alone, if there is none. */
+bool request_key_find(const struct transaction *transaction, const char *id,
+                      struct request_key *key);
+
+/* For the table of kinds. */
+enum record_outcome request_key_apply(const struct transaction *transaction,
+                                      const struct record *record);
+
+#endif
