@@ -38,12 +38,16 @@ export class Link {
         this.#owner = owner;
         this.#silenceMs = silenceMs;
         this.#socket = new WebSocket(url);
-        this.#socket.onopen = () => owner.opened();
-        this.#socket.onmessage = ({ data }) => this.#receive(data);
         // A browser does not tell a script why a WebSocket failed.
         const advice = "Check the address, and that the server's `origin` names this page's site.";
+        let failure = `No connection to ${url}. ${advice}`;
+        this.#socket.onopen = () => {
+            failure = "The connection to the server was lost.";
+            owner.opened();
+        };
+        this.#socket.onmessage = ({ data }) => this.#receive(data);
         this.#socket.onclose = this.#socket.onerror = () =>
-            this.#lose(new DingerError("unreachable", `No connection to ${url}. ${advice}`));
+            this.#lose(new DingerError("unreachable", failure));
         this.#awaitAnswer(silenceMs);
     }
 

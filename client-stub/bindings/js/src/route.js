@@ -1,6 +1,7 @@
 // Which node to dial.
 
 import { DingerError } from "./error.js";
+/** @import * as Wire from "./messages.js" */
 
 const HOPS_MAX = 4;
 const PLAY_PATH = "/api/play";
@@ -29,14 +30,14 @@ export class Route {
     }
 
     /** A game that began encrypted never sends its token in the clear.
-     * @param {{address: string, websocket_url?: string}} node */
+     * @param {Wire.Node} node */
     #urlOf({ websocket_url: url = "" }) {
         const allowed = this.#home.startsWith("wss:") ? /^wss:\/\// : /^wss?:\/\//;
         return allowed.test(url) ? url : undefined;
     }
 
     /** Returns the reason if the redirect cannot be followed.
-     * @param {{address: string, websocket_url?: string}} node */
+     * @param {Wire.Node} node */
     redirect(node) {
         const url = this.#urlOf(node);
         if (!url) {
@@ -53,7 +54,7 @@ export class Route {
     }
 
     /** Notes the other nodes where a spectator may watch.
-     * @param {{address: string, websocket_url?: string}[]} nodes */
+     * @param {Wire.Node[]} nodes */
     keepAlternates(nodes) {
         this.#others = [...nodes.flatMap((node) => this.#urlOf(node) ?? []), this.url];
     }

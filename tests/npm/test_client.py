@@ -1,0 +1,29 @@
+"""Starts the servers for each JavaScript test file, and runs it on the installed package."""
+import shutil
+from pathlib import Path
+
+from outside_programs import environment, run
+from packages import NODE
+
+
+def run_tests(project, name, servers, **variables):
+    for file in Path(__file__).parent.glob("*.mjs"):
+        shutil.copy(file, project)
+    addresses = " ".join(f"http://{server.web}" for server in servers)
+    run(NODE, "--test", "--test-timeout=100000", "--test-reporter=spec", f"{name}.test.mjs",
+        cwd=project, env=environment(SERVERS=addresses, **variables))
+
+
+def test_rooms(project, start_server):
+    run_tests(project, "room", [start_server("--trust", "127.0.0.1")])
+
+
+def test_a_cluster(project, nodes):
+    run_tests(project, "cluster", nodes)
+
+
+def test_tickets(project, start_server, tmp_path):
+    secret = "a secret that the tests share with their server"
+    (tmp_path / "secret").write_text(secret)
+    server = start_server("--ticket-secret-file", tmp_path / "secret")
+    run_tests(project, "tickets", [server], SECRET=secret)
