@@ -34,7 +34,11 @@ static enum dg_error admit(const struct command *command, const struct situation
     enum dg_error code = rules_admit(&room->state, &room->view, &command->request,
                                      &command->identity, decision, problem);
     effects->newcomer_player = decision->admitted;
-    return code == DG_OK ? check_space(room, effects, RESERVE_EIGHTH, problem) : code;
+    /* One who comes and goes must leave something for those who have yet to come. */
+    bool just_left = state_was_just_left_by(&room->state, &command->identity, room->view.now_ms);
+    return code == DG_OK
+               ? check_space(room, effects, just_left ? RESERVE_QUARTER : RESERVE_EIGHTH, problem)
+               : code;
 }
 
 static enum dg_unranked why_unranked(const struct situation *room, const struct dg_setup *setup) {
@@ -43,12 +47,46 @@ static enum dg_unranked why_unranked(const struct situation *room, const struct 
     if (!plan->is_public && !plan->ranked) return DG_UNRANKED_PRIVATE;
     if (!dg_game(setup->game)->server_judges(&setup->rules)) return DG_UNRANKED_CLIENT_JUDGED;
     if (!catalog_is_standard(room->catalog, setup)) return DG_UNRANKED_RULES;
-    int64_t now_s = runtime_unix_ms(room->runtime) / 1000;
-    for (const struct seat *seat = room->seats; seat; seat = seat->next) {
-        if (seat->player && seat->ticket_expires_s && seat->ticket_expires_s <= now_s)
-            return DG_UNRANKED_TICKET_EXPIRED;
-    }
     return DG_UNRANKED_NONE;
+}
+
+/* A player whose ticket has expired unranks the match. If they are absent they give up their seat
+ * instead, since the team could do nothing about it. */
+static void check_tickets(const struct situation *room, struct match_plan *plan) {
+    const struct dg_team *team = &room->state.match.team;
+    int64_t now_s = runtime_unix_ms(room->runtime) / 1000;
+    for (int32_t i = 0; i < team->count; i++) {
+        int64_t expires_s = seat_of_player(room->seats, team->players[i].id)->ticket_expires_s;
+        if (!expires_s || now_s < expires_s) continue;
+        plan->is_left_out[i] = !team->players[i].connected;
+        if (team->players[i].connected) plan->unranked = DG_UNRANKED_TICKET_EXPIRED;
+    }
+}
+
+static enum dg_error choose_setup(const struct situation *room, const struct dg_choices *choices,
+                                  struct dg_setup *setup, struct dg_problem *problem) {
+    return catalog_choose(room->catalog, room->info->plan.game, choices,
+                          &room->runtime->limits.rules_max, setup, problem);
+}
+
+/* In a tournament that the backend has ranked, no host may choose rules that would unrank it. */
+static enum dg_error rank(const struct situation *room, struct match_plan *plan,
+                          struct dg_problem *problem) {
+    const struct room_terms *terms = room->state.terms;
+    bool is_tournament = room->info->plan.ranked && (terms->has_seed || terms_keep_seats(terms));
+    struct dg_setup stated;
+    plan->unranked = why_unranked(room, &plan->setup);
+    if (is_tournament && plan->unranked == DG_UNRANKED_RULES &&
+        choose_setup(room, &terms->fixed, &stated, problem) == DG_OK &&
+        why_unranked(room, &stated) == DG_UNRANKED_NONE) {
+        dg_problem_set(problem,
+                       "rules: the organiser has ranked this room, and these would unrank it");
+        return DG_TERMS_FIXED;
+    }
+    if (plan->unranked == DG_UNRANKED_NONE) check_tickets(room, plan);
+    /* Other rooms share the seed, and an unranked match must not give it away. */
+    plan->is_sealed = plan->unranked == DG_UNRANKED_NONE || (is_tournament && terms->has_seed);
+    return DG_OK;
 }
 
 /* A match takes the catalog as it is now, with all that the host has chosen so far. */
@@ -56,7 +94,8 @@ static enum dg_error start(const struct command *command, const struct situation
                            struct decision *decision, struct effects *effects,
                            struct dg_problem *problem) {
     const struct dg_choices *asked = &command->request.as.start;
-    enum dg_error code = rules_may_start(&room->state, command->seat ? command->seat->player : 0);
+    struct match_plan plan = {.starter = command->seat ? command->seat->player : 0};
+    enum dg_error code = rules_may_start(&room->state, plan.starter, problem);
     if (code == DG_OK) code = terms_check_choices(room->state.terms, asked, problem);
     if (code != DG_OK) return code;
     if (room->runtime->draining) return DG_DRAINING;
@@ -64,20 +103,17 @@ static enum dg_error start(const struct command *command, const struct situation
     effects->choices = room->info->plan.choices;
     if (*asked->park) DG_TEXT_COPY(effects->choices.park, asked->park);
     dg_rule_choices_merge(&effects->choices.rules, &asked->rules);
-    struct dg_setup setup;
-    code = catalog_choose(room->catalog, room->info->plan.game, &effects->choices,
-                          &room->runtime->limits.rules_max, &setup, problem);
+    code = choose_setup(room, &effects->choices, &plan.setup, problem);
+    if (code == DG_OK) code = rank(room, &plan, problem);
     if (code == DG_OK) code = command_check_disk(room->store, problem);
     if (code == DG_OK)
-        code = quota_check_match(room->quota, effects->cause, &setup.rules.room, problem);
+        code = quota_check_match(room->quota, effects->cause, &plan.setup.rules.room, problem);
     if (code != DG_OK) return code;
 
     uint8_t secret[SECRET_BYTES];
-    char match_id[DG_MATCH_ID_BYTES];
     randombytes_buf(secret, sizeof secret);
-    secret_format(secret, match_id);
-    return rules_start(&room->state, &room->view, &setup, match_id, why_unranked(room, &setup),
-                       decision, problem);
+    secret_format(secret, plan.id);
+    return rules_start(&room->state, &room->view, &plan, decision, problem);
 }
 
 /* A match that starts by itself is paid for by a player who asked for it. */

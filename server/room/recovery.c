@@ -109,7 +109,10 @@ static void restore(struct recovery *recovery) {
     DG_TEXT_COPY(info.code, snapshot->code);
     DG_TEXT_COPY(info.watch_code, snapshot->watch_code);
     struct room *room = room_allocate(recovery->rooms, &info, &snapshot->terms);
-    if (!snapshot->state.participant_count) add_participants(snapshot);
+    if (!snapshot->state.participant_count) {
+        add_participants(snapshot);
+        recovery->snapshot_seq = INT32_MIN; /* So the next commit stores them. */
+    }
     room_set_state(room, &snapshot->state);
     room_hold_events(room,
                      runtime->now_ms + runtime->limits.absent_ms + runtime->limits.seat_hold_ms);

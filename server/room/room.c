@@ -391,7 +391,7 @@ static int64_t survey(struct room *room, struct situation *now, struct effects *
     *effects = (struct effects){cause ? cause->limiter : NULL};
     if (room->is_running) now->view.wait_ms_min = quota_wait_ms_min(effects->cause);
     if (now->view.is_public)
-        due_ms = earliest(due_ms, vacancy_changes_ms(room->seats, &room->quota));
+        due_ms = earliest(due_ms, vacancy_changes_ms(&now->state, room->seats, &room->quota));
     due_ms = earliest(due_ms, start_due_ms(room, &now->state));
     due_ms =
         earliest(due_ms, latest(rules_deadline_ms(&now->state, &now->view), runtime->caught_up_ms));

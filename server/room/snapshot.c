@@ -44,6 +44,7 @@ static const struct dg_schema participant_schema = {DG_SCHEMA("participant", par
 static const struct dg_field exclusion_fields[] = {
     {DG_WORD(struct exclusion, key, "key")},
     {DG_BOOL(struct exclusion, was_kicked, "was_kicked")},
+    {DG_INT(struct exclusion, at_ms, "at_ms", 0, DG_INT_MAX), .flags = DG_DEFAULTED},
 };
 static const struct dg_schema exclusion_schema = {DG_SCHEMA("exclusion", exclusion_fields)};
 

@@ -17,6 +17,14 @@ static bool is_playable(const struct dg_setup *setup, const struct catalog *cata
            wait_ms(rules) <= latest(PLAYABLE_WAIT_MS_MAX, wait_ms(standard));
 }
 
+/* When the open turn will have kept the team waiting too long, or NEVER. */
+static int64_t stalls_ms(const struct room_state *state) {
+    const struct dg_match *match = &state->match;
+    int64_t spare_ms = state->setup->rules.room.turn_ms - PLAYABLE_WAIT_MS_MAX;
+    return match->next.due && spare_ms > 0 ? match->at_ms + match->next.closes_in_ms - spare_ms
+                                           : NEVER;
+}
+
 static enum appeal appeal_of(const struct room_state *state, bool is_empty) {
     const struct dg_match *match = &state->match;
     const struct dg_room_rules *rules = &state->setup->rules.room;
@@ -36,15 +44,17 @@ struct vacancy vacancy_of(const struct room_state *state, const struct seat *sea
         has_company |= seat->subscriber && !state_is_idle(state, seat->player);
     }
     if (free_seats <= 0 || (seats && !has_company) || now_ms < quota_admits_ms(quota) ||
-        !is_playable(state->setup, catalog)) {
+        now_ms >= stalls_ms(state) || !is_playable(state->setup, catalog)) {
         return (struct vacancy){APPEAL_NONE};
     }
     return (struct vacancy){appeal_of(state, !seats), free_seats};
 }
 
-int64_t vacancy_changes_ms(const struct seat *seats, const struct quota *quota) {
+int64_t vacancy_changes_ms(const struct room_state *state, const struct seat *seats,
+                           const struct quota *quota) {
     int64_t now_ms = quota->runtime->now_ms, admits_ms = quota_admits_ms(quota);
     int64_t next_ms = admits_ms > now_ms ? admits_ms : NEVER;
+    if (stalls_ms(state) > now_ms) next_ms = earliest(next_ms, stalls_ms(state));
     for (; seats; seats = seats->next) {
         if (seats->party_seats && seats->party_ends_ms > now_ms)
             next_ms = earliest(next_ms, seats->party_ends_ms);

@@ -7,6 +7,7 @@
 struct vacancy vacancy_of(const struct room_state *state, const struct seat *seats,
                           const struct quota *quota, const struct catalog *catalog);
 /* When that next changes with time alone. */
-int64_t vacancy_changes_ms(const struct seat *seats, const struct quota *quota);
+int64_t vacancy_changes_ms(const struct room_state *state, const struct seat *seats,
+                           const struct quota *quota);
 
 #endif

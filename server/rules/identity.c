@@ -10,8 +10,14 @@
 #include <uninorm.h>
 #include <unistr.h>
 
-/* Unicode counts these as symbols, but fonts draw nothing for them. */
-enum { BRAILLE_BLANK = 0x2800, OBJECT_REPLACEMENT = 0xfffc, NULL_NOTEHEAD = 0x1d159 };
+/* Unicode counts these as symbols or letters, but fonts draw nothing for them. */
+enum {
+    BRAILLE_BLANK = 0x2800,
+    OBJECT_REPLACEMENT = 0xfffc,
+    NULL_NOTEHEAD = 0x1d159,
+    HIEROGLYPH_BLANK = 0x13441,
+    HIEROGLYPH_HALF_BLANK = 0x13442
+};
 
 static uint64_t key_of(const char *kind, const char *first, const char *second) {
     struct digest digest = digest_of_texts((const char *[]){kind, first, second, NULL});
@@ -41,7 +47,8 @@ static bool shows_nothing(ucs4_t character) {
            uc_is_property_default_ignorable_code_point(character) ||
            uc_is_property_not_a_character(character) ||
            uc_is_general_category(character, UC_FORMAT) || character == BRAILLE_BLANK ||
-           character == OBJECT_REPLACEMENT || character == NULL_NOTEHEAD;
+           character == OBJECT_REPLACEMENT || character == NULL_NOTEHEAD ||
+           character == HIEROGLYPH_BLANK || character == HIEROGLYPH_HALF_BLANK;
 }
 
 bool name_is_visible(const char *name) {

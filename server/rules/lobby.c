@@ -43,7 +43,7 @@ static void settle_host(const struct room_state *room, struct dg_roster *roster)
 /* How long a lobby with this team may wait for its host, or 0 if there is no limit. */
 static int32_t patience_ms(const struct room_state *room, const struct room_view *view,
                            const struct dg_team *team, int32_t host) {
-    if (!view->is_public || room->match.phase == DG_PHASE_PLAYING || terms_keep_seats(room->terms))
+    if (!view->is_public || room->match.phase == DG_PHASE_PLAYING || room->terms->account_count)
         return 0;
     int32_t ready = 0, unready = 0;
     for (const struct dg_player *player = team->players; player < team->players + team->count;
@@ -104,7 +104,7 @@ static enum dg_error settle(const struct room_state *room, const struct room_vie
     settle_host(room, roster);
     settle_countdown(room, view, roster);
     if (playing) settle_turn(room, view, decision);
-    decision->closes = is_empty && !terms_keep_seats(room->terms);
+    decision->closes = is_empty && !terms_keep_seats(room->terms) && !room->terms->matches_max;
     if (is_empty && playing) decision_end_match(decision, room, view, DG_END_ABANDONED);
     return DG_OK;
 }

@@ -57,10 +57,18 @@ enum dg_error rules_lock(const struct room_state *room, const struct room_view *
 enum dg_error rules_kick(const struct room_state *room, const struct room_view *view,
                          int32_t player, int32_t target, struct decision *decision,
                          struct dg_problem *problem);
-enum dg_error rules_may_start(const struct room_state *room, int32_t player);
+enum dg_error rules_may_start(const struct room_state *room, int32_t player,
+                              struct dg_problem *problem);
+struct match_plan {
+    struct dg_setup setup;
+    char id[DG_MATCH_ID_BYTES];
+    enum dg_unranked unranked;
+    bool is_sealed;
+    int32_t starter;                /* The player who asked, and so is not idle; or 0. */
+    bool is_left_out[DG_SEATS_MAX]; /* These give up their seats. None is connected. */
+};
 enum dg_error rules_start(const struct room_state *room, const struct room_view *view,
-                          const struct dg_setup *setup, const char *match_id,
-                          enum dg_unranked unranked, struct decision *decision,
+                          const struct match_plan *plan, struct decision *decision,
                           struct dg_problem *problem);
 enum dg_error rules_play(const struct room_state *room, const struct room_view *view,
                          int32_t player, const struct dg_turn_input *input,

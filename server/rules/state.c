@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { JUST_LEFT_MS = 120000 };
+
 #define REMOVE_AT(list, count, index)                                                              \
     memmove(&(list)[index], &(list)[(index) + 1], (size_t)(--(count) - (index)) * sizeof *(list))
 
@@ -105,7 +107,8 @@ void state_admit(struct room_state *state, int32_t player, const struct identity
     participant->identity = *identity;
     participant->player = player;
     participant->forfeits = 0;
-    if (player == 1 && identity->has_account) state->maker = identity->person;
+    if (player == 1 && identity->has_account && !state->terms->host)
+        state->maker = identity->person;
 }
 
 /* ---- Those who went ---- */
@@ -116,40 +119,44 @@ static uint64_t exclusion_key(const struct identity *identity, bool was_kicked) 
     return was_kicked ? identity->origin : identity->origin ^ identity->person;
 }
 
-static bool is_excluded(const struct room_state *state, const struct identity *identity,
-                        bool was_kicked) {
+static int32_t find_exclusion(const struct room_state *state, const struct identity *identity,
+                              bool was_kicked) {
     for (int32_t i = 0; i < state->exclusion_count; i++) {
         const struct exclusion *each = &state->exclusions[i];
         if (each->was_kicked == was_kicked && each->key == exclusion_key(identity, was_kicked))
-            return true;
+            return i;
     }
-    return false;
+    return -1;
 }
 
 bool state_has_kicked(const struct room_state *state, const struct identity *identity) {
-    return is_excluded(state, identity, true);
+    return find_exclusion(state, identity, true) >= 0;
 }
 
-bool state_was_left_by(const struct room_state *state, const struct identity *identity) {
-    return is_excluded(state, identity, false);
+bool state_was_just_left_by(const struct room_state *state, const struct identity *identity,
+                            int64_t now_ms) {
+    int32_t index = find_exclusion(state, identity, false);
+    return index >= 0 && now_ms < state->exclusions[index].at_ms + JUST_LEFT_MS;
 }
 
 /* Only a kick displaces a kick, so nobody can be let back in by others' coming and going. */
-static void exclude(struct room_state *state, int32_t player, bool was_kicked) {
+static void exclude(struct room_state *state, int32_t player, bool was_kicked, int64_t at_ms) {
     const struct participant *participant = state_participant(state, player);
-    if (!participant || is_excluded(state, &participant->identity, was_kicked)) return;
-    if (state->exclusion_count == EXCLUSIONS_MAX) {
-        int32_t oldest = 0;
-        while (oldest < EXCLUSIONS_MAX && state->exclusions[oldest].was_kicked) oldest++;
-        if (oldest == EXCLUSIONS_MAX && !was_kicked) return;
-        REMOVE_AT(state->exclusions, state->exclusion_count, oldest % EXCLUSIONS_MAX);
+    if (!participant) return;
+    int32_t displaced = find_exclusion(state, &participant->identity, was_kicked);
+    if (displaced < 0 && state->exclusion_count == EXCLUSIONS_MAX) {
+        displaced = 0;
+        while (displaced < EXCLUSIONS_MAX && state->exclusions[displaced].was_kicked) displaced++;
+        if (displaced == EXCLUSIONS_MAX && !was_kicked) return;
     }
+    if (displaced >= 0)
+        REMOVE_AT(state->exclusions, state->exclusion_count, displaced % EXCLUSIONS_MAX);
     state->exclusions[state->exclusion_count++] =
-        (struct exclusion){exclusion_key(&participant->identity, was_kicked), was_kicked};
+        (struct exclusion){exclusion_key(&participant->identity, was_kicked), at_ms, was_kicked};
 }
 
 void state_kick(struct room_state *state, int32_t player) {
-    exclude(state, player, true);
+    exclude(state, player, true, state->match.at_ms);
 }
 
 /* ---- The fold ---- */
@@ -171,13 +178,17 @@ static void forget_leavers(struct room_state *state) {
 void state_begin_match(struct room_state *state, bool is_sealed) {
     forget_leavers(state);
     for (int32_t i = 0; i < state->participant_count; i++) {
-        state->participants[i].draws = state->participants[i].strikes = 0;
+        struct participant *each = &state->participants[i];
+        bool is_idle =
+            state->match.team.players[dg_team_find(&state->match.team, each->player)].idle;
+        *each = (struct participant){each->identity, each->player,
+                                     .forfeits = is_idle ? FORFEITS_UNTIL_IDLE : 0};
     }
     state->matches++;
     state->is_sealed = is_sealed;
 }
 
-static void note_roster(struct room_state *state, const struct dg_team *after) {
+static void note_roster(struct room_state *state, const struct dg_team *after, int64_t at_ms) {
     for (int32_t i = state->leaver_count - 1; i >= 0; i--) {
         if (dg_team_find(after, state->leavers[i].id) >= 0)
             REMOVE_AT(state->leavers, state->leaver_count, i);
@@ -190,7 +201,7 @@ static void note_roster(struct room_state *state, const struct dg_team *after) {
                 state->participants[index].forfeits = 0;
             continue;
         }
-        exclude(state, player->id, false);
+        exclude(state, player->id, false, at_ms);
         if (player->turns && state->leaver_count < PARTICIPANTS_MAX)
             state->leavers[state->leaver_count++] = *player;
     }
@@ -211,7 +222,7 @@ static void note_result(struct room_state *state, const struct dg_result *result
 bool state_apply(struct room_state *state, const struct dg_event *event) {
     struct dg_match *match = &state->match;
     if (event->seq != match->seq + 1) return false;
-    if (event->type == DG_EVENT_ROSTER) note_roster(state, &event->as.roster.team);
+    if (event->type == DG_EVENT_ROSTER) note_roster(state, &event->as.roster.team, event->at_ms);
     if (event->type == DG_EVENT_RESULT) note_result(state, &event->as.result);
     dg_match_apply(match, event);
     if (event->type == DG_EVENT_STARTED) state_begin_match(state, match->next.sealed);

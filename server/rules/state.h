@@ -23,9 +23,10 @@ struct participant {
     int32_t forfeits; /* In a row. */
 };
 
-/* Someone who was kicked, or who left and should not be matched with this room again. */
+/* Someone who was kicked, or who left and should not be matched with this room at once. */
 struct exclusion {
     uint64_t key;
+    int64_t at_ms;
     bool was_kicked;
 };
 
@@ -64,7 +65,8 @@ const struct dg_player *state_leaver(const struct room_state *state, int32_t pla
 bool state_is_idle(const struct room_state *state, int32_t player);
 /* With no account, these can go only by the address. */
 bool state_has_kicked(const struct room_state *state, const struct identity *identity);
-bool state_was_left_by(const struct room_state *state, const struct identity *identity);
+bool state_was_just_left_by(const struct room_state *state, const struct identity *identity,
+                            int64_t now_ms);
 
 /* Cheaper than an assignment, since it leaves out the unused ends of the lists. */
 void state_copy(struct room_state *to, const struct room_state *state);

@@ -15,8 +15,7 @@ struct room_terms {
     uint64_t seed;
 };
 
-/* Whether it keeps a seat for anyone. Such a room outlasts its players, and never starts by itself.
- */
+/* Whether it keeps a seat for anyone. */
 bool terms_keep_seats(const struct room_terms *terms);
 bool terms_keep_seat_for(const struct room_terms *terms, uint64_t person);
 /* DG_TERMS_FIXED if a host's choices go against it. Repeating what it states does not. */

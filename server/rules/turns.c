@@ -103,43 +103,55 @@ struct dg_next turn_open(const struct room_state *room, int32_t turn, int32_t pl
                             .sealed = room->is_sealed};
 }
 
-enum dg_error rules_may_start(const struct room_state *room, int32_t player) {
+enum dg_error rules_may_start(const struct room_state *room, int32_t player,
+                              struct dg_problem *problem) {
     if (player && player != room->match.host) return DG_NOT_HOST;
-    return room->match.phase == DG_PHASE_PLAYING ? DG_WRONG_PHASE : DG_OK;
+    if (room->match.phase == DG_PHASE_PLAYING) return DG_WRONG_PHASE;
+    /* Whoever came first must not use up the matches of those who are still on their way. */
+    const struct room_terms *terms = room->terms;
+    if (!player || terms->host || !terms->matches_max ||
+        room->match.team.count >= terms->account_count)
+        return DG_OK;
+    dg_problem_set(problem, "Only the organiser can start before all %d accounts are here.",
+                   terms->account_count);
+    return DG_TERMS_FIXED;
 }
 
 enum dg_error rules_start(const struct room_state *room, const struct room_view *view,
-                          const struct dg_setup *setup, const char *match_id,
-                          enum dg_unranked unranked, struct decision *decision,
+                          const struct match_plan *plan, struct decision *decision,
                           struct dg_problem *problem) {
-    const struct dg_team *team = &room->match.team;
-    int32_t first = turn_batter(room, team, 0, false);
+    struct room_state begun = *room;
+    struct dg_team *team = &begun.match.team;
+    team->count = 0;
+    for (int32_t seat = 0; seat < room->match.team.count; seat++) {
+        struct dg_player player = room->match.team.players[seat];
+        player.ready = false;
+        player.idle = player.idle && player.id != plan->starter;
+        player.score = player.turns = player.successes = 0;
+        player.longest_ft = 0;
+        if (!plan->is_left_out[seat]) team->players[team->count++] = player;
+    }
+    begun.setup = &plan->setup;
+    state_begin_match(&begun, plan->is_sealed);
+    int32_t first = turn_batter(&begun, team, 0, false);
     if (!first) {
         dg_problem_set(problem, "No player is in the room to bat.");
         return DG_WRONG_PHASE;
     }
-    if (setup->rules.room.seats < team->count) {
+    if (plan->setup.rules.room.seats < team->count) {
         dg_problem_set(problem, "rules.seats: %d is fewer than the %d players in the room",
-                       setup->rules.room.seats, team->count);
+                       plan->setup.rules.room.seats, team->count);
         return DG_BAD_MESSAGE;
     }
     struct dg_started *started = &decision_add(decision, room, view, DG_EVENT_STARTED)->as.started;
-    DG_TEXT_COPY(started->match, match_id);
-    started->host = room->match.host;
-    started->locked = room->match.locked;
-    started->setup = *setup;
-    started->unranked = (int32_t)unranked;
-    struct room_state begun = *room;
-    begun.setup = setup;
-    state_begin_match(&begun, unranked == DG_UNRANKED_NONE);
-    started->next = turn_open(&begun, room->last_turn + 1, first, 0);
-    dg_team_copy(&started->team, team);
-    for (int32_t seat = 0; seat < team->count; seat++) {
-        struct dg_player *player = &started->team.players[seat];
-        player->ready = false;
-        player->score = player->turns = player->successes = 0;
-        player->longest_ft = 0;
-    }
+    *started =
+        (struct dg_started){.host = dg_team_find(team, room->match.host) < 0 ? 0 : room->match.host,
+                            .locked = room->match.locked,
+                            .team = *team,
+                            .setup = plan->setup,
+                            .next = turn_open(&begun, room->last_turn + 1, first, 0),
+                            .unranked = (int32_t)plan->unranked};
+    DG_TEXT_COPY(started->match, plan->id);
     return DG_OK;
 }
 

@@ -150,9 +150,9 @@ struct room *directory_find_open(const struct directory *directory,
     }
     struct room_class class =
         room_class_of(directory->runtime, asked->game, asked->park, asked->tag);
-    return directory->runtime->draining
-               ? NULL
-               : matchmaking_find(directory->pools, class, asked->seats, identity);
+    return directory->runtime->draining ? NULL
+                                        : matchmaking_find(directory->pools, class, asked->seats,
+                                                           identity, directory->runtime->now_ms);
 }
 
 struct room *directory_room_after(const struct directory *directory, int64_t id) {

@@ -75,21 +75,21 @@ void matchmaking_offer(struct pool **pools, struct offer *offer, struct room *ro
     }
 }
 
-static bool excludes(const struct room *room, const struct identity *identity) {
+static bool excludes(const struct room *room, const struct identity *identity, int64_t now_ms) {
     struct room_state state;
     room_get_state(room, &state);
-    return state_has_kicked(&state, identity) || state_was_left_by(&state, identity);
+    return state_has_kicked(&state, identity) || state_was_just_left_by(&state, identity, now_ms);
 }
 
 struct room *matchmaking_find(struct pool *pools, struct room_class class, int32_t seats,
-                              const struct identity *identity) {
+                              const struct identity *identity, int64_t now_ms) {
     int32_t skips = 0;
     for (struct vacancy wanted = {APPEAL_LOBBY}; wanted.appeal < APPEAL_NONE; wanted.appeal++) {
         for (wanted.seats = seats; wanted.seats <= DG_SEATS_MAX; wanted.seats++) {
             const struct pool *pool = find_pool(pools, key_of(class, wanted));
             for (const struct pool_entry *entry = pool ? pool->entries : NULL; entry;
                  entry = entry->next) {
-                if (!identity || !excludes(entry->room, identity)) return entry->room;
+                if (!identity || !excludes(entry->room, identity, now_ms)) return entry->room;
                 if (++skips == SKIPS_MAX) return NULL;
             }
         }

@@ -32,8 +32,9 @@ struct room_class room_class_of(const struct runtime *runtime, int32_t game, con
 void matchmaking_offer(struct pool **pools, struct offer *offer, struct room *room,
                        struct room_class class, struct vacancy vacancy);
 /* The most appealing room with that many free seats; of those the fullest, and then the one that
- * has waited longest. It skips rooms that kicked `identity` or that they left. That may be NULL. */
+ * has waited longest. It skips rooms that kicked `identity` or that they just left. That may be
+ * NULL. */
 struct room *matchmaking_find(struct pool *pools, struct room_class class, int32_t seats,
-                              const struct identity *identity);
+                              const struct identity *identity, int64_t now_ms);
 
 #endif

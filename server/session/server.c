@@ -48,7 +48,7 @@ struct server_options server_options_default(void) {
                                               .address_events = {500, 20000},
                                               .address_bytes = {32000, 256000000},
                                               .address_guesses = {1, 20},
-                                              .address_deliveries = {20000, 400000},
+                                              .address_deliveries = {20000, 200000},
                                               .rules_max = {.outs = 100,
                                                             .turns_max = 1000,
                                                             .seats = DG_SEATS_MAX,

@@ -81,3 +81,19 @@ def test_stored_data_opens_resumes_and_verifies(name, start_server, tmp_path):
             assert_includes(again.joined, seat, "seat")
         assert server.join(seat["code"], ticket=ticket(name)).joined["player"] == seat["player"]
     assert checked_turns(data) == turns
+
+
+def test_a_released_match_keeps_its_people_through_a_second_restart(start_server, tmp_path):
+    data = tmp_path / "server0/data"
+    data.mkdir(parents=True)
+    with closing(sqlite3.connect(data / "dinger.db")) as database:
+        database.executescript((STORED / "0.1.0.sql").read_text("utf-8"))
+    seat = json.loads((STORED / "0.1.0.jsonl").read_bytes().splitlines()[0])["seat"]
+    server = start_server(**WITH_TICKETS)
+    ann = server.client().enter("resume", token=seat["token"])
+    ann.swing(ann.expect("roster")["next"]["turn"], "miss")
+    ann.send("leave")
+    ann.wait_closed()
+    server.kill()
+    again = server.start().join(seat["code"], ticket=ticket("Ann")).joined
+    assert again["player"] == seat["player"] == again["host"]

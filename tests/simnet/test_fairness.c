@@ -226,6 +226,39 @@ static void a_room_closes_after_its_matches_and_one_who_was_away_sees_the_end(vo
     assert_int_equal(server_runtime(world->server)->stats.seats, 0);
 }
 
+static void no_entrant_can_unseal_or_use_up_a_tournaments_room(void **state) {
+    (void)state;
+    start_server(true);
+    struct room_info room =
+        backend_room("{" SEED ",\"ranked\":true,\"accounts\":[\"Ann\",\"Bo\"],\"matches_max\":1}");
+    struct actor *ann = join("Ann", room.code);
+    assert_error(outcome_of(ann, dg_client_start(actor_client(ann), NULL)), DG_TERMS_FIXED);
+    join("Bo", room.code);
+    struct dg_room_options unranked = brisk_room();
+    assert_error(outcome_of(ann, dg_client_start(actor_client(ann), &unranked)), DG_TERMS_FIXED);
+    start(ann);
+    assert_true(actor_match(ann)->next.sealed);
+
+    room = backend_room("{" SEED ",\"ranked\":true,\"matches_max\":3,\"rules\":{\"outs\":3}}");
+    leave(join("Stranger", room.code));
+    struct actor *cy = join("Cy", room.code);
+    assert_error(outcome_of(cy, dg_client_start(actor_client(cy), &unranked)), DG_OK);
+    assert_true(actor_match(cy)->next.sealed && LAST(cy, STARTED, started)->unranked);
+}
+
+static void a_named_host_neither_holds_up_a_public_room_nor_has_a_rival(void **state) {
+    (void)state;
+    start_server(true);
+    struct room_info room = backend_room("{\"public\":true,\"host\":\"Ann\"}");
+    struct actor *bo = join("Bo", room.code);
+    assert_ok(dg_client_ready(actor_client(bo), true));
+    assert_within(world, 31000, actor_match(bo)->phase == DG_PHASE_PLAYING);
+    struct actor *ann = join("Ann", room.code);
+    assert_error(outcome_of(ann, dg_client_lock(actor_client(ann), true)), DG_OK);
+    leave(bo);
+    assert_closed_with(join("Bo", room.code), DG_ROOM_LOCKED);
+}
+
 /* ---- Standing ---- */
 
 static struct actor *create_public(void) {
@@ -366,6 +399,20 @@ static void an_expired_ticket_keeps_its_seat_but_ranks_no_new_match(void **state
     assert_true(actor_match(ann)->next.sealed);
 }
 
+static void an_absent_players_expired_ticket_costs_their_seat_and_not_the_ranking(void **state) {
+    (void)state;
+    start_server(true);
+    struct actor *ann = create("Ann", ranked_room());
+    struct dg_seat seat = quit(join("Bo", CODE(ann)));
+    world->wall_skew_ms += 2000 * TICKET_LIFE_S;
+    world_run(world, ABSENT_MS);
+    assert_error(outcome_of(ann, dg_client_set_ticket(actor_client(ann), ticket_for("Ann", 600))),
+                 DG_OK);
+    start(ann);
+    assert_true(actor_match(ann)->next.sealed && actor_match(ann)->team.count == 1);
+    assert_closed_with(resume("Bo", seat), DG_BAD_TOKEN);
+}
+
 static void a_host_may_lengthen_the_hold_on_a_seat_within_the_bound(void **state) {
     (void)state;
     start_server(false);
@@ -411,6 +458,19 @@ static void an_idle_player_bats_when_nobody_else_is_playing(void **state) {
     assert_false(seat_of(ann, 1)->idle);
 }
 
+static void an_idle_host_who_starts_a_rematch_bats_in_it(void **state) {
+    (void)state;
+    start_server(false);
+    struct dg_room_options room = brisk_room();
+    room.rules.turns_max = 2;
+    struct actor *ann = create("Ann", room);
+    join("Bo", CODE(ann));
+    start(ann);
+    assert_within(world, 60000, seat_of(ann, 1)->idle);
+    start(ann);
+    assert_true(dg_client_my_turn(ann->client) && !seat_of(ann, 1)->idle);
+}
+
 static void set_ready(struct actor *actor, bool ready) {
     assert_error(outcome_of(actor, dg_client_ready(actor_client(actor), ready)), DG_OK);
 }
@@ -450,15 +510,19 @@ int main(void) {
         IN_BOTH_DIALECTS(what_the_backend_stated_is_fixed_and_the_rest_is_the_hosts),
         IN_BOTH_DIALECTS(kept_seats_and_a_named_host_are_theirs_alone),
         IN_BOTH_DIALECTS(a_room_closes_after_its_matches_and_one_who_was_away_sees_the_end),
+        IN_BOTH_DIALECTS(no_entrant_can_unseal_or_use_up_a_tournaments_room),
+        IN_BOTH_DIALECTS(a_named_host_neither_holds_up_a_public_room_nor_has_a_rival),
         IN_BOTH_DIALECTS(a_kicked_account_stays_out_by_every_way_in),
         IN_BOTH_DIALECTS(with_no_tickets_quick_join_does_not_send_a_kicked_address_back),
         IN_BOTH_DIALECTS(the_hosts_role_returns_to_the_maker_who_cannot_be_kicked_meanwhile),
         IN_BOTH_DIALECTS(a_name_gives_nobody_anothers_standing),
         IN_BOTH_DIALECTS(ended_has_one_row_for_each_person_and_they_add_up),
         IN_BOTH_DIALECTS(an_expired_ticket_keeps_its_seat_but_ranks_no_new_match),
+        IN_BOTH_DIALECTS(an_absent_players_expired_ticket_costs_their_seat_and_not_the_ranking),
         IN_BOTH_DIALECTS(a_host_may_lengthen_the_hold_on_a_seat_within_the_bound),
         IN_BOTH_DIALECTS(two_forfeits_make_a_player_idle_until_they_are_ready),
         IN_BOTH_DIALECTS(an_idle_player_bats_when_nobody_else_is_playing),
+        IN_BOTH_DIALECTS(an_idle_host_who_starts_a_rematch_bats_in_it),
         IN_BOTH_DIALECTS(a_public_room_starts_by_itself_when_the_others_are_ready),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

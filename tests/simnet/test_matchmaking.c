@@ -46,7 +46,22 @@ static void quick_join_does_not_choose_the_room_that_the_player_left(void **stat
     assert_true(share_a_room(ann, host));
     leave(ann);
     assert_false(share_a_room(QUICK_JOIN("Ann", 0), host));
+    struct actor *bo = QUICK_JOIN("Bo", 0);
+    assert_true(share_a_room(bo, host));
+    leave(bo);
+    world_run(world, 120000);
     assert_true(share_a_room(QUICK_JOIN("Bo", 0), host));
+}
+
+static void quick_join_passes_over_a_match_that_has_stalled(void **state) {
+    (void)state;
+    start_server(false);
+    struct actor *host = match_with_outs(0);
+    world_run(world, 61000);
+    assert_false(share_a_room(QUICK_JOIN("Ann", .seats = 1), host));
+    swing(host, DG_ZONE_MISS);
+    assert_true(room_vacancy(machine_room(world, actor_seat(host)->code)).appeal ==
+                APPEAL_YOUNG_MATCH);
 }
 
 static void quick_join_passes_over_a_room_that_has_stored_too_much(void **state) {
@@ -121,9 +136,9 @@ static void a_list_puts_open_rooms_first_and_has_filters_and_pages(void **state)
 static void a_name_must_show_something(void **state) {
     (void)state;
     start_server(false);
-    static const char *const blank[] = {" ",      "\u00a0\u3000", "\u200b",      "\u200d\ufe0f",
-                                        "\u3164", "\u2800",       "\u0301",      "\u00ad",
-                                        "\ufeff", "\U000e0041",   "\u115f\u1160"};
+    static const char *const blank[] = {" ",      "\u00a0\u3000", "\u200b",     "\u200d\ufe0f",
+                                        "\u3164", "\u2800",       "\u0301",     "\u00ad",
+                                        "\ufeff", "\U000e0041",   "\U00013441", "\u115f\u1160"};
     static const char *const real[] = {
         "Zoë", "山田 太郎", "محمد", "किरण", "👩‍👩‍👧", "🇧🇷", "❤️", "_", "\U0001fae9"};
     for (size_t i = 0; i < DG_COUNT_OF(blank); i++) {
@@ -155,6 +170,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         IN_BOTH_DIALECTS(quick_join_prefers_a_lobby_and_then_a_young_match_and_no_unplayable_room),
         IN_BOTH_DIALECTS(quick_join_does_not_choose_the_room_that_the_player_left),
+        IN_BOTH_DIALECTS(quick_join_passes_over_a_match_that_has_stalled),
         IN_BOTH_DIALECTS(quick_join_passes_over_a_room_that_has_stored_too_much),
         IN_BOTH_DIALECTS(tags_make_pools_and_a_party_keeps_its_seats_for_a_while),
         IN_BOTH_DIALECTS(a_list_puts_open_rooms_first_and_has_filters_and_pages),
