@@ -166,6 +166,13 @@ static struct node *remember(struct nodes *nodes, struct node heard) {
     heard.heard_ms = nodes->now_ms;
     heard.may_have_missed = !node || node->may_have_missed || !nodes_is_heard(nodes, node) ||
                             node->instance != heard.instance || node->losses != heard.losses;
+    const char *url = heard.address.websocket_url;
+    if ((!node || node->instance != heard.instance) && *url &&
+        !strcmp(url, nodes->self.address.websocket_url))
+        log_line(LOG_LEVEL_WARNING, "url_in_use", 0, 0,
+                 "node %s also has the URL %s, so redirects cannot take a WebSocket client to it; "
+                 "give each node its own public_url",
+                 heard.prefix, url);
     if (!node) {
         node = must_allocate(sizeof *node);
         LL_PREPEND(nodes->others, node);

@@ -1,12 +1,15 @@
 """The examples in deploy/, run by Debian's nginx and Prometheus."""
+import functools
 import socket
 import ssl
 import subprocess
 import time
 import urllib.parse
 
-from harness import AT_ONCE, ROOT, wait_for
+from harness import AT_ONCE, ROOT, free_port, wait_for
 from http_harness import Stream, ask_admin, connect, fetch, play_match
+from test_security import binary_create, shake_hands
+from websocket_harness import WebClient
 
 DEPLOY = ROOT / "deploy"
 
@@ -28,13 +31,17 @@ def wait_until_listening(address):
 
 
 def start_nginx(start_program, folder, upstream):
-    """Returns its address, and a function that wraps a socket in TLS for it."""
+    """Returns its addresses with and without TLS, and a function that wraps a socket in TLS for it."""
     subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj",
                     "/CN=derby.example.com", "-addext", "subjectAltName=DNS:derby.example.com",
                     "-keyout", "privkey.pem", "-out", "fullchain.pem"],
                    cwd=folder, check=True, capture_output=True)
-    address = free_address()
-    site = ((DEPLOY / "nginx.conf").read_text().replace("443", address)
+    port, plain_port = free_port(), free_port()
+    address, plain = f"127.0.0.1:{port}", f"127.0.0.1:{plain_port}"
+    site = ((DEPLOY / "nginx.conf").read_text()
+            .replace("listen 443", f"listen {address}").replace("listen 80", f"listen {plain}")
+            .replace("[::]:443", f"127.0.0.6:{port}")
+            .replace("[::]:80", f"127.0.0.6:{plain_port}")
             .replace("127.0.0.1:7420", upstream).replace("/etc/ssl/dinger", str(folder)))
     scratch = "".join(f"{kind}_temp_path {folder};"
                       for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
@@ -44,13 +51,14 @@ def start_nginx(start_program, folder, upstream):
     start_program("/usr/sbin/nginx", "-e", "stderr", "-c", folder / "nginx.conf")
     wait_until_listening(address)
     context = ssl.create_default_context(cafile=folder / "fullchain.pem")
-    return address, lambda link: context.wrap_socket(link, server_hostname="derby.example.com")
+    wrap = functools.partial(context.wrap_socket, server_hostname="derby.example.com")
+    return address, plain, wrap
 
 
 def test_a_stream_is_live_through_nginx(start_server, start_program, tmp_path):
     server = start_server("--public-url", "https://derby.example.com", "--proxy", "127.0.0.1",
                           "--absent-ms", 60000)
-    address, wrap = start_nginx(start_program, tmp_path, server.web)
+    address, _, wrap = start_nginx(start_program, tmp_path, server.web)
     host = server.create(rules=AT_ONCE)
 
     def watch(source, **headers):
@@ -67,6 +75,28 @@ def test_a_stream_is_live_through_nginx(start_server, start_program, tmp_path):
     ask_admin(server, "/admin/bans", "POST", {"address": "127.0.0.2"})
     assert stream.expect("error")["code"] == "banned"
     assert watch("127.0.0.2", **{"X-Forwarded-For": "192.0.2.1"}).status == 403
+
+
+def test_a_match_is_played_over_wss_through_nginx(start_server, start_program, tmp_path):
+    server = start_server("--public-url", "https://derby.example.com", "--proxy", "127.0.0.1")
+    address, plain, wrap = start_nginx(start_program, tmp_path, server.web)
+    page = {"Host": "derby.example.com", "Origin": "https://derby.example.com"}
+    ann = WebClient(address, headers=page, wrap=wrap, source="127.0.0.2")
+    ann.enter("create", name="Ann", rules={"turns_max": 1, **AT_ONCE})
+    fan = server.join(ann.joined["watch_code"])
+    result = ann.swing(ann.start()["next"]["turn"])
+    assert fan.expect("result") == result
+    ask_admin(server, "/admin/bans", "POST", {"address": "127.0.0.2"})
+    ann.expect("error", code="banned")
+    assert (ann.wait_closed(), ann.reason_text) == (4030, "banned")
+
+    liar = WebClient(plain, headers={**page, "X-Forwarded-Proto": "https"})
+    assert liar.refused("list")["code"] == "json_refused"
+    encrypted = WebClient(plain, headers={"Host": "derby.example.com"})
+    sending, receiving = shake_hands(encrypted, server)
+    joined = encrypted.ask(sending.encrypt_with_ad(b"", binary_create()))
+    assert b"https://derby.example.com/watch/" in receiving.decrypt_with_ad(b"", joined)
+    assert fetch(plain, "/", headers=page).headers["Location"] == "https://derby.example.com/"
 
 
 def test_a_quiet_stream_has_a_heartbeat(start_server):

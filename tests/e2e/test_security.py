@@ -18,6 +18,7 @@ from datagrams import SEND_RELIABLE, commands_in, connect_datagram, error_number
 from harness import ROOT, Client, Server, dinger
 from http_harness import ask_admin
 from relay import Relay
+from websocket_harness import WebClient
 
 SECRET = "a secret of thirty-two characters or more"
 HELLO_BYTES, HELLO_REPLY_BYTES = 35, 96
@@ -202,14 +203,18 @@ def check_json_beyond_loopback(folder):
     for command in (f"ip address add {address}/32 dev lo", "ip link set lo up"):
         subprocess.run(command.split(), check=True)
     for flags in ([], ["--allow-json"]):
-        server = Server(Path(folder) / str(len(flags)), "--listen", f"{address}:0", *flags).start()
+        server = Server(Path(folder) / str(len(flags)), "--listen", f"{address}:0",
+                        "--http", f"{address}:0", *flags).start()
         try:
-            client = server.client(host=address, source=address)
-            if flags:
-                client.enter("create", name="Ann")
-            else:
-                assert "--allow-json" in client.refused("create", name="Ann")["message"]
-                assert client.wait_closed() == error_number("json_refused")
+            claims = {"Host": "localhost", "X-Forwarded-Proto": "https"}
+            for client in (server.client(host=address, source=address),
+                           WebClient(server.web, source=address, headers={"Host": "localhost"}),
+                           WebClient(server.web, source=address, headers=claims)):
+                if flags:
+                    client.enter("create", name="Ann")
+                else:
+                    assert "--allow-json" in client.refused("create", name="Ann")["message"]
+                    assert client.wait_closed() % 4000 == error_number("json_refused")
         finally:
             server.stop()
 

@@ -135,7 +135,8 @@ def test_a_wrong_handshake_is_refused(server, changes, status):
 
 
 def test_only_our_own_pages_and_named_sites_may_connect(start_server):
-    server = start_server("--origin", "https://game.example", "--public-url", "https://derby.example")
+    server = start_server("--origin", "https://game.example",
+                          "--public-url", "https://derby.example")
     firefox = {"Connection": "keep-alive, Upgrade", "Upgrade": "WebSocket",
                "Sec-WebSocket-Extensions": "permessage-deflate"}
     for origin in f"http://{server.web}", "https://derby.example", "https://game.example":
@@ -170,11 +171,7 @@ def test_json_is_served_only_where_no_stranger_can_read_it(start_server):
 
 
 def test_the_encrypted_dialect_is_served_to_anyone_in_binary_frames(server):
-    class Encrypted(WebClient):
-        def ask(self, message):
-            self.write(frame(BINARY, bytes(message)))
-            return self.wait(lambda: self.binary and self.binary.pop(0), "an answer")
-    client = Encrypted(server.web, headers={"X-Forwarded-For": "192.0.2.1"})
+    client = WebClient(server.web, headers={"X-Forwarded-For": "192.0.2.1"})
     sending, receiving = shake_hands(client, server)
     create = sending.encrypt_with_ad(b"", binary_create())
     assert b"/watch/" in receiving.decrypt_with_ad(b"", client.ask(create))

@@ -81,6 +81,7 @@ FAULTS = {
     "surrogate": (frame(TEXT, b'{"\xed\xa0\x80"}'), 1007),
     "cut character": (frame(TEXT, b"{", last=False) + frame(MORE, b"\xc3"), 1007),
     "oversized": (frame(TEXT, CREATE.ljust(70000)), 1009),
+    "oversized by a byte": (frame(TEXT, CREATE.ljust(LONGEST_BYTES + 1)), 1009),
     "oversized in fragments": (frame(TEXT, bytes(700), last=False) + frame(MORE, bytes(700)), 1009),
     "promise of a terabyte": (b"\x82\xff" + (1 << 40).to_bytes(8, "big") + bytes(5), 1009),
     "flood of empty fragments": (frame(TEXT, last=False) + frame(MORE, last=False) * 9000, 4010),

@@ -64,6 +64,11 @@ class WebClient(Client):
     def send_bytes(self, data):
         self.write(frame(TEXT, data))
 
+    def ask(self, message):
+        """Sends a binary message, and returns the next one."""
+        self.write(frame(BINARY, bytes(message)))
+        return self.wait(lambda: self.binary and self.binary.pop(0), "an answer")
+
     def service(self):
         try:
             while not self.has_ended:

@@ -1,7 +1,7 @@
 #include "server/transport/websocket/decoder.h"
 
+#include "proto/messages.h"
 #include "server/base/memory.h"
-#include "server/transport/connection.h"
 
 #include <string.h>
 #include <unistr.h>
@@ -17,7 +17,7 @@ struct decoder {
     size_t message_bytes;
     uint8_t opcode; /* Of the message whose fragments are arriving, or 0. */
     uint8_t control[CONTROL_BYTES_MAX];
-    uint8_t message[CONNECTION_MESSAGE_BYTES_MAX];
+    uint8_t message[DG_REQUEST_BYTES_MAX]; /* As on ENet, so a client can use either. */
 };
 
 static ssize_t give_input(uint8_t *buffer, size_t capacity, int flags, void *context) {

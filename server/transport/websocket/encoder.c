@@ -90,7 +90,8 @@ void encoder_add(struct encoder *encoder, struct unsent *unsent, enum wslay_opco
         return;
     }
     size_t start = encoder->used_bytes;
-    encoder->overflow = start + HEADER_BYTES_MAX + length > TURN_BYTES ? unsent : NULL;
+    bool fits = start + HEADER_BYTES_MAX + length <= TURN_BYTES;
+    encoder->overflow = fits ? NULL : unsent;
     ssize_t framed =
         wslay_frame_send(encoder->frames, &(struct wslay_frame_iocb){.fin = 1,
                                                                      .opcode = (uint8_t)opcode,
@@ -98,7 +99,7 @@ void encoder_add(struct encoder *encoder, struct unsent *unsent, enum wslay_opco
                                                                      .data = payload,
                                                                      .data_length = length});
     assert(framed == (ssize_t)length);
-    if (encoder->overflow) return;
+    if (!fits) return;
     struct unsent frame = {encoder->bytes + start, encoder->used_bytes - start};
     add_from_buffer(unsent, frame);
     if (opcode != WSLAY_TEXT_FRAME) return;

@@ -43,7 +43,7 @@ struct websocket {
     bool is_blocked, is_private;
     bool is_deaf; /* The client has closed or failed, so its bytes are discarded. */
     struct websocket *prev, *next;
-    int64_t since_ms; /* When it last sent a whole frame, or began closing. */
+    int64_t since_ms; /* When it entered its state. Each whole frame renews STATE_HEARD. */
     void *owner;
     struct decoder *decoder;
     struct bucket other_frames;
@@ -232,11 +232,11 @@ static int64_t due_ms(const struct websockets *set, enum state state) {
 }
 
 /* A browser answers a ping by itself, however much it has slowed the page's timers. */
-static void expire(struct websockets *set, enum state state) {
+static void expire(struct websockets *set, enum state state, int64_t now_ms) {
     struct websocket *websocket = set->lists[state];
     if (state == STATE_HEARD) {
         queue(websocket, WSLAY_PING, NULL, 0);
-        enter(websocket, STATE_PINGED, websocket->since_ms);
+        enter(websocket, STATE_PINGED, now_ms);
     } else if (state == STATE_PINGED) {
         end(websocket, close_code_of(DG_TIMED_OUT), DG_TIMED_OUT);
     } else {
@@ -248,7 +248,7 @@ static int64_t advance(void *context, int64_t now_ms) {
     struct websockets *set = context;
     for (enum state state = 0; state < STATE_COUNT; state++)
         for (int32_t i = 0; i < TIMERS_SLICE && due_ms(set, state) <= now_ms; i++)
-            expire(set, state);
+            expire(set, state, now_ms);
     while (set->dirty) flush(set, set->dirty, now_ms);
     encoder_reset(set->encoder);
     int64_t next_ms = NEVER;
@@ -277,7 +277,7 @@ struct websockets *websockets_create(const struct websockets_options *options,
     struct websockets *set = must_allocate(sizeof *set);
     *set = (struct websockets){*options, handler, output, .encoder = encoder_create()};
     set->lasts_ms[STATE_HEARD] = earliest(options->silence_ms_max * 2 / 5, PING_AFTER_MS_MAX);
-    set->lasts_ms[STATE_PINGED] = options->silence_ms_max;
+    set->lasts_ms[STATE_PINGED] = options->silence_ms_max - set->lasts_ms[STATE_HEARD];
     set->lasts_ms[STATE_CLOSING] = CLOSING_MS;
     return set;
 }

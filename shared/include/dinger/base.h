@@ -57,7 +57,7 @@ DG_BEGIN_DECLARATIONS
     X(TOO_SLOW, too_slow, "The connection fell too far behind.")                                   \
     X(SHUTTING_DOWN, shutting_down, "The server is stopping; resume when it is back.")             \
     X(STORAGE_FAILED, storage_failed, "The server cannot store results; play waits until it can.") \
-    X(JSON_REFUSED, json_refused, "JSON is cleartext; beyond loopback it needs --allow-json.")     \
+    X(JSON_REFUSED, json_refused, "Beyond loopback, JSON needs wss:// or --allow-json.")           \
     X(BAD_TICKET, bad_ticket, "The join ticket is missing, invalid or not for this.")              \
     X(BANNED, banned, "This address is banned.")                                                   \
     X(TIMED_OUT, timed_out, "Nothing was heard for too long.")                                     \
