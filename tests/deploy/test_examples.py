@@ -31,7 +31,7 @@ def wait_until_listening(address):
 
 
 def start_nginx(start_program, folder, upstream):
-    """Returns its addresses with and without TLS, and a function that wraps a socket in TLS for it."""
+    """Returns its addresses with and without TLS, and a function that wraps a socket in TLS."""
     subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj",
                     "/CN=derby.example.com", "-addext", "subjectAltName=DNS:derby.example.com",
                     "-keyout", "privkey.pem", "-out", "fullchain.pem"],

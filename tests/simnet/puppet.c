@@ -81,7 +81,7 @@ void puppet_destroy(struct puppet *puppet) {
 }
 
 struct dg_node_address puppet_address(const struct puppet *puppet) {
-    struct dg_node_address node;
+    struct dg_node_address node = {0};
     snprintf(node.address, sizeof node.address, "127.0.0.1:%d", WORLD_FIRST_PORT + puppet->station);
     memcpy(node.key, puppet->key.public_key, sizeof node.key);
     return node;
