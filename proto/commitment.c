@@ -13,3 +13,8 @@ uint64_t dg_seed_commitment(uint64_t seed) {
     for (size_t i = 0; i < sizeof commitment; i++) commitment = commitment << 8 | hash[i];
     return commitment;
 }
+
+bool dg_seed_is_kept(const struct dg_next *turn, const struct dg_result *result) {
+    if (!result->has_seed) return !turn->sealed;
+    return turn->seed == (turn->sealed ? dg_seed_commitment(result->seed) : result->seed);
+}

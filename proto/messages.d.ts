@@ -567,6 +567,8 @@ export interface DerbyMovingBall {
     path?: CompactPath;
     /** The seed that the turn was played with. */
     seed?: string;
+    /** In the derby: what a moving bat added to `spray_deg`. */
+    deflection_deg?: number;
 }
 
 export interface PassingMovingBall {
@@ -638,6 +640,8 @@ export interface PassingMovingBall {
     path?: CompactPath;
     /** The seed that the turn was played with. */
     seed?: string;
+    /** In the derby: what a moving bat added to `spray_deg`. */
+    deflection_deg?: number;
 }
 
 export type MovingBall = DerbyMovingBall | PassingMovingBall;
@@ -963,6 +967,8 @@ export interface DerbyResultMessage {
     path?: CompactPath;
     /** The seed that the turn was played with. */
     seed?: string;
+    /** In the derby: what a moving bat added to `spray_deg`. */
+    deflection_deg?: number;
 }
 
 export interface PassingResultMessage {
@@ -1033,6 +1039,8 @@ export interface PassingResultMessage {
     path?: CompactPath;
     /** The seed that the turn was played with. */
     seed?: string;
+    /** In the derby: what a moving bat added to `spray_deg`. */
+    deflection_deg?: number;
 }
 
 /** Event: a turn was settled. */

@@ -47,6 +47,8 @@ static const struct dg_field result_body_fields[] = {
     {INLINE(struct dg_result, play, dg_play_schema)},
     {DG_WORD(struct dg_result, seed, "seed"), DG_IF(struct dg_result, has_seed),
      .doc = "The seed that the turn was played with."},
+    {DG_DECIMAL(struct dg_result, play.deflection_deg, "deflection_deg", 2, -360, 360),
+     .flags = DG_QUIET, .doc = "In the derby: what a moving bat added to `spray_deg`."},
 };
 static const struct dg_field ended_body_fields[] = {
     {MATCH_ID(struct dg_ended)},

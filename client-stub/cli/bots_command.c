@@ -8,8 +8,10 @@
 #include <poll.h>
 #include <sodium.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum { GUEST_SEATS = 4, REMATCH_MS = 6000, RETRY_MS = 1000, BRISK_SHOW_MS = 500 };
+enum { TICKET_RENEWAL_S = 86400 }; /* Well within the life of a bot's ticket. */
 
 static const char *const names[DG_SEATS_MAX] = {
     "Slugger", "Lefty", "Rookie", "Moose",  "Sparky", "Duke",  "Dizzy", "Scooter",
@@ -18,12 +20,15 @@ static const char *const names[DG_SEATS_MAX] = {
 struct bot {
     struct dg_client *client;
     int64_t act_at_ms; /* 0 while there is nothing to do. */
+    time_t renew_at_s;
 };
 
 struct team {
     struct connection connection;
     struct dg_client_options client;
     struct dg_room_options room;
+    struct dg_room_query query;
+    bool quick;
     struct bot_tickets tickets;
     struct commentary commentary; /* Of what the first bot hears. */
     struct bot bots[DG_SEATS_MAX];
@@ -39,9 +44,19 @@ static void add_bot(struct team *team) {
     bot_tickets_mint(&team->tickets, options.name, ticket);
     options.ticket = ticket;
     options.traits.bats = team->opened % 3 == 1 ? DG_BATS_LEFT : DG_BATS_RIGHT;
-    struct dg_client *client = team->bots[team->opened++].client = connection_open(&options);
-    connection_require(client, team->code ? dg_client_join(client, team->code)
-                                          : dg_client_create_room(client, &team->room));
+    struct dg_client *client = connection_open(&options);
+    team->bots[team->opened++] = (struct bot){client, .renew_at_s = time(NULL) + TICKET_RENEWAL_S};
+    connection_require(client, team->code    ? dg_client_join(client, team->code)
+                               : team->quick ? dg_client_find_seat(client, &team->query)
+                                             : dg_client_create_room(client, &team->room));
+}
+
+static void renew_ticket_if_due(const struct team *team, struct bot *bot) {
+    if (!team->tickets.path || time(NULL) < bot->renew_at_s) return;
+    char ticket[DG_TICKET_TEXT_BYTES];
+    bot_tickets_mint(&team->tickets, names[bot - team->bots], ticket);
+    connection_require(bot->client, dg_client_set_ticket(bot->client, ticket));
+    bot->renew_at_s = time(NULL) + TICKET_RENEWAL_S;
 }
 
 static void on_seated(struct team *team, struct bot *bot) {
@@ -59,8 +74,10 @@ static void hear(struct team *team, struct bot *bot, const struct dg_client_even
     if (is_first) commentary_hear(&team->commentary, bot->client, event);
     if (is_first && event->type == DG_CLIENT_ENDED) team->matches_ended++;
     bool between_matches = dg_client_match(bot->client)->phase != DG_PHASE_PLAYING;
-    if (between_matches && (event->type == DG_CLIENT_JOINED || event->type == DG_CLIENT_ENDED))
-        dg_client_ready(bot->client, true);
+    bool is_news = event->type == DG_CLIENT_JOINED || event->type == DG_CLIENT_ENDED;
+    /* On any event, since an earlier `ready` may have been lost with a link. */
+    bool is_idle = dg_client_player_is_idle(bot->client) && event->type != DG_CLIENT_REFUSED;
+    if ((between_matches && is_news) || is_idle) dg_client_ready(bot->client, true);
     if (event->type != DG_CLIENT_CLOSED) return;
     commentary_advance(&team->commentary, INT64_MAX);
     int status = connection_explain(&team->connection, &event->as.error);
@@ -125,6 +142,7 @@ static void play(struct team *team) {
     while (!terminal_interrupted() && team->status == EXIT_SUCCESS) {
         for (struct bot *bot = team->bots; bot < team->bots + team->opened; bot++) {
             while (dg_client_poll(bot->client, &event)) hear(team, bot, &event);
+            renew_ticket_if_due(team, bot);
             act(team, bot, connection_now_ms());
         }
         if (has_played_enough(team) && !team->commentary.printer.holding) break;
@@ -149,6 +167,7 @@ int bots_command(int argc, char **argv) {
          .max = 600000},
         ROOM_OPTIONS(room),
         {"--public", NULL, "list a new room", .flag = &is_public},
+        {"--quick", NULL, "join any public room with seats for them all", .flag = &team.quick},
         {"--brisk", NULL, "in a new room, do not wait for each ball to land", .flag = &brisk},
         {"--command", "PATH", "how the invitation spells this command", .text = &team.command},
         {0}};
@@ -159,6 +178,7 @@ int bots_command(int argc, char **argv) {
 
     bot_tickets_read(&team.tickets);
     room_options_apply(&room, &team.room);
+    team.query = room_options_query(&room, team.count);
     team.room.is_public = is_public;
     team.room.rules.seats = (int32_t)earliest(team.count + GUEST_SEATS, DG_SEATS_MAX);
     if (brisk) team.room.rules.show_ms = BRISK_SHOW_MS;

@@ -17,6 +17,7 @@ static void tell_text(FILE *out, const char *who, const char *what) {
 
 static void tell(struct printer *printer, const struct dg_client_event *event) {
     const struct dg_client_emote *emote = &event->as.emote;
+    if (event->wrong_seed) tell_text(printer->out, "Warning", COMMENTARY_WRONG_SEED);
     switch (event->type) {
     case DG_CLIENT_ROSTER:
     case DG_CLIENT_STARTED:
@@ -26,8 +27,9 @@ static void tell(struct printer *printer, const struct dg_client_event *event) {
         break;
     case DG_CLIENT_EMOTE:
         tell_text(printer->out,
-                  emote->player ? printer_player_name(&printer->match.team, emote->player)
-                                : "A spectator",
+                  (emote->player ? printer_player_name(&printer->match.team, emote->player)
+                                 : (struct shown_name){"A spectator"})
+                      .text,
                   emote->data);
         break;
     case DG_CLIENT_NOTICE:

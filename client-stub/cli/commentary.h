@@ -5,6 +5,9 @@
 #include "client-stub/cli/printer.h"
 #include "dinger/client.h"
 
+#define COMMENTARY_WRONG_SEED                                                                      \
+    "the server played the next result with a seed that it had not promised"
+
 enum { COMMENTARY_WAITING_MAX = 16 };
 
 /* Set up `printer`, and zero the rest. About 200 kB. */

@@ -55,4 +55,10 @@ void room_options_apply(const struct room_options *given, struct dg_room_options
     room->game = given->game;
     room->park = given->park;
     if (given->outs) room->rules.outs = given->outs;
+    if (given->seat_hold_ms) room->rules.seat_hold_ms = given->seat_hold_ms;
+    room->tag = given->tag;
+}
+
+struct dg_room_query room_options_query(const struct room_options *given, int32_t seats) {
+    return (struct dg_room_query){given->park, given->tag, .game = given->game, .seats = seats};
 }

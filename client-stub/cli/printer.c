@@ -58,15 +58,26 @@ static void put_name(FILE *out, const char *name) {
     fprintf(out, "%s%*s ", name, characters < 8 ? 8 - characters : 0, "");
 }
 
-const char *printer_player_name(const struct dg_team *team, int32_t player_id) {
+struct shown_name printer_name(const struct dg_player *player) {
+    struct shown_name name;
+    dg_player_shown_name(player, name.text);
+    return name;
+}
+
+struct shown_name printer_player_name(const struct dg_team *team, int32_t player_id) {
     int32_t place = dg_team_find(team, player_id);
-    return place < 0 ? "someone" : team->players[place].name;
+    return place < 0 ? (struct shown_name){"someone"} : printer_name(&team->players[place]);
+}
+
+static void tell_note(struct printer *printer, const char *who, const char *what) {
+    fprintf(printer->out, "%s     %s %s%s\n", terminal_style(STYLE_DIM), who, what,
+            terminal_style(STYLE_PLAIN));
 }
 
 static void tell_launch(struct printer *printer, const struct dg_result *result) {
     const struct narrator *narrator = &narrators[result->game];
     fprintf(printer->out, "%3d  ", result->turn);
-    put_name(printer->out, printer_player_name(&printer->match.team, result->player));
+    put_name(printer->out, printer_player_name(&printer->match.team, result->player).text);
     if (result->play.flew)
         narrator->launch(printer->out, &result->play);
     else
@@ -107,7 +118,7 @@ static void tell_result(struct printer *printer, const struct dg_event *event, i
 
 static void tell_team(struct printer *printer, const struct dg_team *team) {
     for (int32_t i = 0; i < team->count; i++)
-        fprintf(printer->out, "%s%s", i ? ", " : "", team->players[i].name);
+        fprintf(printer->out, "%s%s", i ? ", " : "", printer_name(&team->players[i]).text);
     if (!team->count) fputs("no players", printer->out);
 }
 
@@ -119,11 +130,36 @@ static void tell_setup(struct printer *printer, const struct dg_setup *setup) {
 }
 
 static void tell_started(struct printer *printer, const struct dg_started *started) {
+    static const char *const reasons[] = {
+        [DG_UNRANKED_PRIVATE] = "the room is private",
+        [DG_UNRANKED_LOAD] = "it is a load test's",
+        [DG_UNRANKED_RULES] = "its rules are not the server's own",
+        [DG_UNRANKED_CLIENT_JUDGED] = "the players judge their own hits",
+        [DG_UNRANKED_TICKET_EXPIRED] = "a player's ticket has expired",
+        [DG_UNRANKED_OTHER] = "the server's reason is newer than this program",
+    };
     fprintf(printer->out, "%sNew match: ", terminal_style(STYLE_BOLD));
     tell_setup(printer, &started->setup);
     fputs(", with ", printer->out);
     tell_team(printer, &started->team);
     fprintf(printer->out, "%s\n", terminal_style(STYLE_PLAIN));
+    if (started->unranked) tell_note(printer, "Unranked:", reasons[started->unranked]);
+}
+
+static void tell_standings(struct printer *printer, const struct dg_team *rows) {
+    FILE *out = printer->out;
+    for (const struct dg_player *player = rows->players; player < rows->players + rows->count;
+         player++) {
+        char name[DG_SHOWN_NAME_BYTES + sizeof " (left)"];
+        snprintf(name, sizeof name, "%s%s", printer_name(player).text,
+                 player->left ? " (left)" : "");
+        fputs("     ", out);
+        put_name(out, name);
+        fprintf(out, "%6d points, %s %d of %d", player->score, narrators[printer->game].successes,
+                player->successes, player->turns);
+        if (player->successes) fprintf(out, ", longest %.0f ft", floor(player->longest_ft));
+        fputc('\n', out);
+    }
 }
 
 static void tell_ended(struct printer *printer, const struct dg_ended *ended) {
@@ -136,20 +172,16 @@ static void tell_ended(struct printer *printer, const struct dg_ended *ended) {
     FILE *out = printer->out;
     fprintf(out, "%sFinal score %d%s (%s; match %s)\n", terminal_style(STYLE_BOLD),
             ended->team_score, terminal_style(STYLE_PLAIN), reasons[ended->reason], ended->match);
-    for (int32_t i = 0; i < ended->team.count; i++) {
-        const struct dg_player *player = &ended->team.players[i];
-        fputs("     ", out);
-        put_name(out, player->name);
-        fprintf(out, "%6d points, %s %d of %d", player->score, narrators[printer->game].successes,
-                player->successes, player->turns);
-        if (player->successes) fprintf(out, ", longest %.0f ft", floor(player->longest_ft));
-        fputc('\n', out);
-    }
+    tell_standings(printer, &ended->team);
+    tell_standings(printer, &ended->overflow);
 }
 
-static void tell_note(struct printer *printer, const char *who, const char *what) {
-    fprintf(printer->out, "%s     %s %s%s\n", terminal_style(STYLE_DIM), who, what,
-            terminal_style(STYLE_PLAIN));
+static void tell_countdown(struct printer *printer, const struct dg_countdown *countdown) {
+    char what[64] = "is not starting by itself after all";
+    if (countdown->running)
+        snprintf(what, sizeof what, "starts by itself in %d s",
+                 (countdown->starts_in_ms + 999) / 1000);
+    tell_note(printer, "The match", what);
 }
 
 static const char *describe_change(const struct dg_team *before, const struct dg_player *player) {
@@ -157,6 +189,8 @@ static const char *describe_change(const struct dg_team *before, const struct dg
     if (place < 0) return "joins";
     const struct dg_player *old = &before->players[place];
     if (old->connected != player->connected) return player->connected ? "is back" : "is away";
+    if (old->idle != player->idle)
+        return player->idle ? "is idle, and is skipped" : "is playing again";
     return player->ready && !old->ready ? "is ready" : NULL;
 }
 
@@ -164,15 +198,17 @@ static void tell_roster(struct printer *printer, const struct dg_roster *roster)
     const struct dg_match *before = &printer->match;
     for (int32_t i = 0; i < before->team.count; i++)
         if (dg_team_find(&roster->team, before->team.players[i].id) < 0)
-            tell_note(printer, before->team.players[i].name, "leaves");
+            tell_note(printer, printer_name(&before->team.players[i]).text, "leaves");
     for (int32_t i = 0; i < roster->team.count; i++) {
         const char *change = describe_change(&before->team, &roster->team.players[i]);
-        if (change) tell_note(printer, roster->team.players[i].name, change);
+        if (change) tell_note(printer, printer_name(&roster->team.players[i]).text, change);
     }
     if (roster->host && roster->host != before->host)
-        tell_note(printer, printer_player_name(&roster->team, roster->host), "is the host");
+        tell_note(printer, printer_player_name(&roster->team, roster->host).text, "is the host");
     if (roster->locked != before->locked)
         tell_note(printer, "The room is", roster->locked ? "locked" : "unlocked");
+    if (roster->countdown.running != before->countdown.running)
+        tell_countdown(printer, &roster->countdown);
 }
 
 int64_t printer_advance(struct printer *printer, int64_t now_ms) {
@@ -199,6 +235,7 @@ void printer_snapshot(struct printer *printer, const struct dg_snapshot *snapsho
                 match->phase == DG_PHASE_ENDED ? "Final score" : "Score", match->team_score,
                 match->count.outs);
     fputs(".\n", printer->out);
+    if (match->countdown.running) tell_countdown(printer, &match->countdown);
     if (snapshot->has_hit) tell_result(printer, &snapshot->hit, now_ms - snapshot->hit_elapsed_ms);
     printer_advance(printer, now_ms);
 }

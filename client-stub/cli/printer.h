@@ -2,7 +2,7 @@
 #ifndef DG_CLI_PRINTER_H
 #define DG_CLI_PRINTER_H
 
-#include "dinger/match.h"
+#include "dinger/client.h"
 
 #include <stdio.h>
 
@@ -27,7 +27,12 @@ void printer_event(struct printer *printer, const struct dg_event *event, int64_
  * INT64_MAX. Hold back later events until then, to keep the suspense. */
 int64_t printer_advance(struct printer *printer, int64_t now_ms);
 
-const char *printer_player_name(const struct dg_team *team, int32_t player_id);
+/* Names as they are shown, returned by value so that they can be printed in place. */
+struct shown_name {
+    char text[DG_SHOWN_NAME_BYTES];
+};
+struct shown_name printer_name(const struct dg_player *player);
+struct shown_name printer_player_name(const struct dg_team *team, int32_t player_id);
 
 /* Writes the event as one line of the JSON dialect. */
 void printer_json_event(const struct dg_event *event, FILE *out);

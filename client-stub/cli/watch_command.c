@@ -3,6 +3,7 @@
 #include "client-stub/cli/commentary.h"
 #include "client-stub/cli/connection.h"
 #include "client-stub/cli/terminal.h"
+#include "client-stub/cli/ticket_file.h"
 #include "proto/messages.h"
 #include "proto/text.h"
 
@@ -13,6 +14,7 @@
 struct watch {
     struct connection connection;
     struct commentary commentary;
+    struct ticket_file ticket_file;
     struct dg_client *client;
     bool json, once;
     /* As of the last event. `running` is the id of a match whose end is not yet shown. */
@@ -35,6 +37,7 @@ static void describe_joined(const struct dg_client *client, struct dg_joined *jo
 
 static void print_json(const struct dg_client *client, const struct dg_client_event *event) {
     static struct dg_reply reply;
+    if (event->wrong_seed) terminal_fail(0, COMMENTARY_WRONG_SEED);
     switch (event->type) {
     case DG_CLIENT_ROSTER:
     case DG_CLIENT_STARTED:
@@ -101,6 +104,7 @@ static int follow(struct watch *watch) {
     struct dg_client_event event;
     bool over = false;
     while (!terminal_interrupted() && !ferror(stdout)) {
+        ticket_file_refresh(&watch->ticket_file, watch->client, connection_now_ms());
         while (!over && dg_client_poll(watch->client, &event)) {
             if (event.type == DG_CLIENT_CLOSED) {
                 commentary_advance(&watch->commentary, INT64_MAX);
@@ -138,12 +142,14 @@ int watch_command(int argc, char **argv) {
         {"CODE", NULL, "the room's watch code", .text = &code, .required = true},
         CONNECTION_OPTIONS(watch.connection),
         TICKET_OPTION(client.ticket),
+        TICKET_FILE_OPTION(watch.ticket_file),
         {"--json", NULL, "print each event as a line of JSON", .flag = &watch.json},
         {"--once", NULL, "stop when the match ends", .flag = &watch.once},
         {0}};
     const char *about = "Shows a room's hits and score as they happen, until the room closes.";
     options_parse(&(struct command_spec){"watch CODE [options]", about, options}, argc, argv);
 
+    ticket_file_open(&watch.ticket_file, &client);
     connection_trust(&watch.connection, &client);
     watch.client = connection_open(&client);
     watch.commentary.printer = (struct printer){stdout, terminal_is_live(stdout)};

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <sodium.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,7 +59,9 @@ static bool configure(struct dg_client *client, const struct dg_client_options *
     }
     if (options->resimulate) {
         room->ball.flight = malloc(sizeof *room->ball.flight);
-        if (!room->ball.flight) return dg_problem_set(&client->problem, "out of memory");
+        room->ball.estimate = malloc(sizeof *room->ball.estimate);
+        if (!room->ball.flight || !room->ball.estimate)
+            return dg_problem_set(&client->problem, "out of memory");
     }
     return TAKE_TEXT(applicant->name, options->name, "name") &&
            TAKE_TEXT(applicant->data, options->data, "data") &&
@@ -85,6 +88,7 @@ void dg_client_close(struct dg_client *client) {
     if (!client) return;
     dg_session_destroy(&client->session);
     free(client->room.ball.flight);
+    free(client->room.ball.estimate);
     sodium_memzero(client, sizeof *client);
     free(client);
 }
@@ -104,6 +108,7 @@ void dg_client_set_time(struct dg_client *client, int64_t now_ms) {
 
 bool dg_client_poll(struct dg_client *client, struct dg_client_event *event) {
     event->after_gap = event->confirmed = event->desynced = false;
+    event->estimated = event->wrong_seed = false;
     dg_session_set_time(&client->session, read_clock_ms(client));
     return dg_room_poll(&client->room, event);
 }
@@ -388,15 +393,37 @@ int64_t dg_client_server_time_ms(const struct dg_client *client) {
     return read_clock_ms(client) + client->room.clock_offset_ms;
 }
 
+/* What is left of a delay in the match. */
+static int32_t from_now_ms(const struct dg_client *client, int32_t delay_ms) {
+    int64_t past_ms = dg_later(dg_client_server_time_ms(client) - client->room.match.at_ms, 0);
+    return (int32_t)dg_later(delay_ms - past_ms, 0);
+}
+
 bool dg_client_turn(const struct dg_client *client, struct dg_next *turn) {
-    struct dg_next next = client->room.match.next;
-    if (next.due) {
-        int64_t past_ms = dg_later(dg_client_server_time_ms(client) - client->room.match.at_ms, 0);
-        next.opens_in_ms = (int32_t)dg_later(next.opens_in_ms - past_ms, 0);
-        next.closes_in_ms = (int32_t)dg_later(next.closes_in_ms - past_ms, 0);
+    *turn = client->room.match.next;
+    turn->opens_in_ms = from_now_ms(client, turn->opens_in_ms);
+    turn->closes_in_ms = from_now_ms(client, turn->closes_in_ms);
+    return turn->due;
+}
+
+bool dg_client_countdown(const struct dg_client *client, struct dg_countdown *countdown) {
+    *countdown = client->room.match.countdown;
+    countdown->starts_in_ms = from_now_ms(client, countdown->starts_in_ms);
+    return countdown->running;
+}
+
+bool dg_client_player_is_idle(const struct dg_client *client) {
+    const struct dg_team *team = &client->room.match.team;
+    int32_t place = dg_team_find(team, client->room.seat.player);
+    return place >= 0 && team->players[place].idle;
+}
+
+void dg_player_shown_name(const struct dg_player *player, char *name) {
+    if (player->namesake) {
+        snprintf(name, DG_SHOWN_NAME_BYTES, "%s (%d)", player->name, (int)player->namesake);
+    } else {
+        dg_text_copy(name, DG_SHOWN_NAME_BYTES, player->name);
     }
-    *turn = next;
-    return next.due;
 }
 
 int32_t dg_client_picture(const struct dg_client *client) {
@@ -416,16 +443,11 @@ double dg_client_ball_seconds(const struct dg_client *client) {
 }
 
 bool dg_client_ball_at(const struct dg_client *client, double seconds, struct dg_vec3 *position) {
-    const struct dg_ball *ball = &client->room.ball;
-    if (ball->picture == DG_PICTURE_NONE) return false;
-    if (!ball->flight) return dg_path_position(&ball->play.path, seconds, position);
-    dg_flight_position(ball->flight, seconds, position);
-    return true;
+    return dg_ball_position(&client->room.ball, seconds, position);
 }
 
 bool dg_client_ball(const struct dg_client *client, struct dg_vec3 *position) {
     double seconds = dg_client_ball_seconds(client);
     return dg_client_ball_at(client, seconds, position) &&
-           seconds * 1000 <=
-               dg_game(client->room.setup.game)->summarize(&client->room.ball.play).path_ms;
+           seconds <= dg_ball_end_s(&client->room.ball);
 }

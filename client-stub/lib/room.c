@@ -1,5 +1,6 @@
 #include "client-stub/lib/room.h"
 
+#include "proto/commitment.h"
 #include "proto/text.h"
 
 enum { MESSAGES_PER_POLL_MAX = 1024, TOO_EARLY_RETRY_MS = 100, BUSY_RETRY_MS = 1000 };
@@ -100,6 +101,7 @@ static bool predict(struct dg_room *room, struct dg_client_event *event) {
                     room->session->now_ms);
     room->pending.predicted = true;
     event->type = DG_CLIENT_PREDICTED;
+    event->estimated = room->ball.is_estimate;
     return true;
 }
 
@@ -134,7 +136,7 @@ static void take_seat(struct dg_seat *seat, const struct dg_joined *joined) {
 
 static void show_result(struct dg_room *room, const struct dg_result *result, int64_t contact_ms,
                         struct dg_client_event *event) {
-    dg_ball_show(&room->ball, result, contact_ms, event);
+    dg_ball_show(&room->ball, result, contact_ms, room->session->now_ms, event);
     room->session->stats->desyncs += event->desynced;
 }
 
@@ -197,6 +199,7 @@ static bool on_event(struct dg_room *room, const struct dg_event *next,
     stream->newest_seq = dg_later(stream->newest_seq, next->seq);
     /* An unreliable event can overtake `joined` or `resumed`, and may belong to another epoch. */
     if (session->state != DG_STATE_JOINED || session->hides_events) return false;
+    const struct dg_next due = room->match.next;
     if (!dg_match_apply(&room->match, next)) {
         session->stats->duplicates += next->seq <= room->match.seq;
         return false;
@@ -206,6 +209,8 @@ static bool on_event(struct dg_room *room, const struct dg_event *next,
     if (next->seq > stream->promised_seq) observe_clock(room, next->at_ms, session->now_ms);
     if (next->type == DG_EVENT_RESULT) {
         int64_t contact_ms = dg_earlier(next->at_ms - room->clock_offset_ms, session->now_ms);
+        event->wrong_seed = !dg_seed_is_kept(&due, &next->as.result);
+        session->stats->wrong_seeds += event->wrong_seed;
         room->seat.audience = next->as.result.audience;
         show_result(room, &next->as.result, contact_ms, event);
         if (next->as.result.turn == room->pending.input.turn) room->pending.held = false;

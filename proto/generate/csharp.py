@@ -20,6 +20,7 @@ NAMES = {
     "dg_client_event": "ClientEventData", "dg_client_event.as": "ClientEventBody",
     "dg_flight": "FlightData", "dg_preview": "PreviewData",
     "dg_client_options": "ClientOptionsData", "dg_room_options": "RoomOptionsData",
+    "dg_room_query": "RoomQueryData",
 }
 # Types, members and constants that a game does not see.
 INTERNAL = {
@@ -29,6 +30,7 @@ INTERNAL = {
     "dg_client_options.source_address", "dg_client_options.json", "dg_client_options.resimulate",
     "dg_client_options.load", "dg_client_options.seeded", "dg_client_options.seed",
     "DG_ABI_VERSION", "DG_SIM_VERSION", "DG_RULE_UNCHANGED", "DG_CLIENT_PINS_MAX",
+    "dg_room_query", "DG_ANY_GAME",
 }
 # An int32_t with one of these names needs no comment to say which enum it holds.
 ENUM_OF_NAME = {"game": "dg_game_id", "phase": "dg_phase"}

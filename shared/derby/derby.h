@@ -30,9 +30,15 @@ struct dg_luck {
 
 struct dg_luck dg_luck_draw(uint64_t seed);
 
-/* Fills in the launch values of `hit`, for any swing but a miss. */
-void dg_swing_launch(const struct dg_derby_rules *rules, const struct dg_traits *traits,
-                     const struct dg_swing *swing, struct dg_luck luck, struct dg_hit *hit);
+/* Fills in the launch values of `hit`, for any swing but a miss. Returns the bat's deflection, in
+ * degrees. */
+double dg_swing_launch(const struct dg_derby_rules *rules, const struct dg_traits *traits,
+                       const struct dg_swing *swing, struct dg_luck luck, struct dg_hit *hit);
+
+/* The game's `check_launch`. */
+bool dg_swing_check_launch(const struct dg_setup *setup, const struct dg_traits *traits,
+                           const struct dg_play *recorded, uint64_t seed, bool states_deflection,
+                           struct dg_objection *error);
 
 /* baseball.c */
 

@@ -86,7 +86,7 @@ static void play_contact(const struct dg_setup *setup, const struct dg_traits *t
                          struct dg_flight *flight) {
     const struct dg_derby_rules *rules = &setup->rules.game.derby;
     bool client_judges = rules->judge == DG_BY_CLIENT;
-    dg_swing_launch(rules, traits, swing, luck, &play->detail.hit);
+    play->deflection_deg = dg_swing_launch(rules, traits, swing, luck, &play->detail.hit);
     int32_t target_points = fly(&setup->place.park, play, flight);
     if (client_judges) accept_claims(rules, swing, &play->detail.hit);
     judge(rules, target_points, play);
@@ -126,6 +126,7 @@ static void fly_again(const struct dg_setup *setup, const struct dg_play *record
     struct dg_hit *hit = &again->detail.hit;
     hit->zone = from->zone;
     hit->adjusted = from->adjusted;
+    again->deflection_deg = recorded->deflection_deg;
     /* Rounded again, in case the codec read them in another floating-point mode. */
     hit->aim = dg_hundredths(from->aim);
     hit->curve = dg_hundredths(from->curve);
@@ -213,4 +214,5 @@ const struct dg_game dg_derby = {
     .count = count_outcome,
     .bot_input = bot_input,
     .play_average = play_average,
+    .check_launch = dg_swing_check_launch,
 };

@@ -1,6 +1,7 @@
 /* From a swing to a launch: contact, bat spin, curve and gravity. */
 #include "shared/derby/derby.h"
 #include "shared/random.h"
+#include "shared/validation.h"
 
 #define SPRAY_DEG_PER_AIM 32
 #define FULL_CURVE_M_S2 2.4
@@ -73,8 +74,8 @@ static void apply_zone(const struct dg_derby_rules *rules, const struct dg_trait
                        : lightest;
 }
 
-void dg_swing_launch(const struct dg_derby_rules *rules, const struct dg_traits *traits,
-                     const struct dg_swing *swing, struct dg_luck luck, struct dg_hit *hit) {
+double dg_swing_launch(const struct dg_derby_rules *rules, const struct dg_traits *traits,
+                       const struct dg_swing *swing, struct dg_luck luck, struct dg_hit *hit) {
     bool hand_built = swing->zone == DG_ZONE_NONE;
     hit->zone = swing->zone;
     hit->aim = dg_hundredths(swing->aim);
@@ -82,6 +83,7 @@ void dg_swing_launch(const struct dg_derby_rules *rules, const struct dg_traits 
     if (swing->has_exit_mph) hit->exit_mph = dg_hundredths(swing->exit_mph);
     if (swing->has_launch_deg) hit->launch_deg = dg_hundredths(swing->launch_deg);
     if (swing->has_spray_deg) hit->spray_deg = dg_hundredths(swing->spray_deg);
+    double undeflected_deg = hit->spray_deg;
     if (swing->bat_count > 0) hit->spray_deg = deflected_spray_deg(swing, hit->spray_deg);
     if (hand_built) {
         hit->curve = swing->has_curve ? dg_hundredths(swing->curve) : 0;
@@ -89,4 +91,58 @@ void dg_swing_launch(const struct dg_derby_rules *rules, const struct dg_traits 
     } else {
         apply_zone(rules, traits, swing, hit);
     }
+    return dg_hundredths(hit->spray_deg - undeflected_deg);
+}
+
+static bool require_drawn(struct dg_objection *error, const char *field, double value,
+                          double drawn) {
+    return dg_require_range(error, field, "did not come from the turn's seed", value, drawn, drawn);
+}
+
+static bool check_spray(const struct dg_play *recorded, double drawn_deg, bool states_deflection,
+                        struct dg_objection *error) {
+    const struct dg_swing leftward = {.bat_count = 1, .bat = {-1}};
+    const struct dg_swing rightward = {.bat_count = 1, .bat = {1}};
+    double spray_deg = recorded->detail.hit.spray_deg;
+    if (states_deflection && !require_drawn(error, "spray_deg", spray_deg,
+                                            dg_hundredths(drawn_deg + recorded->deflection_deg))) {
+        return false;
+    }
+    return spray_deg == drawn_deg ||
+           dg_require_range(error, "spray_deg", "is further from the seed's than a bat can turn it",
+                            spray_deg, deflected_spray_deg(&rightward, drawn_deg),
+                            deflected_spray_deg(&leftward, drawn_deg));
+}
+
+bool dg_swing_check_launch(const struct dg_setup *setup, const struct dg_traits *traits,
+                           const struct dg_play *recorded, uint64_t seed, bool states_deflection,
+                           struct dg_objection *error) {
+    const struct dg_derby_rules *rules = &setup->rules.game.derby;
+    const struct dg_hit *hit = &recorded->detail.hit;
+    if (hit->zone >= DG_ZONE_MISS) return dg_invalid(error, "zone", "cannot hit the ball");
+    /* The swing that states all it may. Where the client picks the contact, no seed binds it. */
+    bool is_stated = rules->contact == DG_BY_CLIENT;
+    union dg_input input = {.swing = {.zone = hit->zone,
+                                      .aim = hit->aim,
+                                      .curve = hit->curve,
+                                      .has_curve = true,
+                                      .gravity = hit->gravity,
+                                      .has_gravity = true,
+                                      .exit_mph = hit->exit_mph,
+                                      .has_exit_mph = is_stated,
+                                      .launch_deg = hit->launch_deg,
+                                      .has_launch_deg = is_stated}};
+    if (!dg_derby_check_input(setup, &input, error)) return false;
+
+    static const char beyond_zone[] = "is beyond what the zone allows";
+    uint64_t callers_mode = dg_float_mode_enter();
+    struct dg_hit drawn = {0};
+    dg_swing_launch(rules, traits, &input.swing, dg_luck_draw(seed), &drawn);
+    bool fits = require_drawn(error, "exit_mph", hit->exit_mph, drawn.exit_mph) &&
+                require_drawn(error, "launch_deg", hit->launch_deg, drawn.launch_deg) &&
+                (is_stated || check_spray(recorded, drawn.spray_deg, states_deflection, error)) &&
+                (hit->curve == drawn.curve || dg_invalid(error, "curve", beyond_zone)) &&
+                (hit->gravity == drawn.gravity || dg_invalid(error, "gravity", beyond_zone));
+    dg_float_mode_leave(callers_mode);
+    return fits;
 }

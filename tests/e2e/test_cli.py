@@ -36,6 +36,7 @@ YELLOW_DOTS = "\x1b\\[0;33m(?!▓)[^\x1b ]"  # The preview, as against the timin
     (["load", "--json=1"], "--json takes no value"),
     (["rooms", "--server", "127.0.0.1:99999"], "not from 1 to 65535"),
     (["rooms", "--server", "127.0.0.1:1", "--pin", "abc"], "--pin: key 1 is not"),
+    (["watch", "A", "--ticket-file", "/dev/null"], "holds no ticket"),
     (["play"], "needs a terminal"),
     (["\x1b[2Jx"], "unknown command ?[2Jx"),
 ])

@@ -103,7 +103,8 @@ def test_another_simulation_version_plays_the_recorded_paths(played, tmp_path):
     assert totals["turns"] == totals["faults"] == 0 and totals["skipped"] > 0
 
 
-@pytest.mark.parametrize("key, words", [("score", '"score"'), ("exit_mph", "the simulation gives"),
+@pytest.mark.parametrize("key, words", [("score", '"score"'), ("exit_mph", "exit_mph: did not"),
+                                        ("distance_ft", "the simulation gives"),
                                         ("team_score", "team_score is"), ("outs", "outs is"),
                                         ("player", "player is")])
 def test_verify_names_an_altered_turn(played, tmp_path, key, words):
@@ -114,6 +115,79 @@ def test_verify_names_an_altered_turn(played, tmp_path, key, words):
     assert verify.returncode == 1
     first = verify.stdout.splitlines()[0]
     assert f"turn {lines[index]['turn']}:" in first and words in first
+
+
+def first_fault(tmp_path, lines):
+    verify = dinger("verify", save(tmp_path, lines))
+    assert verify.returncode == 1
+    return verify.stdout.splitlines()[0]
+
+
+def first_hit(lines):
+    """Copies the first home run, so that it can be altered. Returns it and the turn it settles."""
+    index = next(i for i, line in enumerate(lines) if line.get("outcome") == "home_run")
+    lines[index - 1:index + 1] = json.loads(json.dumps(lines[index - 1:index + 1]))
+    return lines[index], lines[index - 1]["next"]
+
+
+@pytest.mark.parametrize("name, words", [("public", "committed to"), ("private", "announced")])
+def test_verify_holds_a_turn_to_its_seed(played, tmp_path, name, words):
+    lines = export(played, name)
+    lines = lines[:next(i for i, line in enumerate(lines) if line["type"] == "ended") + 1]
+    hit, turn = first_hit(lines)
+    hit["seed"] = "0123456789abcdef"
+    assert f"its seed is not the one that was {words}" in first_fault(tmp_path, lines)
+    turn["seed"] = "9f9f5111f7b27a78" if turn["sealed"] else hit["seed"]
+    assert "did not come from the turn's seed" in first_fault(tmp_path, lines)
+    del hit["seed"]
+    assert (words if turn["sealed"] else "did not come from") in first_fault(tmp_path, lines)
+
+
+@pytest.mark.parametrize("changes, words", [
+    ({"launch_deg": 0.01}, "launch_deg: did not come from"),
+    ({"spray_deg": 0.01}, "spray_deg: did not come from"),
+    ({"deflection_deg": 0.01}, "spray_deg: did not come from"),
+    ({"spray_deg": 36, "deflection_deg": 36}, "than a bat can turn it"),
+    ({"gravity": -0.1}, "gravity: is beyond"), ({"curve": 5}, "curve: is beyond")])
+def test_verify_finds_a_launch_that_no_swing_gives(played, tmp_path, changes, words):
+    lines = export(played)
+    hit, _ = first_hit(lines)
+    hit.update({key: round(hit.get(key, 0) + change, 2) for key, change in changes.items()})
+    assert words in first_fault(tmp_path, lines)
+
+
+@pytest.mark.parametrize("contact, stated", [
+    ("server", {}), ("client", {"exit_mph": 111, "spray_deg": 3})])
+def test_verify_allows_for_bats_and_leavers(start_server, tmp_path, contact, stated):
+    (tmp_path / "rules.json").write_text(json.dumps({"contact": contact}))
+    server = start_server("--rules", tmp_path / "rules.json")
+    ann = server.create(rules={**AT_ONCE, "turns_max": 6})
+    bo = server.join(ann.joined["code"])
+    turn = ann.start()["next"]["turn"]
+    for bat in ([0.9, 0.71, 0.33], [-1], []):
+        ann.swing(turn, "perfect", bat=bat, curve=9, **stated)
+        turn += 1
+        if bo:
+            ann.send("leave")
+            bo.wait(lambda: len(bo.events[-1].get("players", [])) == 1, "Ann to leave")
+            ann, bo = bo, None
+    for turn in range(turn, turn + 3):
+        ann.swing(turn)
+    ended = ann.expect("ended")
+    first = next(i for i, event in enumerate(ann.events) if event["type"] == "started")
+    lines = [{"type": "replay", "format": 1}, *ann.events[first:-1]]
+    deflections = [line.get("deflection_deg") for line in lines if line["type"] == "result"]
+    assert deflections[:3] == [-17.33, 35, None]
+    assert verified(server.data)["turns"] == 6
+    assert "Ann (left)" in dinger("replay", save(tmp_path, [*lines, ended])).stdout
+
+    stayed, left = ended["players"]
+    for rows, words in (([stayed], "the sum of the rows'"), ([stayed, left, left], "two rows")):
+        assert words in first_fault(tmp_path, [*lines, {**ended, "players": rows}])
+    unrevealed = [{key: value for key, value in line.items()
+                   if key not in ("seed", "deflection_deg")} for line in lines]
+    as_released = save(tmp_path, [*unrevealed, {**ended, "players": [stayed]}])
+    assert dinger("verify", as_released).returncode == 0
 
 
 SECOND_RESULT = "(SELECT id FROM events WHERE substr(bytes, 1, 1) = x'82' LIMIT 1 OFFSET 1)"

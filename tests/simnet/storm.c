@@ -78,6 +78,7 @@ static void on_event(struct actor *actor, const struct dg_client_event *event) {
     struct world *world = actor->world;
     struct storm *storm = world->context;
     const struct dg_match *match = actor_match(actor);
+    if (event->wrong_seed) world_fail(world, "client %d saw a wrong seed", actor->index);
     if (event->desynced) world_fail(world, "client %d flew a ball otherwise", actor->index);
     if (event->type == DG_CLIENT_CLOSED) on_closed(actor, &event->as.error);
     if (event->type == DG_CLIENT_REFUSED) on_refused(actor, &event->as.error);

@@ -1,5 +1,6 @@
 /* libdinger against a scripted server: keys, redirects, gaps, and replies that the real server
  * cannot be made to give. */
+#include "proto/commitment.h"
 #include "proto/text.h"
 #include "tests/simnet/checks.h"
 #include "tests/simnet/puppet.h"
@@ -413,6 +414,31 @@ static void the_verdict_is_overwritten_even_when_the_flight_agrees(void **state)
     assert_int_equal(dg_client_stats(actor->client)->desyncs, 0);
 }
 
+static void a_seed_that_was_not_promised_is_noticed(void **state) {
+    (void)state;
+    static const struct {
+        bool sealed, has_seed;
+        uint64_t promised;
+        bool is_wrong;
+    } turns[] = {{true, true, 5, false}, {true, true, 6, true},   {true, false, 5, true},
+                 {false, true, 6, true}, {false, true, 5, false}, {false, false, 5, false}};
+    struct actor *actor = member(DG_ROLE_SPECTATOR);
+    for (int32_t i = 0; i <= (int32_t)DG_COUNT_OF(turns); i++) {
+        struct dg_reply reply = result_at(11 + i);
+        struct dg_result *result = &reply.as.event.as.result;
+        result->seed = 5;
+        result->has_seed = i == 0 || turns[i - 1].has_seed;
+        if (i < (int32_t)DG_COUNT_OF(turns)) {
+            uint64_t seed =
+                turns[i].sealed ? dg_seed_commitment(turns[i].promised) : turns[i].promised;
+            result->next = (struct dg_next){true, i + 2, 1, seed, 0, 20000, turns[i].sealed};
+        }
+        puppet_say(home, &reply);
+        assert_int_equal(actor->last[DG_CLIENT_RESULT].wrong_seed, i > 0 && turns[i - 1].is_wrong);
+    }
+    assert_int_equal(dg_client_stats(actor->client)->wrong_seeds, 3);
+}
+
 static void refuse_input(enum dg_error code) {
     struct dg_refusal refusal = {.code = (int32_t)code, .request = DG_REQUEST_INPUT, .turn = 1};
     puppet_say(home, &(struct dg_reply){.type = DG_REPLY_ERROR, .as.error = refusal});
@@ -532,6 +558,7 @@ int main(void) {
         TEST(a_spectator_that_disagrees_is_overwritten),
         TEST(the_verdict_is_overwritten_even_when_the_flight_agrees),
         TEST(an_input_is_repeated_if_early_and_withdrawn_if_refused),
+        TEST(a_seed_that_was_not_promised_is_noticed),
         TEST(a_silent_server_is_noticed_when_an_answer_is_due),
         TEST(a_game_that_stops_polling_does_not_time_out),
         TEST(a_server_cannot_make_the_client_hoard_memory),

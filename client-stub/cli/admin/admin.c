@@ -62,6 +62,47 @@ static cJSON *ask_kick(struct remote *remote, const struct action *action,
     return remote_ask(remote, action->method, action->path, words[0], body);
 }
 
+/* The options of `create`. The server checks them. */
+static struct terms {
+    struct option_texts accounts;
+    const char *host, *seed, *tag;
+    int32_t matches_max, seat_hold_ms;
+    bool is_public, ranked;
+} terms;
+
+static cJSON *describe_terms(void) {
+    cJSON *body = must_have(cJSON_CreateObject());
+    if (terms.accounts.count)
+        cJSON_AddItemToObject(body, "accounts",
+                              cJSON_CreateStringArray(terms.accounts.items, terms.accounts.count));
+    if (terms.host) cJSON_AddStringToObject(body, "host", terms.host);
+    if (terms.seed) cJSON_AddStringToObject(body, "seed", terms.seed);
+    if (terms.tag) cJSON_AddStringToObject(body, "tag", terms.tag);
+    if (terms.matches_max) cJSON_AddNumberToObject(body, "matches_max", terms.matches_max);
+    if (terms.seat_hold_ms)
+        cJSON_AddNumberToObject(cJSON_AddObjectToObject(body, "rules"), "seat_hold_ms",
+                                terms.seat_hold_ms);
+    if (terms.is_public) cJSON_AddTrueToObject(body, "public");
+    if (terms.ranked) cJSON_AddTrueToObject(body, "ranked");
+    return body;
+}
+
+static cJSON *ask_create(struct remote *remote, const struct action *action,
+                         const char *const *words) {
+    cJSON *body = describe_terms();
+    if (words[0]) cJSON_AddStringToObject(body, "game", words[0]);
+    if (words[1]) cJSON_AddStringToObject(body, "park", words[1]);
+    return remote_ask(remote, action->method, action->path, "", body);
+}
+
+static void refuse_stray_terms(const struct action *action) {
+    cJSON *given = describe_terms();
+    bool is_stray = given->child && action->ask != ask_create;
+    cJSON_Delete(given);
+    if (is_stray)
+        terminal_exit(EXIT_USAGE, "a room's terms go with create, and not with %s", action->name);
+}
+
 static void print_json(const cJSON *answer) {
     char *json = must_have(cJSON_PrintUnformatted(answer));
     puts(json);
@@ -80,8 +121,10 @@ static const struct action actions[] = {
      .print = report_rooms, .ask = ask_list},
     {"inspect", "ROOM", 1, 1, "show a room, its codes and its players", "GET", "/admin/rooms/%s",
      .print = report_room},
-    {"create", "[GAME [PARK]]", 0, 2, "make a private room", "POST", "/admin/rooms",
-     .keys = {"game", "park"}, .print = report_room},
+    {"create", "[GAME [PARK]]", 0, 2, "make a room, by default private", "POST", "/admin/rooms",
+     .print = report_room, .ask = ask_create},
+    {"start", "ROOM", 1, 1, "start a room's match", "POST", "/admin/rooms/%s/start",
+     .done = "Started."},
     {"kick", "ROOM PLAYER", 2, 2, "remove a player", "POST", "/admin/rooms/%s/kick",
      .done = "Kicked.", .ask = ask_kick},
     {"close", "ROOM", 1, 1, "end a room's match and close it", "POST", "/admin/rooms/%s/close",
@@ -133,6 +176,17 @@ int admin_command(int argc, char **argv) {
         {"ACTION", .help = "one of the above, with its arguments", .texts = &words,
          .required = true},
         REMOTE_OPTIONS(remote),
+        {"--account", "ACCOUNT", "create: keep a seat for it; may be repeated",
+         .texts = &terms.accounts},
+        {"--host", "ACCOUNT", "create: the host", .text = &terms.host},
+        {"--matches-max", "N", "create: close after this many", .integer = &terms.matches_max,
+         .min = 1, .max = INT32_MAX},
+        {"--seed", "HEX", "create: 16 digits; equal seeds give equal luck", .text = &terms.seed},
+        {"--tag", "TAG", "create: the pool of public rooms", .text = &terms.tag},
+        {"--seat-hold-ms", "N", "create: hold an absent player's seat this long",
+         .integer = &terms.seat_hold_ms, .min = 1, .max = INT32_MAX},
+        {"--public", NULL, "create: list the room", .flag = &terms.is_public},
+        {"--ranked", NULL, "create: rank a private room's matches", .flag = &terms.ranked},
         {"--json", .help = "print the server's answer as JSON", .flag = &as_json},
         {0},
     };
@@ -140,6 +194,7 @@ int admin_command(int argc, char **argv) {
     describe_actions(about, sizeof about);
     options_parse(&(struct command_spec){"admin ACTION [options]", about, options}, argc, argv);
     const struct action *action = find_action(&words);
+    refuse_stray_terms(action);
 
     remote_open(&remote);
     cJSON *answer = (action->ask ? action->ask : ask)(&remote, action, words.items + 1);

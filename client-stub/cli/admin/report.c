@@ -41,11 +41,13 @@ static void print_players(const cJSON *match, const cJSON *connections) {
     cJSON_ArrayForEach(player, cJSON_GetObjectItem(match, "players")) {
         const char *address = remote_text(connection, "address");
         const char *account = remote_text(connection, "account");
-        printf("%6.0f %7.0f  %-23s %s%s%s%s\n", remote_number(player, "id"),
-               remote_number(player, "score"), address[0] ? address : "(away)",
-               remote_text(player, "name"),
+        printf("%6.0f %7.0f  %-23s %s", remote_number(player, "id"), remote_number(player, "score"),
+               address[0] ? address : "(away)", remote_text(player, "name"));
+        if (remote_number(player, "namesake") > 0)
+            printf(" (%.0f)", remote_number(player, "namesake"));
+        printf("%s%s%s%s\n",
                remote_number(player, "id") == remote_number(match, "host") ? " (host)" : "",
-               account[0] ? ", account " : "", account);
+               is_set(player, "idle") ? " (idle)" : "", account[0] ? ", account " : "", account);
         if (connection) connection = connection->next;
     }
 }
@@ -55,6 +57,7 @@ void report_room(const cJSON *answer) {
            remote_text(answer, "game"), remote_text(answer, "park"), access_of(answer),
            is_set(answer, "locked") ? ", locked" : "", remote_text(answer, "code"),
            remote_text(answer, "watch_url"));
+    if (remote_text(answer, "tag")[0]) printf("tag    %s\n", remote_text(answer, "tag"));
     const cJSON *match = cJSON_GetObjectItem(answer, "match");
     if (!match) return;
     printf("state  %s: score %.0f, outs %.0f, turns %.0f, %.0f watching\n",

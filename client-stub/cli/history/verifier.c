@@ -1,5 +1,6 @@
 #include "client-stub/cli/history/verifier.h"
 
+#include "proto/commitment.h"
 #include "proto/json.h"
 #include "proto/messages.h"
 
@@ -55,6 +56,21 @@ static bool plays_agree(const struct dg_play *recorded, const struct dg_play *ag
                           (int)strcspn(ours + field, ",}"), ours + field);
 }
 
+static bool check_launch(const struct verifier *verifier, const struct dg_result *result,
+                         struct dg_problem *problem) {
+    const struct dg_game *game = dg_game(result->game);
+    const struct dg_match *match = &verifier->match;
+    int32_t seat = dg_team_find(&match->team, result->player);
+    if (seat < 0) return dg_problem_set(problem, "its player has no seat");
+    /* A server that revealed no seeds played with the announced one, and stated no deflection. */
+    uint64_t seed = result->has_seed ? result->seed : match->next.seed;
+    struct dg_objection invalid;
+    return !game->check_launch ||
+           game->check_launch(&verifier->setup, &match->team.players[seat].traits, &result->play,
+                              seed, result->has_seed, &invalid) ||
+           dg_problem_from_validation_error(problem, &invalid);
+}
+
 static bool check_play(struct verifier *verifier, const struct dg_result *result,
                        struct dg_problem *problem) {
     const struct dg_game *game = dg_game(result->game);
@@ -64,6 +80,7 @@ static bool check_play(struct verifier *verifier, const struct dg_result *result
                dg_problem_set(problem, "nothing flew, yet it is a %s for %d points",
                               dg_outcome_names[recorded->outcome], recorded->score);
     }
+    if (!check_launch(verifier, result, problem)) return false;
     struct dg_play again;
     game->resimulate(&verifier->setup, recorded, &again, &verifier->flight);
     if (!game->server_judges(&verifier->setup.rules)) {
@@ -121,6 +138,11 @@ static bool check_result(struct verifier *verifier, const struct dg_result *resu
     struct dg_count count = match->count;
     dg_game(result->game)->count(&count, result->play.outcome);
     note_turn(verifier, result, count.strikes);
+    verifier->may_omit_leavers |= !result->has_seed;
+    if (!dg_seed_is_kept(&match->next, result)) {
+        return dg_problem_set(problem, "its seed is not the one that was %s",
+                              match->next.sealed ? "committed to" : "announced");
+    }
     if (result->next.due && result->next.player != result->player) {
         count.strikes = waiting_strikes(verifier, result->next.player, result->count.strikes);
     }
@@ -153,6 +175,26 @@ static bool check_team(struct verifier *verifier, const struct dg_team *folded,
     return true;
 }
 
+static bool check_rows(const struct verifier *verifier, const struct dg_ended *ended,
+                       struct dg_problem *problem) {
+    int32_t score = 0, turns = 0;
+    for (int32_t i = 0; i < ended->team.count + ended->overflow.count; i++) {
+        bool is_overflow = i >= ended->team.count;
+        const struct dg_team *rows = is_overflow ? &ended->overflow : &ended->team;
+        int32_t row = is_overflow ? i - ended->team.count : i;
+        const struct dg_player *player = &rows->players[row];
+        if (dg_team_find(rows, player->id) != row ||
+            (is_overflow && dg_team_find(&ended->team, player->id) >= 0)) {
+            return dg_problem_set(problem, "%s has two rows", player->name);
+        }
+        score = dg_score_add(score, player->score);
+        turns = dg_score_add(turns, player->turns);
+    }
+    if (verifier->may_omit_leavers) return true;
+    return agree("the sum of the rows' scores", score, ended->team_score, problem) &&
+           agree("the sum of the rows' turns", turns, verifier->match.turns, problem);
+}
+
 static bool check_started(struct verifier *verifier, const struct dg_started *started,
                           struct dg_problem *problem) {
     struct dg_objection invalid;
@@ -178,7 +220,8 @@ static bool check_event(struct verifier *verifier, const struct dg_event *event,
         return dg_problem_set(problem, "it ends another match");
     return agree("team_score", ended->team_score, match->team_score, problem) &&
            check_team(verifier, &match->team, &ended->team, problem) &&
-           check_team(verifier, &match->team, &ended->overflow, problem);
+           check_team(verifier, &match->team, &ended->overflow, problem) &&
+           check_rows(verifier, ended, problem);
 }
 
 bool verifier_check(struct verifier *verifier, const struct dg_event *event,

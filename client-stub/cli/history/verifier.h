@@ -12,6 +12,7 @@ struct verifier {
     struct dg_match match;
     struct dg_setup setup;
     bool has_setup;
+    bool may_omit_leavers; /* A server that revealed no seeds also left them out of `ended`. */
     /* The latest people to take a turn, since one who leaves may return, and is in `ended`. */
     int32_t batters_seen;
     struct batter {

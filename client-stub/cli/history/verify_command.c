@@ -158,8 +158,8 @@ int verify_command(int argc, char **argv) {
         {0},
     };
     const char *about =
-        "Simulates every stored turn again, checks each match's order and sums, and "
-        "names\nwhat differs. Exits with 1 if anything does. The server may be "
+        "Simulates every stored turn again from its seed, checks each match's order and\n"
+        "sums, and names what differs. Exits with 1 if anything does. The server may be\n"
         "running.";
     options_parse(&(struct command_spec){"verify [MATCH] [options]", about, options}, argc, argv);
     if (name) {

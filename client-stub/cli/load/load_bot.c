@@ -116,6 +116,9 @@ static void on_room_event(struct load_worker *worker, struct load_member *bot,
 static int64_t handle(struct load_worker *worker, struct load_member *bot,
                       const struct dg_client_event *event) {
     if (event->type != DG_CLIENT_ROSTER) bot->is_starting = false;
+    if (bot->kind == LOAD_PLAYER && event->type != DG_CLIENT_REFUSED &&
+        dg_client_player_is_idle(bot->client))
+        dg_client_ready(bot->client, true);
     switch (event->type) {
     case DG_CLIENT_CONNECTING:
         watch_socket(worker, bot);

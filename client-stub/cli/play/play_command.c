@@ -6,6 +6,7 @@
 #include "client-stub/cli/play/scene.h"
 #include "client-stub/cli/play/screen.h"
 #include "client-stub/cli/terminal.h"
+#include "client-stub/cli/ticket_file.h"
 #include "dinger/sim.h"
 #include "server/base/memory.h"
 
@@ -15,6 +16,7 @@
 
 struct play {
     struct connection connection;
+    struct ticket_file ticket_file;
     struct dg_client *client;
     struct dg_traits traits;
     struct commentary commentary; /* Writes the transcript. */
@@ -44,14 +46,26 @@ static void draw_score(const struct play *play) {
                terminal_style(is_up               ? STYLE_CYAN
                               : player->connected ? STYLE_PLAIN
                                                   : STYLE_DIM),
-               is_up ? "▸" : "", player->name, player->score,
-               player->ready && match->phase != DG_PHASE_PLAYING ? " (ready)" : "");
+               is_up ? "▸" : "", printer_name(player).text, player->score,
+               player->idle                                        ? " (idle)"
+               : player->ready && match->phase != DG_PHASE_PLAYING ? " (ready)"
+                                                                   : "");
     }
     screen_end_line();
 }
 
+/* The flight as the ball is drawn, which for an estimate is not quite the true one. */
+static const struct dg_flight *drawn_flight(const struct dg_client *client) {
+    static struct dg_flight drawn;
+    if (!dg_client_flight(client)) return NULL;
+    drawn = *dg_client_flight(client);
+    for (int32_t step = 0; step <= drawn.steps; step++)
+        dg_client_ball_at(client, (double)step / DG_STEPS_PER_SECOND, &drawn.points[step]);
+    return &drawn;
+}
+
 static void draw_scene(const struct play *play, double marker, int rows) {
-    struct scene scene = {dg_client_setup(play->client), NULL, dg_client_flight(play->client),
+    struct scene scene = {dg_client_setup(play->client), NULL, drawn_flight(play->client),
                           dg_client_ball_seconds(play->client)};
     struct dg_preview preview;
     bool is_next = dg_client_my_turn(play->client) && !play->commentary.printer.holding;
@@ -70,6 +84,7 @@ static void draw_scene(const struct play *play, double marker, int rows) {
 static void draw_prompt(const struct play *play, const struct controls *controls) {
     const struct dg_match *match = dg_client_match(play->client);
     struct dg_next turn;
+    struct dg_countdown countdown;
     bool is_host = match->host == dg_client_seat(play->client)->player;
     const char *start = match->phase == DG_PHASE_LOBBY ? "the match" : "a rematch";
     fputs(terminal_style(STYLE_BOLD), stdout);
@@ -77,8 +92,13 @@ static void draw_prompt(const struct play *play, const struct controls *controls
         fputs("Reconnecting ...", stdout);
     else if (play->sweep_began_ms && dg_client_turn(play->client, &turn))
         printf("Your turn: Space to %s (%d s left)", controls->verb, turn.closes_in_ms / 1000);
+    else if (dg_client_player_is_idle(play->client))
+        fputs("You are idle, so your turns are skipped. Enter brings you back.", stdout);
     else if (play->commentary.printer.holding)
         fputs("The ball is in the air ...", stdout);
+    else if (dg_client_countdown(play->client, &countdown))
+        printf("Starting %s in %d s.%s", start, (countdown.starts_in_ms + 999) / 1000,
+               is_host ? " Enter starts it now." : "");
     else if (match->phase != DG_PHASE_PLAYING)
         printf(is_host ? "Enter starts %s. `dinger bots CODE` adds team-mates."
                        : "Enter says that you are ready. The host starts %s.",
@@ -86,7 +106,7 @@ static void draw_prompt(const struct play *play, const struct controls *controls
     else if (dg_client_my_turn(play->client))
         fputs("You are up next: take aim.", stdout);
     else if (match->next.due)
-        printf("%s is up.", printer_player_name(&match->team, match->next.player));
+        printf("%s is up.", printer_player_name(&match->team, match->next.player).text);
     screen_end_line();
 }
 
@@ -128,8 +148,11 @@ enum { FRAME_MS = 33, KEEP_PLAYING = -1 };
 static void press_enter(struct play *play) {
     const struct dg_match *match = dg_client_match(play->client);
     int32_t me = dg_client_seat(play->client)->player, place = dg_team_find(&match->team, me);
-    if (match->phase == DG_PHASE_PLAYING || place < 0) return;
-    if (match->host == me)
+    if (dg_client_player_is_idle(play->client))
+        dg_client_ready(play->client, true);
+    else if (match->phase == DG_PHASE_PLAYING || place < 0)
+        return;
+    else if (match->host == me)
         dg_client_start(play->client, NULL);
     else
         dg_client_ready(play->client, !match->team.players[place].ready);
@@ -200,6 +223,7 @@ static int run(struct play *play) {
             int status = hear(play, &event);
             if (status != KEEP_PLAYING) return status;
         }
+        ticket_file_refresh(&play->ticket_file, play->client, connection_now_ms());
         bool is_seated = dg_client_seat(play->client)->player;
         follow_turn(play, connection_now_ms());
         if (is_seated) draw_frame(play, connection_now_ms());
@@ -214,16 +238,22 @@ static int run(struct play *play) {
 struct entry {
     const char *code, *room_id;
     struct room_options room;
+    int32_t seats; /* 0 if not given. */
     bool quick, is_public;
 };
 
 static int32_t enter(struct dg_client *client, const struct entry *entry) {
     if (entry->code) return dg_client_join(client, entry->code);
-    if (entry->quick || entry->room_id)
-        return dg_client_quick_join(client, entry->room.game, entry->room.park, entry->room_id);
+    if (entry->quick || entry->room_id) {
+        struct dg_room_query query =
+            room_options_query(&entry->room, entry->seats ? entry->seats : 1);
+        query.room_id = entry->room_id;
+        return dg_client_find_seat(client, &query);
+    }
     struct dg_room_options room;
     room_options_apply(&entry->room, &room);
     room.is_public = entry->is_public;
+    if (entry->seats) room.rules.seats = entry->seats;
     return dg_client_create_room(client, &room);
 }
 
@@ -238,11 +268,14 @@ int play_command(int argc, char **argv) {
         {"CODE", NULL, "a player code; without one, you open a room", .text = &entry.code},
         CONNECTION_OPTIONS(play.connection),
         TICKET_OPTION(client.ticket),
+        TICKET_FILE_OPTION(play.ticket_file),
         {"--name", "NAME", "that others see", .text = &client.name, .variable = "USER"},
         {"--bats", "SIDE", "of the plate", .choice = &play.traits.bats, .choices = sides},
         ROOM_OPTIONS(entry.room),
         {"--public", NULL, "list a new room", .flag = &entry.is_public},
         {"--quick", NULL, "take a seat in any public room", .flag = &entry.quick},
+        {"--seats", "N", "in a new room; with --quick, free for you and friends",
+         .integer = &entry.seats, .min = 1, .max = DG_SEATS_MAX},
         {"--room", "ID", "take a seat in one that `dinger rooms` lists", .text = &entry.room_id},
         {0}};
     const char *about = "Bat or throw from the keyboard: aim with the arrows, and press Space as\n"
@@ -255,6 +288,7 @@ int play_command(int argc, char **argv) {
     static char frame[1 << 16];
     setvbuf(stdout, frame, _IOFBF, sizeof frame);
     client.traits = play.traits;
+    ticket_file_open(&play.ticket_file, &client);
     connection_trust(&play.connection, &client);
     play.client = connection_open(&client);
     FILE *transcript = must_have(open_memstream(&play.transcript, &play.transcript_length));

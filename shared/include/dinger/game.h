@@ -62,6 +62,7 @@ struct dg_play {
         struct dg_pass pass;
     } detail;
     struct dg_path path;
+    double deflection_deg; /* In the derby: what a moving bat added to the spray. */
 };
 
 /* The figures of a play that code outside a game may use. All are 0 if nothing flew. */
@@ -126,6 +127,11 @@ struct dg_game {
     void (*play_average)(const struct dg_setup *setup, const struct dg_traits *traits,
                          const union dg_input *input, struct dg_play *play,
                          struct dg_flight *flight);
+    /* Whether some valid input gives this launch with this seed. If the record does not state its
+     * `deflection_deg`, any that a bat can cause will do. NULL if the game has no luck. */
+    bool (*check_launch)(const struct dg_setup *setup, const struct dg_traits *traits,
+                         const struct dg_play *recorded, uint64_t seed, bool states_deflection,
+                         struct dg_objection *objection);
 };
 
 /* NULL if there is no such game. */

@@ -56,7 +56,7 @@ namespace Dinger
             ["RoomList"] = "struct dg_client_rooms",
             ["ClientEventData"] = "struct dg_client_event",
             ["RoomOptionsData"] = "struct dg_room_options",
-            ["RoomQuery"] = "struct dg_room_query",
+            ["RoomQueryData"] = "struct dg_room_query",
             ["Seat"] = "struct dg_seat",
             ["ClientStats"] = "struct dg_client_stats",
         };

@@ -30,6 +30,7 @@ sealed class OnlineChecks
         QuietFramesAllocateNothing();
         Part();
         PlayOnePass();
+        PlayRankedInAPool();
     }
 
     Client Open(string name, string pins) => new Client(new ClientOptions { Server = server, Pins = pins, Name = name });
@@ -70,7 +71,7 @@ sealed class OnlineChecks
         Sent(bo.Ready());
         while (ann.Match.Team.Count < 2 || !ann.Match.Team[1].Ready) Await(ann, ClientEventType.Roster);
         Sent(ann.Start());
-        Await(ann, ClientEventType.Started);
+        Expect(Await(ann, ClientEventType.Started).Unranked == Unranked.Rules, "changed rules unrank it");
         Await(bo, ClientEventType.Started);
     }
 
@@ -134,6 +135,33 @@ sealed class OnlineChecks
         }
         Sent(ann.Leave());
         Expect(Await(ann, ClientEventType.Closed).Error.Code == ErrorCode.Left && ann.State == ClientState.Idle, "Ann has left");
+    }
+
+    void PlayRankedInAPool()
+    {
+        using (Client first = Open("Cy", key), second = Open("Cy", key))
+        {
+            var pool = new RoomQuery { Tag = "eu", Seats = 2, Open = true };
+            Sent(first.FindSeat(pool));
+            Await(first, ClientEventType.Joined);
+            Sent(second.FindRooms(pool));
+            RoomList page = Await(second, ClientEventType.Rooms).Rooms;
+            Expect(page.Count == 1 && page[0].Tag == "eu" && !page.More, "only the pool's room");
+            Sent(second.FindSeat(pool));
+            Await(second, ClientEventType.Joined);
+            Expect(second.Match.Team[0].ShownName == "Cy" && second.Match.Team[1].ShownName == "Cy (2)", "namesakes");
+            Sent(second.Ready());
+            while (!first.TryGetCountdown(out Countdown _)) Await(first, ClientEventType.Roster);
+            Expect(first.SetTicket(new string('x', 5000)) == ErrorCode.BadMessage && !first.PlayerIsIdle, "an overlong ticket");
+
+            Sent(first.Start());
+            Expect(Await(first, ClientEventType.Started).Unranked == Unranked.None, "a ranked match");
+            Sent(first.Swing(new Swing()));
+            Expect(Await(first, ClientEventType.Predicted).Estimated && first.Play.Detail.Hit.ExitMph == 108, "average luck");
+            ClientEvent e = Await(first, ClientEventType.Result);
+            Expect(e.Confirmed && e.Estimated && !e.WrongSeed, "the loop plays one crack");
+            Expect(first.Play.PathHash == e.Result.Play.PathHash && first.Play.Score == e.Result.Play.Score, "and shows the truth");
+        }
     }
 
     void PlayOnePass()

@@ -38,15 +38,21 @@ namespace Dinger
         /// <summary>For a program with no frames: sleeps until a poll is due.</summary>
         public void Wait(int limitMs) => Native.dg_client_wait(handle, limitMs);
 
-        // Requests. The first four end in Joined or Closed.
+        // Requests. The first five end in Joined or Closed.
 
         public ErrorCode CreateRoom(RoomOptions room = null) => Send(Native.dg_client_create_room, room);
         /// <summary>The code decides between player and spectator.</summary>
         public ErrorCode Join(string code) => Native.dg_client_join(handle, code);
         public ErrorCode QuickJoin(Game game = Game.Derby, string park = null, string roomId = null) =>
             Native.dg_client_quick_join(handle, game, park, roomId);
+        /// <summary>A seat in the best public room that fits, which is made if there is none.</summary>
+        public ErrorCode FindSeat(RoomQuery query) => Ask(Native.dg_client_find_seat, query);
         public ErrorCode Resume(string token) => Native.dg_client_resume(handle, token);
         public ErrorCode ListRooms() => Native.dg_client_list(handle);
+        /// <summary>One page. For the next, set After to this page's Cursor.</summary>
+        public ErrorCode FindRooms(RoomQuery query) => Ask(Native.dg_client_find_rooms, query);
+        /// <summary>Replaces the options' ticket, so that later matches stay ranked.</summary>
+        public ErrorCode SetTicket(string ticket) => Native.dg_client_set_ticket(handle, ticket);
         /// <summary>Takes only the park and the rules from the changes.</summary>
         public ErrorCode Start(RoomOptions changes = null) => Send(Native.dg_client_start, changes);
         public ErrorCode Ready(bool ready = true) => Native.dg_client_ready(handle, ready);
@@ -74,6 +80,10 @@ namespace Dinger
         public bool MyTurn => Native.dg_client_my_turn(handle);
         /// <summary>The turn that is due, with its delays counted from now.</summary>
         public bool TryGetTurn(out Next turn) => Native.dg_client_turn(handle, out turn);
+        /// <summary>The countdown to a public room's start, counted from now.</summary>
+        public bool TryGetCountdown(out Countdown countdown) => Native.dg_client_countdown(handle, out countdown);
+        /// <summary>This player's turns are skipped for forfeiting two. Ready brings them back.</summary>
+        public bool PlayerIsIdle => Native.dg_client_player_is_idle(handle);
 
         /// <summary>In hex; null until a handshake has shown it.</summary>
         public string ServerKey
@@ -94,7 +104,8 @@ namespace Dinger
         /// <summary>Where the ball is now; false if none is moving.</summary>
         public bool TryGetBall(out Vec3 position) => Native.dg_client_ball(handle, out position);
 
-        /// <summary>Copies the whole flight, with its marks; false if nothing flew.</summary>
+        /// <summary>Copies the whole flight, with its marks; false if nothing flew. Copy it again
+        /// on each Result, which replaces an estimate.</summary>
         public bool TryGetFlight(Flight into)
         {
             if (into == null) throw new ArgumentNullException(nameof(into));
@@ -110,6 +121,17 @@ namespace Dinger
             using (var strings = new NativeStrings())
             {
                 RoomOptionsData native = (room ?? new RoomOptions()).ToNative(strings);
+                return request(handle, ref native);
+            }
+        }
+
+        delegate ErrorCode QueryRequest(ClientHandle client, ref RoomQueryData query);
+
+        ErrorCode Ask(QueryRequest request, RoomQuery query)
+        {
+            using (var strings = new NativeStrings())
+            {
+                RoomQueryData native = (query ?? new RoomQuery()).ToNative(strings);
                 return request(handle, ref native);
             }
         }

@@ -14,11 +14,18 @@ namespace Dinger
         public ClientEventType Type => data.type;
         /// <summary>Joined: a fresh snapshot stands in for events that cannot be replayed.</summary>
         public bool AfterGap => data.afterGap;
-        /// <summary>Result: the predicted ball was right, and flies on undisturbed.</summary>
+        /// <summary>Result: it is the predicted ball's, which flies on with no jump.</summary>
         public bool Confirmed => data.confirmed;
         /// <summary>Result, Joined: this build flew it otherwise, so the server's path is used.</summary>
         public bool Desynced => data.desynced;
+        /// <summary>Predicted: the turn is sealed, so the flight and verdict are those of average luck.
+        /// Result: the true ones have replaced them, and the ball is easing onto its true flight.</summary>
+        public bool Estimated => data.estimated;
+        /// <summary>Result: the server did not play the seed that it announced or sealed.</summary>
+        public bool WrongSeed => data.wrongSeed;
 
+        /// <summary>Of Started: why the match is on no leaderboard, or None.</summary>
+        public Unranked Unranked => Body(Type == ClientEventType.Started).room.@as.started.unranked;
         public Result Result => Body(Type == ClientEventType.Result).room.@as.result;
         public Ended Ended => Body(Type == ClientEventType.Ended).room.@as.ended;
         public Emote Emote => Body(Type == ClientEventType.Emote).emote;

@@ -164,7 +164,7 @@ namespace Dinger
         Started = 7,
         Result = 8,
         Ended = 9,
-        /// <summary>This player's input was sent, and dg_client_play has its outcome.</summary>
+        /// <summary>This player's input was sent, and dg_client_play has its ball.</summary>
         Predicted = 10,
         /// <summary>`error`: a request failed, or storage did. The client stays.</summary>
         Refused = 11,
@@ -228,7 +228,8 @@ namespace Dinger
         public const int ClientRoomsMax = 50;
         internal const int ClientPinsMax = 8;
         public const int ClientSeedBytes = 32;
+        public const int ShownNameBytes = 80;
         internal const int RuleUnchanged = -1;
-        public const int AnyGame = -1;
+        internal const int AnyGame = -1;
     }
 }

@@ -41,17 +41,23 @@ namespace Dinger
         [DllImport(Library)]
         public static extern void dg_room_options_default(out RoomOptionsData room);
         [DllImport(Library)]
-        public static extern void dg_room_query_default(out RoomQuery query);
+        public static extern void dg_room_query_default(out RoomQueryData query);
         [DllImport(Library)]
         public static extern ErrorCode dg_client_create_room(ClientHandle client, ref RoomOptionsData room);
         [DllImport(Library)]
         public static extern ErrorCode dg_client_join(ClientHandle client, [MarshalAs(UnmanagedType.LPUTF8Str)] string code);
+        [DllImport(Library)]
+        public static extern ErrorCode dg_client_find_seat(ClientHandle client, ref RoomQueryData query);
         [DllImport(Library)]
         public static extern ErrorCode dg_client_quick_join(ClientHandle client, Game game, [MarshalAs(UnmanagedType.LPUTF8Str)] string park, [MarshalAs(UnmanagedType.LPUTF8Str)] string roomId);
         [DllImport(Library)]
         public static extern ErrorCode dg_client_resume(ClientHandle client, [MarshalAs(UnmanagedType.LPUTF8Str)] string token);
         [DllImport(Library)]
         public static extern ErrorCode dg_client_list(ClientHandle client);
+        [DllImport(Library)]
+        public static extern ErrorCode dg_client_find_rooms(ClientHandle client, ref RoomQueryData query);
+        [DllImport(Library)]
+        public static extern ErrorCode dg_client_set_ticket(ClientHandle client, [MarshalAs(UnmanagedType.LPUTF8Str)] string ticket);
         [DllImport(Library)]
         public static extern ErrorCode dg_client_start(ClientHandle client, ref RoomOptionsData changes);
         [DllImport(Library)]
@@ -88,6 +94,12 @@ namespace Dinger
         public static extern bool dg_client_my_turn(ClientHandle client);
         [DllImport(Library)] [return: MarshalAs(UnmanagedType.U1)]
         public static extern bool dg_client_turn(ClientHandle client, out Next turn);
+        [DllImport(Library)] [return: MarshalAs(UnmanagedType.U1)]
+        public static extern bool dg_client_countdown(ClientHandle client, out Countdown countdown);
+        [DllImport(Library)] [return: MarshalAs(UnmanagedType.U1)]
+        public static extern bool dg_client_player_is_idle(ClientHandle client);
+        [DllImport(Library)]
+        public static extern void dg_player_shown_name(ref Player player, byte* name);
         [DllImport(Library)]
         public static extern Picture dg_client_picture(ClientHandle client);
         [DllImport(Library)]

@@ -92,16 +92,16 @@ namespace Dinger
         public string RoomId { get; set; }
         /// <summary>For a list: the `cursor` of the page before.</summary>
         public long After { get; set; }
-        /// <summary>. With DG_ANY_GAME, a seat is in the derby. [DG_ANY_GAME]</summary>
+        /// <summary>For a seat, any game means the derby. [DG_ANY_GAME]</summary>
         public Game? Game { get; set; }
         /// <summary>For a seat: how many must be free, so that friends can follow. [1]</summary>
         public int? Seats { get; set; }
         /// <summary>For a list: only rooms in which a seat could be taken.</summary>
         public bool Open { get; set; }
 
-        internal RoomQuery ToNative(NativeStrings strings)
+        internal RoomQueryData ToNative(NativeStrings strings)
         {
-            Native.dg_room_query_default(out RoomQuery native);
+            Native.dg_room_query_default(out RoomQueryData native);
             if (Park != null) native.park = strings.Add(Park);
             if (Tag != null) native.tag = strings.Add(Tag);
             if (RoomId != null) native.roomId = strings.Add(RoomId);

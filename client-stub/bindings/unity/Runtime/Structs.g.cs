@@ -385,6 +385,8 @@ namespace Dinger
         public ulong PathHash;
         public PlayDetail Detail;
         public CompactPath Path;
+        /// <summary>In the derby: what a moving bat added to the spray.</summary>
+        public double DeflectionDeg;
     }
 
     /// <summary>The team's outs, and the strikes against the player who is up.</summary>
@@ -640,6 +642,8 @@ namespace Dinger
         internal Flag afterGap;
         internal Flag confirmed;
         internal Flag desynced;
+        internal Flag estimated;
+        internal Flag wrongSeed;
         internal ClientEventBody @as;
     }
 
@@ -655,21 +659,15 @@ namespace Dinger
     }
 
     /// <summary>Which public rooms are wanted. What is left NULL or 0 does not matter, but for a seat's `tag`.</summary>
-    public unsafe partial struct RoomQuery
+    internal unsafe partial struct RoomQueryData
     {
-        public byte Park;
-        /// <summary>A seat is found only in a room with an equal tag, or with none.</summary>
-        public byte Tag;
-        /// <summary>For a seat: only this listed room.</summary>
-        public byte RoomId;
-        /// <summary>For a list: the `cursor` of the page before.</summary>
-        public long After;
-        /// <summary>. With DG_ANY_GAME, a seat is in the derby. [DG_ANY_GAME]</summary>
-        public Game Game;
-        /// <summary>For a seat: how many must be free, so that friends can follow. [1]</summary>
-        public int Seats;
-        /// <summary>For a list: only rooms in which a seat could be taken.</summary>
-        public Flag Open;
+        internal IntPtr park;
+        internal IntPtr tag;
+        internal IntPtr roomId;
+        internal long after;
+        internal Game game;
+        internal int seats;
+        internal Flag open;
     }
 
     public unsafe partial struct Seat
@@ -709,5 +707,7 @@ namespace Dinger
         public long Duplicates;
         public long Redirects;
         public int RoundTripMs;
+        /// <summary>Results whose seed was not the one announced or sealed.</summary>
+        public long WrongSeeds;
     }
 }

@@ -27,6 +27,7 @@ enum {
     DG_CLIENT_ROOMS_MAX = 50,
     DG_CLIENT_PINS_MAX = 8,
     DG_CLIENT_SEED_BYTES = 32,
+    DG_SHOWN_NAME_BYTES = 80,
 };
 
 struct dg_client;
@@ -47,7 +48,7 @@ struct dg_client_options {
     int32_t reconnect_timeout_ms; /* How long to try to get back in. [180000] */
     bool allow_unpinned; /* Needed beyond loopback with no pin: trusts the first key it sees. */
     bool json;           /* The cleartext dialect, which has no keys. */
-    bool resimulate;     /* If false, nothing is simulated or predicted, saving 20 kB. [true] */
+    bool resimulate;     /* If false, nothing is simulated or predicted, saving 40 kB. [true] */
     bool load;           /* Marks the rooms that it creates as a load test's. */
     bool seeded;         /* Draws all randomness, secrets too, from `seed` and not the system. */
     uint8_t seed[DG_CLIENT_SEED_BYTES];
@@ -76,7 +77,7 @@ enum dg_client_event_type {
     DG_CLIENT_STARTED,
     DG_CLIENT_RESULT,
     DG_CLIENT_ENDED,
-    DG_CLIENT_PREDICTED, /* This player's input was sent, and dg_client_play has its outcome. */
+    DG_CLIENT_PREDICTED, /* This player's input was sent, and dg_client_play has its ball. */
     DG_CLIENT_REFUSED,   /* `error`: a request failed, or storage did. The client stays. */
     DG_CLIENT_EMOTE,     /* `emote` */
     DG_CLIENT_NOTICE,    /* `notice`, from the operator. */
@@ -107,8 +108,12 @@ struct dg_client_rooms {
 struct dg_client_event {
     int32_t type;   /* enum dg_client_event_type */
     bool after_gap; /* JOINED: a fresh snapshot stands in for events that cannot be replayed. */
-    bool confirmed; /* RESULT: the predicted ball was right, and flies on undisturbed. */
+    bool confirmed; /* RESULT: it is the predicted ball's, which flies on with no jump. */
     bool desynced;  /* RESULT, JOINED: our flight differed, so the server's path is drawn. */
+    /* PREDICTED: the turn is sealed, so the flight and verdict are those of average luck.
+     * RESULT: the true ones have replaced them, and the ball is easing onto its true flight. */
+    bool estimated;
+    bool wrong_seed; /* RESULT: the server did not play the seed that it announced or sealed. */
     union {
         struct dg_event room; /* Exactly as the server sent it. */
         struct dg_client_error error;
@@ -168,9 +173,9 @@ struct dg_room_query {
     const char *tag;     /* A seat is found only in a room with an equal tag, or with none. */
     const char *room_id; /* For a seat: only this listed room. */
     int64_t after;       /* For a list: the `cursor` of the page before. */
-    int32_t game;  /* enum dg_game_id. With DG_ANY_GAME, a seat is in the derby. [DG_ANY_GAME] */
-    int32_t seats; /* For a seat: how many must be free, so that friends can follow. [1] */
-    bool open;     /* For a list: only rooms in which a seat could be taken. */
+    int32_t game;        /* enum dg_game_id: for a seat, any game means the derby. [DG_ANY_GAME] */
+    int32_t seats;       /* For a seat: how many must be free, so that friends can follow. [1] */
+    bool open;           /* For a list: only rooms in which a seat could be taken. */
 };
 
 DG_API void dg_room_query_default(struct dg_room_query *query);
@@ -253,6 +258,7 @@ struct dg_client_stats {
     int64_t duplicates; /* Events that came again, and were dropped. */
     int64_t redirects;
     int32_t round_trip_ms;
+    int64_t wrong_seeds; /* Results whose seed was not the one announced or sealed. */
 };
 
 DG_API int32_t dg_client_state(const struct dg_client *client); /* enum dg_client_state */
@@ -275,6 +281,15 @@ DG_API bool dg_client_my_turn(const struct dg_client *client);
 /* The turn that is due, with its delays counted from now and never below 0. False if none is. */
 DG_API bool dg_client_turn(const struct dg_client *client, struct dg_next *turn);
 
+/* The countdown to a public room's start, counted from now. False if none is running. */
+DG_API bool dg_client_countdown(const struct dg_client *client, struct dg_countdown *countdown);
+
+/* Whether this player's turns are skipped for forfeiting two. dg_client_ready brings them back. */
+DG_API bool dg_client_player_is_idle(const struct dg_client *client);
+
+/* "Ann", or "Ann (2)" for her namesake. `name` takes DG_SHOWN_NAME_BYTES. */
+DG_API void dg_player_shown_name(const struct dg_player *player, char *name);
+
 /* ---- The ball of the latest play, predicted or real ---- */
 
 enum dg_picture {
@@ -289,13 +304,15 @@ DG_API int32_t dg_client_picture(const struct dg_client *client); /* enum dg_pic
 /* The play as simulated here, with the server's verdict written over it once that is known. */
 DG_API const struct dg_play *dg_client_play(const struct dg_client *client);
 
-/* Every step and mark. NULL if there is no picture, or `resimulate` is off. */
+/* Every step and mark. NULL if there is no picture, or `resimulate` is off. It does not ease:
+ * with each DG_CLIENT_RESULT it becomes the true flight, so take any copy again then. */
 DG_API const struct dg_flight *dg_client_flight(const struct dg_client *client);
 
 /* The time since contact. A result that arrives late begins in mid-flight. */
 DG_API double dg_client_ball_seconds(const struct dg_client *client);
 
-/* Where the ball is `seconds` after contact, clamped to its path. False if there is no picture. */
+/* Where the ball is `seconds` after contact, clamped to its path. False if there is no picture.
+ * An estimated ball keeps the path that it has flown, and joins the true one within 0.5 s. */
 DG_API bool dg_client_ball_at(const struct dg_client *client, double seconds,
                               struct dg_vec3 *position);
 
