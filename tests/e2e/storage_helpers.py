@@ -45,6 +45,20 @@ def verified(data, bin=BIN):
     return json.loads(verify.stdout)
 
 
+def assert_includes(now, then, place):
+    """A later release may add fields, and may change none."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert key in now, f"{place}.{key}"
+            assert_includes(now[key], value, f"{place}.{key}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), place
+        for index, value in enumerate(then):
+            assert_includes(now[index], value, f"{place}[{index}]")
+    else:
+        assert now == then, place
+
+
 class Player:
     """Plays match after match alone in a room, and keeps every event that it is sent."""
 

@@ -65,7 +65,8 @@ def test_a_party_finds_a_room_in_its_pool_and_sees_the_countdown(server):
 
 
 def test_play_opens_a_room_on_its_own_terms(server):
-    with play(server, "--public", "--tag", "eu", "--seats", 7, "--seat-hold-ms", 300000) as terminal:
+    with play(server, "--public", "--tag", "eu", "--seats", 7,
+              "--seat-hold-ms", 300000) as terminal:
         terminal.expect("Enter starts")
         [room], _ = rooms(server, "--tag", "eu")
         rules = server.join(room["watch_code"]).joined["rules"]

@@ -31,7 +31,8 @@ def test_repeats_get_the_first_answer_at_once_later_and_after_a_crash(server):
 
 def test_a_key_belongs_to_one_request(server):
     assert create(server, "one").status == 200
-    for other in (create(server, "one", {}), ask_admin(server, "/admin/drain", "POST", PLAN, "one")):
+    for other in (create(server, "one", {}),
+                  ask_admin(server, "/admin/drain", "POST", PLAN, "one")):
         assert (other.status, other.json["code"]) == (422, "key_reused")
     for wrong in ("", "k" * 256, "\xe5"):
         assert "Idempotency-Key" in create(server, wrong).json["message"]

@@ -7,25 +7,11 @@ from contextlib import closing
 import pytest
 
 from http_harness import fetch
-from storage_helpers import verified
+from storage_helpers import assert_includes, verified
 from write_stored_data import STORED, THROW, WITH_TICKETS, ticket
 
 # These depend on when and where a room is asked for.
 CHANGING_FIELDS = ("at_ms", "epoch", "watch_url", "audience", "hit", "next")
-
-
-def assert_includes(now, then, place):
-    """A later release may add fields, and may change none."""
-    if isinstance(then, dict):
-        for key, value in then.items():
-            assert key in now, f"{place}.{key}"
-            assert_includes(now[key], value, f"{place}.{key}")
-    elif isinstance(then, list):
-        assert len(now) == len(then), place
-        for index, value in enumerate(then):
-            assert_includes(now[index], value, f"{place}[{index}]")
-    else:
-        assert now == then, place
 
 
 def play_on(client, room):

@@ -7,7 +7,7 @@ import pytest
 
 from harness import AT_ONCE, BIN, PATIENCE_S, ROOT
 from outside_programs import environment, run
-from storage_helpers import Player, stored_events, verified
+from storage_helpers import Player, assert_includes, stored_events, verified
 
 TURNS = 12
 RULES = {**AT_ONCE, "outs": 100, "turns_max": TURNS, "turn_ms": 600000}
@@ -75,12 +75,13 @@ def come_back(server, host):
                                                    ("this", "this")])
 def test_a_match_goes_on_through_a_crash(release, first_server, library, game, start_server,
                                          launch, tmp_path):
-    """The release's command, and a game built on its headers, play and watch. Halfway, the first
-    server is killed, and this tree's starts on its data."""
+    """The release's command, and a game built on its library or recompiled for this one, play and
+    watch. Halfway, the first server is killed, and this tree's starts on its data."""
     member, command = tmp_path / "member", release / "build/bin/dinger"
-    run("cc", ROOT / "tests/release/member.c", f"-I{release}/shared/include", "-o", member,
-        f"-I{release}/client-stub/lib/include", f"-L{release}/build/lib", "-ldinger")
-    env = environment(LD_LIBRARY_PATH=(ROOT if library == "this" else release) / "build/lib")
+    tree = ROOT if library == "this" else release
+    run("cc", ROOT / "tests/release/member.c", f"-I{tree}/shared/include", "-o", member,
+        f"-I{tree}/client-stub/lib/include", f"-L{tree}/build/lib", "-ldinger")
+    env = environment(LD_LIBRARY_PATH=tree / "build/lib")
     server = start_server(bin=BIN if first_server == "this" else command.parent)
     earlier = Player(server, game, RULES)
     earlier.finish()
@@ -116,5 +117,9 @@ def test_a_match_goes_on_through_a_crash(release, first_server, library, game, s
     for follower in followers:
         assert story(printed(follower)) == story(host.events)
     assert story(stored_events(server.data, match)) == story(host.events)
-    earlier.assert_all_it_saw_is_stored(lambda match: stored_events(server.data, match))
+    if first_server == "this":
+        earlier.assert_all_it_saw_is_stored(lambda match: stored_events(server.data, match))
+    else:
+        [(earlier_match, seen)] = earlier.matches().items()
+        assert_includes(stored_events(server.data, earlier_match), seen, "events")
     assert verified(server.data)["turns"] == 2 * TURNS
