@@ -11,7 +11,7 @@ import { fillOval, project } from "./sketch.js";
 /** @typedef {{set: Pose, through: Pose, standsAsideM: number, holds: string}} Action */
 
 const ACTION_MS = 220;
-const JERSEYS = ["#e5484d", "#2f7ff0", "#f59e0b", "#9b6bf2", "#12b5a5", "#f06bb0"];
+export const JERSEYS = ["#e5484d", "#2f7ff0", "#f59e0b", "#9b6bf2", "#12b5a5", "#f06bb0"];
 
 /** @type {Action} */
 export const BATTING = {
@@ -52,7 +52,7 @@ function limb(pen, colour, widthM, ...joints) {
 
 /** @param {CanvasRenderingContext2D} pen @param {Action} action @param {string} jersey
  * @param {number} progress */
-function drawBody(pen, { set, through, holds }, jersey, progress) {
+export function drawBody(pen, { set, through, holds }, jersey, progress) {
     const [elbow, hand, tip] = /** @type {const} */ (["elbow", "hand", "tip"]).map((joint) =>
         set[joint].map((from, axis) => mix(from, through[joint][axis], progress)),
     );

@@ -144,11 +144,11 @@ function settingOf(park) {
     return park.air_density < 0.9 ? "mountains" : "city";
 }
 
-/** @param {Park} park @returns {Scene} */
-export function buildBallpark(park) {
+/** @param {Park} park @param {Vec} [viewpoint] In place of the broadcast's. @returns {Scene} */
+export function buildBallpark(park, viewpoint) {
     const layout = new Layout(park);
     const { reachM, depthOf, floorAt, lineAt, stands } = layout;
-    const eye = vec(0, reachM * 0.105, reachM * -0.25);
+    const eye = viewpoint ?? vec(0, reachM * 0.105, reachM * -0.25);
     const setting = settingOf(park);
     const targets = (park.targets ?? []).map((target) => ({
         name: target.name,

@@ -5,7 +5,7 @@ import { Sketch } from "./sketch.js";
 /** @import {Vec} from "./messages.js" */
 
 const BASE_PATH_M = 90 * FOOT_M;
-const MOUND = vec(0, 0, 60.5 * FOOT_M);
+export const MOUND = vec(0, 0, 60.5 * FOOT_M);
 const TRACK_M = 5;
 const CHALK = "#f7f7f0";
 export const PLATE = vec(0, 0, 0);

@@ -13,7 +13,7 @@ import { Timeline } from "./timeline.js";
 const DRIFT_ALLOWED_MS = 5;
 
 /** @param {Joined} joined */
-function timelineFrom(joined) {
+export function timelineFrom(joined) {
     const match = fromSnapshot(joined);
     if (!joined.hit) return new Timeline(match);
     const timeline = new Timeline(beforeHit(match, joined.hit));
