@@ -196,25 +196,34 @@ export interface EmoteRequest {
     data: string;
 }
 
+export interface Vector {
+    /** To the right. */
+    x: number;
+    /** Up. */
+    y: number;
+    /** Toward centre field, or downfield. */
+    z: number;
+}
+
 export interface DerbyInputRequest {
     type: "swing";
     /** From `next`. */
     turn: number;
-    /** How well the bat met the ball. */
-    zone: "perfect" | "nice" | "sour" | "miss";
+    /** How well the bat met the ball; `none` if the client has `contact` and `judge`. */
+    zone: "perfect" | "nice" | "sour" | "miss" | "none";
     /** From -1 (left) to 1 (right); 0 if left out. */
     aim?: number;
-    /** Sideways pull in m/s², positive to the right. Clamped to what the zone allows. */
+    /** Sideways pull in m/s², positive to the right. Clamped to what the rules allow. */
     curve?: number;
-    /** Scales gravity until the landing. Clamped between the zone's value and 1.15. */
+    /** Scales gravity until the landing. Clamped to what the rules allow. */
     gravity?: number;
     /** The bat's sideways move in each of its last frames, oldest first. */
     bat?: number[];
-    /** Only if the rule `contact` is `client`, and within the zone's range. */
+    /** Only if `contact` is `client`. Within the zone's range, unless `judge` is too. */
     exit_mph?: number;
-    /** Only if the rule `contact` is `client`, and within the zone's range. */
+    /** Only if `contact` is `client`. Within the zone's range, unless `judge` is too. */
     launch_deg?: number;
-    /** Only if the rule `contact` is `client`, and within 80 of centre. */
+    /** Only if `contact` is `client`. Within 80 of centre, unless `judge` is too. */
     spray_deg?: number;
     /** Ignored unless the rule `judge` is `client`. */
     home_run?: boolean;
@@ -224,6 +233,14 @@ export interface DerbyInputRequest {
     distance_ft?: number;
     /** Ignored unless the rule `judge` is `client`; then 0 to `claim_score_max`. */
     score?: number;
+    /** Ignored unless the rule `judge` is `client`; then any name, or empty for none. */
+    target?: string;
+    /** Ignored unless the rule `judge` is `client`. */
+    hit_wall?: boolean;
+    /** Ignored unless the rule `judge` is `client`. */
+    smashed_scoreboard?: boolean;
+    /** Ignored unless the rule `judge` is `client`; then where it was smashed, in metres. */
+    scoreboard_hole?: Vector;
     /** The game's own; the result repeats it. */
     data?: string;
 }
@@ -233,11 +250,23 @@ export interface PassingInputRequest {
     /** From `next`. */
     turn: number;
     /** The swipe's move to the right. */
-    dx_px: number;
+    dx_px?: number;
     /** Its move down the screen, so negative for an upward swipe. */
-    dy_px: number;
-    /** How long it took. */
-    duration_ms: number;
+    dy_px?: number;
+    /** How long it took. A throw with `velocity_m_s` needs no swipe. */
+    duration_ms?: number;
+    /** How far right of the field's `passer` the passer stands, within the pocket. */
+    passer_dx_m?: number;
+    /** How far downfield of it. */
+    passer_dz_m?: number;
+    /** In place of the swipe's. Only if the rule `contact` is `client`. */
+    velocity_m_s?: Vector;
+    /** In place of the swipe's. Only if the rule `contact` is `client`. */
+    spin_rad_s?: Vector;
+    /** Ignored unless the rule `judge` is `client`; then any name, or empty if incomplete. */
+    target?: string;
+    /** Ignored unless the rule `judge` is `client`; then 0 to `claim_score_max`. */
+    score?: number;
     /** The game's own; the result repeats it. */
     data?: string;
 }
@@ -320,12 +349,14 @@ export interface Player {
 }
 
 export interface WallPoint {
-    /** Rising, from -45 at the first point to 45 at the last. */
+    /** From -45 at the first point to 45 at the last. Two points at one spray are a step. */
     spray_deg: number;
     /** From the plate. */
     distance_ft: number;
     /** Of its top. */
     height_ft: number;
+    /** The fence runs in a straight line from the point before. */
+    straight?: boolean;
 }
 
 export interface Stands {
@@ -370,7 +401,7 @@ export interface ParkTarget {
 export interface Park {
     /** What a room's host asks for. */
     name: string;
-    /** From left to right. Distance and height are linear in spray between points. */
+    /** From left to right. Between points it is `straight`, or else linear in spray. */
     wall: WallPoint[];
     /** Calm if left out. */
     wind_mph: number;
@@ -401,6 +432,10 @@ export interface Zone {
     launch_deg_max: number;
     /** How far spray may stray from the aim. */
     scatter_deg: number;
+    /** Scales the curve. */
+    curve_factor: number;
+    /** Scales gravity until the landing. */
+    gravity: number;
 }
 
 export interface Zones {
@@ -410,6 +445,58 @@ export interface Zones {
     nice: Zone;
     /** Any other contact. */
     sour: Zone;
+}
+
+export interface DerbyPhysics {
+    /** Drag is this, times the air's density and the square of the airspeed. */
+    drag_per_m: number;
+    /** The sideways pull of a full curve. */
+    curve_m_s2: number;
+    /** The share of the curve's size that also pulls against the launch. */
+    curve_toward_plate: number;
+    /** For the floor and targets. */
+    ball_radius_m: number;
+    /** The share of its vertical speed that a bounce keeps. */
+    ground_restitution: number;
+    /** The share of its horizontal speed that a bounce keeps. */
+    bounce_friction: number;
+    /** A ball that comes down more slowly rolls. */
+    bounce_min_m_s: number;
+    /** A rolling ball slows by this times gravity. */
+    rolling_friction: number;
+    /** A ball that rolls more slowly stops. */
+    stop_m_s: number;
+    /** The share of its speed into the wall or the stands that a ball keeps. */
+    wall_restitution: number;
+    /** The share of its speed along them that it keeps. */
+    wall_friction: number;
+    /** The share of its speed into the scoreboard that a ball keeps. */
+    board_restitution: number;
+    /** The share of its speed along the scoreboard that it keeps. */
+    board_friction: number;
+}
+
+export interface PassingPhysics {
+    /** In the `magnus` flight, drag is this times the square of the speed. */
+    drag_per_m: number;
+    /** In that flight, the drift is this times the cross product of spin and velocity. */
+    magnus: number;
+    /** In `basic`, the share of horizontal speed lost each second; half that of vertical. */
+    linear_damping: number;
+    /** The share of spin lost each second. */
+    angular_damping: number;
+    /** The share of its vertical speed that a bounce keeps. */
+    restitution: number;
+    /** The share of its horizontal speed that a bounce keeps. */
+    friction: number;
+    /** For the ground and targets. */
+    ball_radius_m: number;
+    /** Above the passer. */
+    release_height_m: number;
+    /** The speed at power 0. */
+    throw_min_m_s: number;
+    /** The speed at power 100. */
+    throw_max_m_s: number;
 }
 
 export interface DerbyRules {
@@ -437,12 +524,14 @@ export interface DerbyRules {
     batter_curve_max: number;
     /** Who picks exit speed, launch and spray. */
     contact: "server" | "client";
-    /** Who decides `home_run`, `fair`, `distance_ft` and `score`. */
+    /** Who decides the verdict. A judging client's launch is also flown as it is stated. */
     judge: "server" | "client";
     /** The longest `distance_ft` that a judging client may claim. */
     claim_distance_ft_max: number;
     /** The highest `score` that a judging client may claim. */
     claim_score_max: number;
+    /** The constants of the ball's flight. */
+    physics: DerbyPhysics;
 }
 
 export interface PassingRules {
@@ -462,18 +551,17 @@ export interface PassingRules {
     seat_hold_ms: number;
     /** Drag and the spiral's drift, or plain damping. */
     flight: "magnus" | "basic";
+    /** The constants of the throw and the ball's flight. */
+    physics: PassingPhysics;
+    /** Who picks a throw's velocity and spin. */
+    contact: "server" | "client";
+    /** Who decides `target` and `score`. */
+    judge: "server" | "client";
+    /** The highest `score` that a judging client may claim. */
+    claim_score_max: number;
 }
 
 export type Rules = DerbyRules | PassingRules;
-
-export interface Vector {
-    /** To the right. */
-    x: number;
-    /** Up. */
-    y: number;
-    /** Toward centre field, or downfield. */
-    z: number;
-}
 
 export interface PassPoints {
     /** 100 through the centre, falling to 0 at the rim. */
@@ -519,7 +607,7 @@ export interface DerbyMovingBall {
     outcome: "home_run" | "out" | "foul" | "strike" | "complete";
     /** Points for this turn. */
     score: number;
-    /** The swing's; `none` only for a hand-built swing, offline. */
+    /** The swing's; `none` for a hand-built swing. */
     zone?: "perfect" | "nice" | "sour" | "miss" | "none";
     /** The swing's. */
     aim?: number;
@@ -608,9 +696,17 @@ export interface PassingMovingBall {
     dx_px?: number;
     /** Its move down the screen, so negative for an upward swipe. */
     dy_px?: number;
-    /** How long it took. */
+    /** How long it took. A throw with `velocity_m_s` needs no swipe. */
     duration_ms?: number;
-    /** From the swipe's pace. */
+    /** How far right of the field's `passer` the passer stands, within the pocket. */
+    passer_dx_m?: number;
+    /** How far downfield of it. */
+    passer_dz_m?: number;
+    /** In place of the swipe's. Only if the rule `contact` is `client`. */
+    velocity_m_s?: Vector;
+    /** In place of the swipe's. Only if the rule `contact` is `client`. */
+    spin_rad_s?: Vector;
+    /** From the swipe's pace, or the stated speed. */
     power?: number;
     /** The swipe's angle from straight up, in radians, positive to the right. */
     tilt?: number;
@@ -671,10 +767,14 @@ export interface FieldTarget {
 export interface Field {
     /** What a room's host asks for. */
     name: string;
-    /** The origin if left out. The ball is released 1.8 m above it. */
+    /** The origin if left out. The ball is released above it. */
     passer: Passer;
     /** Spheres that do not stop the ball. */
     targets: FieldTarget[];
+    /** The passer may stand up to half of this to either side of `passer`. */
+    pocket_width_m?: number;
+    /** And up to half of this ahead of it or behind it. */
+    pocket_depth_m?: number;
 }
 
 export interface DerbyJoinedMessage {
@@ -919,7 +1019,7 @@ export interface DerbyResultMessage {
     outcome: "home_run" | "out" | "foul" | "strike" | "complete";
     /** Points for this turn. */
     score: number;
-    /** The swing's; `none` only for a hand-built swing, offline. */
+    /** The swing's; `none` for a hand-built swing. */
     zone?: "perfect" | "nice" | "sour" | "miss" | "none";
     /** The swing's. */
     aim?: number;
@@ -1007,9 +1107,17 @@ export interface PassingResultMessage {
     dx_px?: number;
     /** Its move down the screen, so negative for an upward swipe. */
     dy_px?: number;
-    /** How long it took. */
+    /** How long it took. A throw with `velocity_m_s` needs no swipe. */
     duration_ms?: number;
-    /** From the swipe's pace. */
+    /** How far right of the field's `passer` the passer stands, within the pocket. */
+    passer_dx_m?: number;
+    /** How far downfield of it. */
+    passer_dz_m?: number;
+    /** In place of the swipe's. Only if the rule `contact` is `client`. */
+    velocity_m_s?: Vector;
+    /** In place of the swipe's. Only if the rule `contact` is `client`. */
+    spin_rad_s?: Vector;
+    /** From the swipe's pace, or the stated speed. */
     power?: number;
     /** The swipe's angle from straight up, in radians, positive to the right. */
     tilt?: number;
@@ -1167,7 +1275,7 @@ export type RoomEvent = RosterMessage | StartedMessage | ResultMessage | EndedMe
 export interface ParkInput {
     /** What a room's host asks for. */
     name: string;
-    /** From left to right. Distance and height are linear in spray between points. */
+    /** From left to right. Between points it is `straight`, or else linear in spray. */
     wall: WallPoint[];
     /** Calm if left out. */
     wind_mph?: number;
@@ -1198,6 +1306,10 @@ export interface ZoneInput {
     launch_deg_max?: number;
     /** How far spray may stray from the aim. */
     scatter_deg?: number;
+    /** Scales the curve. */
+    curve_factor?: number;
+    /** Scales gravity until the landing. */
+    gravity?: number;
 }
 
 export interface ZonesInput {
@@ -1207,6 +1319,58 @@ export interface ZonesInput {
     nice?: ZoneInput;
     /** Any other contact. */
     sour?: ZoneInput;
+}
+
+export interface DerbyPhysicsInput {
+    /** Drag is this, times the air's density and the square of the airspeed. */
+    drag_per_m?: number;
+    /** The sideways pull of a full curve. */
+    curve_m_s2?: number;
+    /** The share of the curve's size that also pulls against the launch. */
+    curve_toward_plate?: number;
+    /** For the floor and targets. */
+    ball_radius_m?: number;
+    /** The share of its vertical speed that a bounce keeps. */
+    ground_restitution?: number;
+    /** The share of its horizontal speed that a bounce keeps. */
+    bounce_friction?: number;
+    /** A ball that comes down more slowly rolls. */
+    bounce_min_m_s?: number;
+    /** A rolling ball slows by this times gravity. */
+    rolling_friction?: number;
+    /** A ball that rolls more slowly stops. */
+    stop_m_s?: number;
+    /** The share of its speed into the wall or the stands that a ball keeps. */
+    wall_restitution?: number;
+    /** The share of its speed along them that it keeps. */
+    wall_friction?: number;
+    /** The share of its speed into the scoreboard that a ball keeps. */
+    board_restitution?: number;
+    /** The share of its speed along the scoreboard that it keeps. */
+    board_friction?: number;
+}
+
+export interface PassingPhysicsInput {
+    /** In the `magnus` flight, drag is this times the square of the speed. */
+    drag_per_m?: number;
+    /** In that flight, the drift is this times the cross product of spin and velocity. */
+    magnus?: number;
+    /** In `basic`, the share of horizontal speed lost each second; half that of vertical. */
+    linear_damping?: number;
+    /** The share of spin lost each second. */
+    angular_damping?: number;
+    /** The share of its vertical speed that a bounce keeps. */
+    restitution?: number;
+    /** The share of its horizontal speed that a bounce keeps. */
+    friction?: number;
+    /** For the ground and targets. */
+    ball_radius_m?: number;
+    /** Above the passer. */
+    release_height_m?: number;
+    /** The speed at power 0. */
+    throw_min_m_s?: number;
+    /** The speed at power 100. */
+    throw_max_m_s?: number;
 }
 
 export interface DerbyRulesInput {
@@ -1234,12 +1398,14 @@ export interface DerbyRulesInput {
     batter_curve_max?: number;
     /** Who picks exit speed, launch and spray. */
     contact?: "server" | "client";
-    /** Who decides `home_run`, `fair`, `distance_ft` and `score`. */
+    /** Who decides the verdict. A judging client's launch is also flown as it is stated. */
     judge?: "server" | "client";
     /** The longest `distance_ft` that a judging client may claim. */
     claim_distance_ft_max?: number;
     /** The highest `score` that a judging client may claim. */
     claim_score_max?: number;
+    /** The constants of the ball's flight. */
+    physics?: DerbyPhysicsInput;
 }
 
 export interface PassingRulesInput {
@@ -1259,6 +1425,14 @@ export interface PassingRulesInput {
     seat_hold_ms?: number;
     /** Drag and the spiral's drift, or plain damping. */
     flight?: "magnus" | "basic";
+    /** The constants of the throw and the ball's flight. */
+    physics?: PassingPhysicsInput;
+    /** Who picks a throw's velocity and spin. */
+    contact?: "server" | "client";
+    /** Who decides `target` and `score`. */
+    judge?: "server" | "client";
+    /** The highest `score` that a judging client may claim. */
+    claim_score_max?: number;
 }
 
 export type RulesInput = DerbyRulesInput | PassingRulesInput;
@@ -1275,10 +1449,14 @@ export interface PasserInput {
 export interface FieldInput {
     /** What a room's host asks for. */
     name: string;
-    /** The origin if left out. The ball is released 1.8 m above it. */
+    /** The origin if left out. The ball is released above it. */
     passer?: PasserInput;
     /** Spheres that do not stop the ball. */
     targets: FieldTarget[];
+    /** The passer may stand up to half of this to either side of `passer`. */
+    pocket_width_m?: number;
+    /** And up to half of this ahead of it or behind it. */
+    pocket_depth_m?: number;
 }
 
 export interface DerbySetupInput {
@@ -1374,7 +1552,7 @@ export interface DerbyPlay {
     outcome: "home_run" | "out" | "foul" | "strike" | "complete";
     /** Points for this turn. */
     score: number;
-    /** The swing's; `none` only for a hand-built swing, offline. */
+    /** The swing's; `none` for a hand-built swing. */
     zone?: "perfect" | "nice" | "sour" | "miss" | "none";
     /** The swing's. */
     aim?: number;
@@ -1431,9 +1609,17 @@ export interface PassingPlay {
     dx_px?: number;
     /** Its move down the screen, so negative for an upward swipe. */
     dy_px?: number;
-    /** How long it took. */
+    /** How long it took. A throw with `velocity_m_s` needs no swipe. */
     duration_ms?: number;
-    /** From the swipe's pace. */
+    /** How far right of the field's `passer` the passer stands, within the pocket. */
+    passer_dx_m?: number;
+    /** How far downfield of it. */
+    passer_dz_m?: number;
+    /** In place of the swipe's. Only if the rule `contact` is `client`. */
+    velocity_m_s?: Vector;
+    /** In place of the swipe's. Only if the rule `contact` is `client`. */
+    spin_rad_s?: Vector;
+    /** From the swipe's pace, or the stated speed. */
     power?: number;
     /** The swipe's angle from straight up, in radians, positive to the right. */
     tilt?: number;
@@ -1476,37 +1662,47 @@ export interface DerbyGameRulesInput {
     batter_curve_max?: number;
     /** Who picks exit speed, launch and spray. */
     contact?: "server" | "client";
-    /** Who decides `home_run`, `fair`, `distance_ft` and `score`. */
+    /** Who decides the verdict. A judging client's launch is also flown as it is stated. */
     judge?: "server" | "client";
     /** The longest `distance_ft` that a judging client may claim. */
     claim_distance_ft_max?: number;
     /** The highest `score` that a judging client may claim. */
     claim_score_max?: number;
+    /** The constants of the ball's flight. */
+    physics?: DerbyPhysicsInput;
 }
 
 export interface PassingGameRulesInput {
     /** Drag and the spiral's drift, or plain damping. */
     flight?: "magnus" | "basic";
+    /** The constants of the throw and the ball's flight. */
+    physics?: PassingPhysicsInput;
+    /** Who picks a throw's velocity and spin. */
+    contact?: "server" | "client";
+    /** Who decides `target` and `score`. */
+    judge?: "server" | "client";
+    /** The highest `score` that a judging client may claim. */
+    claim_score_max?: number;
 }
 
 export type GameRulesInput = DerbyGameRulesInput | PassingGameRulesInput;
 
 export interface SwingInput {
-    /** How well the bat met the ball. */
-    zone: "perfect" | "nice" | "sour" | "miss";
+    /** How well the bat met the ball; `none` if the client has `contact` and `judge`. */
+    zone: "perfect" | "nice" | "sour" | "miss" | "none";
     /** From -1 (left) to 1 (right); 0 if left out. */
     aim?: number;
-    /** Sideways pull in m/s², positive to the right. Clamped to what the zone allows. */
+    /** Sideways pull in m/s², positive to the right. Clamped to what the rules allow. */
     curve?: number;
-    /** Scales gravity until the landing. Clamped between the zone's value and 1.15. */
+    /** Scales gravity until the landing. Clamped to what the rules allow. */
     gravity?: number;
     /** The bat's sideways move in each of its last frames, oldest first. */
     bat?: number[];
-    /** Only if the rule `contact` is `client`, and within the zone's range. */
+    /** Only if `contact` is `client`. Within the zone's range, unless `judge` is too. */
     exit_mph?: number;
-    /** Only if the rule `contact` is `client`, and within the zone's range. */
+    /** Only if `contact` is `client`. Within the zone's range, unless `judge` is too. */
     launch_deg?: number;
-    /** Only if the rule `contact` is `client`, and within 80 of centre. */
+    /** Only if `contact` is `client`. Within 80 of centre, unless `judge` is too. */
     spray_deg?: number;
     /** Ignored unless the rule `judge` is `client`. */
     home_run?: boolean;
@@ -1516,10 +1712,18 @@ export interface SwingInput {
     distance_ft?: number;
     /** Ignored unless the rule `judge` is `client`; then 0 to `claim_score_max`. */
     score?: number;
+    /** Ignored unless the rule `judge` is `client`; then any name, or empty for none. */
+    target?: string;
+    /** Ignored unless the rule `judge` is `client`. */
+    hit_wall?: boolean;
+    /** Ignored unless the rule `judge` is `client`. */
+    smashed_scoreboard?: boolean;
+    /** Ignored unless the rule `judge` is `client`; then where it was smashed, in metres. */
+    scoreboard_hole?: Vector;
 }
 
 export interface Hit {
-    /** The swing's; `none` only for a hand-built swing, offline. */
+    /** The swing's; `none` for a hand-built swing. */
     zone: "perfect" | "nice" | "sour" | "miss" | "none";
     /** The swing's. */
     aim: number;
@@ -1563,13 +1767,25 @@ export interface Hit {
     path_s: number;
 }
 
-export interface Throw {
+export interface ThrowInput {
     /** The swipe's move to the right. */
-    dx_px: number;
+    dx_px?: number;
     /** Its move down the screen, so negative for an upward swipe. */
-    dy_px: number;
-    /** How long it took. */
-    duration_ms: number;
+    dy_px?: number;
+    /** How long it took. A throw with `velocity_m_s` needs no swipe. */
+    duration_ms?: number;
+    /** How far right of the field's `passer` the passer stands, within the pocket. */
+    passer_dx_m?: number;
+    /** How far downfield of it. */
+    passer_dz_m?: number;
+    /** In place of the swipe's. Only if the rule `contact` is `client`. */
+    velocity_m_s?: Vector;
+    /** In place of the swipe's. Only if the rule `contact` is `client`. */
+    spin_rad_s?: Vector;
+    /** Ignored unless the rule `judge` is `client`; then any name, or empty if incomplete. */
+    target?: string;
+    /** Ignored unless the rule `judge` is `client`; then 0 to `claim_score_max`. */
+    score?: number;
 }
 
 export interface Pass {
@@ -1577,9 +1793,17 @@ export interface Pass {
     dx_px: number;
     /** Its move down the screen, so negative for an upward swipe. */
     dy_px: number;
-    /** How long it took. */
+    /** How long it took. A throw with `velocity_m_s` needs no swipe. */
     duration_ms: number;
-    /** From the swipe's pace. */
+    /** How far right of the field's `passer` the passer stands, within the pocket. */
+    passer_dx_m?: number;
+    /** How far downfield of it. */
+    passer_dz_m?: number;
+    /** In place of the swipe's. Only if the rule `contact` is `client`. */
+    velocity_m_s?: Vector;
+    /** In place of the swipe's. Only if the rule `contact` is `client`. */
+    spin_rad_s?: Vector;
+    /** From the swipe's pace, or the stated speed. */
     power: number;
     /** The swipe's angle from straight up, in radians, positive to the right. */
     tilt: number;

@@ -17,9 +17,13 @@
 #define DG_SLOWEST_BOUNCE_M_S 1.2
 #define DG_SLOWEST_ROLL_M_S 0.25
 
+/* How a ball behaves on the floor. */
 struct dg_ball_kind {
     double radius_m;
     double bounce_keeps_vertical, bounce_keeps_horizontal;
+    double slowest_bounce_m_s;   /* More than one step's fall, or it would bounce for ever. */
+    double roll_loss_m_s;        /* In one step. */
+    double slowest_roll_squared; /* Above 0. */
 };
 
 /* Figures that are gathered during a flight, to save a second pass over its points. */
@@ -98,10 +102,10 @@ static inline bool dg_ball_landed(const struct dg_ball *ball) {
 }
 
 /* The share of a rolling ball's velocity that friction leaves it after a step. The divisor is at
- * least DG_SLOWEST_ROLL_M_S, or the ball would have stopped. */
-static inline double dg_ball_roll_keeps(const struct dg_ball *ball, double gravity_m_s2) {
-    double loss_m_s = DG_ROLLING_FRICTION * gravity_m_s2 * DG_STEP_S;
-    return dg_max(1 - loss_m_s / dg_ground_length(ball->velocity), 0);
+ * least the slowest roll, or the ball would have stopped. */
+static inline double dg_ball_roll_keeps(const struct dg_ball *ball,
+                                        const struct dg_ball_kind *kind) {
+    return dg_max(1 - kind->roll_loss_m_s / dg_ground_length(ball->velocity), 0);
 }
 
 /* Moves with the new velocity (semi-implicit Euler). */
@@ -114,7 +118,7 @@ static inline void dg_ball_move(struct dg_ball *ball, struct dg_vec3 velocity) {
 
 static inline void dg_ball_hit_floor(struct dg_ball *ball, const struct dg_ball_kind *kind,
                                      struct dg_flight *flight) {
-    bool bounces = ball->velocity.y <= -DG_SLOWEST_BOUNCE_M_S;
+    bool bounces = ball->velocity.y <= -kind->slowest_bounce_m_s;
     if (!dg_ball_landed(ball)) {
         ball->log.landing_step = ball->step;
         dg_marks_add(&flight->marks, ball->step, DG_MARK_LANDING);
@@ -143,8 +147,8 @@ static inline void dg_ball_end_step(struct dg_ball *ball, const struct dg_ball_k
         ball->position.y = resting_m;
         dg_ball_hit_floor(ball, kind, flight);
     }
-    ball->stopped = ball->rolling && dg_ground_length_squared(ball->velocity) <
-                                         DG_SLOWEST_ROLL_M_S * DG_SLOWEST_ROLL_M_S;
+    ball->stopped =
+        ball->rolling && dg_ground_length_squared(ball->velocity) < kind->slowest_roll_squared;
     dg_ball_record(ball, flight);
 }
 

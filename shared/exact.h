@@ -52,6 +52,10 @@ static inline double dg_thousandths(double value) {
     return (double)dg_nearest(value * 1000) / 1000;
 }
 
+static inline double dg_millionths(double value) {
+    return (double)dg_nearest(value * 1000000) / 1000000;
+}
+
 static inline struct dg_vec3 dg_vec3_thousandths(struct dg_vec3 a) {
     return (struct dg_vec3){dg_thousandths(a.x), dg_thousandths(a.y), dg_thousandths(a.z)};
 }

@@ -6,3 +6,5 @@ static const struct dg_field vec3_fields[] = {
     {DG_THOUSANDTHS(struct dg_vec3, z, -10000, 10000), .doc = "Toward centre field, or downfield."},
 };
 const struct dg_schema dg_vec3_schema = {DG_SCHEMA("vector", vec3_fields)};
+
+const char *const dg_authority_names[] = {"server", "client", NULL};

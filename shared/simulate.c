@@ -2,8 +2,6 @@
 #include "dinger/sim.h"
 #include "shared/validation.h"
 
-#include <string.h>
-
 static const struct dg_traits ordinary_player = {0};
 
 int32_t dg_sim_version(void) {
@@ -12,9 +10,7 @@ int32_t dg_sim_version(void) {
 
 bool dg_setup_builtin(struct dg_setup *setup, int32_t game, const char *place_name) {
     for (int32_t i = 0; dg_setup_builtin_at(setup, game, i); i++) {
-        size_t length = dg_name_length(setup->place.name);
-        if (dg_name_length(place_name) != length) continue;
-        if (memcmp(setup->place.name, place_name, length) == 0) return true;
+        if (dg_names_equal(setup->place.name, place_name)) return true;
     }
     return false;
 }

@@ -6,6 +6,8 @@
 #include "dinger/flight.h"
 #include "shared/fields.h"
 
+#include <string.h>
+
 /* Always returns false. */
 bool dg_invalid(struct dg_objection *error, const char *field, const char *reason);
 
@@ -27,6 +29,18 @@ static inline size_t dg_name_length(const char *name) {
     size_t length = 0;
     while (length < DG_PLACE_NAME_BYTES && name[length]) length++;
     return length;
+}
+
+static inline bool dg_names_equal(const char *a, const char *b) {
+    size_t length = dg_name_length(a);
+    return length == dg_name_length(b) && memcmp(a, b, length) == 0;
+}
+
+/* Fills all DG_PLACE_NAME_BYTES of `to`. Returns false if the name is empty. */
+static inline bool dg_name_copy(char *to, const char *from) {
+    memset(to, 0, DG_PLACE_NAME_BYTES);
+    memcpy(to, from, dg_name_length(from));
+    return to[0] != '\0';
 }
 
 #endif

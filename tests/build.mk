@@ -2,7 +2,7 @@
 
 SANITIZED := BUILD=build/san SANITIZE=address,undefined,float-cast-overflow
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
-SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c))
+SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c) tests/determinism/cases.c)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -q -p no:cacheprovider --timeout 240
 
 .PHONY: test unit-tests lint format lint-format lint-scripts lint-layers

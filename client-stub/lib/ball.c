@@ -15,7 +15,7 @@ void dg_ball_predict(struct dg_ball *ball, const struct dg_traits *traits,
                      const union dg_input *input, const struct dg_next *turn, int64_t now_ms) {
     assert(ball->can_simulate);
     const struct dg_game *game = dg_game(ball->setup->game);
-    bool luck_is_hidden = turn->sealed && game->check_launch;
+    bool luck_is_hidden = turn->sealed && game->has_luck;
     if (luck_is_hidden) {
         game->play_average(ball->setup, traits, input, &ball->play, ball->flight);
     } else {

@@ -36,6 +36,8 @@ INTERNAL = {
 ENUM_OF_NAME = {"game": "dg_game_id", "phase": "dg_phase"}
 # A pointer that is not const is an `out` parameter, except in these, which also read through it.
 READ_AND_WRITE = {"dg_bat_track"}
+# What a player may state. With a `has_` flag, their text and their structs can be set, or be null.
+INPUTS = {"dg_swing", "dg_swipe"}
 SCALARS = {"void": "void", "bool": "Flag", "char": "byte", "uint8_t": "byte", "int32_t": "int",
            "int64_t": "long", "uint64_t": "ulong", "double": "double"}
 
@@ -120,7 +122,8 @@ def struct_member(headers: Headers, record: Record, member: Value) -> Lines:
     public = NAMES[path] if path in NAMES and path not in headers.records else pascal(member.name)
     siblings = {each.name: each for each in record.members}
     # A number or text with a `has_` flag becomes one property that may be null.
-    flag = f"has_{member.name}" in siblings and member.type in SCALARS and camel(
+    is_input = record.name in INPUTS
+    flag = f"has_{member.name}" in siblings and (member.type in SCALARS or is_input) and camel(
         f"has_{member.name}")
     flagged = siblings.get(member.name[4:]) if member.name.startswith("has_") else None
     is_count = member.type == "int32_t" and member.name.rpartition("_")[2] == "count"
@@ -132,9 +135,11 @@ def struct_member(headers: Headers, record: Record, member: Value) -> Lines:
         yield f"{place}internal fixed {kind} {name}[{member.length}];"
         if member.type == "char" and not hidden:
             text = f"{flag} ? Interop.Text(utf8) : null" if flag else "Interop.Text(utf8)"
+            pin = f"fixed (byte* utf8 = {name})"
+            setter = f" set {{ {pin} {flag} = Interop.SetText(utf8, {member.length}, value); }}"
             yield from documented(member.doc, f"public string {public} "
-                                  f"{{ get {{ fixed (byte* utf8 = {name}) return {text}; }} }}")
-    elif hidden or is_count or flagged and flagged.type in SCALARS:
+                                  f"{{ get {{ {pin} return {text}; }}{setter * is_input} }}")
+    elif hidden or is_count or flagged and (flagged.type in SCALARS or is_input):
         yield f"{place}internal {'IntPtr' if member.pointer else kind} {name};"
     elif flag:
         plain = "bool" if kind == "Flag" else kind

@@ -13,8 +13,8 @@ def fields(schema: Schema, game: int) -> list[dict[str, object]]:
     return [{"name": field.name, "kind": "inline" if field.inline else field.kind,
              "offset": field.offset, "size": field.size, "presence": field.presence,
              "optional": field.defaulted or field.presence > 0, "nullable": field.nullable,
-             "min": field.min, "max": field.max, "scale": 10 ** field.decimals,
-             "countOffset": field.count_offset, "names": field.names,
+             "quiet": field.quiet, "min": field.min, "max": field.max,
+             "scale": 10 ** field.decimals, "countOffset": field.count_offset, "names": field.names,
              "fields": fields(part_of(field, game), game) if field.parts else []}
             for field in schema.fields]
 

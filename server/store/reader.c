@@ -134,6 +134,8 @@ static bool read_rules(store_rows *row, struct stored_match *match, struct dg_pr
     DATABASE_COPY_TEXT(row, MATCH_GAME, name);
     while (dg_game(match->game) && strcmp(dg_game(match->game)->name, name) != 0) match->game++;
     if (!dg_game(match->game)) return dg_problem_set(problem, "no game is called %s", name);
+    /* A match that was stored before a rule existed had that rule's default. */
+    dg_game(match->game)->default_rules(&match->rules);
     const uint8_t *bytes = sqlite3_column_blob(row, MATCH_RULES);
     return dg_binary_read(&dg_rules_schema, &match->rules, match->game, bytes,
                           (size_t)sqlite3_column_bytes(row, MATCH_RULES), problem);

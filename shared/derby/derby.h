@@ -5,8 +5,6 @@
 #include "shared/ball.h"
 #include "shared/game_fields.h"
 
-#define DG_BASEBALL_RADIUS_M 0.037
-
 extern const struct dg_game dg_derby;                 /* derby_game.c */
 extern const struct dg_game_schemas dg_derby_schemas; /* derby_fields.c */
 
@@ -44,7 +42,7 @@ bool dg_swing_check_launch(const struct dg_setup *setup, const struct dg_traits 
 
 /* Flies the launch values in `hit`. Its other fields must be zero, and all of them but the target
  * are filled in. */
-struct dg_flight_log dg_baseball_fly(const struct dg_park *park, struct dg_hit *hit,
+struct dg_flight_log dg_baseball_fly(const struct dg_setup *setup, struct dg_hit *hit,
                                      struct dg_flight *flight);
 
 #endif

@@ -10,8 +10,16 @@ static bool check_wall_point(const struct dg_park *park, int32_t i, struct dg_ob
     if (i == 0 && spray_deg != -45) {
         return dg_invalid(error, "wall", "is the first point, so its spray_deg must be -45");
     }
-    if (i > 0 && spray_deg <= dg_thousandths(park->wall[i - 1].spray_deg)) {
-        return dg_invalid(error, "wall", "must have a greater spray_deg than the point before it");
+    if (i > 0 && spray_deg < dg_thousandths(park->wall[i - 1].spray_deg)) {
+        return dg_invalid(error, "wall", "has a lower spray_deg than the point before it");
+    }
+    if (i > 0 && spray_deg == dg_thousandths(park->wall[i - 1].spray_deg)) {
+        if (dg_abs(spray_deg) == 45) {
+            return dg_invalid(error, "wall", "makes a step on a foul line, where the wall ends");
+        }
+        if (spray_deg == dg_thousandths(park->wall[i - 2].spray_deg)) {
+            return dg_invalid(error, "wall", "is the third point at one spray_deg; a step has two");
+        }
     }
     if (i == park->wall_count - 1 && spray_deg != 45) {
         return dg_invalid(error, "wall", "is the last point, so its spray_deg must be 45");
@@ -65,12 +73,8 @@ static bool check_hand_built(const struct dg_swing *swing, struct dg_objection *
 
 bool dg_derby_check_offline_input(const union dg_input *input, struct dg_objection *error) {
     struct dg_swing swing = input->swing;
-    if (!dg_require_range(error, "zone", NULL, swing.zone, DG_ZONE_PERFECT, DG_ZONE_NONE))
-        return false;
     if (swing.zone == DG_ZONE_NONE && !check_hand_built(&swing, error)) return false;
-    /* The description is of a swing in a match. Offline a swing may also have no zone, and its
-     * claims are clamped rather than refused. */
-    swing.zone = DG_ZONE_PERFECT;
+    /* Offline, a swing's claims are clamped rather than refused. */
     swing.has_distance_ft = swing.has_score = false;
     return dg_validate(&dg_derby_schemas.input, &swing, error);
 }
@@ -116,11 +120,17 @@ bool dg_derby_check_input(const struct dg_setup *setup, const union dg_input *in
                           struct dg_objection *error) {
     const struct dg_derby_rules *rules = &setup->rules.game.derby;
     const struct dg_swing *swing = &input->swing;
-    if (swing->zone < DG_ZONE_PERFECT || swing->zone > DG_ZONE_MISS) {
-        return dg_invalid(error, "zone", "must be perfect, nice, sour or miss");
+    /* A client that may claim any verdict gains nothing from any launch. */
+    bool is_free = rules->contact == DG_BY_CLIENT && rules->judge == DG_BY_CLIENT;
+    if (swing->zone < DG_ZONE_PERFECT || swing->zone > DG_ZONE_NONE) {
+        return dg_invalid(error, "zone", "must be perfect, nice, sour, miss or none");
+    }
+    if (swing->zone == DG_ZONE_NONE && !is_free) {
+        return dg_invalid(error, "zone",
+                          "can be none only if the rules contact and judge are client");
     }
     if (swing->zone != DG_ZONE_MISS) {
-        if (!check_contact(rules, swing, error)) return false;
+        if (!is_free && !check_contact(rules, swing, error)) return false;
         if (rules->judge == DG_BY_CLIENT && !check_claims(rules, swing, error)) return false;
     }
     return dg_derby_check_offline_input(input, error);

@@ -5,10 +5,12 @@
 
 static const struct dg_field wall_point_fields[] = {
     {DG_THOUSANDTHS(struct dg_wall_point, spray_deg, DG_RANGE_FAIR_DEG), .flags = DG_ROUND_FIRST,
-     .doc = "Rising, from -45 at the first point to 45 at the last."},
+     .doc = "From -45 at the first point to 45 at the last. Two points at one spray are a step."},
     {DG_THOUSANDTHS(struct dg_wall_point, distance_ft, DG_RANGE_DISTANCE_FT),
      .doc = "From the plate."},
     {DG_THOUSANDTHS(struct dg_wall_point, height_ft, DG_RANGE_HEIGHT_FT), .doc = "Of its top."},
+    {DG_BOOL(struct dg_wall_point, straight, "straight"), .flags = DG_QUIET,
+     .doc = "The fence runs in a straight line from the point before."},
 };
 static const struct dg_schema wall_point_schema = {DG_SCHEMA("wall point", wall_point_fields)};
 
@@ -56,7 +58,7 @@ static const char *const flight_names[] = {"arcade", "realistic", NULL};
 static const struct dg_field park_fields[] = {
     {DG_PLACE_NAME(struct dg_park), .path = "park", .doc = "What a room's host asks for."},
     {DG_LIST(struct dg_park, wall, wall_count, "wall", wall_point_schema, 2),
-     .doc = "From left to right. Distance and height are linear in spray between points."},
+     .doc = "From left to right. Between points it is `straight`, or else linear in spray."},
     {DG_THOUSANDTHS(struct dg_park, wind_mph, DG_RANGE_WIND_MPH), .flags = DG_DEFAULTED,
      .doc = "Calm if left out."},
     {DG_THOUSANDTHS(struct dg_park, wind_toward_deg, DG_RANGE_WIND_TOWARD_DEG),
@@ -84,6 +86,9 @@ static const struct dg_field zone_fields[] = {
     {ZONE_RANGE(launch_deg_min, DG_RANGE_LAUNCH_DEG), .doc = "The lowest launch."},
     {ZONE_RANGE(launch_deg_max, DG_RANGE_LAUNCH_DEG), .doc = "The highest launch."},
     {ZONE_RANGE(scatter_deg, DG_RANGE_SCATTER_DEG), .doc = "How far spray may stray from the aim."},
+    {DG_THOUSANDTHS(struct dg_zone_ranges, curve_factor, DG_RANGE_CURVE_FACTOR),
+     .flags = DG_DEFAULTED, .doc = "Scales the curve."},
+    {ZONE_RANGE(gravity, DG_RANGE_ZONE_GRAVITY), .doc = "Scales gravity until the landing."},
 };
 static const struct dg_schema zone_schema = {DG_SCHEMA("zone", zone_fields)};
 
@@ -98,7 +103,34 @@ static const struct dg_field zones_fields[] = {
 };
 static const struct dg_schema zones_schema = {DG_SCHEMA("zones", zones_fields)};
 
-static const char *const authority_names[] = {"server", "client", NULL};
+#define CONSTANT(member, ...)                                                                      \
+    DG_MILLIONTHS(struct dg_derby_physics, member, __VA_ARGS__), .flags = DG_DEFAULTED
+static const struct dg_field physics_fields[] = {
+    {CONSTANT(drag_per_m, DG_RANGE_DRAG_PER_M),
+     .doc = "Drag is this, times the air's density and the square of the airspeed."},
+    {CONSTANT(curve_m_s2, DG_RANGE_CURVE_M_S2), .doc = "The sideways pull of a full curve."},
+    {CONSTANT(curve_toward_plate, DG_RANGE_CURVE_TOWARD_PLATE),
+     .doc = "The share of the curve's size that also pulls against the launch."},
+    {CONSTANT(ball_radius_m, DG_RANGE_BALL_RADIUS_M), .doc = "For the floor and targets."},
+    {CONSTANT(ground_restitution, DG_RANGE_RESTITUTION),
+     .doc = "The share of its vertical speed that a bounce keeps."},
+    {CONSTANT(bounce_friction, DG_RANGE_KEPT),
+     .doc = "The share of its horizontal speed that a bounce keeps."},
+    {CONSTANT(bounce_min_m_s, DG_RANGE_BOUNCE_MIN_M_S),
+     .doc = "A ball that comes down more slowly rolls."},
+    {CONSTANT(rolling_friction, DG_RANGE_ROLLING_FRICTION),
+     .doc = "A rolling ball slows by this times gravity."},
+    {CONSTANT(stop_m_s, DG_RANGE_STOP_M_S), .doc = "A ball that rolls more slowly stops."},
+    {CONSTANT(wall_restitution, DG_RANGE_RESTITUTION),
+     .doc = "The share of its speed into the wall or the stands that a ball keeps."},
+    {CONSTANT(wall_friction, DG_RANGE_KEPT),
+     .doc = "The share of its speed along them that it keeps."},
+    {CONSTANT(board_restitution, DG_RANGE_RESTITUTION),
+     .doc = "The share of its speed into the scoreboard that a ball keeps."},
+    {CONSTANT(board_friction, DG_RANGE_KEPT),
+     .doc = "The share of its speed along the scoreboard that it keeps."},
+};
+static const struct dg_schema physics_schema = {DG_SCHEMA("derby physics", physics_fields)};
 
 static const struct dg_field rules_fields[] = {
     {DG_OBJECT(struct dg_derby_rules, zones, "zones", zones_schema), .flags = DG_DEFAULTED,
@@ -109,14 +141,16 @@ static const struct dg_field rules_fields[] = {
      .doc = "Added to a home run that smashes the scoreboard."},
     {DG_HUNDREDTHS(struct dg_derby_rules, batter_curve_max, DG_RANGE_BATTER_CURVE),
      .flags = DG_DEFAULTED, .doc = "The most `batter_curve` that a player may state."},
-    {DG_ENUM(struct dg_derby_rules, contact, "contact", authority_names), .flags = DG_DEFAULTED,
+    {DG_ENUM(struct dg_derby_rules, contact, "contact", dg_authority_names), .flags = DG_DEFAULTED,
      .doc = "Who picks exit speed, launch and spray."},
-    {DG_ENUM(struct dg_derby_rules, judge, "judge", authority_names), .flags = DG_DEFAULTED,
-     .doc = "Who decides `home_run`, `fair`, `distance_ft` and `score`."},
+    {DG_ENUM(struct dg_derby_rules, judge, "judge", dg_authority_names), .flags = DG_DEFAULTED,
+     .doc = "Who decides the verdict. A judging client's launch is also flown as it is stated."},
     {DG_HUNDREDTHS(struct dg_derby_rules, claim_distance_ft_max, DG_RANGE_CARRY_FT),
      .flags = DG_DEFAULTED, .doc = "The longest `distance_ft` that a judging client may claim."},
     {DG_WHOLE(struct dg_derby_rules, claim_score_max, DG_RANGE_SCORE), .flags = DG_DEFAULTED,
      .doc = "The highest `score` that a judging client may claim."},
+    {DG_OBJECT(struct dg_derby_rules, physics, "physics", physics_schema), .flags = DG_DEFAULTED,
+     .doc = "The constants of the ball's flight."},
 };
 
 static const struct dg_field bat_frame_fields[] = {
@@ -129,43 +163,48 @@ static const struct dg_field bat_frame_fields[] = {
 };
 static const struct dg_schema bat_frame_schema = {DG_SCHEMA("bat frame", bat_frame_fields)};
 
-static const char *const swing_zone_names[] = {"perfect", "nice", "sour", "miss", NULL};
+static const char *const zone_names[] = {"perfect", "nice", "sour", "miss", "none", NULL};
 
-/* Claims are usually ignored, and a swing should not be refused over a value that is ignored. */
-#define ANY_CLAIM -INT32_MAX, INT32_MAX
 #define STATED(member) DG_IF(struct dg_swing, has_##member)
 static const struct dg_field swing_fields[] = {
-    {DG_ENUM(struct dg_swing, zone, "zone", swing_zone_names),
-     .doc = "How well the bat met the ball."},
+    {DG_ENUM(struct dg_swing, zone, "zone", zone_names),
+     .doc = "How well the bat met the ball; `none` if the client has `contact` and `judge`."},
     {DG_HUNDREDTHS(struct dg_swing, aim, DG_RANGE_SHARE), .flags = DG_DEFAULTED,
      .doc = "From -1 (left) to 1 (right); 0 if left out."},
     {DG_HUNDREDTHS(struct dg_swing, curve, DG_RANGE_TO_BE_CLAMPED), STATED(curve),
-     .doc = "Sideways pull in m/s², positive to the right. Clamped to what the zone allows."},
+     .doc = "Sideways pull in m/s², positive to the right. Clamped to what the rules allow."},
     {DG_HUNDREDTHS(struct dg_swing, gravity, DG_RANGE_TO_BE_CLAMPED), STATED(gravity),
-     .doc = "Scales gravity until the landing. Clamped between the zone's value and 1.15."},
+     .doc = "Scales gravity until the landing. Clamped to what the rules allow."},
     {DG_LIST(struct dg_swing, bat, bat_count, "bat", bat_frame_schema, 0), .flags = DG_QUIET,
      .doc = "The bat's sideways move in each of its last frames, oldest first."},
     {DG_HUNDREDTHS(struct dg_swing, exit_mph, DG_RANGE_EXIT_MPH), STATED(exit_mph),
-     .doc = "Only if the rule `contact` is `client`, and within the zone's range."},
+     .doc = "Only if `contact` is `client`. Within the zone's range, unless `judge` is too."},
     {DG_HUNDREDTHS(struct dg_swing, launch_deg, DG_RANGE_LAUNCH_DEG), STATED(launch_deg),
-     .doc = "Only if the rule `contact` is `client`, and within the zone's range."},
+     .doc = "Only if `contact` is `client`. Within the zone's range, unless `judge` is too."},
     {DG_HUNDREDTHS(struct dg_swing, spray_deg, DG_RANGE_BEARING_DEG), STATED(spray_deg),
-     .doc = "Only if the rule `contact` is `client`, and within 80 of centre."},
+     .doc = "Only if `contact` is `client`. Within 80 of centre, unless `judge` is too."},
     {DG_BOOL(struct dg_swing, home_run, "home_run"), STATED(home_run),
      .doc = "Ignored unless the rule `judge` is `client`."},
     {DG_BOOL(struct dg_swing, fair, "fair"), STATED(fair),
      .doc = "Ignored unless the rule `judge` is `client`."},
-    {DG_HUNDREDTHS(struct dg_swing, distance_ft, ANY_CLAIM), STATED(distance_ft),
+    {DG_HUNDREDTHS(struct dg_swing, distance_ft, DG_RANGE_ANY_CLAIM), STATED(distance_ft),
      .doc = "Ignored unless the rule `judge` is `client`; then 0 to `claim_distance_ft_max`."},
-    {DG_WHOLE(struct dg_swing, score, ANY_CLAIM), STATED(score),
+    {DG_WHOLE(struct dg_swing, score, DG_RANGE_ANY_CLAIM), STATED(score),
      .doc = "Ignored unless the rule `judge` is `client`; then 0 to `claim_score_max`."},
+    {DG_TEXT(struct dg_swing, target, "target"), STATED(target),
+     .doc = "Ignored unless the rule `judge` is `client`; then any name, or empty for none."},
+    {DG_BOOL(struct dg_swing, hit_wall, "hit_wall"), STATED(hit_wall),
+     .doc = "Ignored unless the rule `judge` is `client`."},
+    {DG_BOOL(struct dg_swing, smashed_scoreboard, "smashed_scoreboard"), STATED(smashed_scoreboard),
+     .doc = "Ignored unless the rule `judge` is `client`."},
+    {DG_OBJECT(struct dg_swing, scoreboard_hole, "scoreboard_hole", dg_vec3_schema),
+     STATED(scoreboard_hole),
+     .doc = "Ignored unless the rule `judge` is `client`; then where it was smashed, in metres."},
 };
 
-static const char *const hit_zone_names[] = {"perfect", "nice", "sour", "miss", "none", NULL};
-
 static const struct dg_field hit_fields[] = {
-    {DG_ENUM(struct dg_hit, zone, "zone", hit_zone_names),
-     .doc = "The swing's; `none` only for a hand-built swing, offline."},
+    {DG_ENUM(struct dg_hit, zone, "zone", zone_names),
+     .doc = "The swing's; `none` for a hand-built swing."},
     {DG_HUNDREDTHS(struct dg_hit, aim, DG_RANGE_SHARE), .doc = "The swing's."},
     {DG_HUNDREDTHS(struct dg_hit, curve, DG_RANGE_CURVE),
      .doc = "The sideways pull used, in m/s²."},

@@ -13,12 +13,27 @@ static const struct dg_luck average_luck = {0.5, 0.5, 0.5};
 
 static void default_rules(struct dg_rules *rules) {
     static const struct dg_derby_rules defaults = {
-        .zones = {{103, 113, 25, 35, 8}, {94, 106, 18, 42, 18}, {55, 88, -15, 70, 35}},
+        .zones = {{103, 113, 25, 35, 8, 1, 1},
+                  {94, 106, 18, 42, 18, 0.6, 1.05},
+                  {55, 88, -15, 70, 35, 0.3, 1.15}},
         .points_per_foot = 1,
         .scoreboard_points = 250,
         .claim_score_max = 10000,
         .claim_distance_ft_max = 2000,
         .batter_curve_max = 2,
+        .physics = {.drag_per_m = 0.0042,
+                    .curve_m_s2 = 2.4,
+                    .curve_toward_plate = 0.25,
+                    .ball_radius_m = 0.037,
+                    .ground_restitution = 0.45,
+                    .bounce_friction = 0.62,
+                    .bounce_min_m_s = DG_SLOWEST_BOUNCE_M_S,
+                    .rolling_friction = DG_ROLLING_FRICTION,
+                    .stop_m_s = DG_SLOWEST_ROLL_M_S,
+                    .wall_restitution = 0.4,
+                    .wall_friction = 0.8,
+                    .board_restitution = 0.15,
+                    .board_friction = 0.35},
     };
     memcpy(&rules->game.derby, &defaults, sizeof defaults);
 }
@@ -28,8 +43,10 @@ static bool server_judges(const struct dg_rules *rules) {
 }
 
 /* Names the most valuable target on a home run's path, and returns its points. */
-static int32_t find_target(const struct dg_park *park, const struct dg_flight_log *log,
+static int32_t find_target(const struct dg_setup *setup, const struct dg_flight_log *log,
                            struct dg_flight *flight, struct dg_hit *hit) {
+    const struct dg_park *park = &setup->place.park;
+    double ball_radius_m = dg_millionths(setup->rules.game.derby.physics.ball_radius_m);
     const struct dg_park_target *best = NULL;
     struct dg_passage passage;
     for (int32_t i = 0; i < park->target_count; i++) {
@@ -38,12 +55,11 @@ static int32_t find_target(const struct dg_park *park, const struct dg_flight_lo
         struct dg_vec3 centre = dg_scale(dg_park_metres(target->distance_ft),
                                          dg_heading(dg_thousandths(target->spray_deg)));
         centre.y = dg_park_metres(target->height_ft);
-        double reach_m = dg_park_metres(target->radius_ft) + DG_BASEBALL_RADIUS_M;
+        double reach_m = dg_park_metres(target->radius_ft) + ball_radius_m;
         if (dg_flight_passes(flight, log, centre, reach_m, &passage)) best = target;
     }
     if (!best) return 0;
-    hit->has_target = true;
-    memcpy(hit->target, best->name, dg_name_length(best->name));
+    hit->has_target = dg_name_copy(hit->target, best->name);
     dg_marks_add(&flight->marks, passage.step, DG_MARK_TARGET);
     return best->points;
 }
@@ -60,18 +76,49 @@ static void judge(const struct dg_derby_rules *rules, int32_t target_points, str
 }
 
 /* Flies the launch values in `play`, and returns the points of the target that it hit. */
-static int32_t fly(const struct dg_park *park, struct dg_play *play, struct dg_flight *flight) {
+static int32_t fly(const struct dg_setup *setup, struct dg_play *play, struct dg_flight *flight) {
     struct dg_hit *hit = &play->detail.hit;
-    struct dg_flight_log log = dg_baseball_fly(park, hit, flight);
+    struct dg_flight_log log = dg_baseball_fly(setup, hit, flight);
     play->flew = true;
     play->path_hash = log.hash;
-    return hit->home_run ? find_target(park, &log, flight, hit) : 0;
+    return hit->home_run ? find_target(setup, &log, flight, hit) : 0;
+}
+
+/* Returns its points, which are 0 if the park has no target of that name. */
+static int32_t accept_target(const struct dg_park *park, const char *name, struct dg_hit *hit) {
+    hit->has_target = dg_name_copy(hit->target, name);
+    for (int32_t i = 0; i < park->target_count; i++) {
+        if (dg_names_equal(park->targets[i].name, name)) return park->targets[i].points;
+    }
+    return 0;
+}
+
+/* Where the hole goes when neither the swing nor the server's flight says. */
+static struct dg_vec3 likely_hole(const struct dg_park *park, const struct dg_flight *flight) {
+    const struct dg_scoreboard *board = &park->scoreboard;
+    if (!park->has_scoreboard)
+        return flight->points[dg_marks_find(&flight->marks, DG_MARK_LANDING)];
+    struct dg_vec3 middle =
+        dg_scale(dg_park_metres(board->distance_ft), dg_heading(dg_thousandths(board->spray_deg)));
+    middle.y = (dg_park_metres(board->bottom_ft) + dg_park_metres(board->top_ft)) / 2;
+    return middle;
+}
+
+static void accept_smash(const struct dg_park *park, const struct dg_swing *swing,
+                         const struct dg_flight *flight, struct dg_hit *hit) {
+    struct dg_vec3 hole = swing->has_scoreboard_hole ? swing->scoreboard_hole
+                          : hit->smashed_scoreboard  ? hit->scoreboard_hole
+                                                     : likely_hole(park, flight);
+    if (swing->has_smashed_scoreboard) hit->smashed_scoreboard = swing->smashed_scoreboard;
+    hit->scoreboard_hole =
+        hit->smashed_scoreboard ? dg_vec3_thousandths(hole) : (struct dg_vec3){0};
 }
 
 /* Takes the batter's word for the verdict. A value that the batter leaves out keeps the server's,
  * unless that would make a home run foul. */
 static void accept_claims(const struct dg_derby_rules *rules, const struct dg_swing *swing,
                           struct dg_hit *hit) {
+    if (swing->has_hit_wall) hit->hit_wall = swing->hit_wall;
     if (swing->has_fair) hit->fair = swing->fair;
     hit->home_run = swing->has_home_run ? swing->home_run : hit->home_run && hit->fair;
     if (hit->home_run) hit->fair = true;
@@ -87,8 +134,14 @@ static void play_contact(const struct dg_setup *setup, const struct dg_traits *t
     const struct dg_derby_rules *rules = &setup->rules.game.derby;
     bool client_judges = rules->judge == DG_BY_CLIENT;
     play->deflection_deg = dg_swing_launch(rules, traits, swing, luck, &play->detail.hit);
-    int32_t target_points = fly(&setup->place.park, play, flight);
-    if (client_judges) accept_claims(rules, swing, &play->detail.hit);
+    int32_t target_points = fly(setup, play, flight);
+    if (client_judges) {
+        const struct dg_park *park = &setup->place.park;
+        accept_claims(rules, swing, &play->detail.hit);
+        accept_smash(park, swing, flight, &play->detail.hit);
+        if (swing->has_target)
+            target_points = accept_target(park, swing->target, &play->detail.hit);
+    }
     judge(rules, target_points, play);
     if (client_judges && swing->has_score) {
         play->score = (int32_t)dg_clamp(swing->score, 0, rules->claim_score_max);
@@ -134,7 +187,7 @@ static void fly_again(const struct dg_setup *setup, const struct dg_play *record
     hit->exit_mph = dg_hundredths(from->exit_mph);
     hit->launch_deg = dg_hundredths(from->launch_deg);
     hit->spray_deg = dg_hundredths(from->spray_deg);
-    judge(&setup->rules.game.derby, fly(&setup->place.park, again, flight), again);
+    judge(&setup->rules.game.derby, fly(setup, again, flight), again);
 }
 
 static void resimulate(const struct dg_setup *setup, const struct dg_play *recorded,
@@ -153,17 +206,24 @@ static void preview_swing(const struct dg_setup *setup, const struct dg_traits *
     struct dg_hit hit = {0};
     struct dg_flight flight;
     dg_swing_launch(&setup->rules.game.derby, traits, &input->swing, average_luck, &hit);
-    dg_baseball_fly(&setup->place.park, &hit, &flight);
+    dg_baseball_fly(setup, &hit, &flight);
     dg_flight_preview(&flight, preview);
     dg_float_mode_leave(callers_mode);
 }
 
 static void overwrite(struct dg_play *local, const struct dg_play *authoritative) {
+    const struct dg_hit *verdict = &authoritative->detail.hit;
+    struct dg_hit *hit = &local->detail.hit;
     local->outcome = authoritative->outcome;
     local->score = authoritative->score;
-    local->detail.hit.home_run = authoritative->detail.hit.home_run;
-    local->detail.hit.fair = authoritative->detail.hit.fair;
-    local->detail.hit.distance_ft = authoritative->detail.hit.distance_ft;
+    hit->home_run = verdict->home_run;
+    hit->fair = verdict->fair;
+    hit->distance_ft = verdict->distance_ft;
+    hit->hit_wall = verdict->hit_wall;
+    hit->smashed_scoreboard = verdict->smashed_scoreboard;
+    hit->scoreboard_hole = verdict->scoreboard_hole;
+    hit->has_target = verdict->has_target;
+    memcpy(hit->target, verdict->target, sizeof hit->target);
 }
 
 static struct dg_play_summary summarize(const struct dg_play *play) {
@@ -215,4 +275,5 @@ const struct dg_game dg_derby = {
     .bot_input = bot_input,
     .play_average = play_average,
     .check_launch = dg_swing_check_launch,
+    .has_luck = true,
 };

@@ -20,10 +20,20 @@
 #define DG_RANGE_AIR_DENSITY 0, 5
 
 #define DG_RANGE_POINTS_PER_FOOT 0, 20
-#define DG_RANGE_SCORE 0, 500000
 #define DG_RANGE_CARRY_FT 0, 32000
 #define DG_RANGE_BATTER_CURVE 1, 2
 #define DG_RANGE_SCATTER_DEG 0, 48
+#define DG_RANGE_ZONE_GRAVITY 0.1, 5
+
+/* Times the largest batter's curve, these two stay within DG_RANGE_CURVE. */
+#define DG_RANGE_CURVE_M_S2 0, 12
+#define DG_RANGE_CURVE_FACTOR 0, 2
+/* In the thickest air and the strongest wind, a step's drag is still less than the airspeed. */
+#define DG_RANGE_DRAG_PER_M 0, 0.05
+#define DG_RANGE_CURVE_TOWARD_PLATE 0, 1
+#define DG_RANGE_BOUNCE_MIN_M_S 0.1, 10
+#define DG_RANGE_ROLLING_FRICTION 0, 5
+#define DG_RANGE_STOP_M_S 0.01, 5
 
 #define DG_RANGE_SHARE -1, 1
 #define DG_RANGE_EXIT_MPH 0, 250

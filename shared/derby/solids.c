@@ -2,7 +2,29 @@
 #include "shared/derby/solids.h"
 
 #define MARGIN_M 0.001 /* Larger than any rounding error. */
+/* A ball hit exactly along a step would be on either side of it, as its positions round. This is
+ * more than the error of a bearing, so it keeps the ball on the right. */
+#define STEP_BIAS_DEG 1e-7
 
+static struct dg_vec3 foot_of(const struct dg_wall_point *point) {
+    return dg_scale(dg_park_metres(point->distance_ft),
+                    dg_heading(dg_thousandths(point->spray_deg)));
+}
+
+/* Horizontal, of unit length, and away from the plate's side. */
+static struct dg_vec3 straight_normal(const struct dg_wall_panel *panel) {
+    struct dg_vec3 run = dg_sub(foot_of(panel->from + 1), foot_of(panel->from));
+    return dg_scale(1 / dg_ground_length(run), (struct dg_vec3){-run.z, 0, run.x});
+}
+
+/* A line that passes d from the plate recedes, at r from it, by r sqrt(r r - d d) / d a radian. */
+static double steepest_m_per_deg(const struct dg_wall_panel *panel) {
+    double d = dg_dot(straight_normal(panel), foot_of(panel->from));
+    double r = dg_max(panel->distance_m, dg_park_metres(panel->from[1].distance_ft));
+    return r * sqrt(dg_max(r * r - d * d, 0)) / d * DG_RADIANS_PER_DEGREE;
+}
+
+/* At a step it finds the panel that begins there. */
 static struct dg_wall_panel find_panel(const struct dg_park *park, double spray_deg) {
     int32_t low = 0, high = park->wall_count - 1;
     while (high - low > 1) {
@@ -15,6 +37,8 @@ static struct dg_wall_panel find_panel(const struct dg_park *park, double spray_
     }
     const struct dg_wall_point *from = &park->wall[low], *to = &park->wall[high];
     struct dg_wall_panel panel = {
+        .from = from,
+        .straight = to->straight,
         .from_deg = dg_thousandths(from->spray_deg),
         .to_deg = dg_thousandths(to->spray_deg),
         .distance_m = dg_park_metres(from->distance_ft),
@@ -23,36 +47,116 @@ static struct dg_wall_panel find_panel(const struct dg_park *park, double spray_
     double width_deg = panel.to_deg - panel.from_deg;
     panel.distance_m_per_deg = (dg_park_metres(to->distance_ft) - panel.distance_m) / width_deg;
     panel.height_m_per_deg = (dg_park_metres(to->height_ft) - panel.height_m) / width_deg;
+    if (panel.straight) panel.distance_m_per_deg = steepest_m_per_deg(&panel);
     return panel;
 }
 
-static double panel_distance_m(const struct dg_wall_panel *panel, double spray_deg) {
-    return panel->distance_m + (spray_deg - panel->from_deg) * panel->distance_m_per_deg;
+/* The wall at one spray. */
+struct section {
+    double distance_m, height_m;
+};
+
+/* The line from the plate cuts the triangle of the plate and the panel in two. The parts' areas
+ * add up to the whole, and are in the same proportion as the panel's two parts. */
+static struct section straight_section(const struct dg_wall_panel *panel, double spray_deg) {
+    double to_m = dg_park_metres(panel->from[1].distance_ft);
+    double width_deg = panel->to_deg - panel->from_deg;
+    double left = panel->distance_m * dg_sine_cosine(spray_deg - panel->from_deg).sine;
+    double both = left + to_m * dg_sine_cosine(panel->to_deg - spray_deg).sine;
+    return (struct section){panel->distance_m * to_m * dg_sine_cosine(width_deg).sine / both,
+                            panel->height_m + left / both * width_deg * panel->height_m_per_deg};
 }
 
-static double panel_height_m(const struct dg_wall_panel *panel, double spray_deg) {
-    return panel->height_m + (spray_deg - panel->from_deg) * panel->height_m_per_deg;
+static inline struct section section_of(const struct dg_wall_panel *panel, double spray_deg) {
+    if (panel->straight) return straight_section(panel, spray_deg);
+    double along_deg = spray_deg - panel->from_deg;
+    return (struct section){panel->distance_m + along_deg * panel->distance_m_per_deg,
+                            panel->height_m + along_deg * panel->height_m_per_deg};
 }
 
 void dg_park_wall_at(const struct dg_park *park, double spray_deg, struct dg_wall_point *point) {
-    point->spray_deg = dg_clamp(spray_deg, -45, 45);
-    struct dg_wall_panel panel = find_panel(park, point->spray_deg);
-    point->distance_ft = panel_distance_m(&panel, point->spray_deg) / DG_METRES_PER_FOOT;
-    point->height_ft = panel_height_m(&panel, point->spray_deg) / DG_METRES_PER_FOOT;
+    spray_deg = dg_clamp(spray_deg, -45, 45);
+    struct dg_wall_panel panel = find_panel(park, spray_deg);
+    struct section wall = section_of(&panel, spray_deg);
+    *point = (struct dg_wall_point){spray_deg, wall.distance_m / DG_METRES_PER_FOOT,
+                                    wall.height_m / DG_METRES_PER_FOOT, panel.straight};
 }
 
-/* Makes `solids->panel` the one at this bearing, and returns the spray to read it at. */
-static double face_wall(struct dg_solids *solids, double bearing_deg) {
+/* The wall at this bearing. It also makes `solids->panel` the one there. */
+static inline struct section face_wall(struct dg_solids *solids, double bearing_deg) {
     double spray_deg = dg_clamp(bearing_deg, -45, 45);
-    if (spray_deg < solids->panel.from_deg || spray_deg > solids->panel.to_deg) {
-        solids->panel = find_panel(solids->park, spray_deg);
+    double lookup_deg = spray_deg + solids->lookup_bias_deg;
+    if (lookup_deg < solids->panel.from_deg || lookup_deg > solids->panel.to_deg) {
+        solids->panel = find_panel(solids->park, lookup_deg);
     }
-    return spray_deg;
+    return section_of(&solids->panel, spray_deg);
 }
 
-double dg_solids_wall_top_m(struct dg_solids *solids, struct dg_vec3 point) {
-    double spray_deg = face_wall(solids, dg_bearing_deg(point.x, point.z));
-    return panel_height_m(&solids->panel, spray_deg);
+static struct section wall_facing(struct dg_solids *solids, struct dg_vec3 point) {
+    return face_wall(solids, dg_bearing_deg(point.x, point.z));
+}
+
+static double behind_wall_m(struct dg_solids *solids, struct dg_vec3 point) {
+    return dg_ground_length(point) - wall_facing(solids, point).distance_m;
+}
+
+/* The distance behind the wall jumps at a step, so the crossing is found by halving the move. */
+static bool cross_by_halving(struct dg_solids *solids, struct dg_vec3 from, struct dg_vec3 to,
+                             bool outward, struct dg_wall_crossing *crossing) {
+    struct dg_vec3 before = from, after = to;
+    for (int i = 0; i < 32; i++) {
+        struct dg_vec3 middle = dg_lerp(before, after, 0.5);
+        *((behind_wall_m(solids, middle) < 0) == outward ? &before : &after) = middle;
+    }
+    if (!dg_is_fair(before)) return false;
+    struct section far = wall_facing(solids, after), near = wall_facing(solids, before);
+    *crossing =
+        (struct dg_wall_crossing){before, near.height_m, dg_along_line_to_plate(before, outward)};
+    double step_m = far.distance_m - near.distance_m;
+    if (dg_abs(step_m) > MARGIN_M) {
+        /* The step's side, which runs from one of its points to the other. */
+        double share = (dg_ground_length(before) - near.distance_m) / step_m;
+        crossing->top_m += share * (far.height_m - near.height_m);
+        crossing->normal = dg_across_line_to_plate(before, from);
+    } else if (solids->panel.straight) {
+        crossing->normal = dg_scale(outward ? -1 : 1, straight_normal(&solids->panel));
+    }
+    return true;
+}
+
+bool dg_solids_cross_wall(struct dg_solids *solids, struct dg_vec3 from, struct dg_vec3 to,
+                          double to_m, struct dg_wall_crossing *crossing) {
+    bool outward = to_m >= 0;
+    if (solids->has_straights || solids->has_wall_steps) {
+        return cross_by_halving(solids, from, to, outward, crossing);
+    }
+    double from_m = behind_wall_m(solids, from);
+    struct dg_vec3 point = dg_lerp(from, to, from_m / (from_m - to_m));
+    if (!dg_is_fair(point)) return false;
+    *crossing = (struct dg_wall_crossing){point, wall_facing(solids, point).height_m,
+                                          dg_along_line_to_plate(point, outward)};
+    return true;
+}
+
+/* Whether a point, which is not the first, is at the same spray as the one before. */
+static bool ends_step(const struct dg_wall_point *point) {
+    /* The first test spares nearly every point the rounding. */
+    return point->spray_deg - point[-1].spray_deg < 0.002 &&
+           dg_thousandths(point->spray_deg) == dg_thousandths(point[-1].spray_deg);
+}
+
+bool dg_solids_passes_step(const struct dg_solids *solids, struct dg_vec3 from, struct dg_vec3 to) {
+    double from_deg = dg_bearing_deg(from.x, from.z) + solids->lookup_bias_deg;
+    double to_deg = dg_bearing_deg(to.x, to.z) + solids->lookup_bias_deg;
+    for (int32_t i = 1; i < solids->park->wall_count; i++) {
+        const struct dg_wall_point *point = &solids->park->wall[i];
+        double step_deg = dg_thousandths(point->spray_deg);
+        if (ends_step(point) && (from_deg < step_deg) != (to_deg < step_deg) &&
+            dg_thousandths(point->distance_ft) != dg_thousandths(point[-1].distance_ft)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* How far a point can move toward or away from the plate before it meets the wall or another row.
@@ -91,9 +195,9 @@ static double clearance_m(const struct dg_solids *solids, const struct dg_footin
 
 struct dg_footing dg_solids_footing(struct dg_solids *solids, struct dg_vec3 point) {
     double bearing_deg = dg_bearing_deg(point.x, point.z);
-    double spray_deg = face_wall(solids, bearing_deg);
+    double wall_m = face_wall(solids, bearing_deg).distance_m;
     double from_plate_m = dg_ground_length(point);
-    struct dg_footing footing = {from_plate_m - panel_distance_m(&solids->panel, spray_deg)};
+    struct dg_footing footing = {from_plate_m - wall_m};
     double rows_in = (footing.behind_wall_m - solids->stand_gap_m) * solids->stand_steps_per_m;
     if (solids->stand_steps > 0 && rows_in >= 0) {
         footing.row = (int32_t)dg_min(rows_in, solids->stand_steps) + 1;
@@ -139,7 +243,12 @@ void dg_solids_prepare(struct dg_solids *solids, const struct dg_park *park) {
     for (int32_t i = 1; i < park->wall_count; i++) {
         nearest_ft = dg_min(nearest_ft, park->wall[i].distance_ft);
         furthest_ft = dg_max(furthest_ft, park->wall[i].distance_ft);
+        if (park->wall[i].straight) solids->has_straights = true;
+        if (ends_step(&park->wall[i])) solids->has_wall_steps = true;
     }
-    solids->nearest_m = dg_park_metres(nearest_ft);
+    if (solids->has_wall_steps) solids->lookup_bias_deg = STEP_BIAS_DEG;
+    /* A straight panel spans at most 90 degrees, so it keeps cos 45 of its nearer end's distance.
+     */
+    solids->nearest_m = dg_park_metres(nearest_ft) * (solids->has_straights ? 0.7 : 1);
     solids->furthest_m = dg_park_metres(furthest_ft) + stands_m;
 }

@@ -14,17 +14,34 @@ static inline bool dg_is_fair(struct dg_vec3 point) {
     return dg_abs(point.x) <= point.z + 1e-7;
 }
 
-/* The wall between two of its points. */
+/* The next two give horizontal unit vectors. `point` must not be directly over the plate, where
+ * nothing solid is. */
+
+static inline struct dg_vec3 dg_along_line_to_plate(struct dg_vec3 point, bool toward_plate) {
+    struct dg_vec3 outward = {point.x, 0, point.z};
+    return dg_scale((toward_plate ? -1 : 1) / dg_ground_length(point), outward);
+}
+
+static inline struct dg_vec3 dg_across_line_to_plate(struct dg_vec3 point, struct dg_vec3 toward) {
+    struct dg_vec3 rightward = {point.z, 0, -point.x};
+    return dg_scale((dg_dot(rightward, toward) < 0 ? -1 : 1) / dg_ground_length(point), rightward);
+}
+
+/* The wall between two of its points, which are at different sprays. */
 struct dg_wall_panel {
+    const struct dg_wall_point *from; /* The other is the next. */
     double from_deg, to_deg;
-    double distance_m, distance_m_per_deg;
+    double distance_m, distance_m_per_deg; /* For a straight one, the slope is its steepest. */
     double height_m, height_m_per_deg;
+    bool straight;
 };
 
 struct dg_solids {
     const struct dg_park *park;
     struct dg_wall_panel panel;   /* The last one looked up, which is usually needed again. */
     double nearest_m, furthest_m; /* The wall and the stands lie between these distances. */
+    bool has_straights, has_wall_steps;
+    double lookup_bias_deg; /* Added to a spray to find its panel. */
 
     int32_t stand_steps; /* 0 for no stands. */
     double stand_gap_m, stand_depth_m, stand_steps_per_m, stand_rise_m;
@@ -57,7 +74,19 @@ static inline double dg_solids_behind_board(const struct dg_solids *solids, stru
 /* Whether a point on the scoreboard's plane is within its rectangle. */
 bool dg_solids_in_board_frame(const struct dg_solids *solids, struct dg_vec3 point);
 
-/* The height of the wall at a point's spray. */
-double dg_solids_wall_top_m(struct dg_solids *solids, struct dg_vec3 point);
+/* Where a move meets the wall. */
+struct dg_wall_crossing {
+    struct dg_vec3 point;
+    double top_m;
+    struct dg_vec3 normal; /* Horizontal, of unit length, toward the side of the move's start. */
+};
+
+/* The move's ends must be on different sides of the wall, and `to_m` is how far behind it `to` is.
+ * Returns false if the move crosses in foul ground, where there is no wall. */
+bool dg_solids_cross_wall(struct dg_solids *solids, struct dg_vec3 from, struct dg_vec3 to,
+                          double to_m, struct dg_wall_crossing *crossing);
+
+/* Whether a move passes a spray at which the wall, and so the stands, step to another distance. */
+bool dg_solids_passes_step(const struct dg_solids *solids, struct dg_vec3 from, struct dg_vec3 to);
 
 #endif

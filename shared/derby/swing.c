@@ -1,16 +1,11 @@
 /* From a swing to a launch: contact, bat spin, curve and gravity. */
 #include "shared/derby/derby.h"
+#include "shared/derby/ranges.h"
 #include "shared/random.h"
 #include "shared/validation.h"
 
 #define SPRAY_DEG_PER_AIM 32
-#define FULL_CURVE_M_S2 2.4
 #define NEUTRAL_PULL_DEG 8.4
-#define HEAVIEST_GRAVITY 1.15
-
-static const struct {
-    double curve_factor, gravity;
-} zone_effects[DG_ZONE_MISS] = {{1, 1}, {0.6, 1.05}, {0.3, HEAVIEST_GRAVITY}};
 
 struct dg_luck dg_luck_draw(uint64_t seed) {
     /* Three statements, because C leaves the order within an initialiser open. */
@@ -47,7 +42,8 @@ static double fullest_curve(const struct dg_derby_rules *rules, const struct dg_
                             const struct dg_hit *hit) {
     double lift_fade = dg_clamp((78.75 - hit->launch_deg) / 45, 0, 1);
     double batter_curve = dg_hundredths(dg_clamp(traits->batter_curve, 1, rules->batter_curve_max));
-    return FULL_CURVE_M_S2 * zone_effects[hit->zone].curve_factor * lift_fade * batter_curve;
+    return dg_millionths(rules->physics.curve_m_s2) *
+           dg_thousandths(rules->zones[hit->zone].curve_factor) * lift_fade * batter_curve;
 }
 
 static double curve_side(const struct dg_traits *traits, const struct dg_hit *hit) {
@@ -63,15 +59,30 @@ static double clamp_own_value(double stated, double low, double high, struct dg_
     return used;
 }
 
+static double heaviest_gravity(const struct dg_derby_rules *rules) {
+    double heaviest = 0;
+    for (int32_t zone = 0; zone < DG_ZONE_MISS; zone++) {
+        heaviest = dg_max(heaviest, rules->zones[zone].gravity);
+    }
+    return heaviest;
+}
+
 static void apply_zone(const struct dg_derby_rules *rules, const struct dg_traits *traits,
                        const struct dg_swing *swing, struct dg_hit *hit) {
     double fullest = fullest_curve(rules, traits, hit);
-    double lightest = zone_effects[hit->zone].gravity;
-    hit->curve = swing->has_curve ? clamp_own_value(swing->curve, -fullest, fullest, hit)
-                                  : dg_hundredths(fullest * curve_side(traits, hit));
-    hit->gravity = swing->has_gravity
-                       ? clamp_own_value(swing->gravity, lightest, HEAVIEST_GRAVITY, hit)
-                       : lightest;
+    double lightest = dg_hundredths(rules->zones[hit->zone].gravity);
+    hit->curve = dg_hundredths(fullest * curve_side(traits, hit));
+    hit->gravity = lightest;
+    bool trusted = rules->judge == DG_BY_CLIENT;
+    if (swing->has_curve) {
+        hit->curve = trusted ? clamp_own_value(swing->curve, DG_RANGE_CURVE, hit)
+                             : clamp_own_value(swing->curve, -fullest, fullest, hit);
+    }
+    if (swing->has_gravity) {
+        hit->gravity =
+            trusted ? clamp_own_value(swing->gravity, DG_RANGE_GRAVITY, hit)
+                    : clamp_own_value(swing->gravity, lightest, heaviest_gravity(rules), hit);
+    }
 }
 
 double dg_swing_launch(const struct dg_derby_rules *rules, const struct dg_traits *traits,
@@ -119,7 +130,7 @@ bool dg_swing_check_launch(const struct dg_setup *setup, const struct dg_traits 
                            struct dg_objection *error) {
     const struct dg_derby_rules *rules = &setup->rules.game.derby;
     const struct dg_hit *hit = &recorded->detail.hit;
-    if (hit->zone >= DG_ZONE_MISS) return dg_invalid(error, "zone", "cannot hit the ball");
+    if (hit->zone == DG_ZONE_MISS) return dg_invalid(error, "zone", "cannot hit the ball");
     /* The swing that states all it may. Where the client picks the contact, no seed binds it. */
     bool is_stated = rules->contact == DG_BY_CLIENT;
     union dg_input input = {.swing = {.zone = hit->zone,

@@ -9,9 +9,21 @@
 #define DG_RANGE_DOWNFIELD_YD -200, 200
 #define DG_RANGE_RADIUS_M 0.001, 100
 #define DG_RANGE_SWIPE_PX -100000, 100000
-#define DG_RANGE_SWIPE_MS 0.01, 600000
+#define DG_SWIPE_MS_MIN 0.01
+#define DG_SWIPE_MS_MAX 600000
+#define DG_RANGE_SWIPE_MS DG_SWIPE_MS_MIN, DG_SWIPE_MS_MAX
+#define DG_RANGE_POCKET_M 0, 40
+#define DG_RANGE_PASSER_MOVE_M -20, 20
+#define DG_TARGET_DISTANCE_FT_MAX 2000
 
-#define DG_FOOTBALL_RADIUS_M 0.143
+/* With these, no throw lands beyond the 1,000 m that a result can report. */
+#define DG_RANGE_THROW_M_S 0, 50
+#define DG_RANGE_SPIN_RAD_S 0, 100
+#define DG_RANGE_MAGNUS 0, 0.005
+#define DG_RANGE_RELEASE_HEIGHT_M 0.5, 5
+/* A step's loss is then less than the speed or the spin itself. */
+#define DG_RANGE_FOOTBALL_DRAG_PER_M 0, 0.1
+#define DG_RANGE_DAMPING 0, 5
 
 struct dg_flight_log;
 
@@ -21,11 +33,19 @@ struct dg_release {
     struct dg_vec3 velocity, spin, impulse;
 };
 
-/* The swipe must already be rounded to hundredths. */
-struct dg_release dg_football_release(const struct dg_swipe *swipe);
+/* Rounds each value to its described places, and leaves out the claims. `rounded` must be zero. */
+void dg_swipe_round(const struct dg_swipe *swipe, struct dg_swipe *rounded);
 
-/* Fills in `flight` and `log`. `model` is an enum dg_passing_flight. */
-void dg_football_fly(struct dg_vec3 passer, const struct dg_release *release, int32_t model,
-                     struct dg_flight *flight, struct dg_flight_log *log);
+/* The swipe must already be rounded. What it states takes the place of what its move gives. */
+struct dg_release dg_football_release(const struct dg_passing_physics *physics,
+                                      const struct dg_swipe *swipe);
+
+/* The power, as a share from 0 to 1, that gives the nearest speed to this one. */
+double dg_football_effort(const struct dg_passing_physics *physics, double speed_m_s);
+
+/* Fills in `flight` and `log`. */
+void dg_football_fly(const struct dg_passing_rules *rules, struct dg_vec3 passer,
+                     const struct dg_release *release, struct dg_flight *flight,
+                     struct dg_flight_log *log);
 
 #endif

@@ -1,4 +1,4 @@
-/* Passing as a game: its field, what it refuses, and how a throw is scored. */
+/* Passing as a game: its field, its rules, and how a throw is scored. */
 #include "shared/passing/football.h"
 #include "shared/passing/passing.h"
 #include "shared/play.h"
@@ -28,42 +28,25 @@ static bool builtin_place(int32_t index, union dg_place *place) {
 }
 
 static void default_rules(struct dg_rules *rules) {
-    rules->game.passing.flight = DG_FLIGHT_MAGNUS;
-}
-
-static bool check_setup(const struct dg_setup *setup, struct dg_objection *error) {
-    return dg_validate(&dg_passing_schemas.place, &setup->place, error) &&
-           dg_validate(&dg_passing_schemas.rules, &setup->rules.game, error);
-}
-
-/* Traits are a batter's, and change nothing here. */
-static bool check_traits(const struct dg_setup *setup, const struct dg_traits *traits,
-                         struct dg_objection *error) {
-    (void)setup, (void)traits, (void)error;
-    return true;
-}
-
-static struct dg_swipe rounded_swipe(const struct dg_swipe *swipe) {
-    return (struct dg_swipe){dg_hundredths(swipe->dx_px), dg_hundredths(swipe->dy_px),
-                             dg_hundredths(swipe->duration_ms)};
-}
-
-static bool check_offline_input(const union dg_input *input, struct dg_objection *error) {
-    struct dg_swipe swipe = rounded_swipe(&input->swipe);
-    return dg_validate(&dg_passing_schemas.input, input, error) &&
-           (swipe.dx_px != 0 || swipe.dy_px != 0 ||
-            dg_invalid(error, "dx_px", "and dy_px are both 0, so the swipe has no length"));
-}
-
-static bool check_input(const struct dg_setup *setup, const union dg_input *input,
-                        struct dg_objection *error) {
-    (void)setup;
-    return check_offline_input(input, error);
+    static const struct dg_passing_rules defaults = {
+        .flight = DG_FLIGHT_MAGNUS,
+        .physics = {.drag_per_m = 0.002,
+                    .magnus = 0.0001,
+                    .linear_damping = 0.12,
+                    .angular_damping = 0.18,
+                    .restitution = 0.35,
+                    .friction = 0.7,
+                    .ball_radius_m = 0.143,
+                    .release_height_m = 1.8,
+                    .throw_min_m_s = 10,
+                    .throw_max_m_s = 30},
+        .claim_score_max = 10000,
+    };
+    memcpy(&rules->game.passing, &defaults, sizeof defaults);
 }
 
 static bool server_judges(const struct dg_rules *rules) {
-    (void)rules;
-    return true;
+    return rules->game.passing.judge == DG_BY_SERVER;
 }
 
 static struct dg_vec3 spot_position(const struct dg_field_spot *spot) {
@@ -72,14 +55,16 @@ static struct dg_vec3 spot_position(const struct dg_field_spot *spot) {
 }
 
 /* The target that the ball touches first, or NULL if it touches none. */
-static const struct dg_field_target *first_target(const struct dg_passing_field *field,
+static const struct dg_field_target *first_target(const struct dg_setup *setup,
                                                   const struct dg_flight *flight,
                                                   const struct dg_flight_log *log,
                                                   struct dg_passage *first) {
+    const struct dg_passing_field *field = &setup->place.field;
+    double ball_radius_m = dg_millionths(setup->rules.game.passing.physics.ball_radius_m);
     const struct dg_field_target *found = NULL;
     for (int32_t i = 0; i < field->target_count; i++) {
         const struct dg_field_target *target = &field->targets[i];
-        double reach_m = dg_thousandths(target->radius_m) + DG_FOOTBALL_RADIUS_M;
+        double reach_m = dg_thousandths(target->radius_m) + ball_radius_m;
         struct dg_passage passage;
         if (!dg_flight_passes(flight, log, spot_position(&target->centre), reach_m, &passage))
             continue;
@@ -90,13 +75,13 @@ static const struct dg_field_target *first_target(const struct dg_passing_field 
     return found;
 }
 
-static void score_pass(const struct dg_field_target *target, const struct dg_passage *passage,
+static void score_pass(const struct dg_field_target *target, double off_centre_m,
                        const struct dg_release *release, struct dg_play *play) {
     struct dg_pass_points exact = {
-        .accuracy = dg_max(100 * (1 - passage->closest_m / dg_thousandths(target->radius_m)), 0),
+        .accuracy = dg_max(100 * (1 - off_centre_m / dg_thousandths(target->radius_m)), 0),
         .distance = dg_clamp(dg_thousandths(target->centre.downfield_yd), 0, 50),
         .power = release->power >= 50 && release->power <= 80 ? 20 : 10,
-        .spiral = dg_min(30 * release->spin.z / 20, 30),
+        .spiral = dg_min(30 * dg_abs(release->spin.z) / 20, 30),
     };
     play->outcome = DG_COMPLETE;
     play->score = (int32_t)dg_nearest(exact.accuracy + exact.distance + exact.power + exact.spiral);
@@ -113,15 +98,33 @@ static void report_release(const struct dg_release *release, struct dg_pass *pas
     pass->impulse = dg_vec3_thousandths(release->impulse);
 }
 
+static struct dg_vec3 passer_position(const struct dg_setup *setup, const struct dg_swipe *swipe) {
+    return dg_add(spot_position(&setup->place.field.passer),
+                  (struct dg_vec3){swipe->passer_dx_m, 0, swipe->passer_dz_m});
+}
+
+static void complete_pass(const struct dg_setup *setup, const struct dg_field_target *target,
+                          double off_centre_m, const struct dg_release *release,
+                          struct dg_play *play) {
+    struct dg_pass *pass = &play->detail.pass;
+    struct dg_vec3 away =
+        dg_sub(spot_position(&target->centre), passer_position(setup, &pass->swipe));
+    pass->has_target = dg_name_copy(pass->target, target->name);
+    pass->target_distance_ft = dg_hundredths(dg_ground_length(away) / DG_METRES_PER_FOOT);
+    score_pass(target, off_centre_m, release, play);
+}
+
 static void throw_ball(const struct dg_setup *setup, const struct dg_swipe *swipe,
                        struct dg_play *play, struct dg_flight *flight) {
-    const struct dg_passing_field *field = &setup->place.field;
-    struct dg_vec3 passer = spot_position(&field->passer);
+    const struct dg_passing_rules *rules = &setup->rules.game.passing;
     struct dg_pass *pass = &play->detail.pass;
-    pass->swipe = rounded_swipe(swipe);
-    struct dg_release release = dg_football_release(&pass->swipe);
+    dg_swipe_round(swipe, &pass->swipe);
+    /* A throw may have no swipe, but every reader of a result expects a duration. */
+    pass->swipe.duration_ms = dg_max(pass->swipe.duration_ms, DG_SWIPE_MS_MIN);
+    struct dg_vec3 passer = passer_position(setup, &pass->swipe);
+    struct dg_release release = dg_football_release(&rules->physics, &pass->swipe);
     struct dg_flight_log log;
-    dg_football_fly(passer, &release, setup->rules.game.passing.flight, flight, &log);
+    dg_football_fly(rules, passer, &release, flight, &log);
 
     play->outcome = DG_OUT;
     play->flew = true;
@@ -134,14 +137,41 @@ static void throw_ball(const struct dg_setup *setup, const struct dg_swipe *swip
     pass->path_s = dg_steps_to_seconds(flight->steps);
 
     struct dg_passage passage = {0};
-    const struct dg_field_target *target = first_target(field, flight, &log, &passage);
+    const struct dg_field_target *target = first_target(setup, flight, &log, &passage);
     if (!target) return;
-    double away_m = dg_ground_length(dg_sub(spot_position(&target->centre), passer));
-    pass->has_target = true;
-    memcpy(pass->target, target->name, dg_name_length(target->name));
-    pass->target_distance_ft = dg_hundredths(away_m / DG_METRES_PER_FOOT);
     dg_marks_add(&flight->marks, passage.step, DG_MARK_TARGET);
-    score_pass(target, &passage, &release, play);
+    complete_pass(setup, target, passage.closest_m, &release, play);
+}
+
+/* Takes the passer's word for another target than the flight's. One of the field's scores as if the
+ * ball had grazed it. Any other scores nothing, and is taken to be where the ball landed. */
+static void accept_target(const struct dg_setup *setup, const char *name, struct dg_play *play) {
+    const struct dg_passing_field *field = &setup->place.field;
+    struct dg_pass *pass = &play->detail.pass;
+    for (int32_t i = 0; i < field->target_count; i++) {
+        const struct dg_field_target *target = &field->targets[i];
+        if (!dg_names_equal(target->name, name)) continue;
+        struct dg_release release =
+            dg_football_release(&setup->rules.game.passing.physics, &pass->swipe);
+        complete_pass(setup, target, dg_thousandths(target->radius_m), &release, play);
+        return;
+    }
+    pass->has_target = dg_name_copy(pass->target, name);
+    pass->points = (struct dg_pass_points){0};
+    double landing_ft = dg_min(pass->distance_m / DG_METRES_PER_FOOT, DG_TARGET_DISTANCE_FT_MAX);
+    pass->target_distance_ft = pass->has_target ? dg_hundredths(landing_ft) : 0;
+    play->outcome = pass->has_target ? DG_COMPLETE : DG_OUT;
+    play->score = 0;
+}
+
+static void accept_claims(const struct dg_setup *setup, const struct dg_swipe *swipe,
+                          struct dg_play *play) {
+    if (swipe->has_target && !dg_names_equal(swipe->target, play->detail.pass.target)) {
+        accept_target(setup, swipe->target, play);
+    }
+    if (swipe->has_score) {
+        play->score = (int32_t)dg_clamp(swipe->score, 0, setup->rules.game.passing.claim_score_max);
+    }
 }
 
 static void play_swipe(const struct dg_setup *setup, const struct dg_traits *traits,
@@ -150,6 +180,7 @@ static void play_swipe(const struct dg_setup *setup, const struct dg_traits *tra
     (void)traits, (void)seed;
     uint64_t callers_mode = dg_play_begin(play, flight);
     throw_ball(setup, &input->swipe, play, flight);
+    if (!server_judges(&setup->rules)) accept_claims(setup, &input->swipe, play);
     dg_play_end(play, flight, callers_mode);
 }
 
@@ -176,6 +207,15 @@ static void preview_swipe(const struct dg_setup *setup, const struct dg_traits *
     throw_ball(setup, &input->swipe, &play, &flight);
     dg_flight_preview(&flight, preview);
     dg_float_mode_leave(callers_mode);
+}
+
+/* A throw has no luck, so its release need only be one that the rules and the pocket allow. */
+static bool check_launch(const struct dg_setup *setup, const struct dg_traits *traits,
+                         const struct dg_play *recorded, uint64_t seed, bool states_deflection,
+                         struct dg_objection *error) {
+    (void)traits, (void)seed, (void)states_deflection;
+    union dg_input input = {.swipe = recorded->detail.pass.swipe};
+    return dg_passing_check_input(setup, &input, error);
 }
 
 static void overwrite(struct dg_play *local, const struct dg_play *authoritative) {
@@ -211,12 +251,12 @@ static void bot_input(const struct dg_setup *setup, uint64_t seed, union dg_inpu
      * tilt, and it carries about speed^2 / 10.4 metres. */
     double tilt_deg = dg_bearing_deg(away.x, away.z) / 0.31 + dg_random_between(&seed, -20, 20);
     double speed = sqrt(10.4 * dg_ground_length(away)) * dg_random_between(&seed, 0.9, 1.12);
-    double pace = 2.5 * sqrt(dg_clamp((speed - 10) / 20, 0.01, 1));
+    double pace = 2.5 * dg_max(dg_football_effort(&setup->rules.game.passing.physics, speed), 0.1);
     struct dg_sine_cosine tilt = dg_sine_cosine(tilt_deg);
     const double length_px = 300;
     struct dg_swipe swipe = {length_px * tilt.sine, -length_px * tilt.cosine, length_px / pace};
     memset(input, 0, sizeof *input);
-    input->swipe = rounded_swipe(&swipe);
+    dg_swipe_round(&swipe, &input->swipe);
 }
 
 const struct dg_game dg_passing = {
@@ -225,10 +265,10 @@ const struct dg_game dg_passing = {
     .builtin_place = builtin_place,
     .blank_place = blank_place,
     .default_rules = default_rules,
-    .check_setup = check_setup,
-    .check_traits = check_traits,
-    .check_input = check_input,
-    .check_offline_input = check_offline_input,
+    .check_setup = dg_passing_check_setup,
+    .check_traits = dg_passing_check_traits,
+    .check_input = dg_passing_check_input,
+    .check_offline_input = dg_passing_check_offline_input,
     .server_judges = server_judges,
     .play = play_swipe,
     .resimulate = resimulate,
@@ -239,4 +279,5 @@ const struct dg_game dg_passing = {
     .count = count_outcome,
     .bot_input = bot_input,
     .play_average = play_average,
+    .check_launch = check_launch,
 };

@@ -56,6 +56,18 @@ function checkAverage(sim) {
     expectSame([hit.exit_mph, hit.launch_deg, hit.spray_deg], [108, 30, -16]);
 }
 
+function checkOwnModel(sim) {
+    const rules = { judge: "client", physics: { drag_per_m: 0.00517 } };
+    sim.use({ ...sim.builtin("derby", "classic"), rules });
+    const hit = sim.play({ zone: "none", exit_mph: 106, launch_deg: 28, target: "blimp" });
+    expectSame([hit.distance_ft < 400, hit.target], [true, "blimp"]);
+    expectSame(sim.play(hit), hit);
+    sim.use(sim.builtin("passing", "gridiron"));
+    const pass = sim.play({ velocity_m_s: { x: 0, y: 9, z: 20 }, passer_dx_m: 2 });
+    expectSame([pass.launch.z, sim.positionAt(0).x], [20, 2]);
+    expectSame(sim.play(pass), pass);
+}
+
 function checkRefusals(sim) {
     const moon = sim.builtin("derby", "Moon");
     sim.use(moon);
@@ -83,6 +95,7 @@ export async function check(load, { vectors, matches }) {
     for (const messages of matches) checkLiveMatch(sim, messages);
     checkPreview(sim);
     checkAverage(sim);
+    checkOwnModel(sim);
     checkRefusals(sim);
     return `passed ${vectors.length} vectors and ${matches.length} matches`;
 }

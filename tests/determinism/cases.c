@@ -2,6 +2,10 @@
  * One draw to a statement, because C leaves the order within an expression open. */
 #include "tests/determinism/cases.h"
 
+#include "shared/derby/ranges.h"
+#include "shared/game_fields.h"
+#include "shared/passing/football.h"
+
 #include <string.h>
 
 /* Knuth's 64-bit linear congruential generator, whose high bits are the good ones. */
@@ -70,4 +74,86 @@ void sim_case_make(uint64_t number, struct sim_case *made) {
         draw_zoned_swing(&state, &made->traits, &made->input.swing);
     }
     made->seed = state;
+}
+
+/* Leaves it alone half of the time, and otherwise favours the ends of its range. */
+static void vary(uint64_t *state, double *constant, double lowest, double highest) {
+    int32_t low = (int32_t)(lowest * 1e6 + 0.5), high = (int32_t)(highest * 1e6 + 0.5);
+    int32_t choice = draw_below(state, 12);
+    if (choice >= 6) return;
+    *constant = (choice == 0   ? low
+                 : choice == 1 ? high
+                               : low + draw_below(state, high - low + 1)) /
+                1e6;
+}
+
+static void tune_derby(uint64_t *state, struct dg_derby_rules *rules) {
+    struct dg_derby_physics *physics = &rules->physics;
+    vary(state, &physics->drag_per_m, DG_RANGE_DRAG_PER_M);
+    vary(state, &physics->curve_m_s2, DG_RANGE_CURVE_M_S2);
+    vary(state, &physics->curve_toward_plate, DG_RANGE_CURVE_TOWARD_PLATE);
+    vary(state, &physics->ball_radius_m, DG_RANGE_BALL_RADIUS_M);
+    vary(state, &physics->ground_restitution, DG_RANGE_RESTITUTION);
+    vary(state, &physics->bounce_friction, DG_RANGE_KEPT);
+    vary(state, &physics->bounce_min_m_s, DG_RANGE_BOUNCE_MIN_M_S);
+    vary(state, &physics->rolling_friction, DG_RANGE_ROLLING_FRICTION);
+    vary(state, &physics->stop_m_s, DG_RANGE_STOP_M_S);
+    vary(state, &physics->wall_restitution, DG_RANGE_RESTITUTION);
+    vary(state, &physics->wall_friction, DG_RANGE_KEPT);
+    vary(state, &physics->board_restitution, DG_RANGE_RESTITUTION);
+    vary(state, &physics->board_friction, DG_RANGE_KEPT);
+    for (int32_t zone = 0; zone < DG_ZONE_MISS; zone++) {
+        vary(state, &rules->zones[zone].curve_factor, DG_RANGE_CURVE_FACTOR);
+        vary(state, &rules->zones[zone].gravity, DG_RANGE_ZONE_GRAVITY);
+    }
+}
+
+static void tune_passing(uint64_t *state, struct dg_passing_physics *physics) {
+    vary(state, &physics->drag_per_m, DG_RANGE_FOOTBALL_DRAG_PER_M);
+    vary(state, &physics->magnus, DG_RANGE_MAGNUS);
+    vary(state, &physics->linear_damping, DG_RANGE_DAMPING);
+    vary(state, &physics->angular_damping, DG_RANGE_DAMPING);
+    vary(state, &physics->restitution, DG_RANGE_RESTITUTION);
+    vary(state, &physics->friction, DG_RANGE_KEPT);
+    vary(state, &physics->ball_radius_m, DG_RANGE_BALL_RADIUS_M);
+    vary(state, &physics->release_height_m, DG_RANGE_RELEASE_HEIGHT_M);
+    vary(state, &physics->throw_min_m_s, DG_RANGE_THROW_M_S);
+    vary(state, &physics->throw_max_m_s, DG_RANGE_THROW_M_S);
+    if (physics->throw_min_m_s > physics->throw_max_m_s)
+        physics->throw_min_m_s = physics->throw_max_m_s;
+}
+
+static void reshape_wall(uint64_t *state, struct dg_park *park) {
+    for (int32_t i = 1; i < park->wall_count; i++) {
+        struct dg_wall_point *point = &park->wall[i];
+        point->straight = draw_below(state, 2);
+        bool may_step =
+            i >= 2 && i < park->wall_count - 1 && point[-2].spray_deg != point[-1].spray_deg;
+        if (may_step && draw_below(state, 2)) point->spray_deg = point[-1].spray_deg;
+    }
+}
+
+static void state_release(uint64_t *state, struct dg_swipe *swipe) {
+    swipe->has_velocity_m_s = draw_below(state, 2);
+    swipe->velocity_m_s.x = draw_hundredths(state, -20, 20);
+    swipe->velocity_m_s.y = draw_hundredths(state, -10, 25);
+    swipe->velocity_m_s.z = draw_hundredths(state, -10, 38);
+    swipe->has_spin_rad_s = draw_below(state, 2);
+    swipe->spin_rad_s.x = draw_hundredths(state, -57, 57);
+    swipe->spin_rad_s.y = draw_hundredths(state, -57, 57);
+    swipe->spin_rad_s.z = draw_hundredths(state, -57, 57);
+    swipe->passer_dx_m = draw_hundredths(state, -20, 20);
+    swipe->passer_dz_m = draw_hundredths(state, -20, 20);
+}
+
+void sim_case_customize(uint64_t number, struct dg_setup *setup, union dg_input *input) {
+    uint64_t state = ~number;
+    draw_bits(&state);
+    if (setup->game == DG_GAME_DERBY) {
+        tune_derby(&state, &setup->rules.game.derby);
+        reshape_wall(&state, &setup->place.park);
+    } else {
+        tune_passing(&state, &setup->rules.game.passing.physics);
+        state_release(&state, &input->swipe);
+    }
 }

@@ -13,4 +13,8 @@ struct sim_case {
 
 void sim_case_make(uint64_t number, struct sim_case *made);
 
+/* Makes a case a studio's own: random physics, and a wall with straight parts and steps or a throw
+ * that states its release. */
+void sim_case_customize(uint64_t number, struct dg_setup *setup, union dg_input *input);
+
 #endif

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One case in so many also has its preview and decoded path hashed, or is played in another
- * rounding mode. They are primes, so that every kind of case has its turn. */
-enum { THOROUGH_EVERY = 7, DISTURBED_EVERY = 11 };
+/* One case in so many is a studio's own, also has its preview and decoded path hashed, or is played
+ * in another rounding mode. They are primes, so that every kind of case has its turn. */
+enum { CUSTOM_EVERY = 3, THOROUGH_EVERY = 7, DISTURBED_EVERY = 11 };
 
 static void mix(uint64_t *hash, uint64_t word) {
     *hash = (*hash ^ word) * 0x100000001b3U;
@@ -76,6 +76,7 @@ static bool mix_case(uint64_t *hash, uint64_t number, struct dg_objection *inval
     static struct dg_preview preview;
     fesetround(FE_TONEAREST);
     sim_case_make(number, &c);
+    if (number % CUSTOM_EVERY == 0) sim_case_customize(number, &c.setup, &c.input);
     if (number % DISTURBED_EVERY == 0) disturb_rounding();
     if (!dg_simulate(&c.setup, &c.traits, &c.input, c.seed, &play, &flight, invalid)) {
         return false;

@@ -64,7 +64,8 @@ def test_the_documented_script_draws_the_compact_path(arguments):
 
 
 def test_documented_files_and_swings_give_what_the_page_says(tmp_path):
-    rules, park, contact, swing, verdict, field = examples("games.md", "json")
+    files = examples("games.md", "json")
+    rules, physics, park, corners, contact, swing, verdict, field, throw = files
     assert sim("--print-park") == park
     assert sim("--park", saved(tmp_path, park), *BELL, "--json") == sim(*BELL, "--json")
     smash, = results("--rules", saved(tmp_path, rules), "--exit-mph", 112, "--launch-deg", 32,
@@ -76,6 +77,46 @@ def test_documented_files_and_swings_give_what_the_page_says(tmp_path):
     assert (stated["outcome"], stated["score"]) == ("home_run", 399)
     assert (claimed["outcome"], claimed["distance_ft"], claimed["score"]) == ("home_run", 351, 1200)
     assert "backyard" in sim("--park", saved(tmp_path, field), *THROW)
+    thrown, = results("--batch", "-", "--park", saved(tmp_path, field),
+                      input=throw.replace("\n", ""))
+    assert thrown["target"] == "tyre"
+    assert results("--park", saved(tmp_path, field), "--velocity-m-s", "3.5,4,16", "--spin-rad-s",
+                   "0,0,30", "--passer-m=-2,0", "--json") == [thrown]
+    heavier, = results("--rules", saved(tmp_path, physics), *BELL, "--json")
+    assert heavier["distance_ft"] < 370
+    assert '"straight": true' in sim("--park", saved(tmp_path, corners), "--print-park")
+
+
+def test_the_top_view_draws_a_straight_fence_and_both_ends_of_a_step(tmp_path):
+    park = saved(tmp_path, examples("games.md", "json")[3])
+    picture = ElementTree.fromstring(sim("--park", park, *BELL, "--svg", "-"))
+    shapes = [[tuple(map(float, pair.split(","))) for pair in shape.get("points").split()]
+              for shape in picture.iter(f"{SVG}polygon")]
+    *wall, plate = max(shapes, key=len)
+    feet = [math.dist(plate, spot) * 345 / math.dist(plate, wall[0]) for spot in wall]
+    assert [feet[18], feet[35], feet[36]] == pytest.approx([362.8, 421.17, 400], abs=0.5)
+
+
+def test_a_comparison_plays_the_same_swings_on_both_sides(tmp_path):
+    heavy = saved(tmp_path, {"physics": {"drag_per_m": 0.00517}})
+    rows = results("--compare-rules", heavy, "--swings", 40, "--aim", 0.5, "--seed", "a", "--json")
+    assert [row["zone"] for row in rows] == ["perfect", "nice", "sour"]
+    for row in rows:
+        for side, rules in (("a", ()), ("b", ("--rules", heavy))):
+            hits = results("--batch", "-", "--seed", "a", *rules,
+                           input=f'{{"zone": "{row["zone"]}", "aim": 0.5}}\n' * 40)
+            means = [sum(hit[key] for hit in hits) / 40
+                     for key in ("home_run", "distance_ft", "score")]
+            assert list(row[side].values()) == pytest.approx(means, abs=0.006)
+    same, = results("--rules", heavy, "--park", "tower", "--compare-park", "tower", "--zone",
+                    "nice", "--swings", 50, "--json")
+    assert same["a"] == same["b"]
+    assert sim("--compare-park", "tower", bin=FAST_BIN) == examples("games.md", "text")[0]
+    for arguments, reason in ((("--compare-park", "gridiron"), "is for passing"),
+                              (("--compare-rules", heavy, *BELL), "draws each exit speed"),
+                              (("--swings", 5, *BELL), "--swings needs")):
+        done = dinger("sim", *arguments)
+        assert done.returncode == 2 and reason in done.stderr
 
 
 def test_documented_commands_run(tmp_path):

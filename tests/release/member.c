@@ -21,12 +21,13 @@ static int follow(struct dg_client *client) {
         } else if (event.type == DG_CLIENT_JOINED) {
             puts("{\"type\": \"joined\"}");
         } else if (event.type == DG_CLIENT_RESULT) {
-            printf("{\"type\": \"result\", \"turn\": %d, \"score\": %d}\n",
-                   event.as.room.as.result.turn, event.as.room.as.result.play.score);
+            printf("{\"type\": \"result\", \"turn\": %d, \"score\": %d, \"compact\": %d}\n",
+                   event.as.room.as.result.turn, event.as.room.as.result.play.score,
+                   dg_client_picture(client) == DG_PICTURE_COMPACT);
         } else if (event.type == DG_CLIENT_ENDED) {
-            printf("{\"type\": \"ended\", \"team_score\": %d}\n",
-                   event.as.room.as.ended.team_score);
-            return dg_client_stats(client)->desyncs != 0;
+            printf("{\"type\": \"ended\", \"team_score\": %d, \"desyncs\": %d}\n",
+                   event.as.room.as.ended.team_score, (int)dg_client_stats(client)->desyncs);
+            return 0;
         } else if (event.type == DG_CLIENT_CLOSED || event.type == DG_CLIENT_REFUSED) {
             fprintf(stderr, "%s\n", event.as.error.message);
             return 1;

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+import own_games
 from harness import AT_ONCE, BIN, PATIENCE_S, ROOT
 from outside_programs import environment, run
 from storage_helpers import Player, assert_includes, stored_events, verified
@@ -36,6 +37,13 @@ def launch(tmp_path):
     for process in processes:
         process.kill()
         process.wait()
+
+
+def build_member(tree, folder):
+    member = folder / "member"
+    run("cc", ROOT / "tests/release/member.c", f"-I{tree}/shared/include", "-o", member,
+        f"-I{tree}/client-stub/lib/include", f"-L{tree}/build/lib", "-ldinger")
+    return member
 
 
 def story(events):
@@ -77,10 +85,8 @@ def test_a_match_goes_on_through_a_crash(release, first_server, library, game, s
                                          launch, tmp_path):
     """The release's command, and a game built on its library or recompiled for this one, play and
     watch. Halfway, the first server is killed, and this tree's starts on its data."""
-    member, command = tmp_path / "member", release / "build/bin/dinger"
     tree = ROOT if library == "this" else release
-    run("cc", ROOT / "tests/release/member.c", f"-I{tree}/shared/include", "-o", member,
-        f"-I{tree}/client-stub/lib/include", f"-L{tree}/build/lib", "-ldinger")
+    member, command = build_member(tree, tmp_path), release / "build/bin/dinger"
     env = environment(LD_LIBRARY_PATH=tree / "build/lib")
     server = start_server(bin=BIN if first_server == "this" else command.parent)
     earlier = Player(server, game, RULES)
@@ -116,6 +122,7 @@ def test_a_match_goes_on_through_a_crash(release, first_server, library, game, s
     assert f"Final score {ended['team_score']} " in bot.output.read_text()
     for follower in followers:
         assert story(printed(follower)) == story(host.events)
+    assert [printed(game)[-1]["desyncs"] for game in followers[1:]] == [0, 0]
     assert story(stored_events(server.data, match)) == story(host.events)
     if first_server == "this":
         earlier.assert_all_it_saw_is_stored(lambda match: stored_events(server.data, match))
@@ -123,3 +130,21 @@ def test_a_match_goes_on_through_a_crash(release, first_server, library, game, s
         [(earlier_match, seen)] = earlier.matches().items()
         assert_includes(stored_events(server.data, earlier_match), seen, "events")
     assert verified(server.data)["turns"] == 2 * TURNS
+
+
+@pytest.mark.parametrize("name", own_games.GAMES)
+def test_a_studios_own_game_falls_back_to_the_compact_path(release, name, start_server, launch,
+                                                           tmp_path):
+    """The release's command and library watch physics, walls and inputs that they do not know."""
+    server, host = own_games.serve(start_server, tmp_path, name)
+    code = host.joined["watch_code"]
+    watcher = launch(release / "build/bin/dinger", "watch", code, "--server", server.game,
+                     "--pin", server.key, "--json", "--once")
+    game = launch(build_member(release, tmp_path), code, server.game, server.key,
+                  env=environment(LD_LIBRARY_PATH=release / "build/lib"))
+    host.wait(lambda: printed(watcher) and printed(game), "both to join")
+    own_games.play(host, name)
+    for follower in (watcher, game):
+        assert follower.wait(PATIENCE_S) == 0
+        assert story(printed(follower)) == story(host.events)
+    assert all(line["compact"] for line in printed(game) if line["type"] == "result")

@@ -1,6 +1,7 @@
 #include "tests/support/scenes.h"
 
 #include "shared/random.h"
+#include "tests/determinism/cases.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -95,6 +96,11 @@ struct scene *scene_random_throw(uint64_t seed) {
     scene->input.swipe.dx_px = draw(&seed, -300, 300);
     scene->input.swipe.dy_px = draw(&seed, -600, 200);
     scene->input.swipe.duration_ms = draw(&seed, 10, 900);
+    return scene;
+}
+
+struct scene *scene_customize(struct scene *scene, uint64_t seed) {
+    sim_case_customize(seed, &scene->setup, &scene->input);
     return scene;
 }
 

@@ -26,6 +26,8 @@ struct scene *scene_in_open_field(void);
 /* Any park that could be built, with a hand-built swing. A wild one uses the ranges to the full. */
 struct scene *scene_random_hit(uint64_t seed, bool wild);
 struct scene *scene_random_throw(uint64_t seed);
+/* Gives a scene random physics, and a wall with straight parts and steps or a stated release. */
+struct scene *scene_customize(struct scene *scene, uint64_t seed);
 
 struct dg_swing scene_hand_built(double exit_mph, double launch_deg, double spray_deg);
 

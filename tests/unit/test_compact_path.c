@@ -8,15 +8,21 @@
 
 static struct dg_flight drawn;
 
-/* Returns the path's length. */
-static int32_t check_path(const struct scene *scene, uint64_t seed) {
+static double path_error_m(const struct scene *scene) {
     assert_true(dg_path_expand(&scene->play.path, &drawn));
     assert_int_equal(drawn.steps, scene->flight.steps);
     assert_memory_equal(&drawn.marks, &scene->flight.marks, sizeof drawn.marks);
+    double error_m = 0;
     for (int32_t i = 0; i <= drawn.steps; i++) {
-        double error_m = scene_distance(drawn.points[i], scene->flight.points[i]);
-        if (error_m > 0.05) fail_msg("seed %d is %g m out at step %d", (int)seed, error_m, (int)i);
+        error_m = fmax(error_m, scene_distance(drawn.points[i], scene->flight.points[i]));
     }
+    return error_m;
+}
+
+/* Returns the path's length. */
+static int32_t check_path(const struct scene *scene, uint64_t seed) {
+    double error_m = path_error_m(scene);
+    if (error_m > 0.05) fail_msg("seed %d is %g m out", (int)seed, error_m);
     return scene->play.path.length;
 }
 
@@ -33,6 +39,32 @@ static void is_within_5_cm_in_any_park(void **state) {
         if (length > longest) longest = length;
     }
     if (text) print_message("longest: %d bytes\n", (int)longest);
+}
+
+/* Only a path that is short of bytes is fitted less closely, and few are. */
+static void fits_under_any_physics(void **state) {
+    (void)state;
+    const char *text = getenv("SCENES");
+    uint64_t count = text ? strtoull(text, NULL, 10) : 1000, loose = 0;
+    double worst_m = 0;
+    for (uint64_t seed = 0; seed < count; seed++) {
+        struct scene *scene =
+            seed % 8 ? scene_random_hit(seed, seed % 2) : scene_random_throw(seed);
+        scene_play(scene_customize(scene, seed));
+        double error_m = path_error_m(scene);
+        loose += error_m > 0.05;
+        worst_m = fmax(worst_m, error_m);
+    }
+    if (text) print_message("loose: %d, by up to %.2f m\n", (int)loose, worst_m);
+    assert_true(loose <= count / 10000 && worst_m <= 0.2);
+}
+
+static void a_path_with_too_many_rebounds_is_fitted_less_closely(void **state) {
+    (void)state;
+    const uint64_t seed = 75713;
+    struct scene *scene = scene_customize(scene_random_hit(seed, true), seed);
+    scene_play(scene);
+    assert_near(path_error_m(scene), 0.075, 0.025);
 }
 
 static void averages_128_bytes_or_less_in_every_built_in_place(void **state) {
@@ -178,6 +210,8 @@ static void damaged_bytes_give_a_bounded_path_or_none(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(is_within_5_cm_in_any_park),
+        cmocka_unit_test(fits_under_any_physics),
+        cmocka_unit_test(a_path_with_too_many_rebounds_is_fitted_less_closely),
         cmocka_unit_test(averages_128_bytes_or_less_in_every_built_in_place),
         cmocka_unit_test(moon_shots_that_rattle_round_the_stands_stay_small),
         cmocka_unit_test(even_noise_fits_the_bound),

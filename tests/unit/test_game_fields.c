@@ -47,6 +47,7 @@ static void results_survive_both_codecs_exactly(void **state) {
     for (uint64_t seed = 0; seed < 600; seed++) {
         struct scene *scene =
             seed % 4 ? scene_random_hit(seed, seed % 2) : scene_random_throw(seed);
+        if (seed % 3 == 0) scene_customize(scene, seed);
         scene_play(scene);
         memset(&scene->play, 0, offsetof(struct dg_play, detail));
         assert_survives(&play_schema, &scene->play, sizeof scene->play, scene->setup.game);
@@ -61,6 +62,7 @@ static void the_most_extreme_hit_is_within_the_results_ranges(void **state) {
         struct dg_swing swing = scene_hand_built(250, launch_deg, 0);
         swing.has_curve = swing.has_gravity = true;
         swing.curve = 50;
+        scene->setup.rules.game.derby.physics.curve_toward_plate = launch_deg / 90.0;
         assert_true(scene_hit(scene, swing)->distance_ft > 15000);
         memset(&scene->play, 0, offsetof(struct dg_play, detail));
         assert_survives(&play_schema, &scene->play, sizeof scene->play, DG_GAME_DERBY);
@@ -176,7 +178,12 @@ static void a_mistake_in_a_place_is_named(void **state) {
         {"{'name':'yard','wall':[" POINT(-40) "," POINT(45) "]}", "wall[0]: is the first point"},
         {"{'name':'yard','wall':[" POINT(-45) "," POINT(40) "]}", "wall[1]: is the last point"},
         {"{'name':'y','wall':[" POINT(-45) "," POINT(-45) "," POINT(45) "]}",
-         "wall[1]: must have a greater"},
+         "wall[1]: makes a step on a foul line"},
+        {"{'name':'y','wall':[" POINT(-45) "," POINT(3) "," POINT(2) "," POINT(45) "]}",
+         "wall[2]: has a lower"},
+        {"{'name':'y','wall':[" POINT(-45) "," POINT(3) "," POINT(3) "," POINT(3) "," POINT(
+             45) "]}",
+         "wall[3]: is the third"},
         {"{" YARD ",'gravity_scale':0}", "gravity_scale: 0 is outside"},
         {"{" YARD ",'wind_mhp':3}", "did you mean \"wind_mph\""},
         {"{" YARD

@@ -40,12 +40,14 @@ export type Field = Wire.FieldInput;
 export type RoomRules = Wire.RoomRules;
 export type ZoneRanges = Wire.Zone;
 export type DerbyRules = Required<Wire.DerbyGameRulesInput>;
+export type PassingRules = Required<Wire.PassingGameRulesInput>;
 
 /** An entry of `players` will do. */
 export type Traits = Wire.TraitsInput;
 /** Unlike a server, the simulator uses `exit_mph`, `launch_deg` and `spray_deg` under any rules. */
 export type Swing = Wire.SwingInput;
-export type Swipe = Wire.Throw;
+/** Unlike a server, the simulator uses a stated velocity, spin and place under any rules. */
+export type Swipe = Wire.ThrowInput;
 
 export type Verdict = Pick<Wire.Play, "outcome" | "score">;
 export type Hit = Wire.Hit & { zone: Zone; path_hash: string };

@@ -9,6 +9,7 @@
  * @property {number} presence 1 + the offset of the flag that says it is there, or 0.
  * @property {boolean} optional
  * @property {boolean} nullable
+ * @property {boolean} quiet It is left out when it is 0 or false.
  * @property {number} min
  * @property {number} max
  * @property {number} scale Ten to the power of its decimal places.
@@ -56,7 +57,8 @@ export class Structs {
             } else if (field.kind === "inline") {
                 this.read(field.fields, parent + field.offset, into);
             } else if (field.kind !== "custom") {
-                into[field.name] = this.#readValue(field, parent);
+                const value = this.#readValue(field, parent);
+                if (value || !field.quiet) into[field.name] = value;
             }
         }
         return into;

@@ -20,6 +20,13 @@ static bool agree(const char *what, int64_t recorded, int64_t expected,
                           expected);
 }
 
+/* A path with very many rebounds is fitted less closely, to keep within its bytes. */
+static bool is_our_fit(const struct dg_path *path, const struct dg_flight *flight) {
+    struct dg_path ours;
+    dg_path_fit(flight, &ours);
+    return ours.length == path->length && !memcmp(ours.bytes, path->bytes, (size_t)ours.length);
+}
+
 /* By distance and not by bytes, since a better fit needs no new simulation version. */
 static bool path_follows(const struct dg_path *path, const struct dg_flight *flight) {
     struct dg_flight drawn;
@@ -27,7 +34,7 @@ static bool path_follows(const struct dg_path *path, const struct dg_flight *fli
     for (int32_t step = 0; step <= flight->steps; step++) {
         struct dg_vec3 a = drawn.points[step], b = flight->points[step];
         double x = a.x - b.x, y = a.y - b.y, z = a.z - b.z;
-        if (sqrt(x * x + y * y + z * z) > PATH_ERROR_M_MAX) return false;
+        if (sqrt(x * x + y * y + z * z) > PATH_ERROR_M_MAX) return is_our_fit(path, flight);
     }
     return true;
 }
@@ -65,8 +72,7 @@ static bool check_launch(const struct verifier *verifier, const struct dg_result
     /* A server that revealed no seeds played with the announced one, and stated no deflection. */
     uint64_t seed = result->has_seed ? result->seed : match->next.seed;
     struct dg_objection invalid;
-    return !game->check_launch ||
-           game->check_launch(&verifier->setup, &match->team.players[seat].traits, &result->play,
+    return game->check_launch(&verifier->setup, &match->team.players[seat].traits, &result->play,
                               seed, result->has_seed, &invalid) ||
            dg_problem_from_validation_error(problem, &invalid);
 }

@@ -26,15 +26,18 @@ static struct spot project(const struct sim_run *run, enum view view, struct dg_
 
 /* Follows the wall at a distance behind it. Returns how many spots it wrote. */
 static int trace_wall(const struct dg_park *park, double behind_ft, struct spot *spots) {
-    int count = 0, next_point = 0;
-    for (double spray_deg = -45;;) {
-        struct dg_wall_point point;
-        dg_park_wall_at(park, spray_deg, &point);
-        spots[count++] = polar(spray_deg, (point.distance_ft + behind_ft) * FOOT_M);
-        if (spray_deg >= 45) return count;
-        while (park->wall[next_point].spray_deg <= spray_deg) next_point++;
-        spray_deg = fmin(floor(spray_deg) + 1, park->wall[next_point].spray_deg);
+    int count = 0;
+    for (int32_t i = 0; i < park->wall_count; i++) {
+        const struct dg_wall_point *corner = &park->wall[i];
+        spots[count++] = polar(corner->spray_deg, (corner->distance_ft + behind_ft) * FOOT_M);
+        double next_deg = i + 1 < park->wall_count ? corner[1].spray_deg : corner->spray_deg;
+        for (int spray_deg = (int)floor(corner->spray_deg) + 1; spray_deg < next_deg; spray_deg++) {
+            struct dg_wall_point point;
+            dg_park_wall_at(park, spray_deg, &point);
+            spots[count++] = polar(spray_deg, (point.distance_ft + behind_ft) * FOOT_M);
+        }
     }
+    return count;
 }
 
 static void draw_stands_from_top(const struct dg_park *park, const struct painter *painter) {

@@ -3,7 +3,7 @@
 import { athlete, BATTING } from "./athlete.js";
 import { addFloodlight, backdrop } from "./backdrop.js";
 import { diamond, infield, PLATE } from "./diamond.js";
-import { atHeight, clamp, DEGREE_RAD, disc, FOOT_M, groundDistance } from "./geometry.js";
+import { atHeight, between, clamp, DEGREE_RAD, disc, FOOT_M, groundDistance } from "./geometry.js";
 import { mix, polar, spread, vec } from "./geometry.js";
 import { grandstand } from "./grandstand.js";
 import { scoreboardProp } from "./scoreboard.js";
@@ -16,6 +16,8 @@ import { dotted, figure } from "./words.js";
 const FOUL_DEG = 45;
 // Balls fly this far however near the wall is, so the camera stands back for them.
 const REACH_LEAST_M = 90;
+// The two points of a step share a spray, so the first is looked up from this far to its left.
+const BESIDE_DEG = 1e-6;
 const YELLOW = "#ffd34d";
 const WIND_WAYS = [
     "out to centre",
@@ -33,8 +35,10 @@ class Layout {
     /** @param {Park} park */
     constructor(park) {
         this.wall = park.wall;
-        const corners = park.wall.map((point) => point.spray_deg);
-        // The wall is linear in spray, which makes it a curve on the ground.
+        const corners = park.wall.map(({ spray_deg: spray }, at) =>
+            park.wall[at + 1]?.spray_deg === spray ? spray - BESIDE_DEG : spray,
+        );
+        // Unless it is straight, the wall is linear in spray, which makes it a curve on the ground.
         this.sprays = [...new Set([...corners, ...spread(-FOUL_DEG, FOUL_DEG, 60)])];
         this.sprays.sort((one, other) => one - other);
         const distancesM = park.wall.map((point) => point.distance_ft * FOOT_M);
@@ -51,11 +55,17 @@ class Layout {
     /** @param {number} sprayDeg */
     wallAt(sprayDeg) {
         const spray = clamp(sprayDeg, -FOUL_DEG, FOUL_DEG);
-        const index = this.wall.findIndex((point, at) => at > 0 && point.spray_deg >= spray);
-        const [from, to] = [this.wall[index - 1], this.wall[index]];
-        const share = (spray - from.spray_deg) / (to.spray_deg - from.spray_deg);
+        const index = this.wall.findIndex((point) => point.spray_deg > spray);
+        const [from, to] = index < 0 ? this.wall.slice(-2) : this.wall.slice(index - 1, index + 1);
+        const bowed = (spray - from.spray_deg) / (to.spray_deg - from.spray_deg);
+        // The line from the plate cuts a straight fence in the ratio of its ends' offsets.
+        const left = from.distance_ft * Math.sin((spray - from.spray_deg) * DEGREE_RAD);
+        const right = to.distance_ft * Math.sin((to.spray_deg - spray) * DEGREE_RAD);
+        const share = to.straight ? left / (left + right) : bowed;
         return {
-            distanceM: mix(from.distance_ft, to.distance_ft, share) * FOOT_M,
+            distanceM: to.straight
+                ? groundDistance(PLATE, between(spotOf(from), spotOf(to), share))
+                : mix(from.distance_ft, to.distance_ft, share) * FOOT_M,
             heightM: mix(from.height_ft, to.height_ft, share) * FOOT_M,
         };
     }

@@ -12,8 +12,10 @@ enum { DG_WALL_POINTS_MAX = 128, DG_BAT_FRAMES_MAX = 10 };
 
 enum dg_derby_flight { DG_FLIGHT_ARCADE, DG_FLIGHT_REALISTIC };
 
+/* Two points at one spray make a step. */
 struct dg_wall_point {
     double spray_deg, distance_ft, height_ft;
+    bool straight; /* The fence runs in a straight line from the point before. */
 };
 
 /* Solid steps that follow the wall, starting `gap_ft` behind it. */
@@ -51,15 +53,27 @@ enum dg_zone {
     DG_ZONE_NICE,
     DG_ZONE_SOUR,
     DG_ZONE_MISS,
-    DG_ZONE_NONE, /* The swing states its own exit speed and launch. Only for offline use. */
+    /* The swing states its own exit speed and launch. A match takes it only if the rules `contact`
+     * and `judge` are both the client's. */
+    DG_ZONE_NONE,
 };
 
 /* A swing in this zone gets a random exit speed, launch angle and scatter within these ranges. */
 struct dg_zone_ranges {
     double exit_mph_min, exit_mph_max, launch_deg_min, launch_deg_max, scatter_deg;
+    double curve_factor; /* Scales the curve. */
+    double gravity;      /* Scales gravity until the landing. */
 };
 
-enum dg_authority { DG_BY_SERVER, DG_BY_CLIENT };
+/* A restitution is the share of its speed into a surface that a ball keeps. The friction that
+ * follows each is the share that it keeps of the rest. */
+struct dg_derby_physics {
+    double drag_per_m, curve_m_s2, curve_toward_plate, ball_radius_m;
+    double ground_restitution, bounce_friction;
+    double bounce_min_m_s, rolling_friction, stop_m_s;
+    double wall_restitution, wall_friction;
+    double board_restitution, board_friction;
+};
 
 struct dg_derby_rules {
     struct dg_zone_ranges zones[DG_ZONE_MISS]; /* By enum dg_zone. */
@@ -69,6 +83,7 @@ struct dg_derby_rules {
     int32_t claim_score_max; /* Bounds on what a judging client may claim. */
     double claim_distance_ft_max;
     double batter_curve_max;
+    struct dg_derby_physics physics;
 };
 
 enum dg_bats { DG_BATS_RIGHT, DG_BATS_LEFT };
@@ -80,7 +95,7 @@ struct dg_traits {
 };
 
 /* All zero is a perfect swing to centre. An optional value is used only if its `has_` flag is set,
- * and is otherwise worked out. `distance_ft`, `score`, `home_run` and `fair` are claims, which
+ * and is otherwise worked out. The values from `distance_ft` on are claims, which
  * count only under the rule `judge: client`. */
 struct dg_swing {
     int32_t zone; /* enum dg_zone */
@@ -95,6 +110,10 @@ struct dg_swing {
     bool has_curve, has_gravity;
     bool has_exit_mph, has_launch_deg, has_spray_deg;
     bool has_distance_ft, has_score, has_home_run, has_fair;
+    bool hit_wall, smashed_scoreboard;
+    char target[DG_PLACE_NAME_BYTES]; /* Any name, or empty for no target. */
+    bool has_hit_wall, has_smashed_scoreboard, has_target, has_scoreboard_hole;
+    struct dg_vec3 scoreboard_hole;
 };
 
 /* The values from `zone` to `spray_deg` are the launch, from which anyone can fly the ball again.
@@ -130,7 +149,8 @@ DG_API double dg_bat_speed(const double *frames, int32_t count);
 /* The heading, from 190 to 350, of a ball that arrived on `heading_in_deg`. */
 DG_API double dg_bat_deflect(double heading_in_deg, double bat_speed);
 
-/* The wall of a checked park at a spray, which is clamped to the foul lines. */
+/* The wall of a checked park at a spray, which is clamped to the foul lines. At a step it is the
+ * later of the two points. */
 DG_API void dg_park_wall_at(const struct dg_park *park, double spray_deg,
                             struct dg_wall_point *point);
 

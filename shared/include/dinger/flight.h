@@ -26,6 +26,9 @@ struct dg_vec3 {
     double x, y, z;
 };
 
+/* Whose word counts under a rule such as `contact` or `judge`. */
+enum dg_authority { DG_BY_SERVER, DG_BY_CLIENT };
+
 /* The numbers travel in compact paths, so new ones go last. */
 enum dg_mark_kind {
     DG_MARK_LANDING, /* Every flight has exactly one. */

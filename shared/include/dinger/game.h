@@ -128,10 +128,11 @@ struct dg_game {
                          const union dg_input *input, struct dg_play *play,
                          struct dg_flight *flight);
     /* Whether some valid input gives this launch with this seed. If the record does not state its
-     * `deflection_deg`, any that a bat can cause will do. NULL if the game has no luck. */
+     * `deflection_deg`, any that a bat can cause will do. */
     bool (*check_launch)(const struct dg_setup *setup, const struct dg_traits *traits,
                          const struct dg_play *recorded, uint64_t seed, bool states_deflection,
                          struct dg_objection *objection);
+    bool has_luck; /* Whether a play depends on its seed. */
 };
 
 /* NULL if there is no such game. */

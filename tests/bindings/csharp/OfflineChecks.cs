@@ -15,6 +15,7 @@ static class OfflineChecks
         Expect(derby.PlayAverage(new Swing()).Detail.Hit.ExitMph == 108, "average luck");
         AllocatesNothing(derby);
         PreviewsTheThrow();
+        StatesItsOwnModel(derby);
     }
 
     static void RingsTheBell(Simulator derby)
@@ -68,6 +69,23 @@ static class OfflineChecks
         frame();
         Expect(BytesAllocatedBy(frame) == 0, "no allocation");
         Expect(BytesAllocatedBy(() => GC.KeepAlive(new byte[8])) > 0, "the counter notices one");
+    }
+
+    static void StatesItsOwnModel(Simulator derby)
+    {
+        var swing = new Swing { Zone = Zone.None, ExitMph = 106, LaunchDeg = 28, Target = "grüne Tür", HitWall = true };
+        double carryFt = derby.Play(swing).Detail.Hit.DistanceFt;
+        derby.Setup.Rules.Game.Derby.Physics.DragPerM = 0.00517;
+        derby.Setup.Rules.Game.Derby.Judge = Authority.Client;
+        Hit hit = derby.Play(swing).Detail.Hit;
+        Expect(hit.DistanceFt < carryFt && hit.Target == "grüne Tür" && hit.HitWall, "its own drag and verdict");
+        swing.Target = null;
+        Expect(derby.Play(swing).Detail.Hit.Target == null, "no target");
+        ExpectThrows<DingerException>(() => swing.Target = new string('ü', 17), "32 bytes");
+
+        var passing = new Simulator(Setup.Default(Game.Passing));
+        Pass pass = passing.Play(new Swipe { VelocityMS = new Vec3 { Y = 9, Z = 20 }, PasserDxM = 2 }).Detail.Pass;
+        Expect(pass.Launch.Z == 20 && pass.Swipe.SpinRadS == null && passing.Flight.PositionAt(0).X == 2, "a stated throw");
     }
 
     static void PreviewsTheThrow()

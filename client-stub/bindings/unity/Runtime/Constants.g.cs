@@ -42,6 +42,12 @@ namespace Dinger
         TermsFixed = 36,
     }
 
+    public enum Authority
+    {
+        Server = 0,
+        Client = 1,
+    }
+
     public enum MarkKind
     {
         /// <summary>Every flight has exactly one.</summary>
@@ -69,14 +75,7 @@ namespace Dinger
         Nice = 1,
         Sour = 2,
         Miss = 3,
-        /// <summary>The swing states its own exit speed and launch. Only for offline use.</summary>
         None = 4,
-    }
-
-    public enum Authority
-    {
-        Server = 0,
-        Client = 1,
     }
 
     public enum Bats

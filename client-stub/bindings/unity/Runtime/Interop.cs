@@ -3,6 +3,7 @@
 using System;
 using System.Collections.Generic;
 using System.Runtime.InteropServices;
+using System.Text;
 
 namespace Dinger
 {
@@ -25,6 +26,15 @@ namespace Dinger
     static unsafe class Interop
     {
         public static string Text(byte* text) => Marshal.PtrToStringUTF8((IntPtr)text);
+
+        /// <summary>Returns false for null.</summary>
+        public static bool SetText(byte* text, int capacity, string value)
+        {
+            string given = value ?? "";
+            if (Encoding.UTF8.GetByteCount(given) >= capacity) throw new DingerException($"\"{given}\" is longer than {capacity - 1} bytes");
+            fixed (char* letters = given) text[given == "" ? 0 : Encoding.UTF8.GetBytes(letters, given.Length, text, capacity)] = 0;
+            return value != null;
+        }
 
         public static int Checked(int index, int count)
         {

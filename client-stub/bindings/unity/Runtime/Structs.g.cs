@@ -58,11 +58,14 @@ namespace Dinger
         public Vec3 this[int index] { get { fixed (long* first = points) return ((Vec3*)first)[Interop.Checked(index, count)]; } }
     }
 
+    /// <summary>Two points at one spray make a step.</summary>
     public unsafe partial struct WallPoint
     {
         public double SprayDeg;
         public double DistanceFt;
         public double HeightFt;
+        /// <summary>The fence runs in a straight line from the point before.</summary>
+        public Flag Straight;
     }
 
     /// <summary>Solid steps that follow the wall, starting `gap_ft` behind it.</summary>
@@ -111,7 +114,7 @@ namespace Dinger
         public double AirDensity;
         public Stands Stands;
         public Scoreboard Scoreboard;
-        internal fixed long wall[3 * 128];
+        internal fixed long wall[4 * 128];
         public int WallCount => wallCount;
         /// <summary>From -45 to +45 degrees.</summary>
         public WallPoint Wall(int index) { fixed (long* first = wall) return ((WallPoint*)first)[Interop.Checked(index, wallCount)]; }
@@ -128,11 +131,33 @@ namespace Dinger
         public double LaunchDegMin;
         public double LaunchDegMax;
         public double ScatterDeg;
+        /// <summary>Scales the curve.</summary>
+        public double CurveFactor;
+        /// <summary>Scales gravity until the landing.</summary>
+        public double Gravity;
+    }
+
+    /// <summary>A restitution is the share of its speed into a surface that a ball keeps. The friction that follows each is the share that it keeps of the rest.</summary>
+    public unsafe partial struct DerbyPhysics
+    {
+        public double DragPerM;
+        public double CurveMS2;
+        public double CurveTowardPlate;
+        public double BallRadiusM;
+        public double GroundRestitution;
+        public double BounceFriction;
+        public double BounceMinMS;
+        public double RollingFriction;
+        public double StopMS;
+        public double WallRestitution;
+        public double WallFriction;
+        public double BoardRestitution;
+        public double BoardFriction;
     }
 
     public unsafe partial struct DerbyRules
     {
-        internal fixed long zones[5 * 3];
+        internal fixed long zones[7 * 3];
         public int PointsPerFoot;
         public int ScoreboardPoints;
         /// <summary>Who picks exit speed, launch and spray.</summary>
@@ -143,6 +168,7 @@ namespace Dinger
         public int ClaimScoreMax;
         public double ClaimDistanceFtMax;
         public double BatterCurveMax;
+        public DerbyPhysics Physics;
     }
 
     /// <summary>What a player states on joining. All zero is an ordinary right-handed batter.</summary>
@@ -153,7 +179,7 @@ namespace Dinger
         public double BatterCurve;
     }
 
-    /// <summary>All zero is a perfect swing to centre. An optional value is used only if its `has_` flag is set, and is otherwise worked out. `distance_ft`, `score`, `home_run` and `fair` are claims, which count only under the rule `judge: client`.</summary>
+    /// <summary>All zero is a perfect swing to centre. An optional value is used only if its `has_` flag is set, and is otherwise worked out. The values from `distance_ft` on are claims, which count only under the rule `judge: client`.</summary>
     public unsafe partial struct Swing
     {
         public Zone Zone;
@@ -191,6 +217,19 @@ namespace Dinger
         internal Flag hasScore;
         internal Flag hasHomeRun;
         internal Flag hasFair;
+        Flag hitWall;
+        public bool? HitWall { get => Interop.Get<bool>(hasHitWall, hitWall); set => hitWall = Interop.Set(out hasHitWall, value); }
+        Flag smashedScoreboard;
+        public bool? SmashedScoreboard { get => Interop.Get<bool>(hasSmashedScoreboard, smashedScoreboard); set => smashedScoreboard = Interop.Set(out hasSmashedScoreboard, value); }
+        internal fixed byte target[33];
+        /// <summary>Any name, or empty for no target.</summary>
+        public string Target { get { fixed (byte* utf8 = target) return hasTarget ? Interop.Text(utf8) : null; } set { fixed (byte* utf8 = target) hasTarget = Interop.SetText(utf8, 33, value); } }
+        internal Flag hasHitWall;
+        internal Flag hasSmashedScoreboard;
+        internal Flag hasTarget;
+        internal Flag hasScoreboardHole;
+        Vec3 scoreboardHole;
+        public Vec3? ScoreboardHole { get => Interop.Get<Vec3>(hasScoreboardHole, scoreboardHole); set => scoreboardHole = Interop.Set(out hasScoreboardHole, value); }
     }
 
     /// <summary>The values from `zone` to `spray_deg` are the launch, from which anyone can fly the ball again.</summary>
@@ -252,24 +291,69 @@ namespace Dinger
         internal fixed byte name[33];
         public string Name { get { fixed (byte* utf8 = name) return Interop.Text(utf8); } }
         internal int targetCount;
-        /// <summary>The ball is released 1.8 m above it.</summary>
+        /// <summary>The ball is released above it.</summary>
         public FieldSpot Passer;
         internal fixed long targets[9 * 16];
         public int TargetCount => targetCount;
         public FieldTarget Target(int index) { fixed (long* first = targets) return ((FieldTarget*)first)[Interop.Checked(index, targetCount)]; }
+        /// <summary>Where the passer may stand, centred on `passer`.</summary>
+        public double PocketWidthM;
+        /// <summary>Where the passer may stand, centred on `passer`.</summary>
+        public double PocketDepthM;
+    }
+
+    /// <summary>A bounce keeps `restitution` of the ball's vertical speed, and `friction` of its horizontal.</summary>
+    public unsafe partial struct PassingPhysics
+    {
+        public double DragPerM;
+        public double Magnus;
+        public double LinearDamping;
+        public double AngularDamping;
+        public double Restitution;
+        public double Friction;
+        public double BallRadiusM;
+        public double ReleaseHeightM;
+        public double ThrowMinMS;
+        public double ThrowMaxMS;
     }
 
     public unsafe partial struct PassingRules
     {
         public PassingFlight Flight;
+        public PassingPhysics Physics;
+        /// <summary>Who picks a throw's velocity and spin.</summary>
+        public Authority Contact;
+        /// <summary>Who decides the target and the score.</summary>
+        public Authority Judge;
+        public int ClaimScoreMax;
     }
 
-    /// <summary>Screen y grows downward, so a swipe up the screen has a negative `dy_px`.</summary>
+    /// <summary>Screen y grows downward, so a swipe up the screen has a negative `dy_px`. An optional value is used only if its `has_` flag is set. A throw that states its velocity needs no swipe.</summary>
     public unsafe partial struct Swipe
     {
         public double DxPx;
         public double DyPx;
         public double DurationMs;
+        /// <summary>From the field's `passer`, right and downfield.</summary>
+        public double PasserDxM;
+        /// <summary>From the field's `passer`, right and downfield.</summary>
+        public double PasserDzM;
+        Vec3 velocityMS;
+        /// <summary>Offline, or under `contact: client`.</summary>
+        public Vec3? VelocityMS { get => Interop.Get<Vec3>(hasVelocityMS, velocityMS); set => velocityMS = Interop.Set(out hasVelocityMS, value); }
+        Vec3 spinRadS;
+        /// <summary>Offline, or under `contact: client`.</summary>
+        public Vec3? SpinRadS { get => Interop.Get<Vec3>(hasSpinRadS, spinRadS); set => spinRadS = Interop.Set(out hasSpinRadS, value); }
+        int score;
+        /// <summary>A claim, which counts only under `judge: client`.</summary>
+        public int? Score { get => Interop.Get<int>(hasScore, score); set => score = Interop.Set(out hasScore, value); }
+        internal fixed byte target[33];
+        /// <summary>A claim: any name, or empty for an incomplete pass.</summary>
+        public string Target { get { fixed (byte* utf8 = target) return hasTarget ? Interop.Text(utf8) : null; } set { fixed (byte* utf8 = target) hasTarget = Interop.SetText(utf8, 33, value); } }
+        internal Flag hasVelocityMS;
+        internal Flag hasSpinRadS;
+        internal Flag hasScore;
+        internal Flag hasTarget;
     }
 
     /// <summary>All 0 for a miss. The score is their sum, rounded.</summary>
@@ -283,7 +367,7 @@ namespace Dinger
 
     public unsafe partial struct Pass
     {
-        /// <summary>From which anyone can fly the ball again.</summary>
+        /// <summary>Less its claims. From it anyone can fly the ball again.</summary>
         public Swipe Swipe;
         /// <summary>0 to 100.</summary>
         public double Power;
