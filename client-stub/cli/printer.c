@@ -207,7 +207,8 @@ static void tell_roster(struct printer *printer, const struct dg_roster *roster)
         tell_note(printer, printer_player_name(&roster->team, roster->host).text, "is the host");
     if (roster->locked != before->locked)
         tell_note(printer, "The room is", roster->locked ? "locked" : "unlocked");
-    if (roster->countdown.running != before->countdown.running)
+    if (roster->countdown.running != before->countdown.running ||
+        abs(roster->countdown.starts_in_ms - before->countdown.starts_in_ms) >= 1000)
         tell_countdown(printer, &roster->countdown);
 }
 
@@ -242,6 +243,7 @@ void printer_snapshot(struct printer *printer, const struct dg_snapshot *snapsho
 
 void printer_event(struct printer *printer, const struct dg_event *event, int64_t now_ms) {
     printer_advance(printer, INT64_MAX);
+    dg_match_set_time(&printer->match, event->at_ms);
     if (event->type == DG_EVENT_ROSTER) tell_roster(printer, &event->as.roster);
     if (event->type == DG_EVENT_STARTED) tell_started(printer, &event->as.started);
     if (event->type == DG_EVENT_RESULT) tell_result(printer, event, now_ms);

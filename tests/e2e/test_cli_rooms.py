@@ -64,6 +64,17 @@ def test_a_party_finds_a_room_in_its_pool_and_sees_the_countdown(server):
             assert "Ann (2)" in admin(server, "inspect", ann.joined["code"])
 
 
+def test_watch_tells_a_countdown_again_when_it_shortens(server):
+    ann = server.create(public=True)
+    bo, cy = (server.join(ann.joined["code"], name) for name in ("Bo", "Cy"))
+    with Terminal(BIN / "dinger", "watch", ann.joined["watch_code"],
+                  "--server", server.game) as terminal:
+        terminal.expect("has not started")
+        for guest, seconds in ((bo, 120), (cy, 30)):
+            guest.send("ready", ready=True)
+            terminal.expect(f"starts by itself in {seconds} s")
+
+
 def test_play_opens_a_room_on_its_own_terms(server):
     with play(server, "--public", "--tag", "eu", "--seats", 7,
               "--seat-hold-ms", 300000) as terminal:
