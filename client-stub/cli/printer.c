@@ -4,6 +4,7 @@
 #include "proto/messages.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* How one game's plays read. */
 struct narrator {
