@@ -148,3 +148,17 @@ def test_a_studios_own_game_falls_back_to_the_compact_path(release, name, start_
         assert follower.wait(PATIENCE_S) == 0
         assert story(printed(follower)) == story(host.events)
     assert all(line["compact"] for line in printed(game) if line["type"] == "result")
+
+
+@pytest.mark.parametrize("name", ["physics", "stepped", "passing"])
+def test_a_released_game_takes_its_turn_in_a_studios_own(release, name, start_server, launch,
+                                                         tmp_path):
+    server, host = own_games.serve(start_server, tmp_path, name)
+    game = launch(build_member(release, tmp_path), host.joined["code"], server.game, server.key,
+                  env=environment(LD_LIBRARY_PATH=release / "build/lib"))
+    host.wait(lambda: printed(game), "it to join")
+    host.start(rules={"turns_max": 4})
+    play_until(host, host.joined["game"], 4)
+    host.expect("ended")
+    assert game.wait(PATIENCE_S) == 0 and story(printed(game)) == story(host.events)
+    assert any(event.get("player") == 2 and "path" in event for event in host.events)

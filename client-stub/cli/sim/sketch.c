@@ -1,5 +1,6 @@
 #include "client-stub/cli/sim/sketch.h"
 
+#include <assert.h>
 #include <math.h>
 
 #define FOOT_M DG_METRES_PER_FOOT
@@ -26,6 +27,7 @@ static struct spot project(const struct sim_run *run, enum view view, struct dg_
 
 /* Follows the wall at a distance behind it. Returns how many spots it wrote. */
 static int trace_wall(const struct dg_park *park, double behind_ft, struct spot *spots) {
+    assert(park->wall_count >= 2);
     int count = 0;
     for (int32_t i = 0; i < park->wall_count; i++) {
         const struct dg_wall_point *corner = &park->wall[i];
