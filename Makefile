@@ -33,8 +33,8 @@ STORE_READER := reader boards event_rows player_rows sync_marker format database
 BORROWED_OBJECTS := $(call objects,$(wildcard server/base/*.c) $(STORE_READER:%=server/store/%.c))
 CLI_OBJECTS := $(call objects,$(wildcard client-stub/cli/*.c client-stub/cli/*/*.c))
 
-CLIENT_LIBS := -lenet -lcjson -lsodium -lm
-SERVER_LIBS := $(CLIENT_LIBS) -luv -lsqlite3 -lmicrohttpd -lwslay -lmd -lnats -lunistring -pthread
+CLIENT_LIBS := -lenet -lwslay -lcjson -lsodium -lm
+SERVER_LIBS := $(CLIENT_LIBS) -luv -lsqlite3 -lmicrohttpd -lmd -lnats -lunistring -pthread
 CLI_LIBS := $(CLIENT_LIBS) -luv -lsqlite3 -lcurl -pthread
 
 .PHONY: all programs clean

@@ -13,9 +13,14 @@ struct dg_problem {
     bool has_path; /* The text begins with a field's path. */
 };
 
+#ifdef __GNUC__
+#define DG_FORMATS(text, first) __attribute__((format(printf, text, first)))
+#else
+#define DG_FORMATS(text, first)
+#endif
+
 /* Each returns false, so that a reader can `return dg_problem_set(...)`. */
-bool dg_problem_set(struct dg_problem *problem, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+bool dg_problem_set(struct dg_problem *problem, const char *format, ...) DG_FORMATS(2, 3);
 /* Puts a field's name, or a list's index, ahead of the path so far. */
 bool dg_problem_in_field(struct dg_problem *problem, const char *name);
 bool dg_problem_in_item(struct dg_problem *problem, int32_t index);

@@ -19,8 +19,10 @@ $(BUILD)/tests/%.run: $(BUILD)/tests/%
 # These compare received bytes with text, and cmocka 1.1.7 does not cast them.
 $(call objects,$(wildcard tests/unit/test_net*.c)): WARNINGS += -Wno-pointer-sign
 
-# An archive, so that each test links only the parts that it uses. fake_kernel.o replaces kernel.o.
-$(BUILD)/obj/everything.a: $(SUPPORT_OBJECTS) $(CLIENT_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJECTS) \
+# An archive, so that each test links only the parts that it uses. The fakes replace kernel.o and
+# libdinger's tcp.o.
+$(BUILD)/obj/everything.a: $(SUPPORT_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJECTS) \
+                           $(filter-out %/tcp.o,$(CLIENT_OBJECTS)) \
                            $(filter-out %/main.o %/enet/kernel.o,$(SERVER_OBJECTS) $(CLI_OBJECTS))
 $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(BUILD)/obj/everything.a
 	@mkdir -p $(@D)

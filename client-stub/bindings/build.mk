@@ -7,7 +7,7 @@ LIBRARY_NAMES := dinger-sim dinger
 # libdinger holds the simulation too, so a game ships one file.
 LIBDINGER_OBJECTS := $(CLIENT_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJECTS)
 # A name look-up's thread may outlive its client, so the library is never unloaded.
-THREAD_LIBS := -pthread -Wl,-z,nodelete $(OLD_GLIBC_LIBS)
+THREAD_LIBS := -pthread -Wl,-z,nodelete
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 

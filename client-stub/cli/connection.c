@@ -14,6 +14,11 @@
 
 enum { SERVER_NAME_BYTES = 300, LEAVE_WAIT_MS = 3000 };
 
+const char *const connection_transports[] = {[DG_TRANSPORT_AUTO] = "auto",
+                                             [DG_TRANSPORT_UDP] = "udp",
+                                             [DG_TRANSPORT_WEBSOCKET] = "websocket",
+                                             NULL};
+
 int64_t connection_now_us(void) {
     return (int64_t)(uv_hrtime() / 1000);
 }
@@ -25,9 +30,15 @@ int64_t connection_now_ms(void) {
 struct dg_client *connection_open(const struct dg_client_options *options) {
     char problem[DG_CLIENT_TEXT_BYTES];
     struct dg_client *client = dg_client_open(options, problem);
-    if (!client && !strncmp(problem, "pins:", 5)) terminal_exit(EXIT_USAGE, "--pin%s", problem + 4);
-    if (!client) terminal_exit(EXIT_USAGE, "%s", problem);
-    return client;
+    if (client) return client;
+    static const char *const flags[][2] = {
+        {"pins:", "--pin"}, {"transport:", "--transport"}, {"websocket_url:", "--websocket-url"}};
+    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
+        size_t length = strlen(flags[i][0]);
+        if (!strncmp(problem, flags[i][0], length))
+            terminal_exit(EXIT_USAGE, "%s:%s", flags[i][1], problem + length);
+    }
+    terminal_exit(EXIT_USAGE, "%s", problem);
 }
 
 void connection_require(const struct dg_client *client, int32_t error) {
@@ -55,7 +66,8 @@ static void find_known_servers(struct connection *connection) {
 }
 
 static void spell_out(const char *server, char name[SERVER_NAME_BYTES]) {
-    const char *port = strchr(server, ':') ? "" : strchr(CONNECTION_DEFAULT_SERVER, ':');
+    const char *colon = strrchr(server, ':');
+    const char *port = colon && !strchr(colon, ']') ? "" : strchr(CONNECTION_DEFAULT_SERVER, ':');
     snprintf(name, SERVER_NAME_BYTES, "%s%s", server, port);
 }
 
@@ -80,11 +92,17 @@ static void recall_keys(struct connection *connection, const char *name) {
     fclose(lines.file);
 }
 
+static void set_route(const struct connection *connection, struct dg_client_options *options) {
+    options->server = connection->server;
+    options->transport = connection->transport;
+    options->websocket_url = connection->websocket_url;
+}
+
 /* Asks for the public rooms, which tells a stranger no code, name or ticket. */
 static void ask_for_key(struct connection *connection, char key[DG_CLIENT_KEY_TEXT_BYTES]) {
     struct dg_client_options options;
     dg_client_options_default(&options, DG_ABI_VERSION);
-    options.server = connection->server;
+    set_route(connection, &options);
     options.allow_unpinned = true;
     struct dg_client *client = connection_open(&options);
     connection_require(client, dg_client_list(client));
@@ -122,10 +140,10 @@ static void remember_key(struct connection *connection, const char *name) {
 }
 
 /* Only for a loopback address does libdinger open a client that has no pin. */
-static bool needs_no_pin(const char *server) {
+static bool needs_no_pin(const struct connection *connection) {
     struct dg_client_options options;
     dg_client_options_default(&options, DG_ABI_VERSION);
-    options.server = server;
+    set_route(connection, &options);
     struct dg_client *client = dg_client_open(&options, NULL);
     bool opened = client != NULL;
     dg_client_close(client);
@@ -134,9 +152,9 @@ static bool needs_no_pin(const char *server) {
 
 void connection_trust(struct connection *connection, struct dg_client_options *options) {
     if (!connection->server) connection->server = CONNECTION_DEFAULT_SERVER;
-    options->server = connection->server;
+    set_route(connection, options);
     options->pins = connection->pins;
-    connection->is_loopback = needs_no_pin(connection->server);
+    connection->is_loopback = needs_no_pin(connection);
     for (int32_t i = 0; i < connection->given_pins.count; i++)
         add_pin(connection, connection->given_pins.items[i]);
     if (options->json) options->allow_unpinned = true;

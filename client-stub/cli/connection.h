@@ -12,13 +12,16 @@
 #define CONNECTION_DEFAULT_SERVER "127.0.0.1:7420"
 
 struct connection {
-    const char *server, *known_servers;
+    const char *server, *known_servers, *websocket_url;
+    int32_t transport; /* enum dg_transport */
     struct option_texts given_pins;
 
     bool is_loopback, remembered;
     char pins[DG_CLIENT_PINS_MAX * DG_CLIENT_KEY_TEXT_BYTES + 1];
     char known_path[PATH_MAX];
 };
+
+extern const char *const connection_transports[];
 
 /* clang-format off */
 #define CONNECTION_OPTIONS(connection) \
@@ -27,14 +30,18 @@ struct connection {
     {"--pin", "KEY", "accept only this public key; may be repeated", \
      .texts = &(connection).given_pins, .variable = "DINGER_PIN"}, \
     {"--known-servers", "FILE", "remember keys here, even on loopback", \
-     .text = &(connection).known_servers}
+     .text = &(connection).known_servers}, \
+    {"--transport", "NAME", "to connect by", .choice = &(connection).transport, \
+     .choices = connection_transports, .variable = "DINGER_TRANSPORT"}, \
+    {"--websocket-url", "URL", "if not ws://SERVER/api/play", \
+     .text = &(connection).websocket_url, .variable = "DINGER_WEBSOCKET_URL"}
 #define TICKET_OPTION(ticket) \
     {"--ticket", "JWT", "a join ticket, if the server needs one", \
      .text = &(ticket), .variable = "DINGER_TICKET"}
 /* clang-format on */
 
-/* Sets the options' server and pins, which then point into `connection`. Asks a server that it has
- * not met for its key. This and the next two exit if they fail. */
+/* Sets the options' server, transport and pins, which then point into `connection`. Asks a server
+ * that it has not met for its key. This and the next two exit if they fail. */
 void connection_trust(struct connection *connection, struct dg_client_options *options);
 struct dg_client *connection_open(const struct dg_client_options *options);
 /* Exits unless a libdinger request succeeded. Use it where only bad input can cause an error. */

@@ -124,7 +124,7 @@ int64_t dg_client_descriptor(const struct dg_client *client) {
 
 void dg_client_wait(const struct dg_client *client, int32_t limit_ms) {
     int32_t wait_ms = (int32_t)dg_earlier(limit_ms, dg_client_timeout_ms(client));
-    if (wait_ms > 0) dg_connection_wait(client->session.link.connection, wait_ms);
+    if (wait_ms > 0) dg_wait_readable(dg_client_descriptor(client), wait_ms);
 }
 
 /* ---- Requests ---- */
@@ -359,6 +359,10 @@ const char *dg_client_problem(const struct dg_client *client) {
 
 int32_t dg_client_state(const struct dg_client *client) {
     return client->session.leaving ? DG_STATE_LEAVING : (int32_t)client->session.state;
+}
+
+int32_t dg_client_transport(const struct dg_client *client) {
+    return client->session.transport;
 }
 
 const struct dg_seat *dg_client_seat(const struct dg_client *client) {

@@ -1,5 +1,5 @@
 /* The transport: one connection that carries whole messages, and knows nothing of their contents.
- * connection_enet.c implements it over UDP. Only dg_connection_wait blocks. */
+ * connection_enet.c implements it over UDP, and connection_websocket.c over TCP. Nothing blocks. */
 #ifndef DG_CLIENT_CONNECTION_H
 #define DG_CLIENT_CONNECTION_H
 
@@ -7,19 +7,33 @@
 
 #include <stddef.h>
 
-struct dg_connection;
+enum {
+    /* The server allows 25 s of silence, so a game can always stop polling for 15 s. */
+    DG_KEEP_ALIVE_MS = 9000,
+    DG_ACK_WAIT_MS = 4000,
+    DG_FALLBACK_MS = 2000,
+    DG_ROUND_TRIP_MS_MAX = 1000,
+};
 
 struct dg_endpoint {
-    uint32_t ipv4; /* In network byte order. */
+    struct dg_ip ip; /* ENet takes only IPv4. */
     uint16_t port;
+    const char *host, *path; /* Of a WebSocket, or else NULL. Only the dial reads them. */
+    bool has_fallback;       /* Another will be tried, so this one has DG_FALLBACK_MS to answer. */
+};
+
+struct dg_connection_seeds {
+    uint32_t id, drop;
+    uint8_t masks[16];
 };
 
 struct dg_connection_options {
-    uint32_t source_ipv4;
+    struct dg_ip source;
     struct dg_endpoint server;
+    bool is_text;       /* The messages are UTF-8. */
     bool awaits_accept; /* Reports CONNECTED only once the server's end is open too. */
     double drop_share;  /* For tests: the share of datagrams to lose. */
-    uint32_t id_seed, drop_seed;
+    struct dg_connection_seeds seeds;
 };
 
 enum dg_connection_event {
@@ -28,7 +42,7 @@ enum dg_connection_event {
     DG_CONNECTION_MESSAGE,
     DG_CONNECTION_UNRELIABLE, /* A message that may have been repeated, reordered or forged. */
     DG_CONNECTION_DISCONNECTED,
-    DG_CONNECTION_TIMED_OUT,
+    DG_CONNECTION_UNREACHABLE, /* No server answered, or it has stopped answering. */
 };
 
 struct dg_received {
@@ -44,23 +58,44 @@ struct dg_connection_status {
     bool awaits_ack; /* A timeout is running, which dg_connection_extend_timeout can delay. */
 };
 
-/* Uses a new socket. NULL if none can be opened. */
-struct dg_connection *dg_connection_dial(const struct dg_connection_options *options,
-                                         int64_t now_ms);
-/* Ends it, and tells the server if `politely` is set. The socket stays open, and polls empty it. */
-void dg_connection_close(struct dg_connection *connection, bool politely);
-/* Reliable and in order. The bytes are copied. */
-void dg_connection_send(struct dg_connection *connection, const uint8_t *bytes, size_t length,
-                        int64_t now_ms);
-/* After DISCONNECTED or TIMED_OUT, the caller must close the connection. */
-enum dg_connection_event dg_connection_poll(struct dg_connection *connection, int64_t now_ms,
-                                            struct dg_received *received);
+/* The first member of the transport's own struct. */
+struct dg_connection {
+    const struct dg_connection_kind *kind;
+    int64_t ack_due_ms; /* 0 while nothing awaits an answer. */
+};
 
-/* These four allow NULL, which has the descriptor -1. */
-void dg_connection_destroy(struct dg_connection *connection);
-struct dg_connection_status dg_connection_status(const struct dg_connection *connection);
-void dg_connection_extend_timeout(struct dg_connection *connection, int64_t by_ms);
-/* Sleeps until the socket is readable, or for `limit_ms`. */
-void dg_connection_wait(const struct dg_connection *connection, int32_t limit_ms);
+struct dg_connection_kind {
+    /* Reliable and in order. The bytes are copied. */
+    void (*send)(struct dg_connection *connection, const uint8_t *bytes, size_t length,
+                 int64_t now_ms);
+    /* After DISCONNECTED or UNREACHABLE, the caller must close the connection. */
+    enum dg_connection_event (*poll)(struct dg_connection *connection, int64_t now_ms,
+                                     struct dg_received *received);
+    /* Ends it, and says that the client left if `politely` is set. The descriptor stays open, and
+     * is quiet after each poll. */
+    void (*close)(struct dg_connection *connection, bool politely);
+    void (*destroy)(struct dg_connection *connection);
+    struct dg_connection_status (*status)(const struct dg_connection *connection);
+};
+
+/* Each uses a new socket. NULL if none can be opened. */
+struct dg_connection *dg_enet_dial(const struct dg_connection_options *options, int64_t now_ms);
+struct dg_connection *dg_websocket_dial(const struct dg_connection_options *options,
+                                        int64_t now_ms);
+
+/* These three allow NULL, which has the descriptor -1. */
+static inline void dg_connection_destroy(struct dg_connection *connection) {
+    if (connection) connection->kind->destroy(connection);
+}
+
+static inline struct dg_connection_status
+dg_connection_status(const struct dg_connection *connection) {
+    if (!connection) return (struct dg_connection_status){-1, DG_NEVER};
+    return connection->kind->status(connection);
+}
+
+static inline void dg_connection_extend_timeout(struct dg_connection *connection, int64_t by_ms) {
+    if (connection && connection->ack_due_ms != 0) connection->ack_due_ms += by_ms;
+}
 
 #endif

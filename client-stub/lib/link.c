@@ -11,10 +11,11 @@ bool dg_link_dial(struct dg_link *link, struct dg_endpoint server,
     /* The server gives a seat to the connection that it opened last, so each must be open there
      * before it asks for one. In the binary dialect, the handshake already ensures that. */
     link->options.awaits_accept = link->dialect == DG_DIALECT_JSON;
+    link->options.is_text = link->dialect == DG_DIALECT_JSON;
     link->options.server = server;
-    link->options.id_seed = random->id_seed;
-    link->options.drop_seed = random->drop_seed;
-    struct dg_connection *connection = dg_connection_dial(&link->options, now_ms);
+    link->options.seeds = random->seeds;
+    struct dg_connection *connection =
+        (server.path ? dg_websocket_dial : dg_enet_dial)(&link->options, now_ms);
     if (!connection) return false;
     link->previous = link->connection;
     link->connection = connection;
@@ -25,7 +26,7 @@ bool dg_link_dial(struct dg_link *link, struct dg_endpoint server,
 }
 
 void dg_link_close(struct dg_link *link, bool politely) {
-    if (link->phase != DG_LINK_DOWN) dg_connection_close(link->connection, politely);
+    if (link->phase != DG_LINK_DOWN) link->connection->kind->close(link->connection, politely);
     link->phase = DG_LINK_DOWN;
     sodium_memzero(&link->greeting, sizeof link->greeting);
     sodium_memzero(&link->channel, sizeof link->channel);
@@ -46,7 +47,7 @@ void dg_link_send(struct dg_link *link, const struct dg_request *request, int64_
         out.length = dg_channel_seal(&link->channel, bytes, out.length, bytes);
     }
     link->asked_to_leave |= request->type == DG_REQUEST_LEAVE;
-    dg_connection_send(link->connection, bytes, out.length, now_ms);
+    link->connection->kind->send(link->connection, bytes, out.length, now_ms);
 }
 
 static enum dg_link_status lose(struct dg_link *link, int32_t error, struct dg_link_event *event) {
@@ -76,7 +77,7 @@ static enum dg_link_status on_connected(struct dg_link *link, int64_t now_ms) {
     memcpy(random, link->greeting.ephemeral.secret, sizeof random);
     dg_channel_greet(&link->greeting, DG_PROTOCOL, random, hello);
     sodium_memzero(random, sizeof random);
-    dg_connection_send(link->connection, hello, sizeof hello, now_ms);
+    link->connection->kind->send(link->connection, hello, sizeof hello, now_ms);
     return DG_LINK_SKIPPED;
 }
 
@@ -122,7 +123,7 @@ enum dg_link_status dg_link_poll(struct dg_link *link, int64_t now_ms,
     link->previous = NULL;
     if (!link->connection) return DG_LINK_EMPTY;
     struct dg_received got;
-    switch (dg_connection_poll(link->connection, now_ms, &got)) {
+    switch (link->connection->kind->poll(link->connection, now_ms, &got)) {
     case DG_CONNECTION_CONNECTED:
         return on_connected(link, now_ms);
     case DG_CONNECTION_MESSAGE:
@@ -131,7 +132,7 @@ enum dg_link_status dg_link_poll(struct dg_link *link, int64_t now_ms,
         return on_unreliable(link, got.bytes, got.length, event);
     case DG_CONNECTION_DISCONNECTED:
         return lose(link, believed_reason(link, got.reason), event);
-    case DG_CONNECTION_TIMED_OUT:
+    case DG_CONNECTION_UNREACHABLE:
         return lose(link, DG_UNREACHABLE, event);
     default:
         return DG_LINK_EMPTY;

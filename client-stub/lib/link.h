@@ -21,7 +21,7 @@ struct dg_link {
 
 struct dg_link_random {
     uint8_t ephemeral[DG_KEY_BYTES];
-    uint32_t id_seed, drop_seed;
+    struct dg_connection_seeds seeds;
 };
 
 enum dg_link_status {

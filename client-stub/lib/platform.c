@@ -9,8 +9,8 @@
 #ifdef _WIN32
 #include <ws2tcpip.h>
 #else
-#include <arpa/inet.h>
 #include <netdb.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #endif
@@ -20,9 +20,11 @@
 __asm__(".symver pthread_create,pthread_create@GLIBC_2.2.5");
 #endif
 
+enum { BROKEN_SOCKET_PAUSE_MS = 20 };
+
 struct dg_lookup {
     atomic_int owners; /* The caller and the thread. */
-    uint32_t ipv4;
+    struct dg_ips ips;
     char host[DG_HOST_BYTES];
 };
 
@@ -45,19 +47,37 @@ int64_t dg_system_ms(void) {
 #endif
 }
 
-bool dg_ipv4_parse(const char *text, uint32_t *ipv4) {
-    return inet_pton(AF_INET, text, ipv4) == 1;
+void dg_wait_readable(int64_t descriptor, int32_t limit_ms) {
+    /* A socket that the system took back, as iOS does from a suspended game, is always ready. */
+    int32_t pause_ms =
+        descriptor < 0 ? limit_ms : (int32_t)dg_earlier(limit_ms, BROKEN_SOCKET_PAUSE_MS);
+#ifdef _WIN32
+    WSAPOLLFD wanted = {(SOCKET)descriptor, POLLRDNORM};
+    if (descriptor < 0 || WSAPoll(&wanted, 1, limit_ms) < 0 || (wanted.revents & ~POLLRDNORM)) {
+        Sleep((DWORD)pause_ms);
+    }
+#else
+    struct pollfd wanted = {(int)descriptor, POLLIN};
+    if (poll(&wanted, 1, limit_ms) > 0 && (wanted.revents & ~POLLIN)) poll(NULL, 0, pause_ms);
+#endif
 }
 
-uint32_t dg_lookup_now(const char *host) {
+void dg_sockets_start(void) {
 #ifdef _WIN32
-    WSAStartup(MAKEWORD(2, 2), &(WSADATA){0}); /* Never undone, as a look-up may outlive ENet. */
+    WSAStartup(MAKEWORD(2, 2), &(WSADATA){0}); /* Never undone: a look-up may outlive its client. */
 #endif
-    struct addrinfo *found;
-    if (getaddrinfo(host, NULL, &(struct addrinfo){.ai_family = AF_INET}, &found) != 0) return 0;
-    uint32_t ipv4 = ((const struct sockaddr_in *)found->ai_addr)->sin_addr.s_addr;
+}
+
+struct dg_ips dg_lookup_now(const char *host) {
+    struct dg_ips ips = {0};
+    struct addrinfo *found, hints = {.ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
+    if (getaddrinfo(host, NULL, &hints, &found) != 0) return ips;
+    for (const struct addrinfo *each = found; each && ips.count < 2; each = each->ai_next) {
+        struct dg_ip ip = dg_ip_from_socket(each->ai_addr);
+        if (ip.family && ip.family != ips.items[0].family) ips.items[ips.count++] = ip;
+    }
     freeaddrinfo(found);
-    return ipv4;
+    return ips;
 }
 
 void dg_lookup_release(struct dg_lookup *lookup) {
@@ -66,7 +86,7 @@ void dg_lookup_release(struct dg_lookup *lookup) {
 
 static void *run(void *argument) {
     struct dg_lookup *lookup = argument;
-    lookup->ipv4 = dg_lookup_now(lookup->host);
+    lookup->ips = dg_lookup_now(lookup->host);
     dg_lookup_release(lookup);
     return NULL;
 }
@@ -111,8 +131,8 @@ struct dg_lookup *dg_lookup_start(const char *host) {
     return NULL;
 }
 
-bool dg_lookup_result(struct dg_lookup *lookup, uint32_t *ipv4) {
+bool dg_lookup_result(struct dg_lookup *lookup, struct dg_ips *ips) {
     if (atomic_load(&lookup->owners) > 1) return false;
-    *ipv4 = lookup->ipv4;
+    *ips = lookup->ips;
     return true;
 }

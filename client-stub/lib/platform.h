@@ -1,6 +1,8 @@
-/* What libdinger takes from the operating system: assertions, a clock and name look-ups. */
+/* What libdinger takes from the operating system: assertions, a clock, sleep and name look-ups. */
 #ifndef DG_CLIENT_PLATFORM_H
 #define DG_CLIENT_PLATFORM_H
+
+#include "client-stub/lib/address.h"
 
 /* Assertions stay on in every build. They check our own logic, never what a server sent. */
 #undef NDEBUG
@@ -21,17 +23,21 @@ static inline int64_t dg_later(int64_t a_ms, int64_t b_ms) {
 /* Never goes back, and runs on while the device sleeps. */
 int64_t dg_system_ms(void);
 
-enum { DG_HOST_BYTES = 256 };
+/* Sleeps until the socket is readable, or for `limit_ms`. It sleeps for a while even if the socket
+ * is broken, or is -1. */
+void dg_wait_readable(int64_t descriptor, int32_t limit_ms);
+
+/* Call this before any use of a socket or the resolver. */
+void dg_sockets_start(void);
+
 struct dg_lookup;
 
-/* False unless the text is a dotted address. Addresses are in network byte order. */
-bool dg_ipv4_parse(const char *text, uint32_t *ipv4);
-/* Blocks for as long as the system's resolver takes. Gives 0 if it finds no address. */
-uint32_t dg_lookup_now(const char *host);
+/* Blocks for as long as the system's resolver takes. */
+struct dg_ips dg_lookup_now(const char *host);
 /* The same on a short-lived thread, or NULL if none can start. The caller must release it. */
 struct dg_lookup *dg_lookup_start(const char *host);
-/* Sets `ipv4` if the look-up has finished. Never blocks. */
-bool dg_lookup_result(struct dg_lookup *lookup, uint32_t *ipv4);
+/* Sets `ips` if the look-up has finished. Never blocks. */
+bool dg_lookup_result(struct dg_lookup *lookup, struct dg_ips *ips);
 /* Never blocks: a thread that is still running frees the look-up itself. NULL is allowed. */
 void dg_lookup_release(struct dg_lookup *lookup);
 

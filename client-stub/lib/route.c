@@ -2,43 +2,88 @@
 
 #include "proto/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_PORT = 7420, HOPS_MAX = 4 };
+enum { HOPS_MAX = 4 };
 
+static void name_host(struct dg_host *host, const char *name) {
+    *host = (struct dg_host){0};
+    DG_TEXT_COPY(host->name, name);
+    host->is_literal = dg_ip_parse(name, &host->ips.items[0]);
+    host->ips.count = host->is_literal;
+    host->needs_lookup = !host->is_literal;
+}
+
+/* Unless a URL says otherwise, the WebSocket is on the same host and port number. */
 static bool parse_node(const char *text, struct dg_node *node, struct dg_problem *problem) {
-    char *host = node->host;
-    DG_TEXT_COPY(node->host, text);
-    char *colon = strchr(host, ':');
-    if (colon != strrchr(host, ':')) {
-        return dg_problem_set(problem, "\"%s\" is not HOST:PORT with an IPv4 host", text);
-    }
-    long port = DEFAULT_PORT;
-    if (colon) {
-        char *end;
-        port = strtol(colon + 1, &end, 10);
-        *colon = '\0';
-        if (*end != '\0' || port < 1 || port > UINT16_MAX) {
-            return dg_problem_set(problem, "the port in \"%s\" is not from 1 to 65535", text);
-        }
-    }
-    node->endpoint.port = (uint16_t)port;
-    node->needs_lookup = !dg_ipv4_parse(host, &node->endpoint.ipv4);
+    char name[DG_HOST_BYTES];
+    node->port = DG_DEFAULT_PORT;
+    if (!dg_authority_parse(text, name, &node->port, problem)) return false;
+    name_host(&node->host, name);
+    node->websocket_port = node->port;
+    DG_TEXT_COPY(node->websocket_path, "/api/play");
     return true;
 }
 
-static bool is_loopback(uint32_t ipv4) {
-    return *(const uint8_t *)&ipv4 == 127;
+static bool parse_websocket(const char *url, struct dg_node *node, struct dg_problem *problem) {
+    char name[DG_HOST_BYTES];
+    if (!url || !*url) return true;
+    if (!dg_websocket_url_parse(url, name, &node->websocket_port, node->websocket_path, problem)) {
+        return false;
+    }
+    if (!dg_text_equal_caseless(name, node->host.name)) name_host(&node->websocket_host, name);
+    return true;
 }
 
-static bool find_home(struct dg_node *home, const char *text, struct dg_problem *problem) {
-    if (!parse_node(text, home, problem)) return false;
-    if (!home->needs_lookup) return true;
-    home->needs_lookup = false;
-    home->endpoint.ipv4 = dg_lookup_now(home->host);
-    return home->endpoint.ipv4 != 0 ||
-           dg_problem_set(problem, "no IPv4 address was found for \"%s\"", home->host);
+static bool are_loopback(const struct dg_ips *ips) {
+    for (int32_t i = 0; i < ips->count; i++) {
+        if (!dg_ip_is_loopback(&ips->items[i])) return false;
+    }
+    return true;
+}
+
+static struct dg_host *host_of(struct dg_node *node, enum dg_route_path path) {
+    return path != DG_PATH_UDP && *node->websocket_host.name ? &node->websocket_host : &node->host;
+}
+
+static bool is_chosen(const struct dg_route *route, enum dg_route_path path) {
+    return route->transport != (path == DG_PATH_UDP ? DG_TRANSPORT_WEBSOCKET : DG_TRANSPORT_UDP);
+}
+
+/* NULL if the path cannot be taken. */
+static const struct dg_ip *address_of(const struct dg_route *route, enum dg_route_path path) {
+    const struct dg_ips *ips = &host_of(route->current, path)->ips;
+    for (int32_t i = 0; i < ips->count && is_chosen(route, path); i++) {
+        enum dg_family family = ips->items[i].family, source = route->source.family;
+        bool fits =
+            path == DG_PATH_UDP ? family == DG_FAMILY_IPV4 : i == (path == DG_PATH_OTHER_FAMILY);
+        if (fits && (source == DG_FAMILY_NONE || source == family)) return &ips->items[i];
+    }
+    return NULL;
+}
+
+static bool find_home(struct dg_route *route, const char *text, struct dg_problem *problem) {
+    struct dg_host *host = &route->home.host;
+    if (!parse_node(text, &route->home, problem)) return false;
+    if (host->needs_lookup) host->ips = dg_lookup_now(host->name);
+    host->needs_lookup = false;
+    return host->ips.count > 0 ||
+           dg_problem_set(problem, "no address was found for \"%s\"", host->name);
+}
+
+/* Refuses options that leave no path to try. */
+static bool check_paths(const struct dg_route *route, struct dg_problem *problem) {
+    if (route->home.websocket_host.needs_lookup && route->transport != DG_TRANSPORT_UDP)
+        return true;
+    for (enum dg_route_path path = 0; path < DG_PATH_COUNT; path++) {
+        if (address_of(route, path)) return true;
+    }
+    if (route->source.family != DG_FAMILY_NONE) {
+        return dg_problem_set(problem, "source_address: the server has no address of its family "
+                                       "that this transport can use");
+    }
+    return dg_problem_set(problem, "transport: UDP needs IPv4, and \"%s\" has only IPv6",
+                          route->home.host.name);
 }
 
 static bool read_pins(struct dg_route *route, const char *text, struct dg_problem *problem) {
@@ -62,8 +107,20 @@ static bool read_pins(struct dg_route *route, const char *text, struct dg_proble
 
 bool dg_route_init(struct dg_route *route, const struct dg_client_options *options,
                    struct dg_problem *problem) {
-    if (!find_home(&route->home, options->server ? options->server : "", problem)) {
+    const char *source = options->source_address;
+    route->transport = options->transport;
+    if (route->transport < DG_TRANSPORT_AUTO || route->transport > DG_TRANSPORT_WEBSOCKET) {
+        return dg_problem_set(problem, "transport: there is no transport %d", route->transport);
+    }
+    dg_sockets_start();
+    if (source && *source && !dg_ip_parse(source, &route->source)) {
+        return dg_problem_set(problem, "source_address: \"%s\" is not an IP address", source);
+    }
+    if (!find_home(route, options->server ? options->server : "", problem)) {
         return dg_problem_in_field(problem, "server");
+    }
+    if (!parse_websocket(options->websocket_url, &route->home, problem)) {
+        return dg_problem_in_field(problem, "websocket_url");
     }
     if (options->pins && !read_pins(route, options->pins, problem)) {
         return dg_problem_in_field(problem, "pins");
@@ -72,33 +129,84 @@ bool dg_route_init(struct dg_route *route, const struct dg_client_options *optio
         return dg_problem_set(problem, "pins: the JSON dialect is cleartext, and has no keys");
     }
     route->needs_loopback = route->pin_count == 0 && !options->allow_unpinned;
-    if (route->needs_loopback && !is_loopback(route->home.endpoint.ipv4)) {
+    bool is_near = are_loopback(&route->home.host.ips);
+    if (route->needs_loopback && !(is_near && are_loopback(&route->home.websocket_host.ips))) {
         const char *advice = "pin its key, or set allow_unpinned to trust whoever answers";
-        return dg_problem_set(problem, "pins: %s is beyond this machine, so %s", options->server,
-                              advice);
+        return dg_problem_set(problem, "pins: %s is beyond this machine, so %s",
+                              is_near ? options->websocket_url : options->server, advice);
     }
     dg_route_go_home(route);
-    return true;
+    dg_route_begin_round(route, true);
+    return check_paths(route, problem);
+}
+
+static void end_lookup(struct dg_route *route) {
+    dg_lookup_release(route->lookup);
+    route->lookup = NULL;
+    route->looked_up = NULL;
 }
 
 static void select_node(struct dg_route *route, struct dg_node *node) {
-    dg_lookup_release(route->lookup);
-    route->lookup = NULL;
+    end_lookup(route);
     route->current = node;
+    route->paths_failed = 0;
+}
+
+struct dg_host *dg_route_host(struct dg_route *route) {
+    return host_of(route->current, route->path);
 }
 
 bool dg_route_look_up(struct dg_route *route) {
-    struct dg_node *node = route->current;
-    uint32_t ipv4;
-    if (node->needs_lookup && !route->lookup && !dg_ipv4_parse(node->host, &ipv4)) {
-        route->lookup = dg_lookup_start(node->host);
+    struct dg_host *host = dg_route_host(route);
+    if (host->needs_lookup && route->looked_up != host) {
+        end_lookup(route);
+        route->lookup = dg_lookup_start(host->name);
+        if (route->lookup) route->looked_up = host;
     }
-    if (!route->lookup) return true;
-    if (!dg_lookup_result(route->lookup, &ipv4)) return false;
-    bool is_allowed = node != &route->home || !route->needs_loopback || is_loopback(ipv4);
-    if (ipv4 != 0 && is_allowed) node->endpoint.ipv4 = ipv4;
-    select_node(route, node);
+    if (route->looked_up != host) return true;
+    struct dg_ips ips;
+    if (!dg_lookup_result(route->lookup, &ips)) return false;
+    bool is_allowed =
+        route->current != &route->home || !route->needs_loopback || are_loopback(&ips);
+    if (ips.count > 0 && is_allowed) host->ips = ips;
+    host->needs_lookup = false;
+    end_lookup(route);
     return true;
+}
+
+void dg_route_doubt_addresses(struct dg_route *route) {
+    struct dg_node *node = route->current;
+    node->host.needs_lookup = !node->host.is_literal;
+    node->websocket_host.needs_lookup =
+        *node->websocket_host.name && !node->websocket_host.is_literal;
+}
+
+bool dg_route_endpoint(struct dg_route *route, struct dg_endpoint *endpoint) {
+    const struct dg_node *node = route->current;
+    const struct dg_ip *ip = address_of(route, route->path);
+    if (!ip) return false;
+    if (route->path == DG_PATH_UDP) {
+        *endpoint = (struct dg_endpoint){*ip, node->port,
+                                         .has_fallback = is_chosen(route, DG_PATH_WEBSOCKET)};
+    } else {
+        *endpoint = (struct dg_endpoint){
+            *ip, node->websocket_port, dg_route_host(route)->name, node->websocket_path,
+            route->path == DG_PATH_WEBSOCKET && address_of(route, DG_PATH_OTHER_FAMILY)};
+    }
+    return true;
+}
+
+bool dg_route_next_path(struct dg_route *route) {
+    do {
+        route->path = (route->path + 1) % DG_PATH_COUNT;
+        route->paths_failed++;
+    } while (!is_chosen(route, route->path));
+    return route->paths_failed < DG_PATH_COUNT;
+}
+
+void dg_route_begin_round(struct dg_route *route, bool from_first) {
+    if (from_first) route->path = is_chosen(route, DG_PATH_UDP) ? DG_PATH_UDP : DG_PATH_WEBSOCKET;
+    route->paths_failed = 0;
 }
 
 void dg_route_go_home(struct dg_route *route) {
@@ -126,6 +234,9 @@ static bool move_to(struct dg_route *route, const struct dg_node_address *to,
     if (!parse_node(to->address, &node, problem)) return false;
     memcpy(node.key, to->key, DG_KEY_BYTES);
     route->other = node;
+    /* A wss:// URL is for browsers, and leaves this client the node's own port number. */
+    struct dg_problem unused;
+    if (parse_websocket(to->websocket_url, &node, &unused)) route->other = node;
     select_node(route, &route->other);
     return true;
 }

@@ -1,4 +1,4 @@
-/* Which node a client dials, where that node is, and which keys the client trusts there. */
+/* Which node a client dials, by which path, and which keys the client trusts there. */
 #ifndef DG_CLIENT_ROUTE_H
 #define DG_CLIENT_ROUTE_H
 
@@ -7,19 +7,34 @@
 #include "proto/key.h"
 #include "proto/messages.h"
 
+struct dg_host {
+    char name[DG_HOST_BYTES];
+    struct dg_ips ips; /* None until the name has been looked up. */
+    bool is_literal;
+    bool needs_lookup; /* It is new, or did not admit us when last dialled. */
+};
+
 struct dg_node {
-    char host[DG_HOST_BYTES];
-    struct dg_endpoint endpoint; /* Its address is 0 until the host has been looked up. */
-    bool needs_lookup;           /* It is new, or did not admit us when last dialled. */
-    bool has_key;                /* It showed one, or a trusted node named it. */
+    struct dg_host host, websocket_host; /* The second has no name if they are the same. */
+    uint16_t port, websocket_port;
+    char websocket_path[DG_URL_PATH_BYTES];
+    bool has_key; /* It showed one, or a trusted node named it. */
     uint8_t key[DG_KEY_BYTES];
 };
+
+/* The ways to a node, in the order in which they are tried. A round tries each once. */
+enum dg_route_path { DG_PATH_UDP, DG_PATH_WEBSOCKET, DG_PATH_OTHER_FAMILY, DG_PATH_COUNT };
 
 /* It points into itself, so it must not move. */
 struct dg_route {
     struct dg_node home, other, *current; /* Home is the server that the game named. */
-    struct dg_lookup *lookup;             /* Of the current node, or NULL. */
-    bool needs_loopback;                  /* There is no pin, and no `allow_unpinned`. */
+    int32_t transport;                    /* The game's choice: enum dg_transport. */
+    struct dg_ip source;
+    enum dg_route_path path;
+    int32_t paths_failed;      /* In this round. */
+    struct dg_lookup *lookup;  /* Or NULL. */
+    struct dg_host *looked_up; /* What `lookup` is for. */
+    bool needs_loopback;       /* There is no pin, and no `allow_unpinned`. */
     int32_t hops, pin_count, alternate_count, alternate_next;
     uint8_t pins[DG_CLIENT_PINS_MAX][DG_KEY_BYTES];
     struct dg_node_address alternates[DG_NODES_LISTED_MAX]; /* Nodes that a spectator may use. */
@@ -30,8 +45,18 @@ bool dg_route_init(struct dg_route *route, const struct dg_client_options *optio
                    struct dg_problem *problem);
 /* Also forgets every other node. */
 void dg_route_go_home(struct dg_route *route);
-/* Looks up the current node on a thread, if it needs that. False while the look-up runs. */
+/* The host of the current path. */
+struct dg_host *dg_route_host(struct dg_route *route);
+/* Looks up that host on a thread, if it needs that. False while the look-up runs. */
 bool dg_route_look_up(struct dg_route *route);
+/* Has the current node's names looked up again before their next use. */
+void dg_route_doubt_addresses(struct dg_route *route);
+/* Where the current path leads, until the route changes. False if it has no address. */
+bool dg_route_endpoint(struct dg_route *route, struct dg_endpoint *endpoint);
+/* Moves on from a path that failed. False once all of this round's have. */
+bool dg_route_next_path(struct dg_route *route);
+/* Begins a round, with the first path or else with the current one. */
+void dg_route_begin_round(struct dg_route *route, bool from_first);
 /* Remembers the key if it is the first that the current node has shown. */
 bool dg_route_trusts(struct dg_route *route, const uint8_t key[DG_KEY_BYTES]);
 bool dg_route_redirect(struct dg_route *route, const struct dg_node_address *to,

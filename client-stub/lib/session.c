@@ -15,6 +15,8 @@ enum {
     /* How long a dial waits for a look-up before it uses the address that it already has. */
     LOOKUP_WAIT_MS = 1000,
     LOOKUP_POLL_MS = 10,
+    /* For this long after it fell back, a client's attempts begin with the path that worked. */
+    FALLBACK_HOLD_MS = 300000,
     /* While an answer is due the client asks for a poll this often, so a longer gap is a freeze. */
     POLL_MS_MAX = 1000,
     RANDOM_BYTES_MAX = 64,
@@ -27,8 +29,8 @@ static const char unconfirmed_leave_text[] =
 
 bool dg_session_init(struct dg_session *session, const struct dg_client_options *options,
                      struct dg_client_stats *stats, struct dg_problem *problem) {
-    const char *source = options->source_address;
     session->stats = stats;
+    session->holds_path_until_ms = INT64_MIN;
     session->connect_timeout_ms = options->connect_timeout_ms;
     session->reconnect_timeout_ms = options->reconnect_timeout_ms;
     session->link.dialect = options->json ? DG_DIALECT_JSON : DG_DIALECT_BINARY;
@@ -42,10 +44,9 @@ bool dg_session_init(struct dg_session *session, const struct dg_client_options 
     if (!(options->drop_share >= 0 && options->drop_share <= 1)) {
         return dg_problem_set(problem, "drop_share: %g is outside 0 to 1", options->drop_share);
     }
-    if (source && *source && !dg_ipv4_parse(source, &session->link.options.source_ipv4)) {
-        return dg_problem_set(problem, "source_address: \"%s\" is not an IPv4 address", source);
-    }
-    return dg_route_init(&session->route, options, problem);
+    if (!dg_route_init(&session->route, options, problem)) return false;
+    session->link.options.source = session->route.source;
+    return true;
 }
 
 void dg_session_destroy(struct dg_session *session) {
@@ -112,13 +113,17 @@ static void send_join(struct dg_session *session, struct dg_position position) {
 
 static void start_trying(struct dg_session *session, int32_t for_ms) {
     session->failures = 0;
+    session->has_dialled = false;
     session->last_error = DG_UNREACHABLE;
     session->dial_ms = session->now_ms;
     session->give_up_ms = session->now_ms + for_ms;
 }
 
 static void start_at_home(struct dg_session *session) {
-    if (session->link.phase == DG_LINK_DOWN) dg_route_go_home(&session->route);
+    if (session->link.phase == DG_LINK_DOWN) {
+        dg_route_go_home(&session->route);
+        dg_route_begin_round(&session->route, session->now_ms >= session->holds_path_until_ms);
+    }
     start_trying(session, session->connect_timeout_ms);
 }
 
@@ -179,6 +184,7 @@ void dg_session_leave(struct dg_session *session) {
 }
 
 void dg_session_drop_link(struct dg_session *session) {
+    session->holds_path_until_ms = INT64_MIN; /* The new network may carry UDP. */
     if (session->link.phase == DG_LINK_DOWN) return;
     dg_link_close(&session->link, false);
     session->dropped = true;
@@ -223,6 +229,12 @@ static bool means_no_seat(int32_t code) {
            code == DG_NO_SUCH_ROOM || code == DG_ROOM_FULL || code == DG_ROOM_LOCKED;
 }
 
+/* False if the round has no other path. */
+static bool leave_path(struct dg_session *session) {
+    session->holds_path_until_ms = session->now_ms + FALLBACK_HOLD_MS;
+    return dg_route_next_path(&session->route);
+}
+
 /* Ends the session, or sets the time of the next attempt. */
 static bool on_lost(struct dg_session *session, int32_t code, const char *message,
                     struct dg_client_event *event) {
@@ -230,8 +242,9 @@ static bool on_lost(struct dg_session *session, int32_t code, const char *messag
     if (session->leaving && (!session->may_hold_seat || means_no_seat(code))) {
         return finish(session, DG_LEFT, NULL, event);
     }
-    if (!is_worth_retrying(session, code)) return finish(session, code, message, event);
     bool was_joined = session->state == DG_STATE_JOINED;
+    if (!was_joined) dg_route_doubt_addresses(&session->route);
+    if (!is_worth_retrying(session, code)) return finish(session, code, message, event);
     if (was_joined) {
         session->state = DG_STATE_RECONNECTING;
         session->stats->reconnects++;
@@ -240,6 +253,13 @@ static bool on_lost(struct dg_session *session, int32_t code, const char *messag
     bool node_is_gone = code == DG_SHUTTING_DOWN || code == DG_UNREACHABLE;
     bool moves_on = !was_joined || (node_is_gone && session->route.alternate_count > 0);
     if (moves_on && session->state == DG_STATE_RECONNECTING) dg_route_try_another(&session->route);
+    /* If no path worked, or the server is stopping, the fault is not UDP's. A crowd that waits for
+     * its server should come back over UDP. */
+    bool holds_path =
+        was_joined && code != DG_SHUTTING_DOWN && session->now_ms < session->holds_path_until_ms;
+    bool went_dark = was_joined && !moves_on && code == DG_UNREACHABLE;
+    if (went_dark) leave_path(session);
+    dg_route_begin_round(&session->route, !went_dark && !holds_path);
     session->last_error = code;
     session->route.hops = 0;
     int32_t limit_ms = BACK_OFF_MS_MIN << dg_earlier(session->failures++, BACK_OFF_DOUBLINGS_MAX);
@@ -247,6 +267,15 @@ static bool on_lost(struct dg_session *session, int32_t code, const char *messag
     session->dial_ms = session->now_ms + limit_ms / 2 + dg_session_random_below(session, limit_ms);
     return was_joined && !session->leaving &&
            dg_report_error(event, DG_CLIENT_RECONNECTING, code, message);
+}
+
+/* An attempt that nobody answered goes straight on to the round's next path. */
+static bool on_unreachable(struct dg_session *session, struct dg_client_event *event) {
+    if (session->state == DG_STATE_JOINED || !leave_path(session)) {
+        return on_lost(session, DG_UNREACHABLE, NULL, event);
+    }
+    session->dial_ms = session->now_ms;
+    return false;
 }
 
 static bool on_opened(struct dg_session *session, const uint8_t key[DG_KEY_BYTES],
@@ -267,7 +296,6 @@ void dg_session_on_admitted(struct dg_session *session, const struct dg_joined *
     if (session->leaving && is_joining(session)) send_leave(session);
     session->state = DG_STATE_JOINED;
     session->route.hops = 0;
-    session->route.current->needs_lookup = false;
     if (joined) session->may_hold_seat = joined->role == DG_ROLE_PLAYER;
     send_ticket_if_owed(session);
     if (!joined) return;
@@ -332,42 +360,61 @@ bool dg_session_poll(struct dg_session *session, struct dg_position position,
         session->stats->round_trip_ms = dg_connection_status(link->connection).round_trip_ms;
     if (got->status == DG_LINK_REPLY) return on_reply(session, got, event);
     if (got->status == DG_LINK_OPENED) return on_opened(session, got->server_key, position, event);
+    if (got->status == DG_LINK_LOST && got->error == DG_UNREACHABLE)
+        return on_unreachable(session, event);
     if (got->status == DG_LINK_LOST) return on_lost(session, got->error, NULL, event);
     if (got->status != DG_LINK_MALFORMED) return false;
     dg_problem_in_source(&got->problem, "the server's message");
     return finish(session, DG_BAD_MESSAGE, got->problem.text, event);
 }
 
-static bool dial(struct dg_session *session, struct dg_client_event *event) {
-    struct dg_node *node = session->route.current;
-    if (!dg_route_look_up(&session->route)) {
-        int32_t wait_ms = node->endpoint.ipv4 ? LOOKUP_WAIT_MS : ATTEMPT_MS;
-        if (session->now_ms < session->dial_ms + wait_ms) return false;
-    }
-    if (!node->endpoint.ipv4 && !dg_ipv4_parse(node->host, &node->endpoint.ipv4)) {
-        return on_lost(session, DG_UNREACHABLE, NULL, event);
-    }
-    node->needs_lookup = true;
+static bool awaits_lookup(struct dg_session *session) {
+    if (dg_route_look_up(&session->route)) return false;
+    int32_t wait_ms = dg_route_host(&session->route)->ips.count ? LOOKUP_WAIT_MS : ATTEMPT_MS;
+    return session->now_ms < session->dial_ms + wait_ms;
+}
+
+static bool dial_endpoint(struct dg_session *session, struct dg_endpoint endpoint) {
     struct dg_link_random random;
     dg_session_random(session, &random, sizeof random);
-    bool dialled = dg_link_dial(&session->link, node->endpoint, &random, session->now_ms);
+    bool dialled = dg_link_dial(&session->link, endpoint, &random, session->now_ms);
     sodium_memzero(&random, sizeof random);
-    if (!dialled && session->state == DG_STATE_RECONNECTING)
-        return on_lost(session, DG_UNREACHABLE, NULL, event);
-    if (!dialled) return finish(session, DG_UNREACHABLE, no_socket_text, event);
+    if (!dialled) return false;
+    session->has_dialled = true;
+    session->transport = endpoint.path ? DG_TRANSPORT_WEBSOCKET : DG_TRANSPORT_UDP;
     session->attempt_ends_ms = session->now_ms + ATTEMPT_MS;
-    event->type = DG_CLIENT_CONNECTING;
     return true;
+}
+
+/* Dials the first of the round's remaining paths that has an address and a socket. */
+static bool dial(struct dg_session *session, struct dg_client_event *event) {
+    bool lacks_socket = false;
+    do {
+        struct dg_endpoint endpoint;
+        if (awaits_lookup(session)) return false;
+        if (!dg_route_endpoint(&session->route, &endpoint)) continue;
+        if (dial_endpoint(session, endpoint)) {
+            event->type = DG_CLIENT_CONNECTING;
+            return true;
+        }
+        lacks_socket = true;
+    } while (dg_route_next_path(&session->route));
+    if (lacks_socket && !session->has_dialled && session->state != DG_STATE_RECONNECTING) {
+        return finish(session, DG_UNREACHABLE, no_socket_text, event);
+    }
+    return on_lost(session, DG_UNREACHABLE, NULL, event);
 }
 
 static bool give_up(struct dg_session *session, struct dg_client_event *event) {
     if (session->leaving && !session->may_hold_seat) return finish(session, DG_LEFT, NULL, event);
     if (session->leaving)
         return finish(session, session->last_error, unconfirmed_leave_text, event);
-    const struct dg_node *node = session->route.current;
+    const struct dg_host *host = dg_route_host(&session->route);
     struct dg_problem cause = {""};
-    if (!node->endpoint.ipv4)
-        dg_problem_set(&cause, "No IPv4 address was found for \"%s\".", node->host);
+    if (host->ips.count == 0)
+        dg_problem_set(&cause, "No address was found for \"%s\".", host->name);
+    dg_route_doubt_addresses(&session->route);
+    session->holds_path_until_ms = INT64_MIN;
     return finish(session, session->last_error, cause.text, event);
 }
 
@@ -383,7 +430,7 @@ bool dg_session_advance(struct dg_session *session, struct dg_client_event *even
     }
     if (session->now_ms < session->attempt_ends_ms) return false;
     dg_link_close(&session->link, false);
-    return on_lost(session, DG_UNREACHABLE, NULL, event);
+    return on_unreachable(session, event);
 }
 
 int64_t dg_session_deadline_ms(const struct dg_session *session) {

@@ -16,8 +16,10 @@ struct dg_session {
     bool wants_rooms;           /* Those that pass `filter`. */
     bool owes_ticket;           /* The room has not been sent the newest. */
     bool dropped;               /* The game dropped the link, and the next poll reports that. */
+    bool has_dialled;           /* Since it began to try. */
+    int32_t transport;          /* Of the latest dial: enum dg_transport. */
     int32_t failures, last_error, connect_timeout_ms, reconnect_timeout_ms;
-    int64_t dial_ms, attempt_ends_ms, give_up_ms;
+    int64_t dial_ms, attempt_ends_ms, give_up_ms, holds_path_until_ms;
     struct dg_client_stats *stats; /* The client's. */
     struct dg_link link;
     uint8_t random_state[DG_CLIENT_SEED_BYTES];

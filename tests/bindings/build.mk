@@ -37,22 +37,16 @@ timed-bindings:
 	@$(MAKE) -s $(JOBS) libraries wasm-folder $(BUILD)/csharp/Checks.exe $(BUILD)/tests/time_swings
 
 windows-programs: windows-library
-	+@$(call make_for,windows,tests/play_match.exe)
+	@$(WINDOWS)-gcc $(INCLUDES) $(WARNINGS) tests/bindings/play_match.c \
+	    $(CROSS)/windows/cmake/dinger.dll -o $(CROSS)/windows/cmake/play_match.exe
 
-arm64-programs: $(CROSS)/deps/$(ARM64)/done
-	+@$(call make_for,arm64,tests/spectator)
+arm64-programs: arm64-library
+	@$(ARM64)-gcc $(INCLUDES) $(WARNINGS) client-stub/examples/c/spectator.c \
+	    $(CROSS)/arm64/cmake/libdinger.so -Wl,-rpath,'$$ORIGIN' -o $(CROSS)/arm64/cmake/spectator
 
 $(BUILD)/csharp/Checks.exe: $(wildcard tests/bindings/csharp/*.cs $(UNITY)/Samples~/*/*.cs) \
                             $(BUILD)/csharp/Dinger.Client.dll
 	@$(MCS) -reference:$(filter %.dll,$^) -out:$@ $(filter %.cs,$^)
-
-$(BUILD)/tests/play_match.exe: tests/bindings/play_match.c $(BUILD)/lib/dinger.dll
-	@mkdir -p $(@D)
-	@$(CC) $(INCLUDES) $(WARNINGS) $^ -o $@
-
-$(BUILD)/tests/spectator: $(call objects,client-stub/examples/c/spectator.c) $(BUILD)/lib/libdinger.a
-	@mkdir -p $(@D)
-	@$(LINK) $^ $(CLIENT_LIBS) -o $@
 
 $(BUILD)/tests/time_swings: $(call objects,tests/bindings/time_swings.c) $(BUILD)/lib/libdinger-sim.a
 	@mkdir -p $(@D)

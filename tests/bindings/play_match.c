@@ -41,12 +41,14 @@ static int play(struct dg_client *client) {
 
 int main(int argc, char **argv) {
     struct dg_client_options options;
-    if (argc != 3 || !dg_client_options_default(&options, DG_ABI_VERSION)) {
-        fputs("usage: play_match HOST:PORT SERVER_KEY\n", stderr);
+    if (argc < 3 || !dg_client_options_default(&options, DG_ABI_VERSION)) {
+        fputs("usage: play_match HOST:PORT SERVER_KEY [WEBSOCKET_URL]\n", stderr);
         return 2;
     }
     options.server = argv[1];
     options.pins = argv[2];
+    options.websocket_url = argv[3];
+    options.transport = argv[3] ? DG_TRANSPORT_WEBSOCKET : DG_TRANSPORT_UDP;
     options.name = "Ann";
     char problem[DG_CLIENT_TEXT_BYTES];
     struct dg_client *client = dg_client_open(&options, problem);

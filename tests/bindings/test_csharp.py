@@ -27,7 +27,7 @@ def test_simulator():
 
 
 def test_whole_match(server):
-    mono("online", server.game, server.key)
+    mono("online", server.game, server.key, f"ws://{server.web}")
 
 
 def test_sample_component_plays_a_hit(server):

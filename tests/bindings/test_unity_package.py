@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 
+import pytest
+
 from harness import ROOT
 from outside_programs import run
 from test_csharp import check_layouts, mono
@@ -12,14 +14,16 @@ PACKAGE = ROOT / "build/unity/org.dinger.client"
 PLUGINS = PACKAGE / "Plugins/x86_64"
 
 
-def test_dll_plays_an_encrypted_match(server, tmp_path):
+@pytest.mark.parametrize("over_websocket", [False, True])
+def test_dll_plays_an_encrypted_match(server, tmp_path, over_websocket):
     shutil.copy(PLUGINS / "dinger.dll", tmp_path)
-    shutil.copy(ROOT / "build/cross/windows/tests/play_match.exe", tmp_path)
+    shutil.copy(ROOT / "build/cross/windows/cmake/play_match.exe", tmp_path)
     command = [*os.environ["RUN_WINDOWS"].split(), tmp_path / "play_match.exe", server.game]
-    played = json.loads(re.search(r"\{.*\}", run(*command, server.key))[0])
+    url = [f"ws://{server.web}"] if over_websocket else []
+    played = json.loads(re.search(r"\{.*\}", run(*command, server.key, *url))[0])
     assert played["results"] == 12 and played["confirmed"] == played["flew"] > 0
     assert played["desyncs"] == 0 and played["reconnects"] == 1
-    assert "bad_key" in run(*command, "11" * 32, status=1)
+    assert "bad_key" in run(*command, "11" * 32, *url, status=1)
 
 
 def test_dll_needs_only_windows_and_exports_only_ours():
@@ -38,7 +42,7 @@ def test_layouts_hold_on_windows_too():
 def test_linux_library_is_self_contained_and_plays(server):
     needed = re.findall(r"NEEDED.*\[(\w+)", run("readelf", "-d", PLUGINS / "libdinger.so"))
     assert set(needed) == {"libc", "libm", "libpthread"}
-    mono("online", server.game, server.key, libraries=PLUGINS)
+    mono("online", server.game, server.key, f"ws://{server.web}", libraries=PLUGINS)
 
 
 def test_manifest_names_what_is_there():
@@ -46,4 +50,4 @@ def test_manifest_names_what_is_there():
     assert manifest["version"] in run(ROOT / "build/bin/dingerd", "--version")
     assert (PACKAGE / manifest["samples"][0]["path"] / "PlayAHit.cs").exists()
     licences = {path.stem for path in (PACKAGE / "Licences~").iterdir()}
-    assert licences >= {"enet", "libsodium", "cjson"}
+    assert licences >= {"enet", "wslay", "libsodium", "cjson"}

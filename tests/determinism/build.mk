@@ -28,8 +28,9 @@ compare-hashes: $(patsubst %,$(HASHES)/%.hash,$(DETERMINISM_BUILDS) fused)
 	@tests/determinism/compare.sh $(HASHES) $(DETERMINISM_BUILDS)
 
 # Windows goes through the DLL, which has to lie beside the program.
-HASH_PROGRAM = $(if $(filter windows,$*),lib/hash_cases.exe,tests/hash_cases)
-OPCODE_CHECK = $(if $(filter fused wasm,$*),,obj/unfused.ok)
+HASH_PROGRAM = $(if $(filter windows,$*),sim/hash_cases.exe,tests/hash_cases)
+OPCODE_CHECK = $(if $(filter fused wasm windows,$*),,obj/unfused.ok)
+$(HASHES)/windows.hash: windows-sim-library
 $(HASHES)/%.hash: always
 	@mkdir -p $(@D)
 	+@$(call make_for,$*,$(HASH_PROGRAM) $(OPCODE_CHECK))
@@ -41,7 +42,7 @@ $(BUILD)/tests/hash_cases: $(HASH_OBJECTS) $(SIM_OBJECTS)
 	@mkdir -p $(@D)
 	@$(CC) $^ -lm -o $@
 
-$(BUILD)/lib/hash_cases.exe: $(HASH_OBJECTS) $(BUILD)/lib/dinger-sim.dll
+$(BUILD)/sim/hash_cases.exe: $(HASH_OBJECTS) $(BUILD)/sim/dinger-sim.dll
 	@$(CC) $(CHECKS) -static $^ -o $@
 
 # `make generate` runs this to write the conformance vectors.

@@ -20,7 +20,7 @@ SMALL = ("--rooms", 3, "--players", 2, "--spectators", 2, "--swing-every-ms", 10
 
 def load(server, *options, **run_options):
     done = dinger("load", "--server", server.game, "--web", server.web, "--json", *TOLERANT,
-                  *options, **run_options)
+                  "--websocket-url", f"ws://{server.web}", *options, **run_options)
     assert done.stdout, done.stderr
     report = json.loads(done.stdout)
     assert report["passed"] == (done.returncode == 0)
@@ -57,7 +57,8 @@ def freeze(process, seconds):
 
 @pytest.mark.parametrize("options", [
     (), ("--dialect", "json", "--game", "passing"), ("--processes", 4, "--park", "tower"),
-    ("--storm-every-seconds", 0.4)])
+    ("--storm-every-seconds", 0.4), ("--transport", "websocket", "--storm-every-seconds", 0.4),
+    ("--transport", "websocket", "--dialect", "json")])
 def test_every_member_gets_every_result(server, options):
     report = load(server, *SMALL, "--viewers", 1, "--seconds", 1, "--outs", 1,
                   "--verify-every", 1, *options)

@@ -1,19 +1,23 @@
 /* libdinger against a hostile server, which does a true handshake and then follows the input: a
- * script of replies, raw datagrams and pauses, mixed with the calls that a game would make. */
+ * script of replies, raw datagrams or bytes and pauses, mixed with the calls that a game would
+ * make. The first byte picks the dialect and the transport. */
 #include "dinger/client.h"
 #include "proto/channel.h"
 #include "server/base/memory.h"
 #include "server/transport/enet/net.h"
+#include "server/transport/websocket/websockets.h"
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/samples.h"
 #include "tests/support/fake_kernel.h"
+#include "tests/support/fake_tcp.h"
 
 #include <errno.h>
 #include <netinet/in.h>
 #include <string.h>
 
-enum step { REPLY, UNRELIABLE_REPLY, RAW_DATAGRAM, PAUSE, CLOSE, CALL, STEP_COUNT };
-enum { USES_JSON = 1, RESIMULATES = 2, CALL_COUNT = 12, QUEUE_MAX = 128, POLLS_MAX = 2000 };
+enum step { REPLY, UNRELIABLE_REPLY, RAW_BYTES, PAUSE, CLOSE, CALL, STEP_COUNT };
+enum { USES_JSON = 1, RESIMULATES = 2, USES_WEBSOCKET = 4, IGNORES_UPGRADE = 8, TRICKLES = 16 };
+enum { CALL_COUNT = 12, QUEUE_MAX = 128, POLLS_MAX = 2000 };
 
 struct queue {
     size_t taken, count;
@@ -25,6 +29,11 @@ struct queue {
 };
 
 static struct queue up, down;
+/* One direction of the client's newest TCP connection. */
+static struct pipe {
+    size_t taken, length;
+    uint8_t bytes[2 * DG_REPLY_JSON_BYTES_MAX];
+} up_pipe, down_pipe;
 static struct dg_key_pair identity;
 static struct world {
     struct net *net;
@@ -37,6 +46,11 @@ static struct world {
     struct connection *link;
     struct dg_channel channel;
     uint8_t tag[2];
+    uint8_t choices;
+    struct websockets *websockets;
+    struct websocket *websocket;
+    int socket; /* The newest TCP connection's, or 0. */
+    bool awaits_upgrade, has_ended;
 } world;
 
 static void enqueue(struct queue *queue, const struct iovec *pieces, size_t count) {
@@ -77,6 +91,74 @@ static void server_sends(void *context, const struct datagram *datagrams, size_t
             memcpy(world.tag, datagram->bytes, 2);
         enqueue(&down, &(struct iovec){datagram->bytes, datagram->length}, 1);
     }
+}
+
+static void write_pipe(struct pipe *pipe, const uint8_t *bytes, size_t length) {
+    if (pipe->taken == pipe->length) pipe->taken = pipe->length = 0;
+    if (length == 0 || length > sizeof pipe->bytes - pipe->length) return;
+    memcpy(pipe->bytes + pipe->length, bytes, length);
+    pipe->length += length;
+}
+
+static int64_t client_dials(void *context, const struct dg_ip *server, uint16_t port) {
+    (void)context, (void)server, (void)port;
+    if (world.websocket) websocket_ended(world.websocket);
+    up_pipe.taken = up_pipe.length = down_pipe.taken = down_pipe.length = 0;
+    world.has_ended = false;
+    world.awaits_upgrade = !(world.choices & IGNORES_UPGRADE);
+    return ++world.socket;
+}
+
+static ptrdiff_t client_writes(void *context, int64_t socket, const uint8_t *bytes, size_t length) {
+    (void)context, (void)socket;
+    write_pipe(&up_pipe, bytes, length);
+    return (ptrdiff_t)length;
+}
+
+static ptrdiff_t client_receives(void *context, int64_t socket, uint8_t *bytes, size_t length) {
+    (void)context, (void)socket;
+    size_t left = down_pipe.length - down_pipe.taken;
+    if (left == 0) return world.has_ended ? DG_TCP_ENDED : 0;
+    if (world.choices & TRICKLES) length = 1;
+    if (length > left) length = left;
+    memcpy(bytes, down_pipe.bytes + down_pipe.taken, length);
+    down_pipe.taken += length;
+    return (ptrdiff_t)length;
+}
+
+static void client_closes(void *context, int64_t socket) {
+    (void)context, (void)socket;
+}
+
+static size_t server_writes(void *context, int socket, const uint8_t *bytes, size_t length) {
+    (void)context, (void)socket;
+    write_pipe(&down_pipe, bytes, length);
+    return length;
+}
+
+static void server_finishes(void *context, int socket) {
+    (void)context, (void)socket;
+    world.has_ended = true;
+}
+
+static void server_closes(void *context, int socket) {
+    server_finishes(context, socket);
+    world.websocket = NULL;
+}
+
+/* The client sends nothing after its request until that is answered, and reads no key back. */
+static void serve_websocket(void) {
+    struct websocket_client client = {world.socket, "AAAAAAAAAAAAAAAAAAAAAA=="};
+    if (world.awaits_upgrade) {
+        world.websocket = websockets_open(world.websockets, &client, 1, world.now_ms);
+    } else if (world.websocket && up_pipe.length) {
+        websocket_receive(world.websocket, up_pipe.bytes, up_pipe.length, world.now_ms);
+    }
+    world.awaits_upgrade = false;
+    up_pipe.length = 0;
+    struct transport transport = websockets_transport(world.websockets);
+    transport.advance(transport.context, world.now_ms);
+    FUZZ_CHECK(websockets_stats(world.websockets)->failures == 0);
 }
 
 static void *on_opened(void *context, struct connection *link) {
@@ -120,8 +202,11 @@ static void look(const struct dg_client *client) {
 static void exchange(void) {
     static struct dg_client_event event;
     dg_client_set_time(world.client, world.now_ms);
-    for (int round = 0; round == 0 || (round < 8 && down.taken < down.count); round++) {
+    for (int round = 0; round == 0 || (round < 8 && (down.taken < down.count ||
+                                                     down_pipe.taken < down_pipe.length));
+         round++) {
         net_advance(world.net, world.now_ms);
+        serve_websocket();
         for (int polls = 0; dg_client_poll(world.client, &event); polls++) {
             FUZZ_CHECK(polls < POLLS_MAX);
             look(world.client);
@@ -132,17 +217,22 @@ static void exchange(void) {
             net_receive(world.net, &datagram, 1, world.now_ms);
         }
         net_advance(world.net, world.now_ms);
+        serve_websocket();
     }
 }
 
 static void send_chunk(enum step step, uint8_t *bytes, size_t length) {
     uint8_t *sealed = must_allocate(length + DG_UNRELIABLE_OVERHEAD_BYTES);
-    if (step == RAW_DATAGRAM) {
+    bool is_udp = dg_client_transport(world.client) != DG_TRANSPORT_WEBSOCKET;
+    if (step == RAW_BYTES && !is_udp) {
+        write_pipe(&down_pipe, bytes, length);
+    } else if (step == RAW_BYTES) {
         if (length >= 2 && bytes[1] == 0) bytes[0] = (bytes[0] & 0xc0) | (world.tag[0] & 0x3f);
         enqueue(&down, &(struct iovec){bytes, length}, 1);
     } else if (world.link && world.json) {
         connection_send(world.link, bytes, length);
-    } else if (world.link && step == UNRELIABLE_REPLY && length < 1000) {
+    } else if (world.link && world.link->kind->send_unreliably && step == UNRELIABLE_REPLY &&
+               length < 1000) {
         connection_send_unreliably(
             world.link, sealed, dg_channel_seal_unreliable(&world.channel, bytes, length, sealed));
     } else if (world.link) {
@@ -191,7 +281,7 @@ static void call(struct dg_client *client, uint8_t choice) {
 
 static void take_step(struct dg_cursor *in) {
     enum step step = dg_take_byte(in) % STEP_COUNT;
-    if (step <= RAW_DATAGRAM) {
+    if (step <= RAW_BYTES) {
         size_t length;
         uint8_t *bytes = fuzz_take_chunk(in, &length);
         send_chunk(step, bytes, length);
@@ -210,20 +300,28 @@ static void take_step(struct dg_cursor *in) {
 /* Returns the last `seq` that the client took. */
 static int64_t run(struct dg_cursor *in) {
     static const struct hook_route route = {NULL, client_sends, client_reads};
+    static const struct tcp_route tcp_route = {NULL, client_dials, client_writes, client_receives,
+                                               client_closes};
     fake_kernel_route(&route);
+    fake_tcp_route(&tcp_route);
     uint8_t choices = dg_take_byte(in);
     up.taken = up.count = down.taken = down.count = 0;
-    world = (struct world){.now_ms = 1000, .json = choices & USES_JSON};
+    world = (struct world){.now_ms = 1000, .json = choices & USES_JSON, .choices = choices};
+    up_pipe.length = down_pipe.taken = down_pipe.length = 0;
     struct connection_handler handler = {NULL, on_opened, on_received, on_oversized, on_closed};
     world.net = must_have(net_create(&(struct net_options){64, 25000}, handler,
                                      (struct net_output){NULL, server_sends}, world.now_ms,
                                      &(struct dg_problem){0}));
+    world.websockets = websockets_create(
+        &(struct websockets_options){25000, 1 << 20}, handler,
+        (struct websockets_output){NULL, server_writes, server_finishes, server_closes});
     struct dg_client_options options;
     dg_client_options_default(&options, DG_ABI_VERSION);
     options.name = "Ann";
     options.source_address = "127.0.0.1";
     options.json = world.json;
     options.resimulate = choices & RESIMULATES;
+    options.transport = choices & USES_WEBSOCKET ? DG_TRANSPORT_WEBSOCKET : DG_TRANSPORT_AUTO;
     options.seeded = true;
     world.client = must_have(dg_client_open(&options, NULL));
     dg_client_set_time(world.client, world.now_ms);
@@ -232,6 +330,8 @@ static int64_t run(struct dg_cursor *in) {
     int64_t seq = dg_client_match(world.client)->seq;
     dg_client_close(world.client);
     net_destroy(world.net);
+    websockets_destroy(world.websockets);
+    fake_tcp_route(NULL);
     fake_kernel_route(NULL);
     return seq;
 }
@@ -256,10 +356,19 @@ static bool add_seed(int32_t game, uint8_t choices, int32_t last_index) {
         if (i != SAMPLE_EVENTS) continue;
         FUZZ_CHECK(run(&(struct dg_cursor){seed.bytes, seed.length}) == SAMPLE_EVENTS);
     }
-    dg_put_bytes(&seed, (uint8_t[]){PAUSE, 50, RAW_DATAGRAM, 8, 0x80, 0, 0, 0, 0x85, 0xff, 0, 1},
-                 12);
+    dg_put_bytes(&seed, (uint8_t[]){PAUSE, 50, RAW_BYTES, 8, 0x80, 0, 0, 0, 0x85, 0xff, 0, 1}, 12);
     fuzz_add_seed(&seed);
     return true;
+}
+
+/* An upgrade, a message in two fragments with a ping between them, and a close. */
+static void add_frames_seed(void) {
+    static const char bytes[] = "HTTP/1.1 101 \r\n\r\n\x01\x01{\x89\x01p\x80\x01}\x88\x02\x03\xe8";
+    uint8_t script[64];
+    struct dg_buffer seed = DG_BUFFER_ON(script);
+    dg_put_bytes(&seed, (uint8_t[]){USES_WEBSOCKET | IGNORES_UPGRADE, CALL, 1, RAW_BYTES}, 4);
+    fuzz_put_chunk(&seed, (const uint8_t *)bytes, strlen(bytes));
+    fuzz_add_seed(&seed);
 }
 
 void fuzz_prepare(void) {
@@ -268,5 +377,8 @@ void fuzz_prepare(void) {
         for (int32_t i = SAMPLE_EVENTS + 1; add_seed(game, RESIMULATES, i); i++) continue;
         add_seed(game, 0, 0);
         add_seed(game, USES_JSON | RESIMULATES, 0);
+        add_seed(game, USES_WEBSOCKET, 0);
+        add_seed(game, USES_WEBSOCKET | USES_JSON | TRICKLES, 0);
     }
+    add_frames_seed();
 }

@@ -13,6 +13,7 @@ struct dg_client_options actor_options(struct world *world) {
     struct dg_client_options options;
     dg_client_options_default(&options, DG_ABI_VERSION);
     options.name = "Player";
+    options.transport = DG_TRANSPORT_UDP;
     options.seeded = true;
     for (size_t i = 0; i < sizeof options.seed; i++)
         options.seed[i] = (uint8_t)world_draw(world, 256);
@@ -86,6 +87,7 @@ void actor_change_address(struct actor *actor) {
         address.port = ++world->last_port;
     }
     actor->address = address;
+    streams_sever(world, actor);
 }
 
 void actor_empty_inbox(struct actor *actor) {
@@ -131,6 +133,8 @@ static void observe(struct actor *actor, const struct dg_client_event *event) {
                                             audit_event_digest(room, actor->json)});
         actor->forfeits_seen += event->type == DG_CLIENT_RESULT && room->as.result.timed_out;
     }
+    actor->websocket_results += event->type == DG_CLIENT_RESULT &&
+                                dg_client_transport(actor->client) == DG_TRANSPORT_WEBSOCKET;
     if (actor->on_event) actor->on_event(actor, event);
 }
 

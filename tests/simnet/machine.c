@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <uv.h>
 
-enum { FAREWELL_MS = 300, WORLD_LINKS_MAX = 4096 };
+enum { FAREWELL_MS = 300, WORLD_LINKS_MAX = 4096, BACKLOG_BYTES_MAX = 1 << 20 };
 
 static int64_t server_now_ms(const struct world *world) {
     return world->now_ms + world->server_skew_ms;
@@ -18,15 +18,20 @@ int64_t machine_unix_ms(const struct world *world) {
     return server_now_ms(world) + world->wall_skew_ms;
 }
 
+int64_t machine_wake(struct world *world) {
+    server_set_time(world->server, server_now_ms(world), machine_unix_ms(world));
+    world->stations[0].due_ms = world->now_ms;
+    return server_now_ms(world);
+}
+
 static void receive(void *context, struct datagram *datagram) {
     struct world *world = context;
-    server_set_time(world->server, server_now_ms(world), machine_unix_ms(world));
-    net_receive(world->net, datagram, 1, server_now_ms(world));
+    net_receive(world->net, datagram, 1, machine_wake(world));
 }
 
 static int64_t advance(void *context) {
     struct world *world = context;
-    server_set_time(world->server, server_now_ms(world), machine_unix_ms(world));
+    machine_wake(world);
     int64_t due_ms = server_advance(world->server);
     return due_ms == INT64_MAX ? due_ms : due_ms - world->server_skew_ms;
 }
@@ -56,12 +61,15 @@ void machine_start(struct world *world) {
                                       (struct net_output){world, send_down}, server_now_ms(world),
                                       &problem));
     server_add_transport(world->server, net_transport(world->net));
+    world->websockets = websockets_create(
+        &(struct websockets_options){world->options.limits.absent_ms, BACKLOG_BYTES_MAX},
+        sessions_handler(server_sessions(world->server)), streams_output(world));
+    server_add_transport(world->server, websockets_transport(world->websockets));
     world->stations[0] = (struct station){world, receive, advance, world->now_ms};
 }
 
 struct server *machine_server(struct world *world) {
     advance(world);
-    world->stations[0].due_ms = world->now_ms;
     return world->server;
 }
 
@@ -73,6 +81,8 @@ void machine_crash(struct world *world) {
     if (world->store) store_close(world->store);
     if (world->server) server_destroy(world->server);
     if (world->net) net_destroy(world->net);
+    if (world->websockets) websockets_destroy(world->websockets);
+    world->websockets = NULL;
     world->net = NULL;
     world->store = NULL;
     world->server = NULL;
@@ -105,6 +115,7 @@ static void go_back_to(struct world *world, const char *copy, bool tell_audit) {
         world->lost_histories = must_resize(world->lost_histories, count * sizeof(struct history));
         world->lost_histories[count - 1] = audit_read_store(world);
     }
+    streams_sever(world, NULL);
     machine_crash(world);
     copy_store(world, copy, "dinger.db");
 }

@@ -26,7 +26,7 @@ struct storm {
     struct dg_room_options room;
     char code[DG_CODE_BYTES], watch_code[DG_CODE_BYTES];
     int32_t players;
-    bool is_player[WORLD_ACTORS_MAX];
+    bool is_player[WORLD_ACTORS_MAX], can_fall_back[WORLD_ACTORS_MAX];
     bool rematches, has_backup, is_closing;
 };
 
@@ -109,12 +109,15 @@ static struct actor *cast_with_ticket(struct world *world, bool is_player, bool 
     struct storm *storm = world->context;
     struct dg_client_options options = actor_options(world);
     options.json = json;
+    options.transport = world_draw(world, DG_TRANSPORT_WEBSOCKET + 1);
     options.ticket = world->options.ticket_secret ? ticket : NULL;
     options.resimulate = world_chance(world, 60);
     options.traits.bats = world_draw(world, 2);
     options.connect_timeout_ms = options.reconnect_timeout_ms = MATCH_MS_MAX;
     struct actor *actor = actor_create(world, &options);
     actor->clock_skew_ms = pick_clock(world);
+    storm->can_fall_back[actor->index] = options.transport == DG_TRANSPORT_AUTO;
+    actor->blocks_udp = storm->can_fall_back[actor->index] && world_chance(world, 20);
     actor->on_event = on_event;
     actor->plays = storm->is_player[actor->index] = is_player;
     actor->think_ms_max = world_chance(world, 70) ? 400 : 3000;
@@ -234,7 +237,9 @@ static void partition(struct actor *actor) {
 
 static void strike(struct world *world) {
     struct actor *actor = world->actors[world_draw(world, world->actor_count)];
-    int32_t mishap = world_draw(world, 15);
+    const struct storm *storm = world->context;
+    int32_t mishap = world_draw(world, 16);
+    if (mishap == 15 && storm->can_fall_back[actor->index]) actor->blocks_udp = !actor->blocks_udp;
     if (mishap == 12) correct_clock(world);
     if (mishap == 13) back_up(world);
     if (mishap == 14) drop_all_links(world);
@@ -286,6 +291,8 @@ static void add_up(const struct world *world, struct storm_totals *totals) {
         int32_t results = actor->counts[DG_CLIENT_RESULT];
         totals->results += results;
         totals->json_results += actor->json ? results : 0;
+        totals->websocket_results += actor->websocket_results;
+        totals->fallback_results += storm->can_fall_back[i] ? actor->websocket_results : 0;
         totals->passes += storm->room.game == DG_GAME_PASSING ? results : 0;
         totals->unreliable_datagrams += actor->loose_received;
         if (!actor->client) continue;

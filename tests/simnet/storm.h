@@ -9,6 +9,8 @@
 #define STORM_FIGURES(X)                                                                           \
     X(results)                                                                                     \
     X(json_results)                                                                                \
+    X(websocket_results)                                                                           \
+    X(fallback_results)                                                                            \
     X(passes)                                                                                      \
     X(unreliable_datagrams)                                                                        \
     X(reconnects)                                                                                  \

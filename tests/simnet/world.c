@@ -132,7 +132,8 @@ static ssize_t client_sends(void *context, int descriptor, const struct msghdr *
         .length = out.length,
     };
     actor->datagrams_sent++;
-    if (!actor->mute && head.station >= 0 && head.station < WORLD_STATIONS_MAX) {
+    if (!actor->mute && !actor->blocks_udp && head.station >= 0 &&
+        head.station < WORLD_STATIONS_MAX) {
         post(world, &head, bytes);
     }
     return (ssize_t)out.length;
@@ -171,7 +172,7 @@ static void deliver(struct world *world, struct letter *letter) {
         station->receive(station->context, &datagram);
         station->due_ms = world->now_ms;
     }
-    if (letter->is_upward || !actor || actor->deaf) {
+    if (letter->is_upward || !actor || actor->deaf || actor->blocks_udp || actor->descriptor < 0) {
         free(letter);
         return;
     }
@@ -185,7 +186,8 @@ static int64_t actor_wakes_ms(const struct actor *actor) {
 }
 
 static int64_t next_instant_ms(const struct world *world) {
-    int64_t due_ms = world->in_flight ? world->in_flight->due_ms : INT64_MAX;
+    int64_t due_ms = streams_due_ms(world);
+    if (world->in_flight && world->in_flight->due_ms < due_ms) due_ms = world->in_flight->due_ms;
     for (int32_t i = 0; i < WORLD_STATIONS_MAX; i++) {
         const struct station *station = &world->stations[i];
         if (station->advance && station->due_ms < due_ms) due_ms = station->due_ms;
@@ -204,6 +206,7 @@ static void run_all_that_is_due(struct world *world) {
         DL_DELETE(world->in_flight, letter);
         deliver(world, letter);
     }
+    streams_run(world);
     for (int32_t i = 0; i < WORLD_STATIONS_MAX; i++) {
         struct station *station = &world->stations[i];
         if (station->advance && station->due_ms <= world->now_ms) {
@@ -241,6 +244,7 @@ struct world *world_create(uint64_t seed) {
     world->last_port = 1024;
     world->route = (struct hook_route){world, client_sends, client_reads};
     fake_kernel_route(&world->route);
+    streams_start(world);
 
     world->options = server_options_default();
     world->options.allow_json = true;
@@ -252,6 +256,7 @@ struct world *world_create(uint64_t seed) {
 void world_destroy(struct world *world) {
     for (int32_t i = 0; i < world->actor_count; i++) actor_destroy(world->actors[i]);
     machine_destroy(world);
+    streams_destroy(world);
     struct letter *letter, *following;
     DL_FOREACH_SAFE(world->in_flight, letter, following) free(letter);
     fake_kernel_route(NULL);

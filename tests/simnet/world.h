@@ -1,17 +1,20 @@
-/* A simulated network: the real server, store, ENet and libdinger in one process, on a virtual
- * clock. Everything that happens follows from one seed. There is one world at a time. */
+/* A simulated network: the real server, store, both transports and libdinger in one process, on a
+ * virtual clock. Everything that happens follows from one seed. There is one world at a time. */
 #ifndef DG_TESTS_SIMNET_WORLD_H
 #define DG_TESTS_SIMNET_WORLD_H
 
 #include "dinger/client.h"
 #include "server/session/server.h"
 #include "server/transport/enet/net.h"
+#include "server/transport/websocket/websockets.h"
 #include "tests/support/fake_kernel.h"
+#include "tests/support/fake_tcp.h"
 #include "tests/support/scratch.h"
 
 enum {
     WORLD_ACTORS_MAX = 160,
     WORLD_STATIONS_MAX = 4,
+    WORLD_REQUEST_BYTES = 512,
     WORLD_FIRST_PORT = 7420, /* Of station 0, which is the real server if there is one. */
 };
 
@@ -26,7 +29,7 @@ struct letter {
     uint8_t bytes[];
 };
 
-/* What the network does to each datagram. */
+/* What the network does to each datagram. It makes a TCP segment late instead of losing it. */
 struct weather {
     int32_t loss_percent, duplicate_percent;
     int32_t delay_ms, jitter_ms; /* Jitter is what reorders. */
@@ -58,7 +61,8 @@ struct actor {
     /* A test may set these. */
     int64_t clock_skew_ms;
     int64_t frozen_until_ms;
-    bool deaf, mute;      /* Datagrams to it, or from it, are lost. */
+    bool deaf, mute;      /* Nothing gets to it, or from it. */
+    bool blocks_udp;      /* Its datagrams are lost both ways. */
     bool plays;           /* Takes its turns by itself, */
     int32_t think_ms_max; /* after up to this long. */
     /* Called for each event, after the records below are made. */
@@ -70,10 +74,10 @@ struct actor {
     int32_t forfeits_seen;
     struct sighting *sightings;
     size_t sighting_count;
-    int32_t datagrams_sent, loose_received;
+    int32_t datagrams_sent, loose_received, websocket_results;
 
     struct address address;
-    int descriptor;
+    int descriptor; /* Of its UDP socket, or -1. */
     struct letter *inbox;
     int64_t due_ms, input_ms;
 };
@@ -96,6 +100,10 @@ struct world {
 
     struct letter *in_flight;
     struct hook_route route;
+    struct stream *streams;
+    int streams_made;
+    struct tcp_route tcp_route;
+    char last_upgrade[WORLD_REQUEST_BYTES]; /* The latest HTTP request to reach the server. */
     struct station stations[WORLD_STATIONS_MAX];
     struct actor *actors[WORLD_ACTORS_MAX], *running;
     int32_t actor_count;
@@ -113,6 +121,7 @@ struct world {
     struct store *store;
     struct server *server;
     struct net *net;
+    struct websockets *websockets;
     struct history *lost_histories; /* What stood before each power cut or restore. */
     int32_t lost_history_count;
 };
@@ -141,9 +150,20 @@ void world_send_down(struct world *world, int32_t station, const struct datagram
          !(condition) && world_step(world, until_ms);)                                             \
     continue
 
+/* ---- streams.c: TCP, to the real server's port alone ---- */
+
+void streams_start(struct world *world);
+struct websockets_output streams_output(struct world *world);
+int64_t streams_due_ms(const struct world *world);
+void streams_run(struct world *world);
+/* The far ends of this actor's connections forget them, or of all if it is NULL. Neither end is
+ * told until it next sends. */
+void streams_sever(struct world *world, const struct actor *actor);
+void streams_destroy(struct world *world);
+
 /* ---- actor.c ---- */
 
-/* Seeded, and named. */
+/* Seeded, named, and on UDP alone. */
 struct dg_client_options actor_options(struct world *world);
 /* `options` may be NULL. */
 struct actor *actor_create(struct world *world, const struct dg_client_options *options);
@@ -180,6 +200,8 @@ void machine_restore(struct world *world);
 int64_t machine_unix_ms(const struct world *world);
 /* Every write fails for this long. */
 void machine_fill_disk(struct world *world, int32_t duration_ms);
+/* Sets the server's clock, for input that follows at once. Returns the time on it. */
+int64_t machine_wake(struct world *world);
 /* For an operator's call: brings the server's clock up to date, and has it advanced afterwards. */
 struct server *machine_server(struct world *world);
 struct room *machine_room(struct world *world, const char *code);

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds ENet, libsodium and cJSON as static libraries for one platform.
+# Builds ENet, wslay, libsodium and cJSON as static libraries for one platform.
 # Usage: build-dependencies.sh SOURCES TRIPLET PREFIX   SOURCES is what fetch-sources.sh filled.
 set -eu
 
@@ -13,16 +13,18 @@ export CFLAGS='-O2 -fPIC'
 
 build_with_autotools() (
     name=$1
-    shift
+    folder=$2
+    shift 2
     mkdir -p "$prefix/work/$name"
     cd "$prefix/work/$name"
     "$sources/$name/configure" --host="$triplet" --prefix="$prefix" --disable-shared \
         --disable-dependency-tracking "$@"
-    make -j"$(nproc)" install
+    make -j"$(nproc)" -C "$folder" install
 )
 
-build_with_autotools enet
-build_with_autotools libsodium --enable-minimal --disable-pie
+build_with_autotools enet .
+build_with_autotools wslay lib
+build_with_autotools libsodium . --enable-minimal --disable-pie
 
 "$triplet-gcc" -O2 -fPIC -DCJSON_HIDE_SYMBOLS -DENABLE_LOCALES -c "$sources/cjson/cJSON.c" \
     -o "$prefix/work/cJSON.o"

@@ -19,9 +19,9 @@ private_apt() {
 }
 
 private_apt update
-for package in enet libsodium cjson; do
+for package in enet wslay libsodium cjson; do
     rm -rf "$package" "$package"_*
     private_apt source --download-only "$package"
     dpkg-source -q --no-check -x "$package"_*.dsc "$package" # apt has checked the signed hashes.
 done
-autoreconf --install enet libsodium
+autoreconf --install enet wslay libsodium

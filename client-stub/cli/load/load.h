@@ -7,6 +7,7 @@
 #define DG_CLI_LOAD_H
 
 #include "client-stub/cli/connection.h"
+#include "client-stub/lib/address.h"
 #include "server/base/histogram.h"
 
 #include <netinet/in.h>
@@ -30,7 +31,8 @@ struct load_plan {
     struct dg_room_options room;
     struct option_texts sources;
     const char *web;
-    struct sockaddr_in web_address;
+    struct dg_ip web_ip;
+    uint16_t web_port;
     struct bot_tickets tickets;
     union dg_input *inputs; /* If there are none, each bot makes up its own. */
     size_t input_count;

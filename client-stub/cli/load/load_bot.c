@@ -41,10 +41,23 @@ void load_bot_leave(struct load_worker *worker, struct load_member *bot) {
     load_bot_service(worker, bot);
 }
 
+static bool is_on_websocket(const struct load_member *bot) {
+    return dg_client_transport(bot->client) == DG_TRANSPORT_WEBSOCKET;
+}
+
+/* TCP stamps only what a call reads, so the tool looks at the bytes before libdinger takes them. */
+static void peek_at_arrival(struct load_member *bot) {
+    static char bytes[DG_REPLY_JSON_BYTES_MAX];
+    if (dg_client_state(bot->client) != DG_STATE_JOINED ||
+        load_member_receive(bot, bytes, sizeof bytes, MSG_PEEK, &bot->arrived_us) <= 0)
+        bot->arrived_us = 0;
+}
+
 /* When the last datagram read reached the socket. Real members would each have a processor, so
  * the time that this one waited behind other bots is no part of the latency. The first call on a
  * socket fails, and turns the stamps on. */
 static int64_t arrival_us(const struct load_member *bot) {
+    if (is_on_websocket(bot)) return bot->arrived_us ? bot->arrived_us : connection_now_us();
     struct timespec stamp;
     return ioctl(bot->socket, SIOCGSTAMPNS, &stamp) == 0 ? load_stamp_us(&stamp)
                                                          : connection_now_us();
@@ -52,7 +65,10 @@ static int64_t arrival_us(const struct load_member *bot) {
 
 static void watch_socket(struct load_worker *worker, struct load_member *bot) {
     bot->socket = (int)dg_client_descriptor(bot->client);
-    arrival_us(bot);
+    if (is_on_websocket(bot))
+        setsockopt(bot->socket, SOL_SOCKET, SO_TIMESTAMPNS, &(int){1}, sizeof(int));
+    else
+        arrival_us(bot);
     struct epoll_event wanted = {.events = EPOLLIN, .data.ptr = bot};
     if (!bot->is_slow || bot->state == MEMBER_JOINING)
         epoll_ctl(worker->epoll, EPOLL_CTL_ADD, bot->socket, &wanted);
@@ -159,6 +175,7 @@ static bool should_start(const struct load_worker *worker, const struct load_mem
 void load_bot_service(struct load_worker *worker, struct load_member *bot) {
     static struct dg_client_event event;
     int64_t pause_us = -1;
+    if (is_on_websocket(bot)) peek_at_arrival(bot);
     while (dg_client_poll(bot->client, &event)) {
         int64_t asked_us = handle(worker, bot, &event);
         if (asked_us > pause_us) pause_us = asked_us;

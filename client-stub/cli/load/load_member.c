@@ -101,9 +101,11 @@ const char *load_member_source(const struct load_plan *plan, const struct load_m
     if (plan->sources.count) return plan->sources.items[member->number % plan->sources.count];
     const struct connection *connection =
         member->kind == LOAD_SPECTATOR ? &plan->spectator_connection : &plan->connection;
-    bool on_loopback = member->kind == LOAD_VIEWER
-                           ? ntohl(plan->web_address.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET
-                           : connection->is_loopback;
+    /* IPv6 has only one loopback address. */
+    bool on_loopback =
+        member->kind == LOAD_VIEWER
+            ? plan->web_ip.family == DG_FAMILY_IPV4 && dg_ip_is_loopback(&plan->web_ip)
+            : connection->is_loopback && *connection->server != '[';
     if (!on_loopback) return NULL;
     snprintf(text, INET_ADDRSTRLEN, "127.0.%hhu.%hhu",
              (uint8_t)(member->number / (LOOPBACK_SOURCES * MEMBERS_PER_SOURCE)),
@@ -116,4 +118,17 @@ int64_t load_stamp_us(const struct timespec *stamp) {
     clock_gettime(CLOCK_REALTIME, &now);
     int64_t age_us = (now.tv_sec - stamp->tv_sec) * 1000000 + (now.tv_nsec - stamp->tv_nsec) / 1000;
     return connection_now_us() - (age_us > 0 ? age_us : 0);
+}
+
+ssize_t load_member_receive(const struct load_member *member, void *bytes, size_t length, int flags,
+                            int64_t *arrived_us) {
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct timespec))];
+    struct msghdr message = {.msg_iov = &(struct iovec){bytes, length},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    ssize_t received = recvmsg(member->socket, &message, flags);
+    const struct cmsghdr *header = received > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+    *arrived_us = header ? load_stamp_us((const void *)CMSG_DATA(header)) : connection_now_us();
+    return received;
 }

@@ -3,15 +3,14 @@
 
 #include "client-stub/cli/lines.h"
 #include "client-stub/cli/terminal.h"
+#include "client-stub/lib/platform.h"
 #include "proto/games.h"
 #include "proto/json.h"
 #include "proto/messages.h"
 #include "server/base/memory.h"
 
-#include <arpa/inet.h>
 #include <cjson/cJSON.h>
 #include <errno.h>
-#include <netdb.h>
 #include <string.h>
 
 enum {
@@ -142,21 +141,23 @@ static void read_inputs(struct load_plan *plan, const char *path) {
 
 static void find_web(struct load_plan *plan) {
     if (!plan->web) plan->web = plan->connection.server;
-    const char *colon = strrchr(plan->web, ':');
-    char *host = must_have(strndup(plan->web, colon ? (size_t)(colon - plan->web) : SIZE_MAX));
-    const char *port = (colon ? colon : strchr(CONNECTION_DEFAULT_SERVER, ':')) + 1;
-    struct addrinfo *found, hints = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
-    int error = getaddrinfo(host, port, &hints, &found);
-    free(host);
-    if (error) terminal_exit(EXIT_USAGE, "--web: %s: %s", plan->web, gai_strerror(error));
-    memcpy(&plan->web_address, found->ai_addr, sizeof plan->web_address);
-    freeaddrinfo(found);
+    char host[DG_HOST_BYTES];
+    struct dg_problem problem;
+    plan->web_port = DG_DEFAULT_PORT;
+    if (!dg_authority_parse(plan->web, host, &plan->web_port, &problem))
+        terminal_exit(EXIT_USAGE, "--web: %s", problem.text);
+    struct dg_ips ips = dg_lookup_now(host);
+    if (!ips.count) terminal_exit(EXIT_USAGE, "--web: no address was found for %s", plan->web);
+    /* The default server listens on IPv4 alone, whichever family its name lists first. */
+    plan->web_ip = ips.items[ips.items[1].family == DG_FAMILY_IPV4];
 }
 
 static void plan_clients(struct load_plan *plan, const struct arguments *given) {
     for (int32_t i = 0; i < plan->sources.count; i++)
-        if (inet_pton(AF_INET, plan->sources.items[i], &(struct in_addr){0}) != 1)
-            terminal_exit(EXIT_USAGE, "--source: %s is no IPv4 address", plan->sources.items[i]);
+        if (!dg_ip_parse(plan->sources.items[i], &(struct dg_ip){0}))
+            terminal_exit(EXIT_USAGE, "--source: %s is no IP address", plan->sources.items[i]);
+    if (given->loss > 0 && plan->connection.transport == DG_TRANSPORT_WEBSOCKET)
+        terminal_exit(EXIT_USAGE, "--loss drops datagrams, and a WebSocket has none");
     struct dg_client_options *client = &plan->player_client;
     dg_client_options_default(client, DG_ABI_VERSION);
     client->load = true;
@@ -164,7 +165,10 @@ static void plan_clients(struct load_plan *plan, const struct arguments *given) 
     client->drop_share = given->loss;
     plan->spectator_client = *client;
     plan->spectator_connection = plan->connection;
-    if (given->spectator_server) plan->spectator_connection.server = given->spectator_server;
+    if (given->spectator_server) {
+        plan->spectator_connection.server = given->spectator_server;
+        plan->spectator_connection.websocket_url = NULL;
+    }
     connection_trust(&plan->connection, client);
     connection_trust(&plan->spectator_connection, &plan->spectator_client);
     if (plan->each[LOAD_VIEWER]) find_web(plan);
@@ -191,6 +195,7 @@ void load_plan_read(struct load_plan *plan, int argc, char **argv) {
                                .verify_every = 100,
                                .storm_share = 1,
                                .slow_ms = 5000,
+                               .connection.transport = DG_TRANSPORT_UDP,
                                .lag_ms_max = 20};
     struct arguments given = {0};
     parse(plan, &given, argc, argv);

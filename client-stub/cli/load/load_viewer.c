@@ -6,7 +6,6 @@
 
 #include "server/base/memory.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -34,19 +33,22 @@ static bool bind_source(const struct load_plan *plan, const struct load_member *
     char text[INET_ADDRSTRLEN];
     const char *source = load_member_source(plan, viewer, text);
     if (!source) return true;
-    struct sockaddr_in address = {.sin_family = AF_INET};
-    inet_pton(AF_INET, source, &address.sin_addr);
+    struct dg_ip ip = {0};
+    struct sockaddr_storage address;
+    dg_ip_parse(source, &ip);
+    socklen_t length = (socklen_t)dg_ip_to_socket(&ip, 0, &address);
     setsockopt(viewer->socket, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &(int){1}, sizeof(int));
-    return bind(viewer->socket, (struct sockaddr *)&address, sizeof address) == 0;
+    return bind(viewer->socket, (struct sockaddr *)&address, length) == 0;
 }
 
 void load_viewer_join(struct load_worker *worker, struct load_member *viewer) {
-    const struct sockaddr_in *web = &worker->plan->web_address;
+    struct sockaddr_storage web;
+    size_t length = dg_ip_to_socket(&worker->plan->web_ip, worker->plan->web_port, &web);
     load_member_set_state(worker, viewer, MEMBER_JOINING);
     viewer->has_asked = false;
-    viewer->socket = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    viewer->socket = socket(web.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (viewer->socket < 0 || !bind_source(worker->plan, viewer) ||
-        (connect(viewer->socket, (const struct sockaddr *)web, sizeof *web) != 0 &&
+        (connect(viewer->socket, (struct sockaddr *)&web, (socklen_t)length) != 0 &&
          errno != EINPROGRESS)) {
         fail(worker, viewer, strerror(errno));
         return;
@@ -96,18 +98,6 @@ static void read_line(struct load_worker *worker, struct load_member *viewer, ch
     if (data) load_member_got_result(worker, viewer, data, arrived_us);
 }
 
-static ssize_t receive(const struct load_member *viewer, char *bytes, int64_t *arrived_us) {
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct timespec))];
-    struct msghdr message = {.msg_iov = &(struct iovec){bytes, READ_BYTES},
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = sizeof control};
-    ssize_t length = recvmsg(viewer->socket, &message, 0);
-    const struct cmsghdr *header = length > 0 ? CMSG_FIRSTHDR(&message) : NULL;
-    *arrived_us = header ? load_stamp_us((const void *)CMSG_DATA(header)) : connection_now_us();
-    return length;
-}
-
 void load_viewer_service(struct load_worker *worker, struct load_member *viewer) {
     if (viewer->socket < 0) return;
     if (!viewer->has_asked) {
@@ -117,7 +107,8 @@ void load_viewer_service(struct load_worker *worker, struct load_member *viewer)
     static char bytes[LINE_BYTES_MAX + READ_BYTES];
     if (viewer->partial_length) memcpy(bytes, viewer->partial_line, viewer->partial_length);
     int64_t arrived_us;
-    ssize_t length = receive(viewer, bytes + viewer->partial_length, &arrived_us);
+    ssize_t length =
+        load_member_receive(viewer, bytes + viewer->partial_length, READ_BYTES, 0, &arrived_us);
     if (length < 0 && errno == EAGAIN) return;
     if (length <= 0) {
         fail(worker, viewer, length ? strerror(errno) : "the server ended the stream");

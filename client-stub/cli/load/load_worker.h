@@ -12,6 +12,7 @@ struct load_member {
     struct timer wake, act;   /* In microseconds, so that rooms do not swing in bunches. */
     int64_t seq;
     int64_t turn_known_us; /* Only a delay after this time counts as the tool's own lag. */
+    int64_t arrived_us;    /* Of what a WebSocket held when it was last served. */
     int32_t number, room;
     int32_t first_swing, next_swing; /* The results that it is owed. */
     int socket;
@@ -55,6 +56,9 @@ int32_t load_member_results_owed(const struct load_worker *worker,
 /* NULL if the system should choose. */
 const char *load_member_source(const struct load_plan *plan, const struct load_member *member,
                                char text[INET_ADDRSTRLEN]);
+/* As recv on a member's TCP socket, with the time at which the last of the bytes reached it. */
+ssize_t load_member_receive(const struct load_member *member, void *bytes, size_t length, int flags,
+                            int64_t *arrived_us);
 /* The steady clock's time at one of the kernel's wall-clock time stamps. */
 int64_t load_stamp_us(const struct timespec *stamp);
 

@@ -1,42 +1,40 @@
 # Plays a derby in the JSON dialect. Attach it to any Node of a Godot 4 scene, and press Space.
-# Not run: it is written against Godot's class reference for ENetConnection and ENetPacketPeer.
+# Not run: it is written against Godot's class reference for WebSocketPeer.
 extends Node
 
 ## Carries the whole `result` message.
 signal hit(result: Dictionary)
 
-@export var server: String = "127.0.0.1"
-@export var port: int = 7420
+## Beyond this machine use wss://, so that the traffic is encrypted.
+@export var url: String = "ws://127.0.0.1:7420/api/play"
 ## A room to join. Leave it empty to make one and start at once.
 @export var code: String = ""
 
-var _connection: ENetConnection = ENetConnection.new()
-var _peer: ENetPacketPeer
+var _socket: WebSocketPeer = WebSocketPeer.new()
+var _has_asked: bool = false
 var _me: int = 0
 var _turn: int = 0  # 0 unless this player is up.
 var _opens_at_ms: int = 0
 
 
 func _ready() -> void:
-	if _connection.create_host(1, 1) == OK:
-		_peer = _connection.connect_to_host(server, port, 1)
-	if _peer == null:
+	# The default holds less than the longest message.
+	_socket.inbound_buffer_size = 1 << 18
+	if _socket.connect_to_url(url) != OK:
 		_stop()
 
 
 func _process(_delta: float) -> void:
-	while true:
-		var event: Array = _connection.service()
-		match event[0]:
-			ENetConnection.EVENT_NONE:
-				break
-			ENetConnection.EVENT_CONNECT:
-				_send({"type": "join" if code else "create", "protocol": 1, "name": "Godot", "code": code})
-			ENetConnection.EVENT_RECEIVE:
-				_receive(JSON.parse_string(_peer.get_packet().get_string_from_utf8()))
-			_:
-				_stop()
-				return
+	_socket.poll()
+	while _socket.get_available_packet_count() > 0:
+		_receive(JSON.parse_string(_socket.get_packet().get_string_from_utf8()))
+	if _socket.get_ready_state() == WebSocketPeer.STATE_CLOSED:
+		_stop()
+	if _socket.get_ready_state() != WebSocketPeer.STATE_OPEN:
+		return
+	if not _has_asked:
+		_has_asked = true
+		_send({"type": "join" if code else "create", "protocol": 1, "name": "Godot", "code": code})
 	if _turn != 0 and Time.get_ticks_msec() >= _opens_at_ms and Input.is_action_just_pressed("ui_accept"):
 		_send({"type": "swing", "turn": _turn, "zone": "perfect", "aim": Input.get_axis("ui_left", "ui_right")})
 		_turn = 0
@@ -67,9 +65,9 @@ func _receive(message: Dictionary) -> void:
 
 
 func _send(message: Dictionary) -> void:
-	_peer.send(0, JSON.stringify(message).to_utf8_buffer(), ENetPacketPeer.FLAG_RELIABLE)
+	_socket.send_text(JSON.stringify(message))
 
 
 func _stop() -> void:
-	push_error("No connection to %s:%d. Is dingerd running there?" % [server, port])
+	push_error("No connection to %s. Is dingerd running there? %s" % [url, _socket.get_close_reason()])
 	set_process(false)

@@ -14,18 +14,19 @@ sealed class OnlineChecks
     readonly string server, key;
     readonly Client ann, bo, fan;
 
-    public OnlineChecks(string server, string key)
+    public OnlineChecks(string server, string key, string websocketUrl)
     {
         this.server = server;
         this.key = key;
         ann = Open(AnnsName, key);
-        bo = Open("Bo", key);
+        bo = new Client(new ClientOptions { Server = server, Pins = key, Name = "Bo", Transport = Transport.Websocket, WebsocketUrl = websocketUrl });
         fan = Open(null, key);
     }
 
     public void Run()
     {
         Gather();
+        Expect(ann.Transport == Transport.Udp && bo.Transport == Transport.Websocket, "the transports that were asked for");
         PlayDerby();
         QuietFramesAllocateNothing();
         Part();

@@ -32,7 +32,7 @@ static class Program
         {
             case "layouts": Layouts.Print(); break;
             case "offline": OfflineChecks.Run(); break;
-            case "online": new OnlineChecks(args[1], args[2]).Run(); break;
+            case "online": new OnlineChecks(args[1], args[2], args[3]).Run(); break;
             case "sample": UnityEngine.Player.Run(new PlayAHit { server = args[1], code = args[2] }); break;
             case "time": Timing.Run(int.Parse(args[1])); break;
             default: throw new ArgumentException("no such check: " + args[0]);

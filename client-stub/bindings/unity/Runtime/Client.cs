@@ -71,6 +71,8 @@ namespace Dinger
         // State, as of the last event polled. Structs are copies.
 
         public ClientState State => Native.dg_client_state(handle);
+        /// <summary>What the latest attempt used, and so what the link uses.</summary>
+        public Transport Transport => Native.dg_client_transport(handle);
         public Seat Seat => Kept(*Native.dg_client_seat(handle));
         public Match Match => Kept(*Native.dg_client_match(handle));
         public Setup Setup => Kept(*Native.dg_client_setup(handle));

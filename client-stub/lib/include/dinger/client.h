@@ -34,18 +34,27 @@ struct dg_client;
 
 /* ---- Opening and closing ---- */
 
+enum dg_transport {
+    DG_TRANSPORT_AUTO, /* UDP, and WebSocket where that gets no answer or there is only IPv6. */
+    DG_TRANSPORT_UDP,
+    DG_TRANSPORT_WEBSOCKET,
+};
+
 /* The defaults are in brackets; the rest are NULL, false or 0. */
 struct dg_client_options {
-    const char *server; /* HOST or HOST:PORT, over IPv4. ["127.0.0.1:7420"] */
-    const char *pins;   /* Public keys that the server may have: hex, between commas or spaces. */
-    const char *name;   /* A player needs a name or a ticket. */
-    const char *data;   /* Any text that the game wants to attach to this player. */
+    const char
+        *server;      /* HOST or HOST:PORT, with an IPv6 address in brackets. ["127.0.0.1:7420"] */
+    const char *pins; /* Public keys that the server may have: hex, between commas or spaces. */
+    const char *name; /* A player needs a name or a ticket. */
+    const char *data; /* Any text that the game wants to attach to this player. */
     const char *ticket;
-    const char *source_address; /* The local IPv4 address to send from. */
+    const char *source_address; /* The local address to send from. */
+    const char *websocket_url;  /* ws://HOST:PORT/PATH, if not /api/play on the server's port. */
     struct dg_traits traits;
     double drop_share;            /* For tests: loses this share of datagrams, 0 to 1. */
     int32_t connect_timeout_ms;   /* How long to try to get into a room. [10000] */
     int32_t reconnect_timeout_ms; /* How long to try to get back in. [180000] */
+    int32_t transport;            /* enum dg_transport */
     bool allow_unpinned; /* Needed beyond loopback with no pin: trusts the first key it sees. */
     bool json;           /* The cleartext dialect, which has no keys. */
     bool resimulate;     /* If false, nothing is simulated or predicted, saving 40 kB. [true] */
@@ -262,6 +271,8 @@ struct dg_client_stats {
 };
 
 DG_API int32_t dg_client_state(const struct dg_client *client); /* enum dg_client_state */
+/* What the latest attempt used, and so what the link uses. DG_TRANSPORT_AUTO before the first. */
+DG_API int32_t dg_client_transport(const struct dg_client *client); /* enum dg_transport */
 /* Never NULL. All zero before the first DG_CLIENT_JOINED, and kept after DG_CLIENT_CLOSED. */
 DG_API const struct dg_seat *dg_client_seat(const struct dg_client *client);
 DG_API const struct dg_match *dg_client_match(const struct dg_client *client);

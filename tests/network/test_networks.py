@@ -1,0 +1,96 @@
+"""Bots finish a match on awkward networks. Each test runs in a network namespace of its own."""
+import contextlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import BIN, Server
+
+IPV4, IPV6, NAME = "192.0.2.1", "2001:db8::1", "derby.test"
+SYSTEM_PATH = {"PATH": os.environ["PATH"] + ":/usr/sbin:/sbin"}
+
+
+def run(command, **options):
+    return subprocess.run(command.split(), check=True, text=True, stdout=subprocess.PIPE,
+                          **options).stdout
+
+
+def drop(packets):
+    """They vanish on arrival, so that the sender is told nothing."""
+    run("nft -f -", input=f"""table inet awkward {{
+        chain input {{ type filter hook input priority 0; {packets} drop; }}
+    }}""")
+
+
+def tcp_peers():
+    return [line.split()[-1] for line in run("ss -Htn state established dport = 7420").splitlines()]
+
+
+@contextlib.contextmanager
+def match(folder, server_name):
+    """Three bots are seated when the block begins, and have finished a match when it ends."""
+    server = Server(folder, "--listen", "[::]:7420", "--http", "[::]:7420", "--admin", "[::1]:7421")
+    server.start()
+    command = [BIN / "dinger", "bots", "--server", server_name, "--pin", server.key, "--brisk",
+               "--matches", "1", "--outs", "3", "--think-ms", "300"]
+    bots = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    try:
+        assert any(" out]" in line for line in bots.stdout)
+        yield
+        assert "Final score" in bots.communicate(timeout=90)[0] and bots.returncode == 0
+    finally:
+        bots.kill()
+        server.stop()
+
+
+def udp_dropped_from_the_start(folder):
+    drop("meta l4proto udp")
+    with match(folder, IPV4):
+        assert tcp_peers() == [f"{IPV4}:7420"] * 3
+
+
+def udp_dropped_in_mid_match(folder):
+    with match(folder, IPV4):
+        assert tcp_peers() == []
+        drop("meta l4proto udp")
+
+
+def only_ipv6_by_address(folder):
+    run("ip -4 address flush dev lo")
+    with match(folder, f"[{IPV6}]"):
+        assert tcp_peers() == [f"[{IPV6}]:7420"] * 3
+
+
+def only_ipv6_by_a_name_that_has_both(folder):
+    run("ip -4 address flush dev lo")
+    with match(folder, NAME):
+        assert tcp_peers() == [f"[{IPV6}]:7420"] * 3
+
+
+def only_tcp_over_ipv4(folder):
+    drop("meta l4proto udp")
+    drop("meta nfproto ipv6")
+    with match(folder, NAME):
+        assert tcp_peers() == [f"{IPV4}:7420"] * 3
+
+
+@pytest.mark.parametrize("network", [
+    udp_dropped_from_the_start, udp_dropped_in_mid_match, only_ipv6_by_address,
+    only_ipv6_by_a_name_that_has_both, only_tcp_over_ipv4])
+def test_bots_finish_a_match(network, tmp_path):
+    subprocess.run(["unshare", "--map-root-user", "--net", "--mount", sys.executable, __file__,
+                    network.__name__, tmp_path], check=True, env=os.environ | SYSTEM_PATH)
+
+
+if __name__ == "__main__":
+    assert run("ip -brief address").split()[:2] == ["lo", "DOWN"], "this is no new namespace"
+    hosts = Path(sys.argv[2]) / "hosts"
+    hosts.write_text(f"{IPV6} {NAME}\n{IPV4} {NAME}\n")
+    subprocess.run(["mount", "--bind", hosts, "/etc/hosts"], check=True)
+    run("ip link set lo up")
+    run(f"ip address add {IPV4} dev lo")
+    run(f"ip address add {IPV6} dev lo nodad")
+    globals()[sys.argv[1]](sys.argv[2])
