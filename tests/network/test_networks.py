@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BIN, Server
+from harness import BIN, Server, wait_for
 
 IPV4, IPV6, NAME = "192.0.2.1", "2001:db8::1", "derby.test"
 SYSTEM_PATH = {"PATH": os.environ["PATH"] + ":/usr/sbin:/sbin"}
@@ -30,9 +30,8 @@ def tcp_peers():
 
 
 @contextlib.contextmanager
-def match(folder, server_name):
+def match(server, server_name):
     """Three bots are seated when the block begins, and have finished a match when it ends."""
-    server = Server(folder, "--listen", "[::]:7420", "--http", "[::]:7420", "--admin", "[::1]:7421")
     server.start()
     command = [BIN / "dinger", "bots", "--server", server_name, "--pin", server.key, "--brisk",
                "--matches", "1", "--outs", "3", "--think-ms", "300"]
@@ -46,34 +45,35 @@ def match(folder, server_name):
         server.stop()
 
 
-def udp_dropped_from_the_start(folder):
+def udp_dropped_from_the_start(server):
     drop("meta l4proto udp")
-    with match(folder, IPV4):
+    with match(server, IPV4):
         assert tcp_peers() == [f"{IPV4}:7420"] * 3
 
 
-def udp_dropped_in_mid_match(folder):
-    with match(folder, IPV4):
+def udp_dropped_in_mid_match(server):
+    with match(server, IPV4):
         assert tcp_peers() == []
         drop("meta l4proto udp")
+        wait_for(lambda: len(tcp_peers()) == 3, "the bots to fall back")
 
 
-def only_ipv6_by_address(folder):
+def only_ipv6_by_address(server):
     run("ip -4 address flush dev lo")
-    with match(folder, f"[{IPV6}]"):
+    with match(server, f"[{IPV6}]"):
         assert tcp_peers() == [f"[{IPV6}]:7420"] * 3
 
 
-def only_ipv6_by_a_name_that_has_both(folder):
+def only_ipv6_by_a_name_that_has_both(server):
     run("ip -4 address flush dev lo")
-    with match(folder, NAME):
+    with match(server, NAME):
         assert tcp_peers() == [f"[{IPV6}]:7420"] * 3
 
 
-def only_tcp_over_ipv4(folder):
+def only_tcp_over_ipv4(server):
     drop("meta l4proto udp")
     drop("meta nfproto ipv6")
-    with match(folder, NAME):
+    with match(server, NAME):
         assert tcp_peers() == [f"{IPV4}:7420"] * 3
 
 
@@ -93,4 +93,5 @@ if __name__ == "__main__":
     run("ip link set lo up")
     run(f"ip address add {IPV4} dev lo")
     run(f"ip address add {IPV6} dev lo nodad")
-    globals()[sys.argv[1]](sys.argv[2])
+    ports = ["--listen", "[::]:7420", "--http", "[::]:7420", "--admin", "[::1]:7421"]
+    globals()[sys.argv[1]](Server(sys.argv[2], *ports))

@@ -146,6 +146,14 @@ namespace Dinger
         Ended = 131,
     }
 
+    public enum Transport
+    {
+        /// <summary>UDP, and WebSocket where that gets no answer or there is only IPv6.</summary>
+        Auto = 0,
+        Udp = 1,
+        Websocket = 2,
+    }
+
     public enum ClientEventType
     {
         /// <summary>An attempt began, on a new dg_client_descriptor.</summary>

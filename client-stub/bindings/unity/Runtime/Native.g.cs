@@ -79,6 +79,8 @@ namespace Dinger
         [DllImport(Library)]
         public static extern ClientState dg_client_state(ClientHandle client);
         [DllImport(Library)]
+        public static extern Transport dg_client_transport(ClientHandle client);
+        [DllImport(Library)]
         public static extern Seat* dg_client_seat(ClientHandle client);
         [DllImport(Library)]
         public static extern Match* dg_client_match(ClientHandle client);

@@ -4,7 +4,7 @@ namespace Dinger
     /// <summary>What is left null takes the library's default, shown in brackets.</summary>
     public sealed class ClientOptions
     {
-        /// <summary>HOST or HOST:PORT, over IPv4. ["127.0.0.1:7420"]</summary>
+        /// <summary>HOST or HOST:PORT, with an IPv6 address in brackets. ["127.0.0.1:7420"]</summary>
         public string Server { get; set; }
         /// <summary>Public keys that the server may have: hex, between commas or spaces.</summary>
         public string Pins { get; set; }
@@ -13,6 +13,8 @@ namespace Dinger
         /// <summary>Any text that the game wants to attach to this player.</summary>
         public string Data { get; set; }
         public string Ticket { get; set; }
+        /// <summary>ws://HOST:PORT/PATH, if not /api/play on the server's port.</summary>
+        public string WebsocketUrl { get; set; }
         public Traits Traits { get; set; }
         /// <summary>For tests: loses this share of datagrams, 0 to 1.</summary>
         public double DropShare { get; set; }
@@ -20,6 +22,7 @@ namespace Dinger
         public int? ConnectTimeoutMs { get; set; }
         /// <summary>How long to try to get back in. [180000]</summary>
         public int? ReconnectTimeoutMs { get; set; }
+        public Transport Transport { get; set; }
         /// <summary>Needed beyond loopback with no pin: trusts the first key it sees.</summary>
         public bool AllowUnpinned { get; set; }
 
@@ -31,10 +34,12 @@ namespace Dinger
             if (Name != null) native.name = strings.Add(Name);
             if (Data != null) native.data = strings.Add(Data);
             if (Ticket != null) native.ticket = strings.Add(Ticket);
+            if (WebsocketUrl != null) native.websocketUrl = strings.Add(WebsocketUrl);
             native.traits = Traits;
             native.dropShare = DropShare;
             if (ConnectTimeoutMs != null) native.connectTimeoutMs = ConnectTimeoutMs.Value;
             if (ReconnectTimeoutMs != null) native.reconnectTimeoutMs = ReconnectTimeoutMs.Value;
+            native.transport = Transport;
             native.allowUnpinned = AllowUnpinned;
             return native;
         }

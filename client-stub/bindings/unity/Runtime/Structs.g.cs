@@ -665,10 +665,12 @@ namespace Dinger
         internal IntPtr data;
         internal IntPtr ticket;
         internal IntPtr sourceAddress;
+        internal IntPtr websocketUrl;
         internal Traits traits;
         internal double dropShare;
         internal int connectTimeoutMs;
         internal int reconnectTimeoutMs;
+        internal Transport transport;
         internal Flag allowUnpinned;
         internal Flag json;
         internal Flag resimulate;
