@@ -194,7 +194,7 @@ void websocket_ended(struct websocket *websocket) {
     struct websockets *set = websocket->set;
     /* A client may end its stream right after its close frame, and still read the answer. */
     if (websocket->is_deaf && websocket->unsent.length) flush(set, websocket, 0);
-    end(websocket, 0, DG_TIMED_OUT);
+    end(websocket, 0, DG_LEFT); /* It was not silent, so it may be back in a moment. */
     release(set, websocket);
 }
 
