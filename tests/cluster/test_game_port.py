@@ -43,8 +43,12 @@ def test_a_player_at_the_wrong_node_is_sent_to_the_right_one(nodes, run):
         lost.send(type, **fields)
         redirect = lost.expect("redirect")
         assert (redirect["address"], redirect["key"]) == (nodes[0].game, nodes[0].key)
-    run("bots", ann.joined["code"], "--server", nodes[2].game, "--pin", nodes[2].key)
+    run("bots", ann.joined["code"], "--server", nodes[2].game, "--pin", nodes[2].key,
+        "--count", "1")
     assert len(ann.expect("roster")["players"]) == 2
+    run("bots", ann.joined["code"], "--server", nodes[1].game, "--count", "1",
+        "--transport", "websocket", "--websocket-url", f"ws://{nodes[1].web}")
+    ann.wait(lambda: len(ann.events[-1].get("players", ())) == 3, "the second bot")
 
     for wrong in (ann.joined["code"][:2] + "00000000", "no such code"):
         assert nodes[1].client().refused("join", code=wrong, name="Bo")["code"] == "no_such_room"
