@@ -38,6 +38,9 @@ struct config_origins {
     char items[CONFIG_ITEMS_MAX][DG_URL_BYTES];
 };
 
+/* Where a URL's path begins, or "" if it has none. */
+const char *config_url_path(const char *url);
+
 /* The item that allows this value of an Origin header, or NULL. */
 static inline const char *config_origins_find(const struct config_origins *origins,
                                               const char *origin) {

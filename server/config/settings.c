@@ -31,7 +31,7 @@ static const struct dg_field fields[] = {
           "The TCP address of metrics and admin; loopback and the next port unless set."),
     SWITCH(is_public, "public", "Open the game and web ports to everyone, and print how to join."),
     VALUE(public_url, "public_url", value_web_url,
-          "Where browsers reach the web port, such as https://derby.example.com."),
+          "Where browsers reach the web port, such as https://games.example/derby."),
     SWITCH(allow_json, "allow_json", "Serve the cleartext JSON dialect beyond loopback."),
     VALUE(trusted, "trust", value_ranges, "Lift the limits for each address, for load tests."),
     VALUE(proxies, "proxy", value_ranges,

@@ -84,11 +84,13 @@ static void drop_suffix(char *text, const char *suffix) {
         text[length - suffix_length] = '\0';
 }
 
-/* Spells it as a browser's Origin header does. The page's links begin at the site's root, so a URL
- * with a path could not work. */
-static bool read_web_url(void *value, const cJSON *json, struct dg_problem *problem) {
-    char *url = value;
-    if (!read_text(url, WEB_URL_BYTES, json, problem)) return false;
+const char *config_url_path(const char *url) {
+    const char *host = strstr(url, "://");
+    return host ? strchrnul(host + 3, '/') : "";
+}
+
+/* Spells it as a browser's Origin header does. */
+static bool normalize_site(char *url, struct dg_problem *problem) {
     for (char *at = url; *at; at++) *at = (char)tolower((unsigned char)*at);
     bool secure = strncmp(url, "https://", 8) == 0;
     if (!secure && strncmp(url, "http://", 7) != 0)
@@ -99,6 +101,23 @@ static bool read_web_url(void *value, const cJSON *json, struct dg_problem *prob
     if (!host[0] || host[strspn(host, NAME_CHARACTERS "[]:")])
         return dg_problem_set(problem, "\"%s\" must be a host and perhaps a port, with no path",
                               url);
+    return true;
+}
+
+/* The path goes into pages unescaped, and is compared with paths that browsers have tidied. */
+static bool read_web_url(void *value, const cJSON *json, struct dg_problem *problem) {
+    char *url = value, path[WEB_URL_BYTES];
+    if (!read_text(url, WEB_URL_BYTES, json, problem)) return false;
+    drop_suffix(url, "/");
+    DG_TEXT_COPY(path, config_url_path(url));
+    if (path[strspn(path, NAME_CHARACTERS "~/")] || strstr(json->valuestring, "/.") ||
+        strstr(config_url_path(json->valuestring), "//")) {
+        return dg_problem_set(problem, "\"%s\" may have only a plain path, such as /games/derby",
+                              json->valuestring);
+    }
+    url[strlen(url) - strlen(path)] = '\0';
+    if (!normalize_site(url, problem)) return false;
+    dg_text_copy(url + strlen(url), WEB_URL_BYTES - strlen(url), path);
     return true;
 }
 
@@ -113,7 +132,7 @@ static bool read_nats_url(void *value, const cJSON *json, struct dg_problem *pro
 static bool read_origin(void *value, const cJSON *json, struct dg_problem *problem) {
     if (cJSON_IsString(json) && strcmp(json->valuestring, "*") == 0)
         return read_text(value, DG_URL_BYTES, json, problem);
-    return read_web_url(value, json, problem);
+    return read_text(value, WEB_URL_BYTES, json, problem) && normalize_site(value, problem);
 }
 
 bool value_parse_range(const char *text, struct ip_range *range, struct dg_problem *problem) {

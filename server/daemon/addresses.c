@@ -77,7 +77,7 @@ static void print_how_to_join(const struct config *config, const char *key) {
     addresses_game(config, address);
     const char *host = strstr(config->public_url, "://");
     if (host && host[3] != '[' && !config->cluster.advertise[0])
-        snprintf(address, sizeof address, "%.*s:%u", (int)strcspn(host + 3, ":"), host + 3,
+        snprintf(address, sizeof address, "%.*s:%u", (int)strcspn(host + 3, ":/"), host + 3,
                  config->listen.address.port);
 
     printf("\nOpen these in your firewall, or forward them on your router to this machine:\n"

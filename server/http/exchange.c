@@ -307,7 +307,7 @@ static bool host_is_ours(const struct exchange *exchange) {
     struct ip ip;
     if (ip_parse(name, &ip) || dg_text_equal_caseless(name, "localhost")) return true;
     const char *ours = strstr(exchange->set->options.config->public_url, "://");
-    return ours && strcspn(ours + 3, ":") == strlen(name) &&
+    return ours && strcspn(ours + 3, ":/") == strlen(name) &&
            strncasecmp(ours + 3, name, strlen(name)) == 0;
 }
 

@@ -1,4 +1,7 @@
 /* What a browser asks for: the spectator page's files, and a room's event stream. */
+#include "server/base/assertion.h"
+#include "server/base/memory.h"
+#include "server/http/exchange.h"
 #include "server/http/handler.h"
 #include "server/http/stream.h"
 
@@ -27,12 +30,36 @@ static const char *type_of(const char *name) {
     return "application/octet-stream";
 }
 
-static void send_file(const struct call *call, const char *name) {
-    struct exchange *exchange = call->exchange;
+static const struct web_file *find_file(const char *name) {
     const struct web_file *file = web_files;
     while (file->name && strcmp(file->name, name) != 0) file++;
-    if (!file->name) {
+    return file->name ? file : NULL;
+}
+
+/* Every address in a page is relative to its <base>, which gets the public URL's path. */
+static void send_page(struct exchange *exchange, unsigned status, const struct web_file *file) {
+    static const char tag[] = "<base href=\"";
+    const char *html = (const char *)file->bytes, *base = strstr(html, tag);
+    assert(base && "every page has a <base>");
+    base += strlen(tag);
+    char *page;
+    int length = asprintf(&page, "%.*s%s%s", (int)(base - html), html,
+                          config_url_path(exchange_config(exchange)->public_url), base);
+    exchange_add_header(exchange, "Cache-Control", "no-cache");
+    exchange_answer(exchange, status, type_of(file->name), must_have(length < 0 ? NULL : page),
+                    (size_t)length);
+    free(page);
+}
+
+static void send_file(const struct call *call, const char *name) {
+    struct exchange *exchange = call->exchange;
+    const struct web_file *file = find_file(name);
+    if (!file) {
         api_fail(call->reply, 404, "not_found", "Nothing is served at this path.");
+        return;
+    }
+    if (strstr(name, ".html")) {
+        send_page(exchange, 200, file);
         return;
     }
     exchange_add_header(exchange, "Cache-Control", "no-cache");
@@ -47,6 +74,11 @@ void page_index(const struct call *call) {
     send_file(call, "index.html");
 }
 
+/* The front page looks for a code in its address, and otherwise says that nothing is there. */
+void page_not_found(const struct call *call) {
+    send_page(call->exchange, 404, find_file("index.html"));
+}
+
 void page_watch(const struct call *call) {
     send_file(call, "watch.html");
 }
@@ -56,5 +88,8 @@ void page_static(const struct call *call) {
 }
 
 void page_events(const struct call *call) {
-    streams_open(call->api->streams, call->exchange, call->request, call->name);
+    /* Proxies log paths, and a code that someone has typed may be a player code. */
+    const char *code = exchange_header(call->exchange, "Dinger-Code");
+    streams_open(call->api->streams, call->exchange, call->request,
+                 code && strcmp(call->name, "-") == 0 ? code : call->name);
 }

@@ -18,7 +18,7 @@ char *ports_content_policy(const struct config *config) {
     /* In a cluster, a player's page may be redirected to any node. */
     fprintf(out,
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-            "connect-src 'self'%s; form-action 'self'; base-uri 'none'; frame-ancestors 'self'",
+            "connect-src 'self'%s; form-action 'self'; base-uri 'self'; frame-ancestors 'self'",
             config->cluster.url[0] ? " ws: wss:" : "");
     for (int32_t i = 0; i < config->origins.count; i++)
         fprintf(out, " %s", config->origins.items[i]);
@@ -39,9 +39,24 @@ static void add_policy_headers(const struct ports *ports, struct exchange *excha
     exchange_add_header(exchange, "Access-Control-Allow-Headers", "Last-Event-ID");
 }
 
+/* A proxy may pass on the public URL's path, or take it off. */
+static const char *without_public_path(const struct config *config, const char *path) {
+    const char *prefix = config_url_path(config->public_url);
+    size_t length = strlen(prefix);
+    if (strncmp(path, prefix, length) != 0) return path;
+    return path[length] == '/' ? path + length : path[length] ? path : "/";
+}
+
+static bool is_browsing(const struct call *call) {
+    const char *accepted = exchange_header(call->exchange, "Accept");
+    return accepted && strstr(accepted, "text/html") &&
+           strncmp(call->request->path, "/api/", strlen("/api/")) != 0;
+}
+
 void ports_serve_web(void *context, struct exchange *exchange, struct api_request *request) {
     const struct ports *ports = context;
     add_policy_headers(ports, exchange);
+    request->path = without_public_path(ports->config, request->path);
     struct call call = {ports->api, request, exchange_reply(exchange), exchange};
     const struct route *route = routes_find(PORT_WEB, "GET", request->path, call.name);
     bool is_get = strcmp(request->method, "GET") == 0;
@@ -60,6 +75,8 @@ void ports_serve_web(void *context, struct exchange *exchange, struct api_reques
         route->handler(&call);
     } else if (route && route->shared_query) {
         single_flight_request(ports->single_flight, exchange, request, route->shared_query);
+    } else if (!route && is_browsing(&call)) {
+        page_not_found(&call);
     } else {
         routes_answer(ports->api, &(struct api_request){.method = "GET", .path = request->path},
                       call.reply);

@@ -8,6 +8,7 @@ enum { BOTH = PORT_WEB | PORT_ADMIN };
 /* clang-format off */
 const struct route routes[] = {
     {"GET", "/", PORT_WEB, page_index, "The front page.", .kind = ROUTE_RAW},
+    {"GET", "/index.html", PORT_WEB, page_index, "The front page.", .kind = ROUTE_RAW},
     {"GET", "/watch/{code...}", PORT_WEB, page_watch, "The page of a live room.", .kind = ROUTE_RAW},
     {"GET", "/replay/{id...}", PORT_WEB, page_watch, "The page of a finished match.", .kind = ROUTE_RAW},
     {"GET", "/static/{name...}", PORT_WEB, page_static, "One of the pages' files.", .kind = ROUTE_RAW},

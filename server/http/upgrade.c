@@ -17,8 +17,9 @@ static bool origin_is_allowed(const struct call *call) {
     if (!origin || config_origins_find(&config->origins, origin)) return true;
     const char *site = strstr(origin, "://"), *host = exchange_header(call->exchange, "Host");
     if (!site) return false;
+    size_t ours = strlen(config->public_url) - strlen(config_url_path(config->public_url));
     return (host && dg_text_equal_caseless(site + 3, host)) ||
-           strcmp(origin, config->public_url) == 0 ||
+           (strlen(origin) == ours && strncmp(origin, config->public_url, ours) == 0) ||
            (call->api->cluster && cluster_has_site(call->api->cluster, origin));
 }
 

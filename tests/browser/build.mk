@@ -1,7 +1,11 @@
-# `make test-browser`: the web pages in headless Chromium, against a real server.
+# `make test-browser`: the web pages in headless Chromium and Firefox, against a real server.
+
+BROWSERS ?= chromium firefox
 
 .PHONY: test-browser
 test-browser:
 	@deploy/install-deps.sh test browser
 	@$(MAKE) $(JOBS) programs
-	@TEST_BUILD=$(BUILD) PYTHONPATH=tests/e2e $(PYTEST) tests/browser
+	@set -e; for browser in $(BROWSERS); do echo "  in $$browser"; \
+	    TEST_BROWSER=$$browser TEST_BUILD=$(BUILD) PYTHONPATH=tests/e2e \
+	    $(PYTEST) -n 3 tests/browser; done

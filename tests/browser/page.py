@@ -1,4 +1,6 @@
 """Drives one browser tab, keeping the test's players connected while it waits."""
+import base64
+import json
 import time
 
 from harness import Client, wait_for
@@ -20,38 +22,115 @@ window.requestAnimationFrame = (callback) => (framesAsked++, request(callback));
 window.letFramesPass = async (count) => {
     while (count--) await new Promise((resolve) => request(resolve));
 };
+addEventListener("securitypolicyviolation", (event) => console.error(event.violatedDirective));
 """
+# WebDriver's codes for keys that type nothing.
+ENTER, LEFT, UP, RIGHT, DOWN = "\ue007", "\ue012", "\ue013", "\ue014", "\ue015"
 
 
 class Page:
-    def __init__(self, driver):
-        self.driver = driver
-        self.command("Page.addScriptToEvaluateOnNewDocument", source=RECORDER)
+    """A tab, with storage and connections of its own unless it is opened `beside` another."""
+
+    def __init__(self, browser, beside=None, kind="tab"):
+        self.browser = browser
+        self.user = beside.user if beside else browser.command("browser.createUserContext")
+        self.context = browser.command("browsingContext.create", type=kind, **self.user)["context"]
+        self.preload(RECORDER)
         self.resize(1000, 600)
 
-    def command(self, name, **parameters):
-        return self.driver.execute_cdp_cmd(name, parameters)
+    def close(self):
+        """Closes the tabs beside it too."""
+        self.browser.command("browser.removeUserContext", **self.user)
 
-    def resize(self, width, height):
-        self.command("Emulation.setDeviceMetricsOverride", width=width, height=height,
-                     deviceScaleFactor=1, mobile=False)
+    def command(self, method, **parameters):
+        return self.browser.command(method, context=self.context, **parameters)
 
-    def reduce_motion(self):
-        self.command("Emulation.setEmulatedMedia",
-                     features=[{"name": "prefers-reduced-motion", "value": "reduce"}])
+    def preload(self, script):
+        """Runs it in each later document, before the document's own scripts."""
+        self.browser.command("script.addPreloadScript", contexts=[self.context],
+                             functionDeclaration=f"() => {{{script}}}")
+
+    def resize(self, width, height, density=1):
+        self.command("browsingContext.setViewport", viewport={"width": width, "height": height},
+                     devicePixelRatio=density)
+
+    def bring_forward(self):
+        self.command("browsingContext.activate")
 
     def open(self, host, path):
-        self.driver.get(f"http://{host}{path}")
+        self.command("browsingContext.navigate", url=f"http://{host}{path}", wait="complete")
+
+    def reload(self):
+        self.command("browsingContext.reload", wait="complete")
+
+    def back(self):
+        self.command("browsingContext.traverseHistory", delta=-1)
 
     def watch(self, host, player, query=""):
         self.open(host, f"/watch/{player.joined['watch_code']}{query}")
-        self.wait(lambda: "·" in self.driver.title, "the room to show")
+        self.wait(lambda: "·" in self.run("return document.title"), "the room to show")
 
     def run(self, script, *arguments):
-        return self.driver.execute_script(script, *arguments)
+        """Runs the body of an async function. Its `arguments` and its result are JSON."""
+        call = f"(async function () {{{script}}})(...{json.dumps(arguments)})"
+        answer = self.browser.command(
+            "script.evaluate", target={"context": self.context}, awaitPromise=True,
+            expression=f"{call}.then((result) => JSON.stringify(result ?? null))")
+        assert answer["type"] == "success", answer["exceptionDetails"]["text"]
+        return json.loads(answer["result"]["value"])
 
-    def find(self, selector):
-        return self.driver.find_element("css selector", selector)
+    def get(self, selector, name):
+        """A property of the first match, such as `href`."""
+        return self.run("return document.querySelector(arguments[0])[arguments[1]]", selector, name)
+
+    def box(self, selector):
+        """The first match's place in the viewport: x, y, width, height, right and bottom."""
+        return self.run("return document.querySelector(arguments[0]).getBoundingClientRect()",
+                        selector)
+
+    def act(self, kind, actions, **source):
+        self.command("input.performActions",
+                     actions=[{"type": kind, "id": kind, "actions": actions, **source}])
+
+    def drag(self, *points, pointer="mouse", step_ms=0):
+        """Presses at the first (x, y), and lets go at the last. `pointer` may be "touch"."""
+        first, *rest = [{"type": "pointerMove", "x": round(x), "y": round(y), "duration": step_ms}
+                        for x, y in points]
+        actions = [{**first, "duration": 0}, {"type": "pointerDown", "button": 0}, *rest,
+                   {"type": "pointerUp", "button": 0}]
+        self.act("pointer", actions, id=pointer, parameters={"pointerType": pointer})
+
+    def click(self, selector, pointer="mouse"):
+        self.run("document.querySelector(arguments[0]).scrollIntoView({block: 'nearest'})", selector)
+        box = self.box(selector)
+        self.drag((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2), pointer=pointer)
+
+    def press(self, keys):
+        self.act("key", [{"type": way, "value": key} for key in keys for way in ("keyDown", "keyUp")])
+
+    def type(self, selector, keys):
+        """Replaces the text of a box."""
+        self.run("const box = document.querySelector(arguments[0]); box.value = ''; box.focus()",
+                 selector)
+        self.press(keys)
+
+    def choose(self, selector, value):
+        self.run("const list = document.querySelector(arguments[0]); list.value = arguments[1];"
+                 "list.dispatchEvent(new Event('change', {bubbles: true}))", selector, value)
+
+    def follow(self, action):
+        """Does something that leads to another address, and waits until that has loaded."""
+        def address():
+            return self.browser.command("browsingContext.getTree",
+                                        root=self.context)["contexts"][0]["url"]
+        before = address()
+        action()
+        self.wait(lambda: address() != before, "another address")
+        self.wait(lambda: self.run("return document.readyState") == "complete", "the page to load")
+
+    def screenshot(self):
+        """A PNG file's bytes."""
+        return base64.b64decode(self.command("browsingContext.captureScreenshot")["data"])
 
     def texts(self, selector):
         """The text of each match that a viewer can see."""

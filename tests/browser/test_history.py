@@ -1,6 +1,8 @@
 """The front page and replays."""
 import pytest
-from selenium.webdriver.support.select import Select
+
+from browser import Browser
+from page import ENTER, Page
 
 MARKUP = "<b>Ann</b>"
 
@@ -22,10 +24,10 @@ def test_the_front_page_lists_what_is_public_and_nothing_else(server, page):
     page.wait_text("#rooms", "Passing")
     assert len(page.texts("#rooms li")) == 2
     assert page.texts("#recent .amount") == [str(hits[-1]["team_score"])]
-    assert page.find("#recent a").get_attribute("href").endswith(f"/replay/{match}")
-    assert "Secret" not in page.driver.page_source
+    assert page.get("#recent a", "href").endswith(f"/replay/{match}")
+    assert "Secret" not in page.get("body", "innerHTML")
 
-    page.driver.find_element("partial link text", "Backyard").click()
+    page.follow(lambda: page.click("#rooms a:has(.ended)"))
     page.wait_text("#card", "Final score")
 
 
@@ -41,8 +43,8 @@ def test_the_leaderboards_follow_the_chosen_game(server, page):
     page.wait_text("#teams", MARKUP)
     assert page.texts("#teams .amount") == [str(hit["score"])]
     assert page.texts("#longest .amount") == [f"{int(hit['distance_ft'])} ft"]
-    assert [option.text for option in Select(page.find("#park")).options][1:] == ["Backyard"]
-    Select(page.find("#game")).select_by_value("passing")
+    assert "Backyard" in page.get("#park", "textContent")
+    page.choose("#game", "passing")
     page.wait(lambda: not page.texts("#teams li, #longest li"), "the passing boards")
 
 
@@ -50,11 +52,10 @@ def test_the_leaderboards_follow_the_chosen_game(server, page):
 def test_the_code_box_takes_a_code_as_people_give_it(server, page, typed):
     code = server.create().joined["watch_code"]
     page.open(server.web, "/")
-    page.find("#code").send_keys("abc\n")
+    page.type("#code", "abc" + ENTER)
     page.wait_text("#code-problem", "10 characters, not 3")
-    page.find("#code").clear()
     spaced = f"{code[:5]} - {code[5:]}".lower()
-    page.find("#code").send_keys(typed.format(code=code, spaced=spaced) + "\n")
+    page.follow(lambda: page.type("#code", typed.format(code=code, spaced=spaced) + ENTER))
     page.wait_text("#card", "Ann")
 
 
@@ -62,13 +63,13 @@ def test_a_private_match_replays_from_its_link_and_scrubs_both_ways(server, page
     match, (first, second) = finish_match(server, "Ann")
     page.open(server.web, f"/replay/{match}")
     page.wait_text("#team-score", str(first["score"]))
-    page.find("#play").click()
+    page.click("#play")
 
     page.scrub(0.15)
     in_flight = page.picture()
     assert 0 < int(page.texts("#distance")[0]) < first["distance_ft"]
     assert page.texts("#team-score, #position") == ["0", "Turn 1 of 2"]
-    page.find("#next").click()
+    page.click("#next")
     assert page.texts("#team-score, #position") == [str(first["score"]), "Turn 2 of 2"]
     assert page.picture() != in_flight
     page.scrub(1)
@@ -78,21 +79,24 @@ def test_a_private_match_replays_from_its_link_and_scrubs_both_ways(server, page
     assert not page.texts("#card, #log li")
 
 
-def test_reduced_motion_stills_the_camera_and_the_replay(server, page):
-    def left_edge_at(share):
+def test_reduced_motion_stills_the_camera_and_the_replay(server, page, tmp_path):
+    def left_edge_at(page, share):
         page.scrub(share)
         return page.run("const canvas = document.getElementById('picture');"
                         "return canvas.getContext('2d')"
                         ".getImageData(0, canvas.height / 2, 60, 100).data.join()")
 
     match, _ = finish_match(server, "Ann")
-    page.reduce_motion()
     page.open(server.web, f"/replay/{match}")
-    page.wait_text("#status", "Replay")
-    assert page.texts("#play") == ["Play"]
-    assert left_edge_at(0) == left_edge_at(0.2)
-    page.command("Emulation.setEmulatedMedia", features=[])
-    assert left_edge_at(0) != left_edge_at(0.2)
+    page.wait_text("#play", "Pause")
+    page.click("#play")
+    assert left_edge_at(page, 0) != left_edge_at(page, 0.2)
+    with Browser(tmp_path, reduced_motion=True) as browser:
+        still = Page(browser)
+        still.open(server.web, f"/replay/{match}")
+        still.wait_text("#status", "Replay")
+        assert still.texts("#play") == ["Play"]
+        assert left_edge_at(still, 0) == left_edge_at(still, 0.2)
 
 
 def test_an_unknown_match_says_so(server, page):

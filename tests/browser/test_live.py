@@ -38,12 +38,12 @@ def test_a_derby_from_the_lobby_to_the_final_score(server, page):
     assert len(page.texts("#chart circle.success")) == 1
 
     bo.swing(2, "miss")
-    page.wait(lambda: page.find("#strikes").get_attribute("aria-label") == "1 strike", "a strike")
+    page.wait(lambda: page.get("#strikes", "ariaLabel") == "1 strike", "a strike")
     bo.swing(3, "miss")
     bo.swing(4, "miss")
     page.wait_text("#card", "Final score")
     assert page.texts("#card tr")[1:] == [f"Ann1 of 1{feet} ft{hit['score']}", "Bo0 of 3–0"]
-    assert page.find("#card a").get_attribute("href").endswith(f"/replay/{match}")
+    assert page.get("#card a", "href").endswith(f"/replay/{match}")
 
     ann.start(park="tower")
     page.wait_text("#place", "Tower")
@@ -147,7 +147,7 @@ def test_the_back_button_returns_to_a_live_page(server, page):
     page.watch(server.web, ann)
     page.open(server.web, "/")
     ann.swing(1, "miss")
-    page.driver.back()
+    page.follow(page.back)
     page.wait_text("#log", "Strike 1")
     assert page.texts("#status") == ["Live"]
 
@@ -204,14 +204,19 @@ def test_an_idle_page_draws_nothing_and_fits_a_phone(server, page):
     assert page.run("return framesAsked") == frames
 
 
-def test_the_overlay_is_transparent_around_its_graphics(server, page):
+def test_the_overlay_is_transparent_around_its_graphics(start_backyard, page):
+    server = start_backyard("--origin", "*")
     ann = backyard(server)
     ann.start()
-    page.command("Emulation.setDefaultBackgroundColorOverride",
-                 color={"r": 0, "g": 0, "b": 0, "a": 0})
+    # Any document without a content policy can frame the page, over magenta.
+    page.open(server.admin, "/metrics")
+    page.run("""
+        const frame = Object.assign(document.createElement("iframe"), {src: arguments[0]});
+        frame.style = "position: fixed; inset: 0; width: 100%; height: 100%; background: #f0f";
+        document.body.replaceChildren(frame);""", ann.joined["watch_url"] + "?overlay=1")
 
     def clear_share():
-        png = base64.b64encode(page.driver.get_screenshot_as_png()).decode()
+        png = base64.b64encode(page.screenshot()).decode()
         return page.run("""
             const image = new Image();
             image.src = "data:image/png;base64," + arguments[0];
@@ -219,13 +224,12 @@ def test_the_overlay_is_transparent_around_its_graphics(server, page):
                 const pen = new OffscreenCanvas(image.width, image.height).getContext("2d");
                 pen.drawImage(image, 0, 0);
                 const {data} = pen.getImageData(0, 0, image.width, image.height);
-                return data.filter((v, i) => i % 4 === 3 && v === 0).length / (data.length / 4);
+                const pixels = new Uint32Array(data.buffer);
+                return pixels.filter((pixel) => pixel === 0xffff00ff).length / pixels.length;
             });""", png)
 
-    page.watch(server.web, ann)
-    assert clear_share() == 0
+    page.wait(lambda: 0.75 < clear_share() < 0.93, "graphics on a clear ground")
     page.watch(server.web, ann, "?overlay=1")
-    assert 0.8 < clear_share() < 0.95
     ann.swing(1, "miss")
     page.wait_text("#verdict", "Strike 1")
     assert page.texts("#up-name") == ["Ann"] and not page.texts("aside, header")

@@ -24,7 +24,7 @@ def test_a_page_follows_a_redirect_to_another_node(nodes):
 
 
 def test_a_node_gives_the_url_by_which_others_reach_it(broker, start_server):
-    flags = [[], ["--public-url", "https://derby.example:8443"],
+    flags = [[], ["--public-url", "https://derby.example:8443/one"],
              ["--listen", f"0.0.0.0:{free_port()}", "--advertise", "hidden.example:0"],
              ["--http", f"0.0.0.0:{(port := free_port())}", "--advertise", "open.example:0"]]
     nodes = [start_server("--nats", broker.url, *each) for each in flags]
@@ -32,7 +32,7 @@ def test_a_node_gives_the_url_by_which_others_reach_it(broker, start_server):
     fan = nodes[0].join(nodes[0].create(stay=True).joined["watch_code"])
     urls = {node["key"]: node.get("websocket_url") for node in fan.joined["nodes"]}
     assert [urls[node.key] for node in nodes[1:]] == [
-        "wss://derby.example:8443/api/play", None, f"ws://open.example:{port}/api/play"]
+        "wss://derby.example:8443/one/api/play", None, f"ws://open.example:{port}/api/play"]
     assert ["websocket_hidden" in node.log() for node in nodes] == [False, False, True, False]
 
     assert "url_in_use" not in nodes[1].log()

@@ -30,7 +30,7 @@ def wait_until_listening(address):
     wait_for(answers, address)
 
 
-def start_nginx(start_program, folder, upstream):
+def start_nginx(start_program, folder, upstream, path=""):
     """Returns its addresses with and without TLS, and a function that wraps a socket in TLS."""
     subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj",
                     "/CN=derby.example.com", "-addext", "subjectAltName=DNS:derby.example.com",
@@ -40,6 +40,7 @@ def start_nginx(start_program, folder, upstream):
     address, plain = f"127.0.0.1:{port}", f"127.0.0.1:{plain_port}"
     site = ((DEPLOY / "nginx.conf").read_text()
             .replace("listen 443", f"listen {address}").replace("listen 80", f"listen {plain}")
+            .replace("location = /", f"location = {path}/").replace("location /", f"location {path}/")
             .replace("[::]:443", f"127.0.0.6:{port}")
             .replace("[::]:80", f"127.0.0.6:{plain_port}")
             .replace("127.0.0.1:7420", upstream).replace("/etc/ssl/dinger", str(folder)))
@@ -97,6 +98,18 @@ def test_a_match_is_played_over_wss_through_nginx(start_server, start_program, t
     joined = encrypted.ask(sending.encrypt_with_ad(b"", binary_create()))
     assert b"https://derby.example.com/watch/" in receiving.decrypt_with_ad(b"", joined)
     assert fetch(plain, "/", headers=page).headers["Location"] == "https://derby.example.com/"
+
+
+def test_the_site_works_under_a_path(start_server, start_program, tmp_path):
+    server = start_server("--public-url", "https://derby.example.com/derby", "--proxy", "127.0.0.1")
+    address, _, wrap = start_nginx(start_program, tmp_path, server.web, "/derby")
+    page = {"Host": "derby.example.com", "Origin": "https://derby.example.com"}
+    ann = WebClient(address, path="/derby/api/play", headers=page, wrap=wrap)
+    link = ann.enter("create", name="Ann").joined["watch_url"]
+    assert link.startswith("https://derby.example.com/derby/watch/")
+    with wrap(connect(address)) as browser:
+        browser.sendall(f"GET {link} HTTP/1.0\r\n\r\n".encode())
+        assert b'<base href="/derby/"' in browser.makefile("rb").read()
 
 
 def test_a_quiet_stream_has_a_heartbeat(start_server):

@@ -31,12 +31,12 @@ def upgrade_headers(address, changes=None):
     return {name: value for name, value in headers.items() if value is not None}
 
 
-def open_websocket(address, headers=None, wrap=None, **socket_options):
+def open_websocket(address, headers=None, wrap=None, path="/api/play", **socket_options):
     """The socket, with the answer to its handshake read and nothing more."""
     link = connect(address, **socket_options)
     link = wrap(link) if wrap else link
     lines = (f"{name}: {value}\r\n" for name, value in upgrade_headers(address, headers).items())
-    link.sendall(f"GET /api/play HTTP/1.1\r\n{''.join(lines)}\r\n".encode())
+    link.sendall(f"GET {path} HTTP/1.1\r\n{''.join(lines)}\r\n".encode())
     head = b""
     while not head.endswith(b"\r\n\r\n"):
         head += (byte := link.recv(1))

@@ -5,11 +5,11 @@ import threading
 import pytest
 
 from packages import install
-from tests.browser.conftest import driver, page
+from tests.browser.conftest import browser, page
 from tests.cluster.conftest import broker, nodes, run, start_broker
 from tests.e2e.conftest import own_home, server, start_server
 
-__all__ = ["broker", "driver", "nodes", "own_home", "page", "run", "server", "start_broker",
+__all__ = ["broker", "browser", "nodes", "own_home", "page", "run", "server", "start_broker",
            "start_server"]
 
 

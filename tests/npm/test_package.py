@@ -94,9 +94,10 @@ def test_the_three_js_example_throws_a_pass(project, site, start_server, page, t
     lister = server.client()
     lister.send("list", tag="three")
     fan = server.join(lister.expect("rooms")["rooms"][0]["watch_code"])
-    for kind, y, at_s in (("mousePressed", 500, 0), ("mouseReleased", 200, 0.18)):
-        page.command("Input.dispatchMouseEvent", type=kind, x=500, y=y, button="left",
-                     timestamp=2e9 + at_s)
+    page.run("onpointerdown = (down) => onpointerup = (up) =>"
+             "    window.heldMs = up.timeStamp - down.timeStamp")
+    page.drag((500, 500), (500, 200), step_ms=180)
     result = fan.expect("result")
-    assert (result["dx_px"], result["dy_px"], round(result["duration_ms"])) == (0, -300, 180)
+    assert (result["dx_px"], result["dy_px"]) == (0, -300)
+    assert abs(result["duration_ms"] - page.run("return heldMs")) < 1
     page.wait_text("#status", f"Complete, +{result['score']}" if result["target"] else "Incomplete")

@@ -148,7 +148,10 @@ static void mistakes_name_their_place_and_cause(void **state) {
     refuse_settings(FLAGS("--PUBLIC=maybe"), NO_VARIABLES, "--PUBLIC: \"maybe\" is neither");
     refuse_settings(FLAGS("--listen", "7420"), NO_VARIABLES, "--listen: \"7420\" is not HOST:PORT");
     refuse_settings(FLAGS("--http", "127.0.0.1:70000"), NO_VARIABLES, "--http: the port");
-    refuse_settings(FLAGS("--public-url", "https://a.example/b"), NO_VARIABLES, "with no path");
+    refuse_settings(FLAGS("--origin", "https://a.example/b"), NO_VARIABLES, "with no path");
+    refuse_settings(FLAGS("--public-url", "https://a.example/b?c"), NO_VARIABLES, "a plain path");
+    refuse_settings(FLAGS("--public-url", "https://a.example/b/.."), NO_VARIABLES, "a plain path");
+    refuse_settings(FLAGS("--public-url", "https://a.example//b"), NO_VARIABLES, "a plain path");
     refuse_settings(FLAGS("--key", "absent.key"), NO_VARIABLES, "absent.key");
     refuse_settings(FLAGS("--nats-ca", "c.json"), NO_VARIABLES, "`nats` is not set");
     refuse_settings(NO_FLAGS, WORDS("DINGER_DRAIN_S=5m"), "DINGER_DRAIN_S: \"5m\" is not");

@@ -1,6 +1,13 @@
-// Asks the server for JSON.
+// Asks the server for JSON. Every address is relative to the page's <base>, which the server sets.
 
 /** @import {RoomEvent} from "./messages.js" */
+
+/** This page's path within the server, such as "watch/CODE". The public URL's path is left off. */
+export function pagePath() {
+    const root = new URL(document.baseURI).pathname;
+    const { pathname } = location;
+    return pathname.slice(`${pathname}/`.startsWith(root) ? root.length : 1);
+}
 
 export class Refused extends Error {
     /** @param {number} status @param {string} message */
@@ -23,7 +30,7 @@ export async function getMatchEvents(id) {
     const pages = [];
     for (let cursor = 0, more = true; more;) {
         const page = /** @type {{events: RoomEvent[], cursor: number, more: boolean}} */ (
-            await getJson(`/api/matches/${id}?before=${cursor}`)
+            await getJson(`api/matches/${id}?before=${cursor}`)
         );
         pages.unshift(page.events);
         ({ cursor, more } = page);

@@ -50,7 +50,7 @@ function final(game, match) {
         element("h2", "final-score", figure(match.team_score)),
         element("p", "quiet", ENDINGS.get(match.reason ?? "") ?? "The match is over"),
         ...(rows.length ? [element("table", "", heads, ...rows)] : []),
-        link(`/replay/${match.id}`, "button replay-link", "Watch the replay"),
+        link(`replay/${match.id}`, "button replay-link", "Watch the replay"),
     ];
 }
 

@@ -34,8 +34,8 @@ export function showNotice(text) {
 
 /** @param {string} title @param {string} advice @param {string} [matchId] Offers its replay. */
 export function showDeadEnd(title, advice, matchId) {
-    const ways = [link("/", "button", "See what is on")];
-    if (matchId) ways.unshift(link(`/replay/${matchId}`, "button", "Watch the replay"));
+    const ways = [link("./", "button", "See what is on")];
+    if (matchId) ways.unshift(link(`replay/${matchId}`, "button", "Watch the replay"));
     byId("dead-end").replaceChildren(
         element("h2", "", title),
         element("p", "quiet", advice),

@@ -15,7 +15,7 @@ function submit(event) {
     } else if (code.length !== CODE_LENGTH) {
         setText("code-problem", `A watch code has ${CODE_LENGTH} characters, not ${code.length}.`);
     } else {
-        location.assign(`/watch/${code}`);
+        location.assign(`watch/${code}`);
     }
 }
 

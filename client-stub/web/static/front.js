@@ -42,7 +42,7 @@ function roomCard(room) {
         room.audience > 0 && `${figure(room.audience)} watching`,
     );
     const card = link(
-        `/watch/${room.watch_code}`,
+        `watch/${room.watch_code}`,
         "panel room",
         element("span", "label", gameTitle(room.game)),
         element("span", `tag ${room.phase}`, PHASES.get(room.phase) ?? room.phase),
@@ -61,13 +61,13 @@ function pastRow({ match, park, ended_ms: endedMs, reason }, names, amount, game
         element("small", "quiet", dotted(game, titled(park), WHEN.format(endedMs), cutShort)),
     ];
     const story = match
-        ? link(`/replay/${match}`, "story", ...parts)
+        ? link(`replay/${match}`, "story", ...parts)
         : element("span", "story", ...parts);
     return element("li", "", story, element("b", "amount", amount));
 }
 
 async function loadRooms() {
-    const answer = await getJson("/api/rooms");
+    const answer = await getJson("api/rooms");
     const { rooms, total } = /** @type {{rooms: ListedRoom[], total: number}} */ (answer);
     fillList("rooms", rooms.map(roomCard), "No public room is open. Private ones need a code.");
     setText("room-count", total > rooms.length ? `${rooms.length} of ${figure(total)}` : "");
@@ -75,7 +75,7 @@ async function loadRooms() {
 
 async function loadBoards() {
     const [chosen, park] = [gameChoice.value, parkChoice.value];
-    const answer = await getJson(`/api/leaderboard?${new URLSearchParams({ game: chosen, park })}`);
+    const answer = await getJson(`api/leaderboard?${new URLSearchParams({ game: chosen, park })}`);
     const game = GAMES.get(chosen);
     if (!game || chosen !== gameChoice.value || park !== parkChoice.value) return;
     const { parks, teams, longest } = /** @type {Leaderboard} */ (answer);
@@ -98,7 +98,7 @@ async function loadBoards() {
 }
 
 async function loadRecent() {
-    const { matches } = /** @type {{matches: Summary[]}} */ (await getJson("/api/matches"));
+    const { matches } = /** @type {{matches: Summary[]}} */ (await getJson("api/matches"));
     const rows = matches.map((match) => {
         const names = match.players.map(shownName);
         return pastRow(match, names, figure(match.team_score), gameTitle(match.game));

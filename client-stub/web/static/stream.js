@@ -35,7 +35,7 @@ export function followRoom(code, listener) {
         // EventSource cannot read the body of a refusal unless its status is 200.
         const query = new URLSearchParams({ always_200: "1" });
         if (lastId) query.set("last_event_id", lastId);
-        const source = new EventSource(`/api/watch/${code}/events?${query}`);
+        const source = new EventSource(`api/watch/${code}/events?${query}`);
         // A page kept for the Back button would hold on to one of the browser's six connections.
         window.onpagehide = () => {
             if (source.readyState === EventSource.CLOSED) return;
