@@ -30,6 +30,8 @@ struct udp {
     uint32_t sent_count, acked_at;
 };
 
+enum { SLOTS = 3072 }; /* That a server allows one host. */
+
 static bool should_drop(struct udp *udp) {
     struct dg_connection_options *options = &udp->options;
     options->seeds.drop = options->seeds.drop * 1664525U + 1013904223U;
@@ -85,6 +87,19 @@ static bool accepts_datagram(const struct udp *udp, const uint8_t *bytes, size_t
     return true;
 }
 
+/* ENet tells connections at one address apart by two bits, too few where a NAT reuses its ports. So
+ * each connection claims a random slot, and this changes that back to the host's only one. */
+static bool claim_datagram(ENetHost *host) {
+    uint8_t *header = host->receivedData;
+    if (host->receivedDataLength < sizeof(uint16_t)) return false;
+    if (((header[0] << 8 | header[1]) & ENET_PROTOCOL_MAXIMUM_PEER_ID) !=
+        host->peers[0].incomingPeerID)
+        return false;
+    header[0] &= (uint8_t)~(ENET_PROTOCOL_MAXIMUM_PEER_ID >> 8);
+    header[1] = 0;
+    return true;
+}
+
 /* Sees each datagram before ENet does. An unreliable one stays in the host's buffer, and an event
  * makes ENet stop reading. */
 static int ENET_CALLBACK intercept(ENetHost *host, ENetEvent *event) {
@@ -92,7 +107,8 @@ static int ENET_CALLBACK intercept(ENetHost *host, ENetEvent *event) {
     if (udp->state == CLOSED || should_drop(udp)) return 1;
     if (host->receivedDataLength < DG_UNRELIABLE_PREFIX_BYTES ||
         memcmp(host->receivedData, DG_UNRELIABLE_PREFIX, DG_UNRELIABLE_PREFIX_BYTES) != 0) {
-        return !accepts_datagram(udp, host->receivedData, host->receivedDataLength);
+        return !claim_datagram(host) ||
+               !accepts_datagram(udp, host->receivedData, host->receivedDataLength);
     }
     event->type = ENET_EVENT_TYPE_RECEIVE;
     udp->holds_unreliable = true;
@@ -250,6 +266,7 @@ struct dg_connection *dg_enet_dial(const struct dg_connection_options *options, 
         host->maximumPacketSize = DG_REPLY_JSON_BYTES_MAX;
         host->maximumWaitingData = WAITING_BYTES_MAX;
         host->randomSeed = options->seeds.id;
+        host->peers[0].incomingPeerID = (enet_uint16)(1 + options->seeds.id % (SLOTS - 1));
         host->intercept = intercept;
     }
     ENetPeer *peer = host ? enet_host_connect(host, &server, 1, 0) : NULL;
