@@ -156,6 +156,7 @@ static void read_request(struct world *world, struct stream *stream,
 static void deliver_up(struct world *world, struct stream *stream, const struct segment *segment) {
     bool is_heard = world->websockets && stream->port == WORLD_FIRST_PORT && !stream->is_severed;
     if (!is_heard || (stream->was_accepted && !stream->websocket)) {
+        stream->is_severed = true;
         post(world, &stream->down, NULL, 0);
     } else if (!stream->was_accepted) {
         read_request(world, stream, segment);
