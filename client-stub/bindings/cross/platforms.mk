@@ -50,7 +50,8 @@ $(CROSS)/deps/%/done: $(CROSS)/sources/done
 
 # Usage: +@$(call cmake_for,PLATFORM,FOLDER,OPTIONS). The libraries are left in FOLDER.
 cmake_for = cmake -S client-stub -B $(2) --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
-                -DCMAKE_RULE_MESSAGES=OFF -DBUILD_SHARED_LIBS=ON $(CMAKE_$(1)) $(3) >/dev/null && \
+                -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF -DBUILD_SHARED_LIBS=ON \
+                $(CMAKE_$(1)) $(3) >/dev/null && \
             $(MAKE) -s -C $(2) && \
             $(BINDINGS)/refuse-fused.sh $(TRIPLET_$(1))-objdump \
                 $$(find $(2)/CMakeFiles/dinger-sim-objects.dir -name '*.o' -o -name '*.obj')
