@@ -70,6 +70,19 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot reach NATS, and serves only its own rooms."
 
+      - alert: DingerHistoryStale
+        expr: dinger_cluster_stale_seconds > 60 and dinger_cluster_connected == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is behind JetStream, so its boards, feed and bans are old."
+
+      - alert: DingerOutboxStuck
+        expr: min_over_time(dinger_cluster_outbox[5m]) > 100
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has matches or bans that it cannot publish."
+
       - alert: DingerNodeSilent
         expr: dinger_cluster_nodes_silent > 0 and dinger_cluster_connected == 1
         for: 2m

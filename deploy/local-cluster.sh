@@ -32,6 +32,7 @@ password=p$(od -An -N16 -tx1 /dev/urandom | tr -d ' ')
 (umask 077 && echo "authorization {user: dinger, password: $password}" >"$data/nats.conf")
 # Its own session keeps Ctrl-C from stopping it before the nodes, and it dies with this script.
 PATH=$PATH:/usr/sbin setsid setpriv --pdeathsig TERM nats-server --config "$data/nats.conf" \
+    --jetstream --store_dir "$data/nats" \
     --addr 127.0.0.1 --port -1 --ports_file_dir "$data" --log "$data/nats.log" &
 children+=($!)
 wait_for "$data/nats-server_$!.ports"

@@ -11,12 +11,7 @@
 #include <uthash.h>
 #include <utlist.h>
 
-enum {
-    QUEUE_BYTES_MAX = 64 << 20,
-    RETRY_MS = 250,
-    PATIENCE_MS = 2000, /* For a connection, a write, and the gap between pings. */
-    SERVERS_MAX = 16,
-};
+enum { QUEUE_BYTES_MAX = 64 << 20 };
 
 enum action { ACTION_PUBLISH, ACTION_SUBSCRIBE, ACTION_UNSUBSCRIBE };
 
@@ -122,9 +117,13 @@ static void on_reconnected(natsConnection *connection, void *context) {
 
 static void on_error(natsConnection *connection, natsSubscription *subscription, natsStatus status,
                      void *context) {
-    (void)connection, (void)subscription;
+    (void)subscription;
     struct bus *bus = context;
-    log_line(LOG_LEVEL_WARNING, "nats_error", 0, 0, "NATS: %s", natsStatus_GetText(status));
+    struct dg_problem problem;
+    if (status == NATS_NOT_PERMITTED && !broker_has_permitted(connection, &problem))
+        log_line(LOG_LEVEL_ERROR, "nats_refused", 0, 0, "%s", problem.text);
+    else
+        log_line(LOG_LEVEL_WARNING, "nats_error", 0, 0, "NATS: %s", natsStatus_GetText(status));
     bus->losses++;
 }
 
@@ -197,10 +196,10 @@ static void *send_until_closed(void *context) {
         pthread_mutex_unlock(&bus->lock);
         if (!message) break;
         if (closing && give_up_ms == INT64_MAX)
-            give_up_ms = clock_read_ms(CLOCK_MONOTONIC) + PATIENCE_MS;
+            give_up_ms = clock_read_ms(CLOCK_MONOTONIC) + BROKER_PATIENCE_MS;
         if (!closing && !bus->connected && clock_read_ms(CLOCK_MONOTONIC) >= retry_ms) {
             connect_again(bus);
-            retry_ms = clock_read_ms(CLOCK_MONOTONIC) + RETRY_MS;
+            retry_ms = clock_read_ms(CLOCK_MONOTONIC) + BROKER_RETRY_MS;
         }
         if (!closing || clock_read_ms(CLOCK_MONOTONIC) < give_up_ms) perform(bus, message);
         free(message);
@@ -211,56 +210,17 @@ static void *send_until_closed(void *context) {
 
 /* ---- On the loop ---- */
 
-static natsStatus set_servers(natsOptions *options, const char *urls) {
-    char *copy = must_have(strdup(urls)), *rest = NULL;
-    const char *servers[SERVERS_MAX];
-    int count = 0;
-    for (char *url = strtok_r(copy, ", ", &rest); url && count < SERVERS_MAX;
-         url = strtok_r(NULL, ", ", &rest)) {
-        servers[count++] = url;
-    }
-    natsStatus status = natsOptions_SetServers(options, servers, count);
-    free(copy);
-    return status;
-}
-
-static natsStatus set_security(natsOptions *options, const struct bus_options *given) {
-    natsStatus status = NATS_OK;
-    /* With a tls:// URL, never fall back to the clear because a broker says that it has no TLS. */
-    if (*given->ca_file || *given->certificate_file || strcasestr(given->url, "tls://")) {
-        status = natsOptions_SetSecure(options, true);
-    }
-    if (!status && *given->ca_file)
-        status = natsOptions_LoadCATrustedCertificates(options, given->ca_file);
-    if (!status && *given->certificate_file) {
-        status =
-            natsOptions_LoadCertificatesChain(options, given->certificate_file, given->key_file);
-    }
-    if (!status && *given->credentials_file) {
-        status = natsOptions_SetUserCredentialsFromFiles(options, given->credentials_file, NULL);
-    }
-    return status;
-}
-
-static natsStatus configure(struct bus *bus, const struct bus_options *given) {
-    natsStatus status = natsOptions_Create(&bus->options);
-    if (status) return status;
-    natsOptions *options = bus->options;
-    natsOptions_SetName(options, "dingerd");
-    natsOptions_SetSendAsap(options, true);
+static bool configure(struct bus *bus, const struct broker_settings *settings,
+                      struct dg_problem *problem) {
+    natsOptions *options = bus->options = broker_options(settings, problem);
+    if (!options) return false;
     natsOptions_SetNoEcho(options, true);
     /* Otherwise each subscription, and so each watched room, would have a thread. */
     natsOptions_UseGlobalMessageDelivery(options, true);
-    natsOptions_SetMaxReconnect(options, INT32_MAX);
-    natsOptions_SetReconnectWait(options, RETRY_MS);
-    natsOptions_SetTimeout(options, PATIENCE_MS);
-    natsOptions_SetWriteDeadline(options, PATIENCE_MS);
-    natsOptions_SetPingInterval(options, PATIENCE_MS);
     natsOptions_SetDisconnectedCB(options, on_disconnected, bus);
     natsOptions_SetReconnectedCB(options, on_reconnected, bus);
     natsOptions_SetErrorHandler(options, on_error, bus);
-    status = set_servers(options, given->url);
-    return status ? status : set_security(options, given);
+    return true;
 }
 
 static void release(struct bus *bus) {
@@ -271,7 +231,8 @@ static void release(struct bus *bus) {
         forget(subscription);
     }
     /* libnats leaks what its delivery thread still holds when the library is closed. */
-    for (int waited_ms = 0; bus->deliveries_open > 0 && waited_ms < PATIENCE_MS; waited_ms++) {
+    for (int waited_ms = 0; bus->deliveries_open > 0 && waited_ms < BROKER_PATIENCE_MS;
+         waited_ms++) {
         nats_Sleep(1);
     }
     natsConnection_Destroy(bus->connection);
@@ -284,32 +245,14 @@ static void release(struct bus *bus) {
     free(bus);
 }
 
-static bool connect_first(struct bus *bus, const struct bus_options *options,
-                          struct dg_problem *problem) {
-    natsStatus status = configure(bus, options);
-    /* libnats's own sentence may quote the URL, password and all, so only its code is told. */
-    if (status) {
-        return dg_problem_set(problem,
-                              "--nats: the URL, or a file of its settings, is not usable: %s",
-                              natsStatus_GetText(status));
-    }
-    status = natsConnection_Connect(&bus->connection, bus->options);
-    bus->connected = status == NATS_OK;
-    if (status == NATS_NO_SERVER || status == NATS_TIMEOUT || status == NATS_IO_ERROR) return true;
-    if (status)
-        return dg_problem_set(problem, "--nats: cannot connect: %s", natsStatus_GetText(status));
-    return natsConnection_GetMaxPayload(bus->connection) >= BUS_MESSAGE_BYTES_MAX ||
-           dg_problem_set(problem, "--nats: the broker's max_payload must be at least %d",
-                          BUS_MESSAGE_BYTES_MAX);
-}
-
 struct bus *bus_open(const struct bus_options *options, struct dg_problem *problem) {
     struct bus *bus = must_allocate(sizeof *bus);
     bus->wake = options->wake;
     bus->context = options->context;
     pthread_mutex_init(&bus->lock, NULL);
     pthread_cond_init(&bus->work, NULL);
-    if (connect_first(bus, options, problem)) {
+    if (broker_check(&options->broker, problem) && configure(bus, &options->broker, problem)) {
+        bus->connected = natsConnection_Connect(&bus->connection, bus->options) == NATS_OK;
         if (pthread_create(&bus->sender, NULL, send_until_closed, bus) == 0) return bus;
         dg_problem_set(problem, "--nats: cannot start a thread");
     }

@@ -1,18 +1,17 @@
-/* The NATS connection. libnats may block in any call while a broker is slow, so a thread of ours
- * makes the calls, and the loop only touches two bounded queues. Delivery is at most once. */
+/* The NATS connection for all that is live. libnats may block in any call while a broker is slow,
+ * so a thread of ours makes the calls, and the loop only touches two bounded queues. Delivery is at
+ * most once. */
 #ifndef DG_SERVER_CLUSTER_BUS_H
 #define DG_SERVER_CLUSTER_BUS_H
 
-#include "proto/problem.h"
+#include "server/cluster/broker.h"
 
 enum { BUS_SUBJECT_BYTES = 48, BUS_MESSAGE_BYTES_MAX = 64 * 1024 };
 
 struct bus;
 
-/* Files that are not used are empty strings. */
 struct bus_options {
-    const char *url; /* Or several, with commas between. */
-    const char *credentials_file, *ca_file, *certificate_file, *key_file;
+    struct broker_settings broker;
     void (*wake)(void *context); /* Called on another thread when there is something to take. */
     void *context;
 };

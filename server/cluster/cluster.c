@@ -21,17 +21,21 @@ struct cluster {
     struct admission *admission;
     struct relays *relays;
     struct mirrors *mirrors;
+    struct replication *replication;
     int64_t heartbeat_due_ms;
 };
 
 struct cluster *cluster_open(const struct bus_options *options, struct store *store,
-                             struct dg_problem *problem) {
+                             int32_t retention_days, struct dg_problem *problem) {
     struct bus *bus = bus_open(options, problem);
     if (!bus) return NULL;
     struct cluster *cluster = must_allocate(sizeof *cluster);
     cluster->nodes.bus = bus;
     cluster->routing = (struct routing){&cluster->nodes, rpc_create(&cluster->nodes)};
-    if (nodes_claim_prefix(&cluster->nodes, store, problem)) return cluster;
+    if (nodes_claim_prefix(&cluster->nodes, store, problem))
+        cluster->replication =
+            replication_start(options, store, retention_days, bus_is_connected(bus), problem);
+    if (cluster->replication) return cluster;
     cluster_destroy(cluster);
     return NULL;
 }
@@ -68,6 +72,7 @@ void cluster_join(struct cluster *cluster, struct admission *admission) {
     struct nodes *nodes = &cluster->nodes;
     nodes->admission = cluster->admission = admission;
     nodes->now_ms = admission->runtime->now_ms;
+    nodes->lacks_bans = !cluster_stream_status(cluster, STREAM_MODERATION).has_caught_up;
     for (struct node *node = nodes->others; node; node = node->next) node->heard_ms = nodes->now_ms;
     admission->cluster = (struct admission_cluster){cluster, is_heard, forward};
     directory_set_nodes(admission->directory, nodes_sample, nodes);
@@ -101,6 +106,7 @@ static void beat(struct cluster *cluster) {
     int32_t losses = (int32_t)(bus_losses(nodes->bus) & INT32_MAX);
     if (losses != nodes->self.losses) mirrors_repair(cluster->mirrors, NULL);
     nodes->self.losses = losses;
+    nodes->lacks_bans = !cluster_stream_status(cluster, STREAM_MODERATION).has_caught_up;
     nodes_publish_heartbeat(nodes);
     relays_expire(cluster->relays);
     cluster->heartbeat_due_ms = nodes->now_ms + HEARTBEAT_EVERY_MS;
@@ -114,6 +120,7 @@ int64_t cluster_advance(struct cluster *cluster) {
         take(cluster, message);
         free(message);
     }
+    replication_advance(cluster->replication);
     if (now_ms >= cluster->heartbeat_due_ms) beat(cluster);
     int64_t due_ms = earliest(mirrors_advance(cluster->mirrors), cluster->heartbeat_due_ms);
     due_ms = earliest(due_ms, rpc_advance(cluster_rpc(cluster), now_ms));
@@ -133,6 +140,7 @@ void cluster_leave(struct cluster *cluster) {
 
 void cluster_destroy(struct cluster *cluster) {
     rpc_destroy(cluster_rpc(cluster));
+    replication_destroy(cluster->replication);
     bus_close(cluster->nodes.bus);
     nodes_free(&cluster->nodes);
     free(cluster);
@@ -146,6 +154,23 @@ struct rpc *cluster_rpc(const struct cluster *cluster) {
     return cluster->routing.rpc;
 }
 
+struct routing *cluster_routing(struct cluster *cluster) {
+    return &cluster->routing;
+}
+
+struct replication *cluster_replication(const struct cluster *cluster) {
+    return cluster->replication;
+}
+
+struct follower_status cluster_stream_status(const struct cluster *cluster,
+                                             enum record_stream stream) {
+    return follower_status(replication_follower(cluster->replication, stream));
+}
+
+uint32_t cluster_stream_changes(const struct cluster *cluster, enum record_stream stream) {
+    return follower_changes(replication_follower(cluster->replication, stream));
+}
+
 struct cluster_stats cluster_stats(const struct cluster *cluster) {
     const struct nodes *nodes = &cluster->nodes;
     struct cluster_stats stats = {.connected = bus_is_connected(nodes->bus),
@@ -156,6 +181,11 @@ struct cluster_stats cluster_stats(const struct cluster *cluster) {
         if (node->state == NODE_LEFT) continue;
         stats.nodes++;
         stats.nodes_silent += !nodes_is_heard(nodes, node);
+    }
+    for (enum record_stream stream = 0; stream < STREAM_COUNT; stream++) {
+        struct follower_status status = cluster_stream_status(cluster, stream);
+        stats.outbox += status.outbox;
+        stats.stale_ms = latest(stats.stale_ms, status.stale_ms);
     }
     return stats;
 }

@@ -18,6 +18,7 @@ enum {
     FORGET_AFTER_MS = 60 * 60 * 1000,
     CLAIM_WAIT_MS = 400,
     CLAIM_TRIES = 8,
+    LEAD_KEPT_MS = 5000,
     /* A redirect then always leads to a lighter node, so none leads in a circle. */
     MARGIN_MEMBERS = 16,
 };
@@ -39,6 +40,7 @@ static const struct dg_field heartbeat_fields[] = {
     {DG_INT(struct heartbeat, node.losses, "losses", INT32_MIN, INT32_MAX)},
     {DG_OBJECT(struct heartbeat, node.address, "address", dg_node_address_schema)},
     {DG_TEXT(struct heartbeat, known, "known")},
+    {DG_INT(struct heartbeat, node.clock_ms, "clock_ms", 0, DG_INT_MAX), .flags = DG_DEFAULTED},
 };
 static const struct dg_schema heartbeat_schema = {DG_SCHEMA("heartbeat", heartbeat_fields)};
 
@@ -63,10 +65,14 @@ static bool takes_rooms(const struct admission *admission) {
            rooms_check_space(directory_rooms(admission->directory), &problem) == DG_OK;
 }
 
+static bool is_clearly_fewer(int32_t members, int32_t than) {
+    return members < than - than / 8 - MARGIN_MEMBERS;
+}
+
 bool nodes_is_better(const struct nodes *nodes, const struct node *node) {
     int32_t members = runtime_members(nodes->admission->runtime);
-    return is_open(nodes, node) && (node->members < members - members / 8 - MARGIN_MEMBERS ||
-                                    !takes_rooms(nodes->admission));
+    return is_open(nodes, node) &&
+           (is_clearly_fewer(node->members, members) || !takes_rooms(nodes->admission));
 }
 
 /* Any of the better nodes, not the best: every node would pick the same one for a whole second. */
@@ -85,12 +91,38 @@ static bool outranks(const struct node *a, const struct node *b, const char *tex
     return memcmp(&first, &second, sizeof first) > 0;
 }
 
-const char *nodes_pick_for(const struct nodes *nodes, const char *text) {
-    const struct node *chosen = &nodes->self;
-    for (const struct node *node = nodes->others; node; node = node->next) {
-        if (node->state != NODE_LEFT && outranks(node, chosen, text)) chosen = node;
+static bool lists(const char *known, const char *prefix) {
+    for (size_t at = 0; at + 1 < strlen(known); at += CODE_PREFIX_LENGTH) {
+        if (!memcmp(known + at, prefix, CODE_PREFIX_LENGTH)) return true;
     }
-    return chosen->prefix;
+    return false;
+}
+
+static bool may_be_picked(const struct nodes *nodes, const struct node *node,
+                          const char *passed_over) {
+    if (node == &nodes->self) return takes_rooms(nodes->admission) && !nodes->lacks_bans;
+    return is_open(nodes, node) && !lists(passed_over, node->prefix);
+}
+
+static const struct node *next_of_all(const struct nodes *nodes, const struct node *node) {
+    return node == &nodes->self ? nodes->others : node->next;
+}
+
+/* This node too is weighed by its last heartbeat, so that all go by the same figures. */
+const struct node *nodes_pick_for(const struct nodes *nodes, const char *text,
+                                  const char *passed_over) {
+    const struct node *node, *chosen = NULL;
+    int32_t fewest = INT32_MAX;
+    for (node = &nodes->self; node; node = next_of_all(nodes, node)) {
+        if (may_be_picked(nodes, node, passed_over) && node->members < fewest)
+            fewest = node->members;
+    }
+    for (node = &nodes->self; node; node = next_of_all(nodes, node)) {
+        if (may_be_picked(nodes, node, passed_over) && !is_clearly_fewer(fewest, node->members) &&
+            (!chosen || outranks(node, chosen, text)))
+            chosen = node;
+    }
+    return chosen == &nodes->self ? NULL : chosen;
 }
 
 /* The sample is even, so that a dead node's spectators spread over all the rest. */
@@ -111,9 +143,11 @@ int32_t nodes_sample(void *context, struct dg_node_address *addresses) {
 static size_t write_heartbeat(struct nodes *nodes, bool with_known,
                               uint8_t bytes[HEARTBEAT_BYTES_MAX]) {
     if (nodes->admission) {
-        nodes->self.state = takes_rooms(nodes->admission) ? NODE_OPEN : NODE_BUSY;
+        nodes->self.state =
+            takes_rooms(nodes->admission) && !nodes->lacks_bans ? NODE_OPEN : NODE_BUSY;
         nodes->self.members = runtime_members(nodes->admission->runtime);
     }
+    nodes->self.clock_ms = clock_read_ms(NODE_CLOCK);
     struct heartbeat heartbeat = {nodes->self};
     char *end = heartbeat.known;
     for (const struct node *node = nodes->others; node && with_known; node = node->next) {
@@ -161,8 +195,21 @@ static bool read_heartbeat(const uint8_t *bytes, size_t length, struct heartbeat
            code_is_prefix(heartbeat->node.prefix);
 }
 
+/* Any delay makes the lead look smaller, so the greatest of the last few is the closest. */
+static void measure_lead(struct node *heard, const struct node *before) {
+    heard->lead_taken_ms = clock_read_ms(NODE_CLOCK);
+    heard->clock_lead_ms = heard->clock_ms - heard->lead_taken_ms;
+    if (before && before->instance == heard->instance &&
+        before->clock_lead_ms > heard->clock_lead_ms &&
+        heard->lead_taken_ms - before->lead_taken_ms < LEAD_KEPT_MS) {
+        heard->clock_lead_ms = before->clock_lead_ms;
+        heard->lead_taken_ms = before->lead_taken_ms;
+    }
+}
+
 static struct node *remember(struct nodes *nodes, struct node heard) {
     struct node *node = nodes_find(nodes, heard.prefix);
+    measure_lead(&heard, node);
     heard.heard_ms = nodes->now_ms;
     heard.may_have_missed = !node || node->may_have_missed || !nodes_is_heard(nodes, node) ||
                             node->instance != heard.instance || node->losses != heard.losses;
@@ -200,13 +247,6 @@ struct node *nodes_take_heartbeat(struct nodes *nodes, const uint8_t *bytes, siz
 }
 
 /* ---- Claiming a prefix ---- */
-
-static bool lists(const char *known, const char *prefix) {
-    for (size_t at = 0; at + 1 < strlen(known); at += CODE_PREFIX_LENGTH) {
-        if (!memcmp(known + at, prefix, CODE_PREFIX_LENGTH)) return true;
-    }
-    return false;
-}
 
 /* Announces the prefix, and listens for any node that has it or claims it too. */
 static bool claim(struct nodes *nodes, bool is_new) {

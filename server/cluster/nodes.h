@@ -4,10 +4,14 @@
 #ifndef DG_SERVER_NODES_H
 #define DG_SERVER_NODES_H
 
+#include "server/base/clock.h"
 #include "server/cluster/bus.h"
 #include "server/session/admission.h"
 
 enum { PREFIX_BYTES = CODE_PREFIX_LENGTH + 1, HEARTBEAT_BYTES_MAX = 2700 };
+/* Unlike the loop's time, it goes on while the process or the machine sleeps. */
+#define NODE_CLOCK CLOCK_BOOTTIME
+
 enum node_state { NODE_CLAIMING, NODE_OPEN, NODE_BUSY, NODE_LEFT };
 
 struct node {
@@ -17,7 +21,10 @@ struct node {
     int32_t members;
     int32_t losses; /* When it changes, what the node published may have been lost. */
     struct dg_node_address address;
+    int64_t clock_ms; /* Its NODE_CLOCK when it spoke; 0 from a release that does not say. */
     /* These are not sent. */
+    int64_t clock_lead_ms; /* Its clock is at least this far ahead of ours, */
+    int64_t lead_taken_ms; /* as a heartbeat showed at this time on ours. */
     int64_t heard_ms;
     bool may_have_missed; /* Of what it published. Whoever makes up for that clears this. */
     struct node *next;
@@ -28,6 +35,7 @@ struct nodes {
     struct bus *bus;
     const struct admission *admission; /* NULL while this node does not serve. */
     int64_t now_ms;
+    bool lacks_bans; /* So no client is sent here yet. */
     struct node self, *others;
 };
 
@@ -50,8 +58,10 @@ bool nodes_is_heard(const struct nodes *nodes, const struct node *node);
 bool nodes_is_better(const struct nodes *nodes, const struct node *node);
 /* The prefix of such a node, or NULL if this one will do. */
 const char *nodes_pick(const struct nodes *nodes);
-/* The prefix of the running node that every node picks for this text. It may be this one's. */
-const char *nodes_pick_for(const struct nodes *nodes, const char *text);
+/* The open and lightly loaded node that every node picks for this text; or NULL for this one.
+ * `passed_over` is a run of prefixes. */
+const struct node *nodes_pick_for(const struct nodes *nodes, const char *text,
+                                  const char *passed_over);
 /* Fills in some that are open, and returns how many. The context is the nodes. */
 int32_t nodes_sample(void *context, struct dg_node_address *addresses);
 

@@ -47,25 +47,52 @@ static void answer_heartbeat(void *context, struct rpc_caller caller, const uint
     rpc_reply(routing->rpc, caller, heartbeat, nodes_write_heartbeat(routing->nodes, heartbeat));
 }
 
-static void on_heartbeat(void *context, const struct rpc_answer *answers, int32_t count) {
+static const struct node *take_heartbeat(struct routing *routing, const struct rpc_answer *answers,
+                                         int32_t count) {
+    return count && answers->answered
+               ? nodes_take_heartbeat(routing->nodes, answers->bytes, answers->length)
+               : NULL;
+}
+
+static void on_owner(void *context, const struct rpc_answer *answers, int32_t count) {
     struct route_query query = take(context);
-    struct nodes *nodes = query.routing->nodes;
-    const struct node *node = count && answers->answered
-                                  ? nodes_take_heartbeat(nodes, answers->bytes, answers->length)
-                                  : NULL;
-    bool resumes = forwarded_request(query.forwarded)->type == DG_REQUEST_RESUME;
-    if (resumes ? node != NULL : nodes_is_better(nodes, node)) {
+    const struct node *node = take_heartbeat(query.routing, answers, count);
+    if (node) {
         forwarded_redirect(query.forwarded, &node->address);
-    } else if (resumes) {
-        forwarded_refuse(query.forwarded, DG_ROOM_UNAVAILABLE);
     } else {
-        forwarded_stay(query.forwarded);
+        forwarded_refuse(query.forwarded, DG_ROOM_UNAVAILABLE);
     }
 }
 
-static bool place_room(struct route_query query) {
-    const char *chosen = nodes_pick(query.routing->nodes);
-    return chosen && ask(query, RPC_HEARTBEAT, chosen, on_heartbeat);
+struct placing {
+    struct routing *routing;
+    routing_placed *done;
+    void *context;
+};
+
+static void on_candidate(void *context, const struct rpc_answer *answers, int32_t count) {
+    struct placing placing = *(struct placing *)context;
+    free(context);
+    const struct nodes *nodes = placing.routing->nodes;
+    const struct node *node = take_heartbeat(placing.routing, answers, count);
+    placing.done(placing.context, nodes_is_better(nodes, node) ? node : NULL);
+}
+
+bool routing_place(struct routing *routing, routing_placed *done, void *context) {
+    const char *chosen = nodes_pick(routing->nodes);
+    if (!chosen) return false;
+    struct placing *placing = must_allocate(sizeof *placing);
+    *placing = (struct placing){routing, done, context};
+    rpc_call(routing->rpc, RPC_HEARTBEAT, chosen, NULL, 0, on_candidate, placing);
+    return true;
+}
+
+static void on_placed(void *context, const struct node *node) {
+    if (node) {
+        forwarded_redirect(context, &node->address);
+    } else {
+        forwarded_stay(context);
+    }
 }
 
 /* ---- Quick join ---- */
@@ -94,6 +121,21 @@ static void answer_open_seat(void *context, struct rpc_caller caller, const uint
     rpc_reply(routing->rpc, caller, &appeal, 1);
 }
 
+/* Those who find no room at the same moment would each make one on their own node. So every node
+ * sends them to the same one. The park is left out, since a player may ask for any. */
+static const struct node *pick_meeting_place(const struct nodes *nodes,
+                                             const struct dg_quick_join *asked,
+                                             const struct rpc_answer *answers, int32_t count) {
+    char pool[DG_TAG_BYTES + 16];
+    snprintf(pool, sizeof pool, "%d %s", asked->game, asked->tag);
+    char *silent = must_allocate((size_t)count * CODE_PREFIX_LENGTH + 1), *end = silent;
+    for (int32_t i = 0; i < count; i++)
+        if (!answers[i].answered) end = mempcpy(end, answers[i].node, CODE_PREFIX_LENGTH);
+    const struct node *chosen = nodes_pick_for(nodes, pool, silent);
+    free(silent);
+    return chosen;
+}
+
 static void on_open_seats(void *context, const struct rpc_answer *answers, int32_t count) {
     struct route_query query = take(context);
     uint8_t best = best_appeal(query.routing, &forwarded_request(query.forwarded)->as.quick_join);
@@ -106,12 +148,15 @@ static void on_open_seats(void *context, const struct rpc_answer *answers, int32
         best = answers[i].bytes[0];
     }
     bool names_room = *forwarded_request(query.forwarded)->as.quick_join.room;
+    if (!names_room && best == APPEAL_NONE && !query.routing->nodes->admission->runtime->stopping)
+        chosen =
+            pick_meeting_place(query.routing->nodes,
+                               &forwarded_request(query.forwarded)->as.quick_join, answers, count);
     if (chosen) {
         forwarded_redirect(query.forwarded, &chosen->address);
     } else if (names_room && count && !answers->answered) {
         forwarded_refuse(query.forwarded, DG_ROOM_UNAVAILABLE);
-    } else if (names_room || best != APPEAL_NONE ||
-               query.routing->nodes->admission->runtime->stopping || !place_room(query)) {
+    } else {
         forwarded_stay(query.forwarded);
     }
 }
@@ -159,13 +204,13 @@ bool routing_forward(struct routing *routing, struct forwarded *forwarded) {
     struct route_query query = {routing, forwarded};
     switch (request->type) {
     case DG_REQUEST_RESUME:
-        return ask(query, RPC_HEARTBEAT, request->as.resume.token, on_heartbeat);
+        return ask(query, RPC_HEARTBEAT, request->as.resume.token, on_owner);
     case DG_REQUEST_QUICK_JOIN:
         return ask(query, RPC_OPEN_SEAT, *room ? room : NULL, on_open_seats);
     case DG_REQUEST_LIST:
         return ask(query, RPC_ROOMS, NULL, on_lists);
     default:
-        return place_room(query);
+        return routing_place(routing, on_placed, forwarded);
     }
 }
 

@@ -13,6 +13,8 @@
 
 enum {
     PATIENCE_MS = 1500,
+    /* The rest of the caller's patience is for the work and the answer. */
+    BEGIN_WITHIN_MS = 1000,
     PIECE_BYTES_MAX = BUS_MESSAGE_BYTES_MAX - 64,
     /* Past this many at once, a call fails as if nobody had answered. */
     CALLS_MAX = 65536,
@@ -24,6 +26,7 @@ struct head {
     bool is_answer;
     int32_t method;
     int32_t offset, total; /* Of an answer's piece. */
+    int64_t expires_ms;    /* Of a call, on the clock of the node that is called; or 0. */
 };
 
 static const struct dg_field head_fields[] = {
@@ -33,6 +36,7 @@ static const struct dg_field head_fields[] = {
     {DG_INT(struct head, method, "method", 0, INT32_MAX)},
     {DG_INT(struct head, offset, "offset", 0, RPC_ANSWER_BYTES_MAX)},
     {DG_INT(struct head, total, "total", 0, RPC_ANSWER_BYTES_MAX)},
+    {DG_INT(struct head, expires_ms, "expires_ms", 0, DG_INT_MAX), .flags = DG_DEFAULTED},
 };
 static const struct dg_schema head_schema = {DG_SCHEMA("head", head_fields)};
 
@@ -83,6 +87,7 @@ void rpc_call(struct rpc *rpc, enum rpc_method method, const char *node, const v
     struct call *call = must_allocate(sizeof *call + count * sizeof call->answers[0]);
     call->id = ++rpc->last_call_id;
     call->expires_ms = (runtime ? runtime->now_ms : 0) + PATIENCE_MS;
+    int64_t asked_ms = clock_read_ms(NODE_CLOCK);
     call->done = done;
     call->context = context;
     bool may_send = runtime && length <= RPC_CALL_BYTES_MAX && HASH_COUNT(rpc->calls) < CALLS_MAX;
@@ -92,8 +97,9 @@ void rpc_call(struct rpc *rpc, enum rpc_method method, const char *node, const v
         DG_TEXT_COPY(answer->node, each->prefix);
         /* A node that has been silent for seconds is not waited for. */
         if (!may_send || !nodes_is_heard(rpc->nodes, each)) continue;
-        send_to(rpc, each->prefix, (struct head){.id = call->id, .method = (int32_t)method}, bytes,
-                length);
+        struct head head = {.id = call->id, .method = (int32_t)method};
+        if (each->clock_ms) head.expires_ms = each->clock_lead_ms + BEGIN_WITHIN_MS + asked_ms;
+        send_to(rpc, each->prefix, head, bytes, length);
         call->awaited++;
     }
     if (call->awaited) {
@@ -101,6 +107,12 @@ void rpc_call(struct rpc *rpc, enum rpc_method method, const char *node, const v
     } else {
         DL_APPEND(rpc->finished, call);
     }
+}
+
+/* A time that is too far ahead was worked out before this machine restarted or was paused. */
+bool rpc_has_expired(int64_t expires_ms) {
+    int64_t left_ms = expires_ms - clock_read_ms(NODE_CLOCK);
+    return expires_ms && (left_ms < 0 || left_ms > PATIENCE_MS);
 }
 
 void rpc_serve(struct rpc *rpc, enum rpc_method method, rpc_handler *handler, void *context) {
@@ -149,13 +161,13 @@ static void take_piece(struct rpc *rpc, const struct head *head, struct dg_curso
 
 void rpc_take(struct rpc *rpc, const uint8_t *bytes, size_t length) {
     struct dg_cursor in = {bytes, length};
-    struct head head;
+    struct head head = {0};
     if (!frame_read_head(&head_schema, &head, &in) || !code_is_prefix(head.from)) {
         bus_refuse(rpc->nodes->bus, "call or answer");
     } else if (head.is_answer) {
         take_piece(rpc, &head, in);
     } else if (head.method < RPC_METHOD_COUNT && rpc->methods[head.method].handler) {
-        struct rpc_caller caller = {.id = head.id};
+        struct rpc_caller caller = {.id = head.id, head.expires_ms};
         DG_TEXT_COPY(caller.node, head.from);
         rpc->methods[head.method].handler(rpc->methods[head.method].context, caller, in.bytes,
                                           in.left);

@@ -22,7 +22,11 @@ typedef void rpc_done(void *context, const struct rpc_answer *answers, int32_t c
 struct rpc_caller {
     char node[PREFIX_BYTES];
     uint64_t id;
+    int64_t expires_ms; /* For rpc_has_expired. */
 };
+/* Whether it is too late to begin a change, since its caller may give up before it is done. */
+bool rpc_has_expired(int64_t expires_ms);
+
 typedef void rpc_handler(void *context, struct rpc_caller caller, const uint8_t *bytes,
                          size_t length);
 

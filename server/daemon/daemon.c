@@ -7,6 +7,7 @@
 #include "server/base/timers.h"
 #include "server/cluster/cluster.h"
 #include "server/daemon/addresses.h"
+#include "server/daemon/drain.h"
 #include "server/daemon/event_loop.h"
 #include "server/daemon/process.h"
 #include "server/http/bans.h"
@@ -54,7 +55,8 @@ struct daemon {
     bool was_terminated;
     uv_signal_t terminate, interrupt, hang_up;
     uv_timer_t stage_deadline;
-    struct bans bans;
+    struct drain drain;
+    uv_timer_t drain_timer;
 };
 
 /* ---- Reloading, draining and stopping ---- */
@@ -87,6 +89,7 @@ static void drain(void *context) {
     int32_t drain_s = daemon->config->drain_s;
     log_line(LOG_LEVEL_INFO, "draining", 0, 0, "draining: waiting up to %d s for %d matches to end",
              drain_s, server_runtime(daemon->api.server)->stats.matches_running);
+    drain_begin(&daemon->drain, &daemon->api);
     server_drain(daemon->api.server, 1000 * (int64_t)drain_s);
     uv_timer_start(&daemon->stage_deadline, on_drain_over, 1000 * (uint64_t)drain_s, 0);
 }
@@ -107,15 +110,30 @@ static int64_t before_turn(void *context, int64_t now_ms) {
     renew_addresses(daemon, now_ms);
     history_collect(daemon->api.history);
     tasks_collect(daemon->api.tasks);
-    return daemon->cluster ? cluster_advance(daemon->cluster) : NEVER;
+    if (daemon->api.replays) history_collect(daemon->api.replays);
+    int64_t due_ms = daemon->cluster ? cluster_advance(daemon->cluster) : NEVER;
+    due_ms = earliest(due_ms, bans_advance(daemon->api.bans));
+    return earliest(due_ms, idempotency_advance(&daemon->api));
+}
+
+static void on_drain_due(uv_timer_t *timer) {
+    event_loop_wake(timer->data);
+}
+
+static void continue_drain(struct daemon *daemon) {
+    int64_t due_ms = drain_advance(&daemon->drain);
+    int64_t wait_ms = due_ms - server_runtime(daemon->api.server)->now_ms;
+    if (due_ms == 0)
+        stop(daemon, "no match is running");
+    else if (due_ms != NEVER)
+        uv_timer_start(&daemon->drain_timer, on_drain_due, (uint64_t)wait_ms, 0);
 }
 
 static void after_turn(void *context, bool is_settled) {
     struct daemon *daemon = context;
     if (daemon->stage == DAEMON_SERVING || !is_settled) return;
-    const struct server *server = daemon->api.server;
     if (daemon->stage == DAEMON_DRAINING) {
-        if (server_runtime(server)->stats.matches_running == 0) stop(daemon, "no match is running");
+        continue_drain(daemon);
     } else if (daemon->api.net->links == 0 && daemon->api.viewers == 0 &&
                daemon->api.websockets->open == 0 && !idempotency_is_busy(&daemon->api) &&
                !listener_is_busy(daemon->admin)) {
@@ -184,6 +202,8 @@ static void begin_serving(struct daemon *daemon) {
     daemon->api.bans_changed = bans_changed;
     uv_timer_init(&daemon->loop, &daemon->stage_deadline);
     daemon->stage_deadline.data = daemon;
+    uv_timer_init(&daemon->loop, &daemon->drain_timer);
+    daemon->drain_timer.data = &daemon->events;
     watch_signal(daemon, &daemon->terminate, SIGTERM);
     watch_signal(daemon, &daemon->interrupt, SIGINT);
     watch_signal(daemon, &daemon->hang_up, SIGHUP);
@@ -205,13 +225,14 @@ static bool open_storage(struct daemon *daemon, struct dg_problem *problem) {
         .retention_days = config->retention_days,
         .wake = event_loop_wake,
         .context = &daemon->events,
+        .is_clustered = config->cluster.url[0] != '\0',
     };
     struct api *api = &daemon->api;
     api->store = store_open(&options, problem);
     if (!api->store) return false;
     api->tasks = tasks_open(api->store, event_loop_wake, &daemon->events);
     api->history = history_open(config->data, event_loop_wake, &daemon->events, problem);
-    return api->history && bans_load(&daemon->bans, config->data, problem);
+    return api->history != NULL;
 }
 
 static bool load_key(struct daemon *daemon, struct dg_problem *problem) {
@@ -376,13 +397,11 @@ static bool create_server(struct daemon *daemon, struct dg_problem *problem) {
                                 event_loop_now_ms(&daemon->events), problem);
     if (!api->server || !open_transport(daemon, problem) || !open_websockets(daemon, problem))
         return false;
-    api->bans = &daemon->bans;
     api->catalog = daemon->catalog;
     api->web_url = daemon->web_url;
     api->udp = daemon->events.udp;
     api->loop_lag = &daemon->events.lag;
     api->started_s = time(NULL);
-    bans_enforce(api->bans, api->server);
     return true;
 }
 
@@ -390,16 +409,19 @@ static bool open_cluster(struct daemon *daemon, struct dg_problem *problem) {
     const struct config_cluster *settings = &daemon->config->cluster;
     if (!settings->url[0]) return true;
     struct bus_options options = {
-        .url = settings->url,
-        .credentials_file = settings->credentials_file,
-        .ca_file = settings->ca_file,
-        .certificate_file = settings->certificate_file,
-        .key_file = settings->key_file,
-        .wake = event_loop_wake,
-        .context = &daemon->events,
+        {settings->url, settings->credentials_file, settings->ca_file, settings->certificate_file,
+         settings->key_file},
+        event_loop_wake,
+        &daemon->events,
     };
-    daemon->cluster = cluster_open(&options, daemon->api.store, problem);
-    return daemon->cluster || dg_problem_in_source(problem, "--nats");
+    struct api *api = &daemon->api;
+    daemon->cluster = cluster_open(&options, api->store, daemon->config->retention_days, problem);
+    if (!daemon->cluster) return dg_problem_in_source(problem, "--nats");
+    api->replays = history_open(daemon->config->data, event_loop_wake, &daemon->events, problem);
+    if (api->replays)
+        history_set_fetcher(api->replays, replication_fetch_events,
+                            cluster_replication(daemon->cluster));
+    return api->replays != NULL;
 }
 
 static void join_cluster(struct daemon *daemon) {
@@ -421,6 +443,8 @@ static bool start(struct daemon *daemon, struct dg_problem *problem) {
         !open_cluster(daemon, problem) || !create_server(daemon, problem))
         return false;
     if (daemon->cluster) join_cluster(daemon);
+    daemon->api.bans = bans_open(&daemon->api, problem);
+    if (!daemon->api.bans) return false;
     begin_serving(daemon);
     return addresses_publish(config, daemon->key.public_key, problem);
 }
@@ -439,9 +463,13 @@ static void finish(struct daemon *daemon) {
     api->cluster = NULL;
     if (has_joined) server_stop(api->server);
     if (has_joined) cluster_leave(daemon->cluster);
-    if (api->history) history_close(api->history);
+    if (daemon->cluster) replication_stop(cluster_replication(daemon->cluster));
+    history_close(api->history);
+    history_close(api->replays);
     tasks_close(api->tasks);
     api->tasks = NULL;
+    if (has_joined) drain_report_outbox(api->store);
+    bans_close(api->bans);
     if (api->store) store_close(api->store);
     if (api->server) server_destroy(api->server);
     if (daemon->events.net) net_destroy(daemon->events.net);

@@ -237,46 +237,20 @@ void admin_announce(const struct call *call) {
 
 void admin_list_bans(const struct call *call) {
     struct dg_buffer out = response_begin();
-    dg_json_write_fields(&bans_schema, call->api->bans, 0, &out);
+    dg_json_write_fields(&ban_list_schema, bans_list(call->api->bans), 0, &out);
     response_send(call->reply, &out);
-}
-
-/* The change holds even if it cannot be saved, since a full disk must not shield an abuser. */
-static void enforce_bans(const struct call *call) {
-    struct api *api = call->api;
-    bans_enforce(api->bans, api->server);
-    api->bans_changed(api->context);
-    struct dg_problem problem;
-    if (bans_save(api->bans, &problem)) {
-        response_send_ok(call->reply);
-        return;
-    }
-    dg_problem_in_source(&problem, "the change holds until a restart, but was not saved");
-    response_refuse(call->reply, DG_STORAGE_FAILED, problem.text);
 }
 
 void admin_add_ban(const struct call *call) {
     struct ban ban = {.since_s = time(NULL)};
-    struct dg_problem problem;
-    if (!call_read_body(call, &ban_schema, &ban)) return;
-    if (!bans_add(call->api->bans, &ban, &problem)) {
-        response_refuse(call->reply, DG_BAD_MESSAGE, problem.text);
-        return;
-    }
-    log_line(LOG_LEVEL_INFO, "admin_ban", 0, 0, "an admin banned %s", ban.address);
-    enforce_bans(call);
+    if (call_read_body(call, &ban_schema, &ban) && bans_change(call->api->bans, ban, call->reply))
+        log_line(LOG_LEVEL_INFO, "admin_ban", 0, 0, "an admin banned %s", ban.address);
 }
 
 void admin_remove_ban(const struct call *call) {
-    struct ban ban = {.address = ""};
-    struct dg_problem problem;
-    if (!call_read_query(call, &ban_schema, &ban)) return;
-    if (!bans_remove(call->api->bans, ban.address, &problem)) {
-        api_fail(call->reply, 404, "not_found", problem.text);
-        return;
-    }
-    log_line(LOG_LEVEL_INFO, "admin_unban", 0, 0, "an admin lifted the ban on %s", ban.address);
-    enforce_bans(call);
+    struct ban ban = {.lifted = true};
+    if (call_read_query(call, &ban_schema, &ban) && bans_change(call->api->bans, ban, call->reply))
+        log_line(LOG_LEVEL_INFO, "admin_unban", 0, 0, "an admin lifted the ban on %s", ban.address);
 }
 
 /* ---- The server ---- */

@@ -22,9 +22,10 @@ struct api {
     struct server *server;
     struct store *store;
     struct history *history;
-    struct tasks *tasks;         /* NULL once the server has stopped. */
-    struct keyed_request *keyed; /* The table of idempotency.c. */
-    struct cluster *cluster;     /* NULL for a server on its own. */
+    struct history *replays; /* In a cluster: fetches other nodes' matches, apart from the rest. */
+    struct tasks *tasks;     /* NULL once the server has stopped. */
+    struct keyed_request *keyed, *claiming; /* These belong to idempotency.c. */
+    struct cluster *cluster;                /* NULL for a server on its own. */
     struct bans *bans;
     struct streams *streams;
     struct sockets *sockets;
@@ -32,6 +33,10 @@ struct api {
     int32_t kept_sockets_max; /* Event streams and WebSockets together, by the open-file limit. */
     const struct catalog *catalog;
     const char *web_url;
+
+    /* Whether a backend has read the feed of matches, and how many had ended by its last page. */
+    bool feed_is_read;
+    uint64_t matches_collected;
 
     /* For the metrics. */
     const struct udp *udp;
@@ -57,6 +62,9 @@ struct api_request {
     size_t body_length;
     const char *key;             /* An admin POST's Idempotency-Key, or NULL. */
     struct keyed_request *keyed; /* Set once the key is known to be new. */
+    /* These are set if it came from another node. */
+    bool is_to_all;     /* Every node is asked, so this one answers only for itself. */
+    int64_t expires_ms; /* For rpc_has_expired. */
 };
 
 /* Called exactly once. The JSON lasts until it returns; a failure's is {"code", "message"}. */

@@ -31,20 +31,30 @@ static cJSON *copy_query(const cJSON *query) {
     return must_have(query ? cJSON_Duplicate(query, true) : cJSON_CreateObject());
 }
 
+static bool is_merged(const struct api_request *request) {
+    char name[DG_TYPED_CODE_BYTES];
+    const struct route *route = routes_find(PORT_ADMIN, request->method, request->path, name);
+    return route && route->merge;
+}
+
 /* A handler understands only its own node's cursor, so that part is taken out of a cluster's. */
 static void answer_here(struct api *api, const struct api_request *asked, struct api_reply reply) {
     struct api_request request = *asked;
     cJSON *query = copy_query(request.query);
     cJSON_DeleteItemFromObject(query, "node");
     const char *cursor = parameter(query, "after");
-    if (cursor && cursor_is_composite(cursor)) {
+    if (cursor && cursor_is_composite(cursor) && is_merged(&request)) {
         char own[24];
         snprintf(own, sizeof own, "%" PRId64,
                  cursor_of_node(cursor, server_admission(api->server)->prefix));
         set_parameter(query, "after", own);
     }
     request.query = query;
-    routes_answer(api, &request, reply);
+    if (strcmp(request.method, "GET") != 0 && rpc_has_expired(request.expires_ms))
+        response_refuse(reply, DG_ROOM_UNAVAILABLE,
+                        "The command reached its node too late, and was not run.");
+    else
+        routes_answer(api, &request, reply);
     cJSON_Delete(query);
 }
 
@@ -84,9 +94,11 @@ static void on_rpc(void *context, struct rpc_caller caller, const uint8_t *bytes
         struct pending_reply *pending = must_allocate(sizeof *pending);
         *pending = (struct pending_reply){api->cluster, caller};
         request.key = parameter(head, "key");
-        bool is_part = cJSON_IsTrue(cJSON_GetObjectItem(head, "to_all"));
-        idempotency_run(api, &request, is_part ? server_admission(api->server)->prefix : "",
-                        answer_here, (struct api_reply){send_answer, pending});
+        request.expires_ms = caller.expires_ms;
+        request.is_to_all = cJSON_IsTrue(cJSON_GetObjectItem(head, "to_all"));
+        idempotency_run(api, &request,
+                        request.is_to_all ? server_admission(api->server)->prefix : "", answer_here,
+                        (struct api_reply){send_answer, pending});
     }
     cJSON_Delete(head);
 }
@@ -152,7 +164,8 @@ static void merge_answers(void *context, const struct rpc_answer *answers, int32
     end_forwarding(forwarding);
 }
 
-/* Relays a success if there is one, and otherwise prefers any other failure to a 404. */
+/* Relays a success if there is one, and otherwise prefers any other failure to a 404. This node's
+ * own failure says most, unless it is a 404 and another node is silent. */
 static void relay_answer(void *context, const struct rpc_answer *answers, int32_t count) {
     struct forwarding *forwarding = context;
     const struct rpc_answer *best = NULL;
@@ -165,11 +178,14 @@ static void relay_answer(void *context, const struct rpc_answer *answers, int32_
     }
     struct api_reply reply = forwarding->reply;
     struct dg_problem problem;
-    if (!best && forwarding->route && forwarding->route->reach == REACH_OWNER) {
+    unsigned own_status = forwarding->own.status;
+    if (own_status && (best_status == 404 || (best_status == 0 && own_status != 404))) {
+        api_fail(reply, own_status, parameter(forwarding->own.json, "code"),
+                 parameter(forwarding->own.json, "message"));
+    } else if (!best && forwarding->route) {
         response_refuse(reply, DG_NO_SUCH_ROOM, "No room has this id or code.");
     } else if (!best) {
-        api_fail(reply, 404, "not_found",
-                 forwarding->route ? "No node has this." : "No node has this prefix.");
+        api_fail(reply, 404, "not_found", "No node has this prefix.");
     } else if (best_status == 0) {
         dg_problem_set(&problem, "Node %s did not answer.", best->node);
         response_refuse(reply, DG_ROOM_UNAVAILABLE, problem.text);
@@ -208,10 +224,20 @@ static void call_nodes(struct forwarding *forwarding, const char *node, rpc_done
              forwarding->rpc_length, done, forwarding);
 }
 
+/* This node knows of the thing, but only its own node can give it now. */
+static bool is_elsewhere(unsigned status, const char *json, size_t length) {
+    cJSON *failure = status == 503 ? cJSON_ParseWithLength(json, length) : NULL;
+    const char *code = parameter(failure, "code");
+    bool is_so = code && strcmp(code, dg_error_name(DG_ROOM_UNAVAILABLE)) == 0;
+    cJSON_Delete(failure);
+    return is_so;
+}
+
 static void on_own_answer(void *context, unsigned status, const char *json, size_t length) {
     struct forwarding *forwarding = context;
     bool asks_all = forwarding->route->reach == REACH_ALL;
-    bool goes_on = !asks_all ? status == 404 : status == 200 || forwarding->is_change;
+    bool goes_on = !asks_all ? status == 404 || is_elsewhere(status, json, length)
+                             : status == 200 || forwarding->is_change;
     if (!goes_on || !forwarding->api->cluster) {
         forwarding->reply.done(forwarding->reply.context, status, json, length);
         end_forwarding(forwarding);
@@ -285,31 +311,71 @@ static void find_prefix(const char *name, char prefix[CODE_PREFIX_LENGTH + 1]) {
     for (; *prefix; prefix++) *prefix = (char)toupper((unsigned char)*prefix);
 }
 
-void forward_request(struct api *api, const struct api_request *request, struct api_reply reply) {
-    char name[DG_TYPED_CODE_BYTES] = "", prefix[CODE_PREFIX_LENGTH + 1] = "";
-    const char *node = request->is_admin ? parameter(request->query, "node") : NULL;
-    if (node && strlen(node) != CODE_PREFIX_LENGTH) {
-        response_refuse(reply, DG_BAD_MESSAGE, "node: must be a prefix of two characters");
-        return;
+/* `node` is a prefix in any letter case, and may be this node's. */
+static void send_to_node(struct api *api, const struct api_request *request,
+                         const struct route *route, const char *node, struct api_reply reply) {
+    char prefix[CODE_PREFIX_LENGTH + 1];
+    find_prefix(node, prefix);
+    if (strcmp(prefix, server_admission(api->server)->prefix) == 0)
+        answer_here(api, request, reply);
+    else if (api->cluster)
+        start_forwarding(api, request, route, prefix, reply);
+    else
+        api_fail(reply, 404, "not_found", "No node has this prefix.");
+}
+
+/* ---- New rooms ---- */
+
+struct placement {
+    struct api *api;
+    struct api_request request;
+    struct api_reply reply;
+};
+
+static void on_placed(void *context, const struct node *node) {
+    struct placement *placement = context;
+    struct api *api = placement->api;
+    const char *prefix = node ? node->prefix : server_admission(api->server)->prefix;
+    if (!api->cluster)
+        response_refuse(placement->reply, DG_SHUTTING_DOWN, NULL);
+    else if (placement->request.keyed)
+        idempotency_claim(&placement->request, prefix);
+    else
+        send_to_node(api, &placement->request, NULL, prefix, placement->reply);
+    request_free(&placement->request);
+    free(placement);
+}
+
+static void place(struct api *api, const struct api_request *request, struct api_reply reply) {
+    const char *claimed = idempotency_claimed_node(request);
+    if (claimed && (nodes_find(cluster_nodes(api->cluster), claimed) ||
+                    strcmp(claimed, server_admission(api->server)->prefix) == 0)) {
+        send_to_node(api, request, NULL, claimed, reply);
+    } else if (claimed) {
+        response_refuse(reply, DG_ROOM_UNAVAILABLE, "This key's node has not been heard from.");
+    } else {
+        struct placement *placement = must_allocate(sizeof *placement);
+        *placement = (struct placement){api, request_copy(request), reply};
+        if (!routing_place(cluster_routing(api->cluster), on_placed, placement))
+            on_placed(placement, NULL);
     }
+}
+
+void forward_request(struct api *api, const struct api_request *request, struct api_reply reply) {
+    char name[DG_TYPED_CODE_BYTES] = "";
+    const char *node = request->is_admin ? parameter(request->query, "node") : NULL;
     unsigned port = request->is_admin ? PORT_ADMIN : PORT_WEB;
     const struct route *route =
         node || !api->cluster ? NULL : routes_find(port, request->method, request->path, name);
     enum route_reach reach = route ? route->reach : REACH_LOCAL;
-    if (reach == REACH_OWNER) node = name;
-    if (reach == REACH_LIGHT) {
-        const struct nodes *nodes = cluster_nodes(api->cluster);
-        node = request->key ? nodes_pick_for(nodes, request->key) : nodes_pick(nodes);
-    }
-    if (node) find_prefix(node, prefix);
-
-    bool is_elsewhere = node && strcmp(prefix, server_admission(api->server)->prefix) != 0;
-    if (is_elsewhere && !api->cluster)
-        api_fail(reply, 404, "not_found", "No node has this prefix.");
-    else if (is_elsewhere)
-        start_forwarding(api, request, route, prefix, reply);
-    else if (reach == REACH_ALL || reach == REACH_LIST || reach == REACH_HOLDER)
-        start_forwarding(api, request, route, NULL, reply);
-    else
+    if (node && strlen(node) != CODE_PREFIX_LENGTH)
+        response_refuse(reply, DG_BAD_MESSAGE, "node: must be a prefix of two characters");
+    else if (node || reach == REACH_OWNER)
+        send_to_node(api, request, route, node ? node : name, reply);
+    else if (reach == REACH_LIGHT)
+        place(api, request, reply);
+    else if (reach == REACH_LOCAL)
         answer_here(api, request, reply);
+    else
+        start_forwarding(api, request, route, NULL, reply);
 }

@@ -4,6 +4,7 @@
 #include "proto/json.h"
 #include "proto/text.h"
 #include "server/base/memory.h"
+#include "server/cluster/cluster.h"
 #include "server/config/values.h"
 #include "server/store/history.h"
 
@@ -51,24 +52,61 @@ bool call_read_body(const struct call *call, const struct dg_schema *schema, voi
     return read;
 }
 
+struct question {
+    struct api *api;
+    struct api_reply reply;
+    struct history_query query;
+    bool is_for_own_matches, has_fetched;
+    uint64_t matches_ended;
+};
+
+static void history_answered(void *context, struct history_answer *answer);
+
+static void ask(struct history *history, struct question *question) {
+    if (history_ask(history, &question->query, history_answered, question)) return;
+    api_fail(question->reply, 503, "busy",
+             "Too many questions about history are waiting; try again.");
+    free(question);
+}
+
 static void history_answered(void *context, struct history_answer *answer) {
-    struct api_reply *reply = context;
+    struct question *question = context;
+    struct api *api = question->api;
+    struct api_reply reply = question->reply;
+    bool is_elsewhere = answer->status == HISTORY_ELSEWHERE;
+    if (is_elsewhere && api->cluster && !question->is_for_own_matches && !question->has_fetched &&
+        cluster_stream_status(api->cluster, STREAM_EVENTS).is_current) {
+        question->has_fetched = true;
+        ask(api->replays, question);
+        return;
+    }
+    if (answer->status == HISTORY_OK && question->query.kind == HISTORY_FINISHED) {
+        api->feed_is_read = true;
+        if (answer->match_count == 0) api->matches_collected = question->matches_ended;
+    }
     if (answer->status == HISTORY_OK)
-        reply->done(reply->context, 200, answer->json, answer->length);
-    else if (answer->status == HISTORY_NOT_FOUND)
-        api_fail(*reply, 404, "not_found", answer->problem.text);
+        reply.done(reply.context, 200, answer->json, answer->length);
+    else if (answer->status == HISTORY_NOT_FOUND || (is_elsewhere && question->is_for_own_matches))
+        api_fail(reply, 404, "not_found", answer->problem.text);
     else if (answer->status == HISTORY_TOO_LONG)
-        api_fail(*reply, 413, "too_large", answer->problem.text);
+        api_fail(reply, 413, "too_large", answer->problem.text);
     else
-        response_refuse(*reply, DG_STORAGE_FAILED, answer->problem.text);
-    free(reply);
+        response_refuse(reply, is_elsewhere ? DG_ROOM_UNAVAILABLE : DG_STORAGE_FAILED,
+                        answer->problem.text);
+    free(question);
 }
 
 void call_ask_history(const struct call *call, struct history_query *query) {
+    struct api *api = call->api;
     query->is_admin = call->request->is_admin;
-    struct api_reply *reply = must_allocate(sizeof *reply);
-    *reply = call->reply;
-    if (history_ask(call->api->history, query, history_answered, reply)) return;
-    free(reply);
-    api_fail(call->reply, 503, "busy", "Too many questions about history are waiting; try again.");
+    if (api->cluster) {
+        query->is_clustered = true;
+        query->nodes_silent = cluster_stats(api->cluster).nodes_silent;
+        query->stale_ms = cluster_stream_status(api->cluster, STREAM_MATCHES).stale_ms;
+    }
+    struct question *question = must_allocate(sizeof *question);
+    *question =
+        (struct question){api, call->reply, *query, call->request->is_to_all,
+                          .matches_ended = server_runtime(api->server)->stats.matches_ended};
+    ask(api->history, question);
 }

@@ -2,6 +2,8 @@
 
 #include "proto/text.h"
 #include "server/base/memory.h"
+#include "server/base/timers.h"
+#include "server/cluster/cluster.h"
 #include "server/http/request.h"
 #include "server/http/response.h"
 #include "server/store/records.h"
@@ -15,6 +17,7 @@
 
 /* Answers that the disk would not take stay in memory, up to this many. */
 enum { UNSAVED_MAX = 1024 };
+enum { CLAIM_WAIT_MS = 3000 };
 
 struct waiter {
     struct api_reply reply;
@@ -32,6 +35,10 @@ struct keyed_request {
     struct request_key key;
     struct record record;
     UT_hash_handle hh;
+    /* While a claim is awaited. */
+    int64_t claim_ends_ms;
+    uint32_t changes_seen;
+    struct keyed_request *prev, *next;
 };
 
 static void digest_request(const struct api_request *request, char text[RECORD_ID_BYTES]) {
@@ -122,6 +129,7 @@ static void on_answer(void *context, unsigned status, const char *json, size_t l
 
 static void look_up(const struct transaction *transaction, void *context) {
     struct keyed_request *keyed = context;
+    keyed->key = (struct request_key){0};
     request_key_find(transaction, keyed->id, &keyed->key);
 }
 
@@ -136,9 +144,60 @@ static void on_looked_up(void *context, const struct dg_problem *failure) {
         give_answer(&keyed->key, last);
     else if (server_runtime(keyed->api->server)->stopping)
         response_refuse(last, DG_SHUTTING_DOWN, NULL);
+    else if (keyed->claim_ends_ms && !keyed->key.is_placed)
+        DL_APPEND(keyed->api->claiming, keyed);
     else
         keyed->run(keyed->api, &keyed->request, (struct api_reply){on_answer, keyed});
 }
+
+static void start_lookup(struct keyed_request *keyed) {
+    struct api *api = keyed->api;
+    if (api->cluster) keyed->changes_seen = cluster_stream_changes(api->cluster, STREAM_KEYS);
+    tasks_start(api->tasks, (struct store_work){look_up, keyed}, on_looked_up);
+}
+
+/* ---- Claims ---- */
+
+const char *idempotency_claimed_node(const struct api_request *request) {
+    return request->keyed && request->keyed->key.is_placed ? request->keyed->key.node : NULL;
+}
+
+static void propose(const struct transaction *transaction, void *context) {
+    save(transaction, context);
+    look_up(transaction, context);
+}
+
+void idempotency_claim(const struct api_request *request, const char *node) {
+    struct keyed_request *keyed = request->keyed;
+    struct request_key claim = {0};
+    DG_TEXT_COPY(claim.request, keyed->digest);
+    DG_TEXT_COPY(claim.node, node);
+    keyed->record = request_key_record(keyed->id, &claim);
+    keyed->claim_ends_ms = server_runtime(keyed->api->server)->now_ms + CLAIM_WAIT_MS;
+    tasks_start(keyed->api->tasks, (struct store_work){propose, keyed, .writes = true},
+                on_looked_up);
+}
+
+int64_t idempotency_advance(struct api *api) {
+    int64_t now_ms = server_runtime(api->server)->now_ms, due_ms = NEVER;
+    struct keyed_request *keyed, *next;
+    DL_FOREACH_SAFE(api->claiming, keyed, next) {
+        if (now_ms >= keyed->claim_ends_ms) {
+            DL_DELETE(api->claiming, keyed);
+            api_fail((struct api_reply){finish, keyed}, 503, "broker_unavailable",
+                     "The nodes cannot agree on this Idempotency-Key while JetStream is away, so "
+                     "nothing was done. Try again, or name a node and use a new key.");
+        } else if (keyed->changes_seen != cluster_stream_changes(api->cluster, STREAM_KEYS)) {
+            DL_DELETE(api->claiming, keyed);
+            start_lookup(keyed);
+        } else {
+            due_ms = earliest(due_ms, keyed->claim_ends_ms);
+        }
+    }
+    return due_ms;
+}
+
+/* ---- Requests ---- */
 
 static bool is_valid(const char *key) {
     size_t length = 0;
@@ -189,7 +248,7 @@ void idempotency_run(struct api *api, const struct api_request *request, const c
         DG_TEXT_COPY(keyed->digest, digest);
         HASH_ADD_STR(api->keyed, id, keyed);
         add_waiter(keyed, reply);
-        tasks_start(api->tasks, (struct store_work){look_up, keyed}, on_looked_up);
+        start_lookup(keyed);
     }
 }
 
@@ -200,5 +259,6 @@ bool idempotency_is_busy(const struct api *api) {
 }
 
 void idempotency_free(struct api *api) {
-    while (api->keyed) forget(api->keyed);
+    while (api->keyed)
+        response_refuse((struct api_reply){finish, api->keyed}, DG_SHUTTING_DOWN, NULL);
 }

@@ -19,9 +19,19 @@ void idempotency_run(struct api *api, const struct api_request *request, const c
  * store with that change, which lasts until the request is answered. NULL if it has no key. */
 const struct record *idempotency_record(const struct api_request *request, const char *json,
                                         size_t length);
+
+/* In a cluster, a request that any node could run needs the nodes to agree on one. This gives that
+ * node's prefix, or NULL if they have not yet. */
+const char *idempotency_claimed_node(const struct api_request *request);
+/* Proposes a node, in place of answering. Once the stream has decided, the runner is called again,
+ * with the same reply. If that takes too long, the request is refused. */
+void idempotency_claim(const struct api_request *request, const char *node);
+/* Call it in each turn of the loop. Returns when it next has work. */
+int64_t idempotency_advance(struct api *api);
+
 /* Whether any request with a key has yet to be answered. */
 bool idempotency_is_busy(const struct api *api);
-/* After every request has been answered. */
+/* After every request has been answered, but for those that await a claim. */
 void idempotency_free(struct api *api);
 
 #endif

@@ -4,8 +4,6 @@
 #include "proto/json.h"
 #include "proto/text.h"
 #include "server/base/memory.h"
-#include "server/http/bans.h"
-#include "server/store/history.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -41,52 +39,11 @@ static void send_merged(const struct node_answers *answers, cJSON *merged, struc
     for (int32_t i = 0; i < answers->count; i++)
         if (!has_succeeded(&answers->items[i]))
             cJSON_AddItemToArray(silent, cJSON_CreateString(answers->items[i].node));
-    cJSON_DeleteItemFromObject(merged, "nodes_silent");
     cJSON_AddNumberToObject(merged, "nodes_silent", cJSON_GetArraySize(silent));
     char *json = must_have(cJSON_PrintUnformatted(merged));
     cJSON_Delete(merged);
     reply.done(reply.context, 200, json, strlen(json));
     free(json);
-}
-
-void merge_boards(struct node_answers *answers, struct api_reply reply) {
-    struct boards *all = must_allocate(2 * sizeof *all), *one = all + 1;
-    for (int32_t i = 0; i < answers->count; i++) {
-        struct node_answer *answer = &answers->items[i];
-        struct dg_problem ignored;
-        memset(one, 0, sizeof *one);
-        if (!has_succeeded(answer) ||
-            !dg_json_read(&boards_schema, one, 0, answer->json, DG_KEYS_LENIENT, &ignored))
-            answer->status = 0;
-        else if (i == 0)
-            *all = *one;
-        else
-            boards_merge(all, one);
-    }
-    char json[BOARDS_JSON_BYTES_MAX];
-    struct dg_buffer out = DG_BUFFER_ON(json);
-    dg_json_write(&boards_schema, all, all->game, &out);
-    free(all);
-    send_merged(answers, must_have(cJSON_ParseWithLength(json, out.length)), reply);
-}
-
-static int64_t newest_end_ms(const struct node_answer *answer) {
-    const cJSON *list = has_succeeded(answer) ? cJSON_GetObjectItem(answer->json, "matches") : NULL;
-    return list ? number_in(list->child, "ended_ms") : 0;
-}
-
-void merge_recent_matches(struct node_answers *answers, struct api_reply reply) {
-    double limit = strtod(text_in(answers->query, "limit"), NULL);
-    cJSON *merged = must_have(cJSON_CreateObject());
-    cJSON *matches = cJSON_AddArrayToObject(merged, "matches");
-    for (int32_t left = limit >= 1 ? (int32_t)limit : HISTORY_ROWS_DEFAULT; left > 0; left--) {
-        struct node_answer *newest = answers->items;
-        for (int32_t i = 1; i < answers->count; i++)
-            if (newest_end_ms(&answers->items[i]) > newest_end_ms(newest))
-                newest = &answers->items[i];
-        cJSON_AddItemToArray(matches, take_next(newest, "matches"));
-    }
-    send_merged(answers, merged, reply);
 }
 
 static cJSON *concatenate(struct node_answers *answers, const char *key) {
@@ -155,12 +112,6 @@ static void add_cursor(const struct node_answers *answers, cJSON *merged) {
     free(cursor);
 }
 
-void merge_match_pages(struct node_answers *answers, struct api_reply reply) {
-    cJSON *merged = concatenate(answers, "matches");
-    add_cursor(answers, merged);
-    send_merged(answers, merged, reply);
-}
-
 void merge_room_pages(struct node_answers *answers, struct api_reply reply) {
     cJSON *merged = concatenate(answers, "rooms");
     add_cursor(answers, merged);
@@ -173,34 +124,6 @@ void merge_room_pages(struct node_answers *answers, struct api_reply reply) {
 
 /* ---- Changes ---- */
 
-static cJSON *find_ban(const cJSON *bans, const char *address) {
-    cJSON *ban;
-    cJSON_ArrayForEach(ban, bans) {
-        if (strcmp(text_in(ban, "address"), address) == 0) break;
-    }
-    return ban;
-}
-
-/* Each ban lists the nodes that hold it, since one that was away will have missed it. */
-void merge_bans(struct node_answers *answers, struct api_reply reply) {
-    cJSON *merged = must_have(cJSON_CreateObject()), *bans = cJSON_AddArrayToObject(merged, "bans");
-    for (int32_t i = 0; i < answers->count; i++) {
-        cJSON *ban;
-        for (int32_t n = 0; n < BANS_MAX && (ban = take_next(&answers->items[i], "bans")); n++) {
-            cJSON *known = find_ban(bans, text_in(ban, "address"));
-            if (known) {
-                cJSON_Delete(ban);
-            } else {
-                cJSON_AddItemToArray(bans, known = ban);
-                cJSON_AddArrayToObject(known, "nodes");
-            }
-            cJSON_AddItemToArray(cJSON_GetObjectItem(known, "nodes"),
-                                 cJSON_CreateString(answers->items[i].node));
-        }
-    }
-    send_merged(answers, merged, reply);
-}
-
 static void fail_as(const struct node_answer *failed, const struct node_answers *answers,
                     int32_t done, struct api_reply reply) {
     struct dg_problem problem;
@@ -212,7 +135,7 @@ static void fail_as(const struct node_answer *failed, const struct node_answers 
     api_fail(reply, failed->status, code, problem.text);
 }
 
-/* A node that lacks the room or the ban has nothing to do, which is a failure only if all do. */
+/* A node that lacks the room has nothing to do, which is a failure only if all do. */
 void merge_changes(struct node_answers *answers, struct api_reply reply) {
     const struct node_answer *failed = NULL;
     int32_t done = 0;

@@ -22,8 +22,7 @@ struct node_answers {
 /* Each answers `reply` before it returns, and lists the nodes that did not answer in `silent` and
  * `nodes_silent`. */
 typedef void merge_function(struct node_answers *answers, struct api_reply reply);
-merge_function merge_boards, merge_recent_matches, merge_room_pages, merge_match_pages, merge_nodes,
-    merge_bans, merge_changes;
+merge_function merge_room_pages, merge_nodes, merge_changes;
 
 /* A cluster's cursor joins the cursors of its nodes, as in "AB.12-CD.7". */
 bool cursor_is_composite(const char *cursor);

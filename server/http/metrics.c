@@ -14,7 +14,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { METRICS_MAX = 48, LATENCIES = 3 };
+enum { METRICS_MAX = 56, LATENCIES = 3 };
 
 /* As Prometheus has it, a name that ends in _total is a counter's. */
 struct metric {
@@ -50,6 +50,9 @@ static void add_cluster_metrics(struct metric *first, struct cluster_stats stats
         {"cluster_nodes", stats.nodes, "Other nodes that should be running."},
         {"cluster_nodes_silent", stats.nodes_silent, "Those of them not heard lately."},
         {"cluster_mirrors", stats.mirrors, "Other nodes' rooms that are watched from here."},
+        {"cluster_outbox", stats.outbox, "Records that await JetStream, up to 10,000 a stream."},
+        {"cluster_stale_seconds", (double)stats.stale_ms / 1000,
+         "How long ago this node last had all of every stream; 0 if it has."},
         {"cluster_repairs_total", (double)stats.repairs, "Gaps in such rooms that were repaired."},
         {"cluster_dropped_total", (double)stats.dropped,
          "Messages between nodes that were dropped."},

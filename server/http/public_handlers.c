@@ -4,6 +4,7 @@
 #include "proto/games.h"
 #include "proto/json.h"
 #include "proto/text.h"
+#include "server/http/bans.h"
 #include "server/session/server.h"
 #include "server/store/history.h"
 
@@ -17,6 +18,8 @@ void public_readiness(const struct call *call) {
         response_refuse(call->reply, DG_STORAGE_FAILED, NULL);
     else if (server_runtime(call->api->server)->draining)
         response_refuse(call->reply, DG_DRAINING, NULL);
+    else if (!bans_are_known(call->api->bans))
+        api_fail(call->reply, 503, "catching_up", "This node has not had the bans from NATS yet.");
     else if (health == STORE_LOW_ON_SPACE)
         api_fail(call->reply, 503, "low_on_space",
                  "The disk is nearly full; new rooms and matches are refused.");

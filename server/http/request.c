@@ -25,7 +25,3 @@ void request_free(struct api_request *copy) {
     free((void *)copy->key);
     free((void *)copy->body);
 }
-
-const char *request_parameter(const struct api_request *request, const char *name) {
-    return cJSON_GetStringValue(cJSON_GetObjectItem(request->query, name));
-}

@@ -7,7 +7,5 @@
 /* The copy's query is never NULL. */
 struct api_request request_copy(const struct api_request *request);
 void request_free(struct api_request *copy);
-/* NULL if the query has no such parameter. */
-const char *request_parameter(const struct api_request *request, const char *name);
 
 #endif

@@ -19,8 +19,8 @@ const struct route routes[] = {
     {"GET", "/readyz", BOTH | PORT_ADMIN_OPEN, public_readiness, "Whether it takes new players."},
     {"GET", "/api/rooms", BOTH, public_rooms, "List the public rooms.", REACH_LIST, .shared_query = &dg_room_filter_schema},
     {"GET", "/api/parks", BOTH, public_parks, "List the parks of every game."},
-    {"GET", "/api/leaderboard", BOTH, public_leaderboard, "The best scores and hits.", REACH_ALL, .merge = merge_boards, .shared_query = &leaderboard_query},
-    {"GET", "/api/matches", BOTH, public_recent_matches, "List the newest public matches.", REACH_ALL, .merge = merge_recent_matches, .shared_query = &recent_matches_query},
+    {"GET", "/api/leaderboard", BOTH, public_leaderboard, "The best scores and hits.", .shared_query = &leaderboard_query},
+    {"GET", "/api/matches", BOTH, public_recent_matches, "List the newest public matches.", .shared_query = &recent_matches_query},
     {"GET", "/api/matches/{id}", BOTH, public_match, "One match with its events.", REACH_HOLDER, .shared_query = &match_query},
 
     {"GET", "/metrics", PORT_ADMIN | PORT_ADMIN_OPEN, admin_metrics, "The metrics, for Prometheus.", .kind = ROUTE_RAW},
@@ -33,12 +33,12 @@ const struct route routes[] = {
     {"POST", "/admin/rooms/{room}/kick", PORT_ADMIN, admin_kick, "Remove a player from a room.", REACH_OWNER},
     {"POST", "/admin/rooms/{room}/close", PORT_ADMIN, admin_close_room, "Close a room.", REACH_OWNER},
     {"POST", "/admin/announce", PORT_ADMIN, admin_announce, "Send a notice to one room or all.", REACH_ALL, .merge = merge_changes},
-    {"GET", "/admin/bans", PORT_ADMIN, admin_list_bans, "List the bans.", REACH_ALL, .merge = merge_bans},
-    {"POST", "/admin/bans", PORT_ADMIN, admin_add_ban, "Ban an address or a range.", REACH_ALL, .merge = merge_changes},
-    {"DELETE", "/admin/bans", PORT_ADMIN, admin_remove_ban, "Lift a ban.", REACH_ALL, .merge = merge_changes},
+    {"GET", "/admin/bans", PORT_ADMIN, admin_list_bans, "List the bans."},
+    {"POST", "/admin/bans", PORT_ADMIN, admin_add_ban, "Ban an address or a range."},
+    {"DELETE", "/admin/bans", PORT_ADMIN, admin_remove_ban, "Lift a ban."},
     {"POST", "/admin/drain", PORT_ADMIN, admin_drain, "Stop this node once its matches end."},
     {"POST", "/admin/reload", PORT_ADMIN, admin_reload, "Read the parks and rules again.", REACH_ALL, .merge = merge_changes},
-    {"GET", "/admin/matches", PORT_ADMIN, admin_list_matches, "List matches in the order they ended.", REACH_ALL, .merge = merge_match_pages},
+    {"GET", "/admin/matches", PORT_ADMIN, admin_list_matches, "List matches in the order they ended."},
     {0},
 };
 /* clang-format on */

@@ -23,7 +23,7 @@ enum route_reach {
     REACH_ALL,    /* Every node, and `merge` joins their answers. */
     REACH_LIST,   /* Every node, through the RPC that lists rooms for the game port too. */
     REACH_OWNER,  /* The node of the room that the path names. */
-    REACH_HOLDER, /* The node that was asked, or after its 404, whichever has the thing. */
+    REACH_HOLDER, /* The node that was asked, or if it lacks the thing, whichever has it. */
     REACH_LIGHT,  /* A lightly loaded node. */
 };
 

@@ -6,8 +6,6 @@
 #include "server/store/database.h"
 #include "server/store/player_rows.h"
 
-#include <string.h>
-
 static const struct dg_field match_fields[] = {
     {DG_TEXT(struct board_match, id, "match"), .flags = DG_QUIET, .doc = "Absent if private."},
     {DG_TEXT(struct board_match, park, "park"), .doc = "Where it was played."},
@@ -56,73 +54,19 @@ static const struct dg_field boards_fields[] = {
     {DG_LIST(struct boards, longest, longest_count, "longest", longest_schema, 0),
      .doc = "The longest successes; one for each player in a match."},
     {DG_INT(struct boards, nodes_silent, "nodes_silent", 0, INT32_MAX),
-     .doc = "Nodes that did not answer."},
+     .doc = "Nodes that are not heard, whose newest matches may be missing."},
 };
 const struct dg_schema boards_schema = {DG_SCHEMA("leaderboard", boards_fields)};
-
-static bool team_precedes(const void *first, const void *second) {
-    const struct board_team *a = first, *b = second;
-    if (a->team_score != b->team_score) return a->team_score > b->team_score;
-    return a->match.ended_ms < b->match.ended_ms;
-}
-
-static bool longest_precedes(const void *first, const void *second) {
-    const struct board_longest *a = first, *b = second;
-    if (a->distance_ft != b->distance_ft) return a->distance_ft > b->distance_ft;
-    return a->match.ended_ms < b->match.ended_ms;
-}
-
-static bool park_precedes(const void *first, const void *second) {
-    return strcmp(first, second) < 0;
-}
-
-/* A full list drops its last item to make room. */
-static void insert_in_order(void *items, int32_t *count, int32_t capacity, const void *item,
-                            size_t size, bool (*precedes)(const void *, const void *)) {
-    char *list = items;
-    int32_t place = 0;
-    while (place < *count && !precedes(item, list + place * size)) place++;
-    if (place == capacity) return;
-    if (*count < capacity) ++*count;
-    memmove(list + (place + 1) * size, list + place * size, (*count - place - 1) * size);
-    memcpy(list + place * size, item, size);
-}
-
-static bool has_park(const struct boards *boards, const char *park) {
-    for (int32_t i = 0; i < boards->park_count; i++) {
-        if (strcmp(boards->parks[i], park) == 0) return true;
-    }
-    return false;
-}
-
-void boards_merge(struct boards *into, const struct boards *from) {
-    for (int32_t i = 0; i < from->team_count; i++) {
-        insert_in_order(into->teams, &into->team_count, BOARD_ROWS_MAX, &from->teams[i],
-                        sizeof from->teams[i], team_precedes);
-    }
-    for (int32_t i = 0; i < from->longest_count; i++) {
-        insert_in_order(into->longest, &into->longest_count, BOARD_ROWS_MAX, &from->longest[i],
-                        sizeof from->longest[i], longest_precedes);
-    }
-    for (int32_t i = 0; i < from->park_count; i++) {
-        if (has_park(into, from->parks[i])) continue;
-        insert_in_order(into->parks, &into->park_count, BOARD_PARKS_MAX, from->parks[i],
-                        sizeof from->parks[i], park_precedes);
-    }
-    into->nodes_silent += from->nodes_silent;
-}
-
-/* ---- Reading from the database ---- */
 
 #define BOARD_MATCH "SELECT iif(m.public, m.id, ''), m.park, m.ended_ms, m.reason, "
 #define TEAMS(where)                                                                               \
     BOARD_MATCH "team_score, turns, first_event FROM matches m WHERE ranked AND turns > 0"         \
-                " AND game = ?2 " where " ORDER BY team_score DESC, ended_ms LIMIT ?1"
+                " AND game = ?2 " where " ORDER BY team_score DESC, ended_ms, id LIMIT ?1"
 #define LONGEST(where)                                                                             \
     BOARD_MATCH "distance_ft, turn, players.* FROM longest l"                                      \
                 " CROSS JOIN players USING (match, player)"                                        \
                 " CROSS JOIN matches m ON m.first_event = l.match WHERE l.game = ?2 " where        \
-                " ORDER BY distance_ft DESC, l.ended_ms LIMIT ?1"
+                " ORDER BY distance_ft DESC, l.ended_ms, m.id, player LIMIT ?1"
 
 static void read_board_match(sqlite3_stmt *row, struct board_match *match) {
     DATABASE_COPY_TEXT(row, 0, match->id);

@@ -1,4 +1,4 @@
-/* Leaderboards as structs, so that several nodes' boards can travel and be merged. */
+/* Reads the leaderboards. */
 #ifndef DG_SERVER_STORE_BOARDS_H
 #define DG_SERVER_STORE_BOARDS_H
 
@@ -45,9 +45,7 @@ struct boards {
 extern const struct dg_schema boards_schema;
 
 struct database;
-/* Reads this node's boards. `game` must exist. `park` is in any letter case, or empty for all. */
+/* `game` must exist. `park` is in any letter case, or empty for all. */
 void boards_read(struct database *database, int32_t game, const char *park, struct boards *boards);
-/* Adds another node's boards for the same game and park. */
-void boards_merge(struct boards *into, const struct boards *from);
 
 #endif

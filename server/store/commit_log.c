@@ -147,6 +147,7 @@ static void save_quiet_heads(struct commit_log *log) {
 
 static bool finish_match(struct commit_log *log, const struct room_head *head, int64_t unix_ms) {
     struct match_stats_end end = {log->last_finish + 1, unix_ms, running_ms_at(log, unix_ms)};
+    if (log->is_clustered) end.finish += FORMAT_UNPLACED;
     if (!match_stats_finish(log->database, head->room, head->event, end)) return false;
     database_run(log->database, "UPDATE node SET last_finish = ?",
                  SQL_VALUES(SQL_INT(++log->last_finish)));

@@ -18,6 +18,7 @@ struct commit_log {
     int64_t unreadable_event;  /* The newest in the tail on a damaged page, until recovery; or 0. */
     int64_t running_offset_ms; /* The running clock of retention.h, less the monotonic one. */
     bool is_simulated;         /* Each commit's `unix_ms` stands in for the running clock. */
+    bool is_clustered;
     struct room_head *heads;   /* Each live room's last event. */
     struct room_head *unsaved; /* Those not yet saved in `rooms`, oldest first. */
 };

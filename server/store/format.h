@@ -13,6 +13,9 @@ enum {
     FORMAT_TAIL_EVENTS = 100000,
 };
 
+/* A match whose `finish` is above this awaits its place in a cluster's order. */
+#define FORMAT_UNPLACED (INT64_C(1) << 60)
+
 /* Fails the database if it is not Dinger's, or is newer than this release. */
 void format_check(struct database *database);
 /* Returns the database if it has had no error. Otherwise it closes it, names `path` in the problem

@@ -4,6 +4,7 @@
 #include "server/base/assertion.h"
 #include "server/base/memory.h"
 #include "server/base/threads.h"
+#include "server/store/match_records.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -15,14 +16,19 @@
  * past its size. A real match is about a megabyte at most. */
 enum { PAGE_BYTES = 1 << 20, WHOLE_MATCH_BYTES = 4 << 20 };
 
+struct fetcher {
+    history_fetcher *fetch; /* May be NULL. */
+    void *context;
+};
+
 /* Returns the last one's `finish`, or 0. */
 static int64_t begin_list(struct database *database, store_rows *rows, bool with_accounts,
-                          FILE *out) {
+                          FILE *out, int32_t *count) {
     int64_t finish = 0;
     fputs("{\"matches\":[", out);
     for (struct stored_match match;
-         ftell(out) < PAGE_BYTES && reader_next_match(database, rows, &match);) {
-        if (finish != 0) fputc(',', out);
+         ftell(out) < PAGE_BYTES && reader_next_match(database, rows, &match); ++*count) {
+        if (*count) fputc(',', out);
         reader_begin_summary(database, &match, with_accounts, out);
         fputc('}', out);
         finish = match.finish;
@@ -31,32 +37,95 @@ static int64_t begin_list(struct database *database, store_rows *rows, bool with
     return finish;
 }
 
-static int32_t row_limit(const struct history_query *query) {
-    if (query->limit <= 0) return HISTORY_ROWS_DEFAULT;
-    return query->limit < HISTORY_ROWS_MAX ? query->limit : HISTORY_ROWS_MAX;
+static void begin_matches(struct database *database, const struct history_query *query, FILE *out,
+                          struct history_answer *answer) {
+    bool is_feed = query->kind == HISTORY_FINISHED;
+    int32_t limit = query->limit <= 0 ? HISTORY_ROWS_DEFAULT : query->limit;
+    store_rows *rows =
+        reader_matches(database, is_feed ? MATCHES_FINISHED : MATCHES_RECENT, query->cursor,
+                       limit < HISTORY_ROWS_MAX ? limit : HISTORY_ROWS_MAX);
+    int64_t last = begin_list(database, rows, is_feed, out, &answer->match_count);
+    if (is_feed) fprintf(out, ",\"cursor\":%" PRId64, last != 0 ? last : query->cursor);
+    if (query->is_clustered) fprintf(out, ",\"nodes_silent\":%d", query->nodes_silent);
 }
 
-static void begin_finished(struct database *database, const struct history_query *query,
-                           FILE *out) {
-    store_rows *rows = reader_matches(database, MATCHES_FINISHED, query->cursor, row_limit(query));
-    int64_t last = begin_list(database, rows, true, out);
-    fprintf(out, ",\"cursor\":%" PRId64, last != 0 ? last : query->cursor);
+static bool begin_boards(struct database *database, const struct history_query *query, FILE *out,
+                         struct dg_problem *problem) {
+    if (!dg_game(query->game)) return dg_problem_set(problem, "there is no such game");
+    struct boards *boards = must_allocate(sizeof *boards);
+    boards_read(database, query->game, query->park, boards);
+    boards->nodes_silent = query->nodes_silent;
+    reader_begin_json(&boards_schema, boards, query->game, out);
+    free(boards);
+    return true;
 }
 
-/* Writes the events from `last` back until they fill `bytes`, oldest first. Returns the id of the
- * oldest. Each event names only the one before it, so the text is built from its end. */
-static int64_t put_events(struct database *database, const struct stored_match *match, int64_t last,
-                          size_t bytes, FILE *out) {
+/* ---- A match's events ---- */
+
+/* Goes through them from the newest to the oldest, whether they are here or must be fetched. */
+struct walk {
+    struct database *database;
+    const struct stored_match *match;
+    struct event_row row; /* The last one read. */
+    bool is_over;         /* That was the oldest. */
+    /* For another node's match. */
+    const struct fetcher *fetcher;
+    int32_t parts_fetched;
+    uint8_t *part;
+    struct dg_cursor rest;
+    bool is_cut_short;
+};
+
+static bool step_here(struct walk *walk) {
+    int64_t id = walk->row.previous;
+    if (id < walk->match->first_event || !event_row_find(walk->database, id, &walk->row))
+        return reader_fail_missing_events(walk->database, walk->match);
+    walk->is_over = id == walk->match->first_event;
+    return true;
+}
+
+static bool step_elsewhere(struct walk *walk) {
+    if (!walk->rest.left) {
+        size_t length = 0;
+        free(walk->part);
+        walk->part = walk->fetcher->fetch(walk->fetcher->context, walk->match->id,
+                                          walk->parts_fetched++, &length);
+        walk->rest = (struct dg_cursor){walk->part, length};
+    }
+    int64_t due = walk->row.previous;
+    walk->is_cut_short =
+        !walk->part || !match_part_next(&walk->rest, &walk->row) || (due && walk->row.id != due);
+    walk->is_over = !walk->row.previous;
+    return !walk->is_cut_short;
+}
+
+static bool step(struct walk *walk) {
+    return !walk->is_over && (walk->match->first_event > 0 ? step_here : step_elsewhere)(walk);
+}
+
+/* A cursor is the id of a page's oldest event. Returns false for one outside the match, because
+ * knowing one match's id must not let a client read another. */
+static bool seek(struct walk *walk, int64_t cursor) {
+    const struct stored_match *match = walk->match;
+    if (match->first_event < 0) {
+        while (cursor && walk->row.id != cursor && step(walk)) continue;
+        return !walk->is_over;
+    }
+    if (!cursor) {
+        walk->row.previous = reader_last_event(walk->database, match);
+        return true;
+    }
+    bool is_within = cursor > match->first_event && (!match->finish || cursor <= match->last_event);
+    return is_within && event_row_find(walk->database, cursor, &walk->row) &&
+           walk->row.room == match->room;
+}
+
+/* Writes events until they fill `bytes`, oldest first. So the text is built from its end. */
+static void put_events(struct walk *walk, size_t bytes, FILE *out) {
     size_t capacity = bytes + DG_REPLY_JSON_BYTES_MAX + 1, length = 0;
     char *text = must_resize(NULL, capacity);
-    struct event_row row = {.previous = last};
-    while (row.id != match->first_event && length < bytes) {
-        if (row.previous < match->first_event || !event_row_find(database, row.previous, &row)) {
-            reader_fail_missing_events(database, match);
-            break;
-        }
-        struct dg_event event;
-        if (!event_row_decode(database, &row, &event)) break;
+    struct dg_event event;
+    while (length < bytes && step(walk) && event_row_decode(walk->database, &walk->row, &event)) {
         uint8_t one[DG_REPLY_JSON_BYTES_MAX + 1];
         struct dg_buffer json = DG_BUFFER_ON(one);
         dg_event_write(&event, DG_DIALECT_JSON, &json);
@@ -64,23 +133,32 @@ static int64_t put_events(struct database *database, const struct stored_match *
         length += json.length;
         memcpy(text + capacity - length, one, json.length);
     }
+    fputs(",\"events\":[", out);
     fwrite(text + capacity - length, 1, length, out);
+    fputc(']', out);
     free(text);
-    return row.id;
 }
 
-/* A cursor is the id of a page's oldest event. Returns 0 for a cursor outside the match, because
- * knowing one match's id must not let a client read another. */
-static int64_t event_before(struct database *database, const struct stored_match *match,
-                            int64_t cursor) {
-    struct event_row row;
-    bool is_within = cursor > match->first_event && (!match->finish || cursor <= match->last_event);
-    return is_within && event_row_find(database, cursor, &row) && row.room == match->room
-               ? row.previous
-               : 0;
+static enum history_status put_page(struct walk *walk, const struct history_query *query, FILE *out,
+                                    struct dg_problem *problem) {
+    bool is_page = query->kind == HISTORY_MATCH_PAGE, has_page = seek(walk, query->cursor);
+    if (has_page && !walk->is_cut_short)
+        put_events(walk, is_page ? PAGE_BYTES : WHOLE_MATCH_BYTES, out);
+    if (walk->is_cut_short) return HISTORY_ELSEWHERE;
+    if (!has_page) {
+        dg_problem_set(problem, "before: the match has no such page");
+        return HISTORY_NOT_FOUND;
+    }
+    if (is_page) {
+        fprintf(out, ",\"cursor\":%" PRId64 ",\"more\":%s", walk->row.id,
+                walk->is_over ? "false" : "true");
+    }
+    if (is_page || walk->is_over) return HISTORY_OK;
+    dg_problem_set(problem, "the match is over 4 MiB; ask for it in pages, from ?before=0");
+    return HISTORY_TOO_LONG;
 }
 
-static enum history_status begin_replay(struct database *database,
+static enum history_status begin_replay(struct database *database, const struct fetcher *fetcher,
                                         const struct history_query *query, FILE *out,
                                         struct dg_problem *problem) {
     store_rows *row = reader_matches_by_id(database, query->match, false);
@@ -89,64 +167,39 @@ static enum history_status begin_replay(struct database *database,
         dg_problem_set(problem, "no match has this id");
         return HISTORY_NOT_FOUND;
     }
-    int64_t last = query->cursor ? event_before(database, &match, query->cursor)
-                                 : reader_last_event(database, &match);
-    if (query->cursor && !last) {
-        dg_problem_set(problem, "before: the match has no such page");
-        return HISTORY_NOT_FOUND;
-    }
-    bool is_page = query->kind == HISTORY_MATCH_PAGE;
     reader_begin_summary(database, &match, false, out);
-    fputs(",\"events\":[", out);
-    int64_t oldest =
-        put_events(database, &match, last, is_page ? PAGE_BYTES : WHOLE_MATCH_BYTES, out);
-    fputc(']', out);
-    bool more = oldest != match.first_event;
-    if (is_page)
-        fprintf(out, ",\"cursor\":%" PRId64 ",\"more\":%s", oldest, more ? "true" : "false");
-    if (is_page || !more) return HISTORY_OK;
-    dg_problem_set(problem, "the match is over 4 MiB; ask for it in pages, from ?before=0");
-    return HISTORY_TOO_LONG;
-}
-
-static bool begin_boards(struct database *database, const struct history_query *query, FILE *out,
-                         struct history_answer *answer) {
-    if (!dg_game(query->game)) return dg_problem_set(&answer->problem, "there is no such game");
-    answer->boards = must_allocate(sizeof *answer->boards);
-    boards_read(database, query->game, query->park, answer->boards);
-    reader_begin_json(&boards_schema, answer->boards, query->game, out);
-    return true;
+    if (match.first_event < 0) {
+        dg_problem_set(problem, "the match's events are on node %s, and cannot be fetched now",
+                       match.node);
+        if (!fetcher->fetch) return HISTORY_ELSEWHERE;
+        /* No read stays open while the broker is waited for. */
+        if (!reader_end(database, problem)) return HISTORY_FAILED;
+    }
+    struct walk walk = {database, &match, .fetcher = fetcher};
+    enum history_status status = put_page(&walk, query, out, problem);
+    free(walk.part);
+    return status;
 }
 
 static void free_answer(struct history_answer *answer) {
     free(answer->json);
-    free(answer->boards);
     answer->json = NULL;
     answer->length = 0;
-    answer->boards = NULL;
 }
 
-static void answer_query(struct database *database, const struct history_query *query,
-                         struct history_answer *answer) {
+static void answer_query(struct database *database, const struct fetcher *fetcher,
+                         const struct history_query *query, struct history_answer *answer) {
     *answer = (struct history_answer){0};
     FILE *out = must_have(open_memstream(&answer->json, &answer->length));
     reader_begin(database);
-    switch (query->kind) {
-    case HISTORY_BOARDS:
-        if (!begin_boards(database, query, out, answer)) answer->status = HISTORY_NOT_FOUND;
-        break;
-    case HISTORY_RECENT:
-        begin_list(database, reader_matches(database, MATCHES_RECENT, 0, row_limit(query)), false,
-                   out);
-        break;
-    case HISTORY_MATCH:
-    case HISTORY_MATCH_PAGE:
-        answer->status = begin_replay(database, query, out, &answer->problem);
-        break;
-    case HISTORY_FINISHED:
-        begin_finished(database, query, out);
-        break;
-    }
+    bool is_replay = query->kind == HISTORY_MATCH || query->kind == HISTORY_MATCH_PAGE;
+    if (is_replay)
+        answer->status = begin_replay(database, fetcher, query, out, &answer->problem);
+    else if (query->kind != HISTORY_BOARDS)
+        begin_matches(database, query, out, answer);
+    else if (!begin_boards(database, query, out, &answer->problem))
+        answer->status = HISTORY_NOT_FOUND;
+    if (query->is_clustered && !is_replay) fprintf(out, ",\"stale_ms\":%" PRId64, query->stale_ms);
     fputc('}', out);
     fclose(out);
     if (!reader_end(database, &answer->problem)) answer->status = HISTORY_FAILED;
@@ -173,6 +226,7 @@ struct queue {
 
 struct history {
     struct database *database;
+    struct fetcher fetcher;
     void (*wake)(void *context);
     void *context;
     pthread_t reader;
@@ -210,7 +264,7 @@ static void *run_reader(void *context) {
     setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + READER_NICENESS);
     for (struct queue *queue = NULL; (queue = await_job(history, queue));) {
         struct job *job = &queue->jobs[queue->answered % HISTORY_QUEUE_MAX];
-        answer_query(history->database, &job->query, &job->answer);
+        answer_query(history->database, &history->fetcher, &job->query, &job->answer);
         pthread_mutex_lock(&history->lock);
         history->uncollected_bytes += job->answer.length;
         pthread_mutex_unlock(&history->lock);
@@ -232,6 +286,10 @@ struct history *history_open(const char *folder, void (*wake)(void *context), vo
     pthread_cond_init(&history->called, NULL);
     threads_start(&history->reader, "store-history", run_reader, history);
     return history;
+}
+
+void history_set_fetcher(struct history *history, history_fetcher *fetch, void *context) {
+    history->fetcher = (struct fetcher){fetch, context};
 }
 
 static void fail_unanswered(struct queue *queue) {

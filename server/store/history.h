@@ -24,16 +24,26 @@ struct history_query {
     char match[DG_MATCH_ID_BYTES];
     int64_t cursor; /* 0 to begin. */
     int32_t limit;  /* 0 for the default; at most HISTORY_ROWS_MAX are given. */
+    /* In a cluster, the boards and lists say how far behind they may be. */
+    bool is_clustered;
+    int32_t nodes_silent;
+    int64_t stale_ms;
 };
 
-enum history_status { HISTORY_OK, HISTORY_NOT_FOUND, HISTORY_TOO_LONG, HISTORY_FAILED };
+enum history_status {
+    HISTORY_OK,
+    HISTORY_NOT_FOUND,
+    HISTORY_TOO_LONG,
+    HISTORY_ELSEWHERE, /* The match is another node's, and its events were not fetched. */
+    HISTORY_FAILED,
+};
 
 struct history_answer {
     enum history_status status;
     /* Set if HISTORY_OK, and ends in NUL. To keep it, take it and leave NULL; then free it. */
     char *json;
     size_t length;
-    struct boards *boards;     /* Beside the JSON, for HISTORY_BOARDS. */
+    int32_t match_count;       /* Of a list. */
     struct dg_problem problem; /* Set on failure. It names no path, so a client may see it. */
 };
 
@@ -46,6 +56,11 @@ struct history;
  * is something to collect. */
 struct history *history_open(const char *folder, void (*wake)(void *context), void *context,
                              struct dg_problem *problem);
+/* Gives one part of a match's events, as match_records.h has them, for the caller to free; or NULL.
+ * It is called on the reader's thread, and may block. */
+typedef uint8_t *history_fetcher(void *context, const char *match, int32_t part, size_t *length);
+/* Lets it answer for other nodes' matches too. Call it before the first query. */
+void history_set_fetcher(struct history *history, history_fetcher *fetch, void *context);
 /* Calls `done` for every query that has not been collected. Queries that have not begun fail. */
 void history_close(struct history *history);
 

@@ -3,6 +3,7 @@
 #include "proto/binary.h"
 #include "proto/messages.h"
 #include "proto/text.h"
+#include "server/store/records.h"
 
 enum { RULES_BYTES_MAX = 1024 };
 
@@ -234,6 +235,16 @@ void match_stats_merge_accounts(struct database *database, int64_t first, int64_
     database_run(database, "DELETE FROM players WHERE (match, player) IN " EARLIER_ROWS, range);
 }
 
+static void publish(struct database *database, int64_t match) {
+    sqlite3_stmt *row =
+        database_query(database, "SELECT id FROM matches WHERE first_event = ? AND NOT load",
+                       SQL_VALUES(SQL_INT(match)));
+    if (!database_row(database, row)) return;
+    const char *id = (const char *)sqlite3_column_text(row, 0);
+    records_publish(database, RECORD_EVENTS, id);
+    records_publish(database, RECORD_MATCH, id);
+}
+
 bool match_stats_finish(struct database *database, int64_t room, int64_t last_event,
                         struct match_stats_end end) {
     struct tally tally;
@@ -259,5 +270,6 @@ bool match_stats_finish(struct database *database, int64_t room, int64_t last_ev
                  match);
     database_run(database, "DELETE FROM tally_lines WHERE match = ?", match);
     match_stats_merge_accounts(database, tally.match, tally.match);
+    publish(database, tally.match);
     return true;
 }

@@ -105,20 +105,23 @@ enum match_column {
     MATCH_WALL_LEAD_MS,
     MATCH_ROOM_DATA,
     MATCH_UNRANKED,
+    MATCH_NODE,
 };
 
 store_rows *reader_matches(struct database *database, enum match_filter filter, int64_t a,
                            int64_t b) {
     static const char *const queries[] = {
-        [MATCH_BEFORE] =
-            SELECT_MATCHES "first_event < ? AND load <= ? ORDER BY first_event DESC LIMIT 1",
+        [MATCH_BEFORE] = SELECT_MATCHES "first_event < ? AND first_event > 0 AND load <= ?"
+                                        " ORDER BY first_event DESC LIMIT 1",
         [MATCHES_BETWEEN] =
             SELECT_MATCHES "first_event > ? AND first_event <= ? ORDER BY first_event",
-        [MATCHES_RECENT] = SELECT_MATCHES "finish > 0 AND public ORDER BY finish DESC LIMIT ?2",
+        [MATCHES_RECENT] = SELECT_MATCHES "finish > 0 AND public ORDER BY finish DESC, id LIMIT ?2",
         [MATCHES_FINISHED] =
-            SELECT_MATCHES "finish > ? AND finish > 0 AND NOT load ORDER BY finish LIMIT ?",
+            SELECT_MATCHES "finish > ?1 AND finish > 0 AND finish < ?3 AND NOT load"
+                           " ORDER BY finish, id LIMIT ?2",
     };
-    return database_query(database, queries[filter], SQL_VALUES(SQL_INT(a), SQL_INT(b)));
+    return database_query(database, queries[filter],
+                          SQL_VALUES(SQL_INT(a), SQL_INT(b), SQL_INT(FORMAT_UNPLACED)));
 }
 
 store_rows *reader_matches_by_id(struct database *database, const char *id, bool is_prefix) {
@@ -136,9 +139,10 @@ static bool read_rules(store_rows *row, struct stored_match *match, struct dg_pr
     if (!dg_game(match->game)) return dg_problem_set(problem, "no game is called %s", name);
     /* A match that was stored before a rule existed had that rule's default. */
     dg_game(match->game)->default_rules(&match->rules);
-    const uint8_t *bytes = sqlite3_column_blob(row, MATCH_RULES);
-    return dg_binary_read(&dg_rules_schema, &match->rules, match->game, bytes,
-                          (size_t)sqlite3_column_bytes(row, MATCH_RULES), problem);
+    match->rules_bytes = sqlite3_column_blob(row, MATCH_RULES);
+    match->rules_length = (size_t)sqlite3_column_bytes(row, MATCH_RULES);
+    return dg_binary_read(&dg_rules_schema, &match->rules, match->game, match->rules_bytes,
+                          match->rules_length, problem);
 }
 
 /* Format 1 did not keep whether a private room had asked to be ranked. */
@@ -171,6 +175,8 @@ bool reader_next_match(struct database *database, store_rows *rows, struct store
     if (database_has_column(rows, MATCH_ROOM_DATA)) {
         DATABASE_COPY_DATA(rows, MATCH_ROOM_DATA, match->room_data);
         DATABASE_COPY_TEXT(rows, MATCH_UNRANKED, match->unranked);
+        if (database_has_column(rows, MATCH_NODE))
+            DATABASE_COPY_TEXT(rows, MATCH_NODE, match->node);
     }
     snprintf(match->room_id, sizeof match->room_id, "%s-%" PRId64, match->node, match->room);
     if (!match->ranked && !match->unranked[0])

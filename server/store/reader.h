@@ -42,7 +42,10 @@ struct stored_match {
     int32_t game;
     char park[DG_PLACE_NAME_BYTES];
     struct dg_rules rules;
-    int64_t room, first_event, started_ms;
+    const uint8_t *rules_bytes; /* As they are stored. They last until the next match is read. */
+    size_t rules_length;
+    int64_t room, started_ms;
+    int64_t first_event; /* Negative for another node's match, whose events are not here. */
     bool is_public, ranked, load, client_judged;
     char unranked[STORED_NAME_BYTES]; /* Why it is not ranked, or empty. */
     char node[3], room_id[DG_ROOM_ID_BYTES], room_data[DG_DATA_BYTES];
@@ -53,7 +56,7 @@ struct stored_match {
 };
 
 enum match_filter {
-    MATCH_BEFORE,     /* The newest that began before event `a`; a load test's only if `b` is 1. */
+    MATCH_BEFORE,     /* Our newest that began before event `a`; a load test's only if `b` is 1. */
     MATCHES_BETWEEN,  /* Those that began after event `a` and by event `b`, oldest first. */
     MATCHES_RECENT,   /* The newest `b` finished public ones. */
     MATCHES_FINISHED, /* The first `b` whose `finish` is above `a`, without load tests. */

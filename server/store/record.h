@@ -1,20 +1,24 @@
 /* A record is one fact that every node of a cluster must come to hold, such as a ban. It is applied
- * to the store by its id, so applying it again changes nothing. */
+ * to the store by its id. Records may arrive twice and in any order, and must give the same tables
+ * all the same. */
 #ifndef DG_SERVER_STORE_RECORD_H
 #define DG_SERVER_STORE_RECORD_H
 
 #include "proto/buffer.h"
 
-enum { RECORD_ID_BYTES = 33 };
+enum { RECORD_ID_BYTES = 33, RECORD_BYTES_MAX = 1000000 };
 
+/* The numbers of both enums are stored, so new ones go last. */
+enum record_stream { STREAM_MODERATION, STREAM_MATCHES, STREAM_EVENTS, STREAM_KEYS, STREAM_COUNT };
 /* Each is a row of the table in records.c. */
-enum record_kind { RECORD_REQUEST_KEY, RECORD_KIND_COUNT };
+enum record_kind { RECORD_REQUEST_KEY, RECORD_BAN, RECORD_MATCH, RECORD_EVENTS, RECORD_KIND_COUNT };
 
 struct record {
     enum record_kind kind;
     char id[RECORD_ID_BYTES]; /* Hex digits. */
     uint8_t *bytes;           /* Whoever made the record frees these. */
     size_t length;
+    int64_t position; /* Its place in its stream, or 0 if it did not come from there. */
 };
 
 /* The store, within a transaction. */
@@ -24,9 +28,18 @@ struct transaction {
 };
 
 enum record_outcome {
-    RECORD_NEW,   /* It changed the store. */
-    RECORD_KNOWN, /* The store already held just this. */
+    RECORD_NEW,      /* It changed the store. */
+    RECORD_KNOWN,    /* The store already held as much. */
+    RECORD_OUTDATED, /* The store holds something that replaces it. */
     RECORD_MALFORMED,
 };
+
+/* What each kind of record supplies. */
+typedef enum record_outcome record_applier(const struct transaction *transaction,
+                                           const struct record *record);
+/* Writes the record as the tables now have it, or returns false if they do not. A long one comes in
+ * parts: `resume` is 0 for the first, and is left 0 by the last. */
+typedef bool record_writer(const struct transaction *transaction, const char *id, int64_t *resume,
+                           struct dg_buffer *out);
 
 #endif

@@ -1,5 +1,8 @@
 /* The answers that were given to requests with an Idempotency-Key. Each is kept for a day of the
- * running clock, unless REQUEST_KEYS_MAX newer ones come first. */
+ * running clock, unless REQUEST_KEYS_MAX newer ones come first.
+ *
+ * A key that has no answer yet is a claim, which names the node that may run the request. Of
+ * several claims, the first in the stream holds. */
 #ifndef DG_SERVER_STORE_REQUEST_KEYS_H
 #define DG_SERVER_STORE_REQUEST_KEYS_H
 
@@ -13,8 +16,10 @@ enum {
 
 struct request_key {
     char request[RECORD_ID_BYTES]; /* A digest of what was asked. */
-    int32_t status;
+    int32_t status;                /* 0 in a claim. */
     char answer[REQUEST_ANSWER_BYTES];
+    char node[3];   /* Of a claim. */
+    bool is_placed; /* The claim came from the stream, and so holds. */
 };
 
 /* `id` is a digest of the key. The caller frees the record's bytes. */
@@ -24,7 +29,7 @@ bool request_key_find(const struct transaction *transaction, const char *id,
                       struct request_key *key);
 
 /* For the table of kinds. */
-enum record_outcome request_key_apply(const struct transaction *transaction,
-                                      const struct record *record);
+record_applier request_key_apply;
+record_writer request_key_write;
 
 #endif

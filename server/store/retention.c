@@ -49,10 +49,9 @@ static void delete_events(struct database *database, int64_t event, int64_t due_
 /* The match leaves history at once, so no reader finds it half deleted. */
 static void expire(struct database *database, int64_t match, int64_t now_ms) {
     const struct sql_value *key = SQL_VALUES(SQL_INT(match));
-    schedule_delete(
-        database,
-        database_number(database, "SELECT last_event FROM matches WHERE first_event = ?", key),
-        now_ms);
+    int64_t last_event =
+        database_number(database, "SELECT last_event FROM matches WHERE first_event = ?", key);
+    if (last_event) schedule_delete(database, last_event, now_ms);
     database_run(database, "DELETE FROM matches WHERE first_event = ?", key);
     database_run(database, "DELETE FROM players WHERE match = ?", key);
     database_run(database, "DELETE FROM longest WHERE match = ?", key);

@@ -12,6 +12,8 @@
 #include "server/base/memory.h"
 #include "server/base/threads.h"
 #include "server/store/checkpointer.h"
+#include "server/store/match_records.h"
+#include "server/store/outbox.h"
 #include "server/store/sync_marker.h"
 #include "server/store/tables.h"
 
@@ -58,7 +60,13 @@ struct store {
     struct commit_list handed, finished;
     bool writer_stops;
     atomic_bool has_handed, has_finished; /* The loop reads these without the lock. */
+    atomic_uint history_changes;
 };
+
+static void note_history(struct store *store) {
+    checkpointer_note_history(store->checkpointer);
+    store->history_changes++;
+}
 
 static void join_lists(struct commit_list *list, struct commit_list more) {
     *(list->last ? &list->last->next : &list->first) = more.first;
@@ -86,7 +94,7 @@ static bool write_batch(struct store *store, struct commit_list batch, bool may_
     }
     for (struct store_commit *commit = batch.first; commit; commit = commit->next) {
         commit->stored = stored;
-        if (commit_log_makes_history(commit)) checkpointer_note_history(store->checkpointer);
+        if (commit_log_makes_history(commit)) note_history(store);
     }
     pthread_mutex_lock(&store->lock);
     join_lists(&store->finished, batch);
@@ -187,8 +195,21 @@ static bool transact(struct store *store, struct store_work work, struct dg_prob
 bool store_transact(struct store *store, struct store_work work, struct dg_problem *problem) {
     pthread_mutex_lock(&store->log.lock);
     bool done = transact(store, work, problem);
+    if (done && work.writes) note_history(store);
     pthread_mutex_unlock(&store->log.lock);
     return done;
+}
+
+uint32_t store_history_changes(const struct store *store) {
+    return store->history_changes;
+}
+
+int64_t store_running_ms(const struct store *store) {
+    return commit_log_running_ms(&store->log);
+}
+
+const char *store_folder(const struct store *store) {
+    return store->options.folder;
 }
 
 static void check_space(struct store *store) {
@@ -298,6 +319,9 @@ static bool open_folder(struct store *store, struct dg_problem *problem) {
                     store->options.wake ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
     database_begin_writing(database);
     report_damage(store, &marker);
+    store->log.is_clustered = store->options.is_clustered;
+    if (outbox_set_clustered(database, store->log.is_clustered))
+        match_records_renumber(database, store->log.is_clustered);
     begin_epoch(store, &marker);
     if (!database_end(database, problem) || !commit_log_load(&store->log, problem) ||
         !commit_log_count_backlog(&store->log, problem)) {

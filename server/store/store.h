@@ -45,6 +45,7 @@ struct store_options {
      * does all the writing, and only store_delete_expired deletes anything. */
     void (*wake)(void *context);
     void *context;
+    bool is_clustered; /* Records go into the outbox, and the stream gives matches their order. */
 };
 
 /* Makes the folder and the database if need be, locks them, and durably begins a new epoch. If the
@@ -100,6 +101,10 @@ struct store_work {
 };
 /* Does it as one transaction. It blocks, so the loop goes through tasks.h instead. */
 bool store_transact(struct store *store, struct store_work work, struct dg_problem *problem);
+/* For any thread. The first rises after each commit that may have added to the outbox. */
+uint32_t store_history_changes(const struct store *store);
+int64_t store_running_ms(const struct store *store);
+const char *store_folder(const struct store *store);
 
 enum store_health {
     STORE_HEALTHY,

@@ -83,10 +83,28 @@ static const char FORMAT_2[] =
     "ALTER TABLE matches ADD unranked TEXT;"
     "ALTER TABLE players ADD namesake INTEGER NOT NULL DEFAULT 0;"
 
+    /* match_records.h describes these two. `node` is NULL for this node's own matches. */
+    "ALTER TABLE matches ADD node TEXT;"
+    "ALTER TABLE matches ADD placed INTEGER NOT NULL DEFAULT 0;"
+
+    /* outbox.h describes these. `clustered` is whether the last run was a node of a cluster. */
+    "ALTER TABLE node ADD clustered INTEGER NOT NULL DEFAULT 0;"
+    "CREATE TABLE outbox (number INTEGER PRIMARY KEY, stream INTEGER NOT NULL,"
+    "  kind INTEGER NOT NULL, id TEXT NOT NULL, UNIQUE (kind, id));"
+    "CREATE INDEX outbox_by_stream ON outbox (stream);"
+    "CREATE TABLE streams (stream INTEGER PRIMARY KEY, generation INTEGER NOT NULL,"
+    "  sequence INTEGER NOT NULL, stamp_ns INTEGER NOT NULL, current_ms INTEGER NOT NULL,"
+    "  kinds INTEGER NOT NULL);"
+
+    /* ban_records.h describes these. */
+    "CREATE TABLE bans (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"
+    "  address TEXT NOT NULL, reason TEXT NOT NULL, since_s INTEGER NOT NULL,"
+    "  version INTEGER NOT NULL, lifted INTEGER NOT NULL);"
+
     /* request_keys.h describes these. */
     "CREATE TABLE request_keys (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"
     "  running_ms INTEGER NOT NULL, request TEXT NOT NULL, status INTEGER NOT NULL,"
-    "  answer TEXT NOT NULL);"
+    "  answer TEXT NOT NULL, node TEXT NOT NULL, placed INTEGER NOT NULL);"
 
     /* A running match's stats up to `counted_event`. That is 0 for one that began in format 1,
      * until a start has counted it. */

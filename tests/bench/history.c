@@ -1,5 +1,6 @@
 /* Fills a store with a million hits and 10,000 live rooms, then times the history queries and a
- * real server's recovery. Prints one line of JSON. Usage: history EMPTY_FOLDER */
+ * real server's recovery. Prints one line of JSON. Usage: history EMPTY_FOLDER [short]
+ * With `short`, it only fills the store, with 100,000 matches of one turn for each player. */
 #include "server/store/history.h"
 #include "server/base/memory.h"
 #include "server/room/snapshot.h"
@@ -16,6 +17,7 @@ enum {
     FINISHED_ROOMS = 500,
     MATCHES_A_ROOM = 50,
     TURNS_A_MATCH = 40,
+    SHORT_MATCHES_A_ROOM = 200,
     LIVE_ROOMS = 10000,
     /* The most that a server lets follow a room's snapshot. */
     LIVE_TURNS = 31,
@@ -104,13 +106,27 @@ static struct scripted_room *open_rooms(struct store *store, int first_id, int c
     return rooms;
 }
 
+static void play_matches(struct store *store, struct scripted_room *rooms, int turns) {
+    step_all(store, rooms, FINISHED_ROOMS, 1, scripted_start);
+    step_all(store, rooms, FINISHED_ROOMS, turns, take_turn);
+    step_all(store, rooms, FINISHED_ROOMS, 1, scripted_end);
+}
+
+static void fill_with_short_matches(const char *folder) {
+    struct store *store = open_store(folder);
+    struct scripted_room *rooms = open_rooms(store, 1, FINISHED_ROOMS);
+    for (int match = 0; match < SHORT_MATCHES_A_ROOM; match++) play_matches(store, rooms, PLAYERS);
+    step_all(store, rooms, FINISHED_ROOMS, 1, scripted_close);
+    free(rooms);
+    store_close(store);
+    printf("{\"matches\":%d}\n", FINISHED_ROOMS * SHORT_MATCHES_A_ROOM);
+}
+
 static void fill(const char *folder, char ids[QUERIES_A_KIND][DG_MATCH_ID_BYTES]) {
     struct store *store = open_store(folder);
     struct scripted_room *rooms = open_rooms(store, 1, FINISHED_ROOMS);
     for (int match = 0; match < MATCHES_A_ROOM; match++) {
-        step_all(store, rooms, FINISHED_ROOMS, 1, scripted_start);
-        step_all(store, rooms, FINISHED_ROOMS, TURNS_A_MATCH, take_turn);
-        step_all(store, rooms, FINISHED_ROOMS, 1, scripted_end);
+        play_matches(store, rooms, TURNS_A_MATCH);
         memcpy(ids[match * QUERIES_A_KIND / MATCHES_A_ROOM], rooms[match].match.id, sizeof *ids);
     }
     step_all(store, rooms, FINISHED_ROOMS, 1, scripted_close);
@@ -166,7 +182,7 @@ static void print_recovery(const char *folder) {
 }
 
 int main(int argc, char **argv) {
-    require(argc == 2 || dg_problem_set(&problem, "give an empty folder"));
+    require(argc == 2 || argc == 3 || dg_problem_set(&problem, "give an empty folder"));
     require(sodium_init() >= 0 || dg_problem_set(&problem, "libsodium could not start"));
     sem_init(&woken, 0, 0);
     for (int32_t park = 0; park < PARKS; park++) {
@@ -176,6 +192,10 @@ int main(int argc, char **argv) {
         for (int i = 0; i < PLAYS_A_PARK; i += plays[park][i].flew) {
             scripted_play(&setups[park], seed++, &plays[park][i]);
         }
+    }
+    if (argc == 3) {
+        fill_with_short_matches(argv[1]);
+        return EXIT_SUCCESS;
     }
     static char ids[QUERIES_A_KIND][DG_MATCH_ID_BYTES];
     fill(argv[1], ids);

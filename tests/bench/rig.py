@@ -147,9 +147,9 @@ class Rig(contextlib.ExitStack):
             raise RuntimeError(f"{command[0]} failed")
         return json.loads(output.splitlines()[-1])
 
-    def dingerd(self, *options, cpu=SERVER_CPU):
+    def dingerd(self, *options, cpu=SERVER_CPU, data=None):
         """As shipped, with encryption and storage on."""
-        data = self.folder()
+        data = data or self.folder()
         any_port = "127.0.0.1:0"
         process = self.start(cpu, BUILD / "bin/dingerd", "--data", data, "--listen", any_port,
                              "--http", any_port, "--admin", any_port, "--log-level", "error",

@@ -1,5 +1,7 @@
 import pytest
 
+from harness import free_port, wait_for
+from http_harness import metrics
 from nodes import Broker, Command, wait_until_acquainted
 from tests.e2e.conftest import own_home, start_server
 
@@ -10,8 +12,8 @@ __all__ = ["own_home", "start_server"]
 def start_broker(tmp_path):
     brokers = []
 
-    def start(*flags):
-        brokers.append(Broker(tmp_path / f"broker{len(brokers)}", *flags))
+    def start(*flags, **options):
+        brokers.append(Broker(tmp_path / f"broker{len(brokers)}", *flags, **options))
         return brokers[-1].start()
 
     yield start
@@ -22,6 +24,27 @@ def start_broker(tmp_path):
 @pytest.fixture
 def broker(start_broker):
     return start_broker()
+
+
+@pytest.fixture
+def three_brokers(start_broker):
+    """One NATS cluster, whose JetStream has a leader."""
+    routes = [f"nats://127.0.0.1:{free_port()}" for _ in range(3)]
+    brokers = [start_broker("--name", f"b{n}", "--cluster_name", "test", "--cluster", route,
+                            "--routes", ",".join(routes)) for n, route in enumerate(routes)]
+    wait_for(lambda: all("memory" in (info := broker.ask("INFO")) and "error" not in info
+                         for broker in brokers), "a leader")
+    return brokers
+
+
+@pytest.fixture
+def start_nodes(broker, start_server):
+    def start(*flags, count=3):
+        started = [start_server("--nats", broker.url, *flags) for _ in range(count)]
+        wait_for(lambda: all(metrics(node)["cluster_nodes"] == count - 1 for node in started),
+                 "every node")
+        return started
+    return start
 
 
 @pytest.fixture

@@ -1,19 +1,25 @@
-"""A real broker with dingerd nodes on it, and members that run libdinger."""
+"""Real brokers with dingerd nodes on them, and members that run libdinger."""
+import contextlib
 import json
 import os
 import shutil
 import socket
 import subprocess
+import time
 
 from harness import BIN, free_port, wait_for
+from http_harness import SHORT_MATCH, ask_admin, fetch, metrics
 
+STREAMS = [f"DINGER_{name}" for name in ("MODERATION", "MATCHES", "EVENTS", "KEYS")]
 NATS_SERVER = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin")
 
 
 class Broker:
-    def __init__(self, folder, *flags):
+    def __init__(self, folder, *flags, jetstream=True):
         self.folder = folder
         self.flags = [str(flag) for flag in flags]
+        if jetstream:
+            self.flags += ["--jetstream", "--store_dir", str(folder / "store")]
         self.port = free_port()
         folder.mkdir()
 
@@ -38,6 +44,92 @@ class Broker:
         stream.readline()
         stream.write(b'CONNECT {"verbose":false}\r\n')
         return stream
+
+    def ask(self, api, body=None):
+        """One request to JetStream's API. Returns {} if no answer comes within a second."""
+        payload = json.dumps(body).encode() if body else b""
+        inbox = b"_INBOX." + os.urandom(8).hex().encode()
+        with socket.create_connection(("127.0.0.1", self.port), timeout=1) as connection:
+            connection.sendall(b'CONNECT {"verbose":false}\r\nSUB %s 1\r\nPUB $JS.API.%s %s %d\r\n'
+                               b"%s\r\n" % (inbox, api.encode(), inbox, len(payload), payload))
+            with connection.makefile("rb") as lines, contextlib.suppress(TimeoutError):
+                for line in lines:
+                    if line.startswith(b"MSG"):
+                        return json.loads(lines.read(int(line.split()[-1])))
+        return {}
+
+    def stream(self, name):
+        return wait_for(lambda: (info := self.ask(f"STREAM.INFO.{name}")).get("config") and info,
+                        name)
+
+    def delete_streams(self):
+        for name in STREAMS:
+            before = self.stream(name)["config"]["description"]
+
+            def is_gone():
+                info = self.ask(f"STREAM.INFO.{name}")
+                if info.get("config", {}).get("description") == before:
+                    return self.ask(f"STREAM.DELETE.{name}").get("success")
+                return "config" in info or info.get("error", {}).get("code") == 404
+            wait_for(is_gone, f"{name} to be deleted")
+
+
+def prefix(node):
+    return ask_admin(node, "/admin/status").json["node"]
+
+
+def room_on(node, **plan):
+    return ask_admin(node, f"/admin/rooms?node={prefix(node)}", "POST", plan).json
+
+
+def finish_match(host):
+    host.swing(host.swing(host.start()["next"]["turn"])["next"]["turn"])
+    return host.expect("ended")["match"]
+
+
+def match_on(node, name="Ann", **plan):
+    return finish_match(node.join(room_on(node, rules=SHORT_MATCH, **plan)["code"], name=name))
+
+
+def read_feed(node, cursor=0):
+    """Every match after the cursor, and the next cursor."""
+    matches = []
+    while (page := ask_admin(node, f"/admin/matches?limit=100&after={cursor}").json)["matches"]:
+        matches += page["matches"]
+        cursor = page["cursor"]
+    return matches, cursor
+
+
+def feed_ids(node, cursor=0):
+    return [match["match"] for match in read_feed(node, cursor)[0]]
+
+
+def banned(node):
+    return [ban["address"] for ban in ask_admin(node, "/admin/bans").json["bans"]]
+
+
+def history_of(node):
+    """All that must be the same on every node."""
+    boards = fetch(node.web, "/api/leaderboard").json
+    return {"feed": read_feed(node), "bans": ask_admin(node, "/admin/bans").json,
+            "recent": fetch(node.web, "/api/matches").json["matches"],
+            "boards": [boards[key] for key in ("parks", "teams", "longest")]}
+
+
+def is_settled(node):
+    figures = metrics(node)
+    return figures["cluster_outbox"] == figures["cluster_stale_seconds"] == 0
+
+
+def wait_until_agreed(nodes, matches, timeout_s=60):
+    """Returns the history that all give, which has each of these matches once and no other."""
+    def agreed():
+        time.sleep(0.1)
+        first, *others = map(history_of, nodes)
+        listed = sorted(match["match"] for match in first["feed"][0])
+        return (listed == sorted(matches) and all(other == first for other in others) and
+                all(map(is_settled, nodes)) and first)
+    return wait_for(agreed, "the nodes to agree", timeout_s)
 
 
 def wait_until_acquainted(nodes):

@@ -5,47 +5,24 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from harness import BIN, FAST_BIN, PATIENCE_S, ROOT, dinger, frozen, wait_for
-from http_harness import SHORT_MATCH, admin, ask_admin, fetch, metrics, short_rules
+from http_harness import admin, ask_admin, fetch, metrics, short_rules
 from long_matches import (ask_without_reading, fetch_when_available, head_of, read_pages,
                           store_long_match)
+from nodes import banned, match_on, prefix, room_on, wait_until_agreed
 from storage_helpers import sql
-
-
-@pytest.fixture
-def start_nodes(broker, start_server):
-    def start(*flags):
-        nodes = [start_server("--nats", broker.url, *flags) for _ in range(3)]
-        wait_for(lambda: all(metrics(node)["cluster_nodes"] == 2 for node in nodes), "every node")
-        return nodes
-    return start
-
-
-def prefix(node):
-    return ask_admin(node, "/admin/status").json["node"]
-
-
-def room_on(node, **plan):
-    return ask_admin(node, f"/admin/rooms?node={prefix(node)}", "POST", plan).json
-
-
-def match_on(node, name, **plan):
-    host = node.join(room_on(node, rules=SHORT_MATCH, **plan)["code"], name=name)
-    host.swing(host.swing(host.start()["next"]["turn"])["next"]["turn"])
-    return host.expect("ended")["match"]
 
 
 def test_public_lists_and_replays_cover_every_node(start_nodes, tmp_path):
     front, *others = nodes = start_nodes(*short_rules(tmp_path))
     matches = [match_on(node, f"P{n}", public=True) for n, node in enumerate(nodes)]
     private = match_on(others[0], "Private")
+    wait_until_agreed(nodes, [*matches, private])
 
     assert fetch(front.web, "/api/rooms").json["total"] == 3
     boards = fetch(front.web, "/api/leaderboard").json
     assert {team["match"] for team in boards["teams"]} == set(matches)
-    assert boards["nodes_silent"] == 0
+    assert boards["nodes_silent"] == boards["stale_ms"] == 0
     recent = fetch(front.web, "/api/matches?limit=2").json["matches"]
     assert [match["match"] for match in recent] == [matches[2], matches[1]]
     path = "/api/matches/" + private
@@ -62,18 +39,31 @@ def is_late(answer):
     return answer.status == 503 and json.load(answer)["code"] == "room_unavailable"
 
 
-def test_a_long_match_comes_in_pages_through_another_node(start_nodes):
-    front, owner, _ = start_nodes()
-    owner.bin = FAST_BIN
-    path, events, _ = store_long_match(owner, 1200)
-    assert fetch_when_available(front.web, path).status == 413
+def test_a_long_match_comes_in_the_same_pages_after_its_node_has_gone(broker, start_server):
+    owner = start_server(bin=FAST_BIN)
+    path, events, cursors = store_long_match(owner, 1200)
+    paths = [f"{path}?before={cursor}" for cursor in (0, cursors[600], cursors[0], 1, 10**9)]
+    pages = [fetch(owner.web, each).body for each in paths]
+    owner.stop()
+    owner.flags += ["--nats", broker.url]
+    owner.start().process.send_signal(signal.SIGTERM)
+    assert owner.process.wait(PATIENCE_S) == 0
+
+    front = start_server("--nats", broker.url)
+    wait_until_agreed([front], [path.rsplit("/", 1)[1]])
+    assert fetch(front.web, path).status == 413
     assert read_pages(front.web, path) == events
+    assert [fetch(front.web, each).body for each in paths] == pages
 
 
 def test_public_queries_through_other_nodes_leave_the_admin_its_share(start_nodes):
     *fronts, owner = start_nodes("--http-request-s", 600)
     owner.bin = FAST_BIN
     path, _, cursors = store_long_match(owner, 50)
+    # Only its own node has a load test's match.
+    sql(owner.data, "UPDATE matches SET id = ?, load = 1", "f" * 32)
+    path = "/api/matches/" + "f" * 32
+    own_feed = f"/admin/matches?node={prefix(owner)}"
 
     def ask_all_at_once():
         for front in fronts:
@@ -82,11 +72,12 @@ def test_public_queries_through_other_nodes_leave_the_admin_its_share(start_node
         with frozen(fronts[0].process), frozen(fronts[1].process):
             links = [ask_without_reading(front.web, f"{path}?before={cursor}", f"127.0.1.{n + 1}")
                      for n, cursor in enumerate(cursors) for front in fronts]
-        matches = ask_admin(fronts[0], "/admin/matches").json
+        matches = ask_admin(fronts[0], own_feed).json
         answers = [head_of(link) for link in links]
-        return not any(map(is_late, answers)) and not matches["silent"] and (matches, answers)
+        return not any(map(is_late, answers)) and matches.get("code") != "room_unavailable" and (
+            matches, answers)
     matches, answers = wait_for(ask_all_at_once, "a round in which the owner is never late")
-    assert len(matches["matches"]) == 1
+    assert "cursor" in matches
     assert [answer.status for answer in answers] == [200] * 100
 
 
@@ -127,10 +118,9 @@ def test_an_admin_reaches_every_node_from_one(start_nodes):
 
     admin(front, "ban", "127.0.0.5")
     guest.expect("error", code="banned")
-    [ban] = ask_admin(third, "/admin/bans").json["bans"]
-    assert len(ban["nodes"]) == 3
+    wait_for(lambda: banned(third) == ["127.0.0.5"], "the ban")
     admin(third, "unban", "127.0.0.5")
-    assert "No address" in admin(owner, "bans")
+    wait_for(lambda: "No address" in admin(owner, "bans"), "the ban to be lifted")
     admin(front, "close", rooms[0]["id"])
     host.expect("error", code="room_closed")
 
@@ -140,27 +130,52 @@ def test_an_admin_reaches_every_node_from_one(start_nodes):
     assert metrics(front)["draining"] == 0
 
 
-def test_a_silent_node_is_named_and_its_matches_come_later(start_nodes):
+def test_a_silent_node_is_named_and_its_running_match_is_unavailable(start_nodes):
     front, away, _ = start_nodes()
     name, room = prefix(away), room_on(away)
-    first = {match_on(front, "Ann"), match_on(away, "Bo")}
-    page = ask_admin(front, "/admin/matches?after=0").json
-    assert {match["match"] for match in page["matches"]} == first
-    missed = match_on(away, "Cy")
+    running = "/api/matches/" + away.join(room["code"]).start()["match"]
+    assert fetch_when_available(front.web, running).status == 200
 
     away.kill()
-    page = ask_admin(front, "/admin/matches?after=" + page["cursor"]).json
-    assert (page["matches"], page["silent"]) == ([], [name])
-    for path in ("/admin/rooms/" + room["id"], "/api/matches/" + missed):
+    assert ask_admin(front, "/admin/rooms").json["silent"] == [name]
+    for path in ("/admin/rooms/" + room["id"], running):
         assert ask_admin(front, path).json["code"] == "room_unavailable"
-    done = dinger("admin", "ban", "192.0.2.1", "--data", front.data)
+    done = dinger("admin", "announce", "Hello", "--data", front.data)
     assert done.returncode == 1 and f"did not answer: {name}" in done.stderr
 
-    away.start()
-    wait_for(lambda: not ask_admin(front, "/admin/nodes").json["silent"], "the node to be heard")
-    page = ask_admin(front, "/admin/matches?after=" + page["cursor"]).json
-    assert [match["match"] for match in page["matches"]] == [missed]
-    assert name not in ask_admin(front, "/admin/bans").json["bans"][0]["nodes"]
+
+def test_a_command_that_was_reported_as_failed_never_runs(start_nodes):
+    front, lighter = start_nodes(count=2)
+    name, room = prefix(lighter), room_on(lighter)
+    host = front.create(stay=True)
+    for _ in range(24):
+        front.join(host.joined["watch_code"])
+    with frozen(lighter.process), ThreadPoolExecutor(4) as pool:
+        paths = ["/admin/rooms", f"/admin/rooms?node={name}", f"/admin/rooms/{room['id']}/close",
+                 f"/admin/drain?node={name}"]
+        answers = list(pool.map(lambda path: ask_admin(front, path, "POST"), paths))
+    assert [answer.status for answer in answers] == [200, 503, 503, 503]
+    wait_for(lambda: ask_admin(front, f"/admin/status?node={name}").status == 200, "the thaw")
+    assert (metrics(front)["rooms"], metrics(lighter)["rooms"]) == (2, 1)
+    assert not metrics(lighter)["draining"]
+    wait_for(lambda: ask_admin(front, "/admin/rooms", "POST").json["id"].startswith(name),
+             "a room on the lighter node")
+
+
+def test_a_key_outlives_its_node_and_needs_the_broker(start_nodes, broker):
+    first, second = start_nodes(count=2)
+    made = ask_admin(first, "/admin/rooms", "POST", {}, "one").json
+    first.process.send_signal(signal.SIGTERM)
+    assert first.process.wait(PATIENCE_S) == 0
+    wait_for(lambda: ask_admin(second, "/admin/rooms", "POST", {}, "one").json == made, "the answer")
+
+    broker.kill()
+    assert ask_admin(second, "/admin/rooms", "POST", {}, "two").json["code"] == "broker_unavailable"
+    assert ask_admin(second, "/admin/rooms", "POST", {}, "one").json == made
+    admin(second, "create", "--node", prefix(second))
+    broker.start()
+    wait_for(lambda: ask_admin(second, "/admin/rooms", "POST", {}, "two").status == 200, "a retry")
+    assert metrics(second)["rooms"] == 2
 
 
 def test_a_key_works_once_through_any_node(start_nodes):

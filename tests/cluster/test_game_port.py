@@ -3,12 +3,15 @@ import json
 import random
 import shutil
 import signal
+import socketserver
 import subprocess
+import threading
 import urllib.request
 
-from harness import AT_ONCE, BIN, frozen, wait_for
+from harness import AT_ONCE, BIN, free_port, frozen, wait_for
 from http_harness import ask_admin, fetch, metrics
-from nodes import wait_until_acquainted
+from nodes import match_on, wait_until_acquainted, wait_until_agreed
+from storage_helpers import readiness
 
 LONG_MATCH = {"outs": 100, "turns_max": 1000, "turn_ms": 600000, **AT_ONCE}
 
@@ -226,7 +229,24 @@ def test_lists_and_quick_join_cover_every_node(nodes):
     assert seeker.expect("redirect")["address"] == nodes[2].game
     seeker.send("quick_join", name="Bo", room=next(r["id"] for r in rooms if r["park"] == "moon"))
     assert seeker.expect("redirect")["address"] == nodes[1].game
-    assert seeker.enter("quick_join", name="Bo", game="passing").joined["public"]
+    assert seeker.enter("quick_join", name="Bo", game="passing", stay=True).joined["public"]
+
+
+def test_quick_joiners_who_arrive_together_on_empty_nodes_meet(nodes):
+    def seat(client, **fields):
+        answer = client.expect("joined", "redirect")
+        if answer["type"] == "redirect":
+            [node] = [node for node in nodes if node.game == answer["address"]]
+            answer = node.client().enter("quick_join", stay=True, **fields).joined
+        return answer["watch_code"]
+
+    for tag in "abcd":
+        clients = [node.client() for node in nodes]
+        # They have all asked before any node hears of another's question.
+        with frozen(nodes[0].process), frozen(nodes[1].process), frozen(nodes[2].process):
+            for n, client in enumerate(clients):
+                client.send("quick_join", name=f"P{n}", tag=tag)
+        assert len({seat(client, name=f"P{n}", tag=tag) for n, client in enumerate(clients)}) == 1
 
 
 def test_a_lobby_on_another_node_beats_a_match_here_and_pages_span_the_nodes(nodes):
@@ -305,9 +325,9 @@ def test_a_password_and_tls_work_and_wrong_ones_stop_a_node(start_broker, start_
                     "ec_paramgen_curve:prime256v1", "-nodes", "-subj", "/CN=localhost", "-addext",
                     "subjectAltName=DNS:localhost", "-keyout", key, "-out", certificate],
                    check=True, capture_output=True)
-    broker = start_broker("--user", "dinger", "--pass", "sesame", "--tlsverify", "--tlscert",
+    broker = start_broker("--user", "dinger", "--pass", "sesame,open", "--tlsverify", "--tlscert",
                           certificate, "--tlskey", key, "--tlscacert", certificate)
-    url = f"tls://dinger:sesame@localhost:{broker.port}"
+    url = ",".join(f"tls://dinger:sesame,open@localhost:{port}" for port in (free_port(), broker.port))
     identity = ["--nats-certificate", certificate, "--nats-key", key]
     flags = ["--nats-ca", certificate, *identity]
     started = [start_server("--nats", url, *flags) for _ in range(2)]
@@ -316,6 +336,49 @@ def test_a_password_and_tls_work_and_wrong_ones_stop_a_node(start_broker, start_
                 refusal_to_start(tmp_path / "b", "--nats", url, *identity)]
     assert all("--nats" in text for text in refusals)
     assert "sesam" not in "".join(refusals) + started[0].log()
+
+
+def test_a_broker_that_will_not_do_stops_a_node_and_says_why(start_broker, tmp_path):
+    def refusal(name, settings="", **options):
+        (tmp_path / f"{name}.conf").write_text(settings)
+        broker = start_broker("--config", tmp_path / f"{name}.conf", **options)
+        return refusal_to_start(tmp_path / name, "--nats", broker.url.replace("//", "//u:p@"))
+
+    def user(permissions):
+        return "authorization {users: [{user: u, password: p, permissions: {%s}}]}" % permissions
+
+    assert "--jetstream" in refusal("plain", jetstream=False)
+    assert "account" in refusal("account", "accounts {A: {users: [{user: u, password: p}]}}")
+    assert "max_payload" in refusal("small", "max_payload: 65536")
+    for name, permissions, subject in (
+            ("api", 'publish: "dinger.>"', "$JS."),
+            ("rooms", 'subscribe: {deny: "dinger.1.room.>"}', "dinger.1.room."),
+            ("history", 'publish: {deny: "dinger.1.matches.>"}', "dinger.1.matches.")):
+        text = refusal(name, user(permissions))
+        assert subject in text and "let this NATS user" in text
+
+
+def test_the_documented_permissions_are_enough(start_broker, start_server, tmp_path):
+    (tmp_path / "nats.conf").write_text(
+        'authorization {users: [{user: u, password: p, permissions: {'
+        'publish: ["dinger.>", "$JS.>"], subscribe: ["dinger.>", "_INBOX.>"]}}]}')
+    url = start_broker("--config", tmp_path / "nats.conf").url.replace("//", "//u:p@")
+    first, second = (start_server("--nats", url) for _ in range(2))
+    wait_until_agreed([first, second], [match_on(first)])
+    assert "nats_refused" not in first.log() + second.log()
+
+
+def test_a_proxy_with_no_broker_behind_it_does_not_stop_a_restart(broker, start_server):
+    node = start_server("--nats", broker.url)
+    node.stop()
+    broker.kill()
+    with socketserver.TCPServer(("127.0.0.1", 0), socketserver.BaseRequestHandler) as proxy:
+        threading.Thread(target=proxy.serve_forever).start()
+        try:
+            node.flags = ["--nats", f"nats://127.0.0.1:{proxy.server_address[1]}"]
+            assert node.start().create().start() and readiness(node) == 200
+        finally:
+            proxy.shutdown()
 
 
 def test_damaged_messages_on_the_broker_harm_nobody(nodes, broker):

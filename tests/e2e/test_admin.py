@@ -1,12 +1,15 @@
 """The admin port, and the commands that use it."""
 import json
 import os
+import sqlite3
 import time
+from contextlib import closing
 
 import jwt
 
-from harness import AT_ONCE, PATIENCE_S, dinger
+from harness import AT_ONCE, PATIENCE_S, dinger, wait_for
 from http_harness import Stream, admin, ask_admin, bearer, fetch, metrics, play_match
+from storage_helpers import sql
 
 
 def test_everything_but_metrics_and_health_needs_the_token(server):
@@ -67,6 +70,30 @@ def test_an_operator_inspects_announces_kicks_and_closes(server):
     host.expect("error", code="room_closed")
     gone = dinger("admin", "inspect", room["id"], "--data", server.data)
     assert gone.returncode == 1 and "No room" in gone.stderr
+
+
+def test_a_backend_collects_the_last_match_of_a_drain(server):
+    assert ask_admin(server, "/admin/matches").json["matches"] == []
+    host = server.create(rules={"turns_max": 1})
+    turn = host.start()["next"]["turn"]
+    admin(server, "drain")
+    host.swing(turn)
+    match = host.expect("ended")["match"]
+    page = ask_admin(server, "/admin/matches").json
+    assert [each["match"] for each in page["matches"]] == [match]
+    assert "stopping" not in server.log()
+    assert ask_admin(server, f"/admin/matches?after={page['cursor']}").json["matches"] == []
+    host.expect("error", code="shutting_down")
+    assert server.process.wait(10) == 0
+
+
+def test_a_ban_holds_while_it_cannot_be_stored_and_is_stored_later(server):
+    with closing(sqlite3.connect(server.data / "dinger.db")) as database:
+        database.execute("BEGIN IMMEDIATE")
+        answer = ask_admin(server, "/admin/bans", "POST", {"address": "127.0.0.5"})
+        assert answer.status == 503 and "not saved yet" in answer.json["message"]
+        assert fetch(server.web, "/api/parks", source="127.0.0.5").status == 403
+    wait_for(lambda: sql(server.data, "SELECT address FROM bans") == [("127.0.0.5",)], "the retry")
 
 
 def test_a_ban_acts_at_once_on_both_ports_and_outlives_a_crash(server):

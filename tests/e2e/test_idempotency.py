@@ -66,8 +66,8 @@ def test_keys_are_forgotten_after_a_day_or_beyond_their_bound(server):
     assert create(server.start(), "one").json["id"] != first
     assert sql(server.data, "SELECT count(*) FROM request_keys") == [(1,)]
 
-    sql(server.data, "INSERT INTO request_keys (number, id, running_ms, request, status, answer)"
-                     " SELECT number + 499999, 'x', running_ms, '', 200, '' FROM request_keys")
+    sql(server.data, "INSERT INTO request_keys"
+        " SELECT number + 499999, 'x', running_ms, '', 200, '', '', 0 FROM request_keys")
     admin(server, "create")
     assert sql(server.data, "SELECT count(*), max(number) - min(number) FROM request_keys") == [
         (2, 1)]

@@ -13,10 +13,13 @@ static cJSON *json;
 static void keep_answer(void *context, struct history_answer *answer) {
     ++*(int *)context;
     status = answer->status;
-    if (answer->boards) boards = *answer->boards;
     cJSON_Delete(json);
     json = answer->json ? cJSON_ParseWithLength(answer->json, answer->length) : NULL;
     assert_int_equal(json != NULL, status == HISTORY_OK);
+    if (cJSON_HasObjectItem(json, "teams")) {
+        boards = (struct boards){0};
+        assert_true(dg_json_read(&boards_schema, &boards, 0, json, DG_KEYS_STRICT, &problem));
+    }
 }
 
 static void ask(struct history_query query) {
@@ -181,7 +184,7 @@ static void boards_count_only_ranked_matches_that_the_server_judged(void **state
     assert_int_equal(boards.teams[0].team_score, rooms[3].match.team_score);
 }
 
-static void boards_keep_the_best_and_merge(void **state) {
+static void boards_keep_the_best(void **state) {
     (void)state;
     rooms[0].ranked = rooms[0].is_public = true;
     int32_t best = 0;
@@ -192,16 +195,7 @@ static void boards_keep_the_best_and_merge(void **state) {
     ask((struct history_query){.kind = HISTORY_BOARDS});
     assert_int_equal(boards.teams[0].team_score, best);
     assert_int_equal(strlen(boards.teams[0].match.id), 32);
-
-    static struct boards merged;
-    assert_true(dg_json_read(&boards_schema, &merged, 0, json, DG_KEYS_STRICT, &problem));
-    boards_merge(&merged, &boards);
-    assert_int_equal(merged.team_count, BOARD_ROWS_MAX);
-    assert_int_equal(merged.park_count, 1);
-    for (int i = 0; i < BOARD_ROWS_MAX; i++) {
-        assert_int_equal(merged.teams[i].team_score, boards.teams[i / 2].team_score);
-        assert_float_equal(merged.longest[i].distance_ft, boards.longest[i / 2].distance_ft, 0.001);
-    }
+    assert_int_equal(boards.team_count, BOARD_ROWS_MAX);
 }
 
 static void the_history_queue_is_bounded_and_answers_all(void **state) {
@@ -222,7 +216,7 @@ int main(void) {
         STORE_TEST(a_long_match_ends_from_its_running_stats),
         STORE_TEST(the_cursor_follows_the_order_of_finishing),
         STORE_TEST(boards_count_only_ranked_matches_that_the_server_judged),
-        STORE_TEST(boards_keep_the_best_and_merge),
+        STORE_TEST(boards_keep_the_best),
         STORE_TEST(the_history_queue_is_bounded_and_answers_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -78,7 +78,7 @@ static void print_prefixes(const cJSON *list, FILE *out) {
 }
 
 bool report_silent_nodes(const cJSON *answer, FILE *out) {
-    if (remote_number(answer, "nodes_silent") == 0) return false;
+    if (cJSON_GetArraySize(cJSON_GetObjectItem(answer, "silent")) == 0) return false;
     fflush(stdout);
     fputs("These nodes did not answer:", out);
     print_prefixes(cJSON_GetObjectItem(answer, "silent"), out);
@@ -90,6 +90,7 @@ static void print_alarms(const cJSON *status) {
     static const char *const alarms[][2] = {{"draining", "draining"},
                                             {"storage_failing", "storage is failing"},
                                             {"storage_low", "the disk is nearly full"},
+                                            {"cluster_stale_seconds", "its history is behind"},
                                             {"reload_failed", "the last reload failed"}};
     for (size_t i = 0; i < sizeof alarms / sizeof *alarms; i++)
         if (remote_number(status, alarms[i][0]) != 0)
@@ -125,11 +126,7 @@ void report_bans(const cJSON *answer) {
         struct tm utc;
         char date[32];
         strftime(date, sizeof date, "%F %R", gmtime_r(&since, &utc));
-        printf("%-25s %s  %s", remote_text(ban, "address"), date, remote_text(ban, "reason"));
-        const cJSON *nodes = cJSON_GetObjectItem(ban, "nodes");
-        if (nodes) fputs(" (on", stdout);
-        print_prefixes(nodes, stdout);
-        puts(nodes ? ")" : "");
+        printf("%-25s %s  %s\n", remote_text(ban, "address"), date, remote_text(ban, "reason"));
     }
 }
 

@@ -56,7 +56,7 @@ int matches_command(int argc, char **argv) {
         {"--json", NULL, "print each as a line of JSON", .flag = &json},
         {0},
     };
-    const char *about = "Lists stored matches, newest first, private and running ones too.";
+    const char *about = "Lists this server's matches, newest first, private and running ones too.";
     options_parse(&(struct command_spec){"matches [options]", about, options}, argc, argv);
 
     struct database *database = recording_open_store(folder);
@@ -123,7 +123,7 @@ int leaders_command(int argc, char **argv) {
         {"--json", NULL, "print what /api/leaderboard gives", .flag = &json},
         {0},
     };
-    const char *about = "Shows this server's best team scores and longest successes.";
+    const char *about = "Shows the best team scores and longest successes.";
     options_parse(&(struct command_spec){"leaders [options]", about, options}, argc, argv);
 
     static struct boards boards;

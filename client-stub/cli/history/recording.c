@@ -53,7 +53,13 @@ static void load_stored(const char *name, const char *folder, struct recording *
     struct stored_match match, other;
     bool found = reader_next_match(database, rows, &match);
     bool ambiguous = found && reader_next_match(database, rows, &other);
-    if (found) {
+    if (found && !ambiguous && match.first_event < 0) {
+        terminal_exit(
+            EXIT_FAILURE,
+            "match %s was played on node %s; any node gives its events at /api/matches/ID",
+            match.id, match.node);
+    }
+    if (found && !ambiguous) {
         recording->last_event = reader_last_event(database, &match);
         if (!event_cursor_open(&recording->cursor, database, match.first_event,
                                recording->last_event))

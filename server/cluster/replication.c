@@ -1,0 +1,73 @@
+#include "server/cluster/replication.h"
+
+#include "server/base/clock.h"
+#include "server/base/memory.h"
+
+enum { BANS_WAIT_MS = 5000, BANS_CHECK_EVERY_MS = 5 };
+
+struct replication {
+    struct jetstream *jetstream;
+    struct store *store;
+    struct follower *followers[STREAM_COUNT];
+    uint32_t changes_noticed;
+};
+
+static void await_bans(const struct replication *replication) {
+    int64_t end_ms = clock_read_ms(CLOCK_MONOTONIC) + BANS_WAIT_MS;
+    while (!follower_status(replication->followers[STREAM_MODERATION]).is_current &&
+           clock_read_ms(CLOCK_MONOTONIC) < end_ms)
+        nats_Sleep(BANS_CHECK_EVERY_MS);
+}
+
+struct replication *replication_start(const struct bus_options *options, struct store *store,
+                                      int32_t retention_days, bool awaits_bans,
+                                      struct dg_problem *problem) {
+    struct jetstream *jetstream = jetstream_create(&options->broker, retention_days, problem);
+    if (!jetstream) return NULL;
+    struct replication *replication = must_allocate(sizeof *replication);
+    *replication = (struct replication){jetstream, store};
+    for (enum record_stream stream = 0; stream < STREAM_COUNT; stream++) {
+        /* The loop keeps nothing of the matches in memory. */
+        struct follower_options each = {jetstream, store, stream,
+                                        stream == STREAM_MATCHES ? NULL : options->wake,
+                                        options->context};
+        replication->followers[stream] = follower_start(&each, problem);
+        if (replication->followers[stream]) continue;
+        replication_stop(replication);
+        replication_destroy(replication);
+        return NULL;
+    }
+    if (awaits_bans) await_bans(replication);
+    return replication;
+}
+
+void replication_stop(struct replication *replication) {
+    jetstream_close(replication->jetstream);
+    for (enum record_stream stream = 0; stream < STREAM_COUNT; stream++) {
+        follower_stop(replication->followers[stream]);
+        replication->followers[stream] = NULL;
+    }
+}
+
+void replication_destroy(struct replication *replication) {
+    if (replication) jetstream_destroy(replication->jetstream);
+    free(replication);
+}
+
+void replication_advance(struct replication *replication) {
+    uint32_t changes = store_history_changes(replication->store);
+    if (changes == replication->changes_noticed) return;
+    replication->changes_noticed = changes;
+    for (enum record_stream stream = 0; stream < STREAM_COUNT; stream++)
+        publisher_notice(follower_publisher(replication->followers[stream]));
+}
+
+const struct follower *replication_follower(const struct replication *replication,
+                                            enum record_stream stream) {
+    return replication->followers[stream];
+}
+
+uint8_t *replication_fetch_events(void *context, const char *match, int32_t part, size_t *length) {
+    const struct replication *replication = context;
+    return jetstream_fetch(replication->jetstream, RECORD_EVENTS, match, part, length);
+}
