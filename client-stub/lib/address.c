@@ -13,8 +13,6 @@
 #include <sys/socket.h>
 #endif
 
-enum { HTTP_PORT = 80 };
-
 bool dg_ip_parse(const char *text, struct dg_ip *ip) {
     struct dg_ip read = {strchr(text, ':') ? DG_FAMILY_IPV6 : DG_FAMILY_IPV4};
     if (inet_pton(read.family == DG_FAMILY_IPV6 ? AF_INET6 : AF_INET, text, read.bytes) != 1) {
@@ -102,6 +100,6 @@ bool dg_websocket_url_parse(const char *text, char host[DG_HOST_BYTES], uint16_t
     memcpy(authority, start, length);
     authority[length] = '\0';
     if (start[length]) dg_text_copy(path, DG_URL_PATH_BYTES, start + length);
-    *port = HTTP_PORT;
+    *port = DG_HTTP_PORT;
     return dg_authority_parse(authority, host, port, problem);
 }

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { DG_DEFAULT_PORT = 7420, DG_HOST_BYTES = 256, DG_URL_PATH_BYTES = 256 };
+enum { DG_DEFAULT_PORT = 7420, DG_HTTP_PORT = 80, DG_HOST_BYTES = 256, DG_URL_PATH_BYTES = 256 };
 enum dg_family { DG_FAMILY_NONE, DG_FAMILY_IPV4, DG_FAMILY_IPV6 };
 
 struct dg_ip {

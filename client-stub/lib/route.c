@@ -2,6 +2,7 @@
 
 #include "proto/text.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { HOPS_MAX = 4 };
@@ -228,15 +229,25 @@ bool dg_route_trusts(struct dg_route *route, const uint8_t key[DG_KEY_BYTES]) {
     return is_trusted;
 }
 
+/* A wss:// URL is for browsers. The proxy that serves it has the same path on HTTP's own port. A
+ * URL that cannot be read leaves the node as it is, since UDP may still reach it. */
+static struct dg_node with_websocket(struct dg_node node, const char *url) {
+    static const char secure[] = "wss:";
+    bool is_secure = !strncmp(url, secure, strlen(secure));
+    char plain[DG_URL_BYTES];
+    if (is_secure) snprintf(plain, sizeof plain, "ws:%s", url + strlen(secure));
+    struct dg_node changed = node;
+    if (!parse_websocket(is_secure ? plain : url, &changed, &(struct dg_problem){0})) return node;
+    if (is_secure) changed.websocket_port = DG_HTTP_PORT;
+    return changed;
+}
+
 static bool move_to(struct dg_route *route, const struct dg_node_address *to,
                     struct dg_problem *problem) {
     struct dg_node node = {.has_key = true};
     if (!parse_node(to->address, &node, problem)) return false;
     memcpy(node.key, to->key, DG_KEY_BYTES);
-    route->other = node;
-    /* A wss:// URL is for browsers, and leaves this client the node's own port number. */
-    struct dg_problem unused;
-    if (parse_websocket(to->websocket_url, &node, &unused)) route->other = node;
+    route->other = with_websocket(node, to->websocket_url);
     select_node(route, &route->other);
     return true;
 }

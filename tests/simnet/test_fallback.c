@@ -1,4 +1,6 @@
 /* Which transport libdinger takes, and when it changes. */
+#include "client-stub/lib/route.h"
+#include "proto/text.h"
 #include "tests/simnet/checks.h"
 
 static struct world *world;
@@ -140,6 +142,30 @@ static void the_fallback_has_a_url_of_its_own(void **state) {
     assert_closed_with(actor, DG_UNREACHABLE);
 }
 
+static void assert_redirect_leads_to(const char *url, const char *expected) {
+    struct dg_client_options options = actor_options(world);
+    options.transport = DG_TRANSPORT_WEBSOCKET;
+    struct dg_route route = {0};
+    struct dg_node_address to = {"192.0.2.1:7000"};
+    struct dg_problem problem;
+    struct dg_endpoint endpoint;
+    char dialled[100];
+    DG_TEXT_COPY(to.websocket_url, url);
+    assert_true(dg_route_init(&route, &options, &problem));
+    assert_true(dg_route_redirect(&route, &to, &problem));
+    assert_true(dg_route_endpoint(&route, &endpoint));
+    snprintf(dialled, sizeof dialled, "%s:%d%s", endpoint.host, endpoint.port, endpoint.path);
+    assert_string_equal(dialled, expected);
+}
+
+static void a_redirect_names_the_next_websocket(void **state) {
+    (void)state;
+    assert_redirect_leads_to("", "192.0.2.1:7000/api/play");
+    assert_redirect_leads_to("ws://192.0.2.2:81/a/api/play", "192.0.2.2:81/a/api/play");
+    assert_redirect_leads_to("wss://192.0.2.2:8443/a/api/play", "192.0.2.2:80/a/api/play");
+    assert_redirect_leads_to("ws://192.0.2.2:0/a", "192.0.2.1:7000/api/play");
+}
+
 static void a_pin_holds_over_websocket(void **state) {
     (void)state;
     struct dg_client_options options = actor_options(world);
@@ -188,6 +214,7 @@ int main(void) {
         TEST(a_crowd_that_waited_for_its_server_comes_back_mostly_over_udp),
         TEST(a_client_that_chose_udp_never_falls_back),
         TEST(the_fallback_has_a_url_of_its_own),
+        TEST(a_redirect_names_the_next_websocket),
         TEST(a_pin_holds_over_websocket),
         TEST(bad_addresses_are_refused_by_name),
     };
