@@ -15,7 +15,7 @@ import time
 import typing
 
 BUILD = pathlib.Path(os.environ.get("BUILD", "build")).resolve()
-DINGER = BUILD / "bin/dinger"
+DINGER, DINGERD = BUILD / "bin/dinger", BUILD / "bin/dingerd"
 CPUS = sorted(os.sched_getaffinity(0))
 SERVER_CPU, LOAD_CPU = CPUS[0], CPUS[-1]
 ROWS = {}
@@ -147,11 +147,11 @@ class Rig(contextlib.ExitStack):
             raise RuntimeError(f"{command[0]} failed")
         return json.loads(output.splitlines()[-1])
 
-    def dingerd(self, *options, cpu=SERVER_CPU, data=None):
+    def dingerd(self, *options, cpu=SERVER_CPU, data=None, program=DINGERD):
         """As shipped, with encryption and storage on."""
         data = data or self.folder()
         any_port = "127.0.0.1:0"
-        process = self.start(cpu, BUILD / "bin/dingerd", "--data", data, "--listen", any_port,
+        process = self.start(cpu, program, "--data", data, "--listen", any_port,
                              "--http", any_port, "--admin", any_port, "--log-level", "error",
                              *options, stdout=subprocess.DEVNULL)
         while not (data / "server.json").exists():
@@ -165,6 +165,8 @@ class Rig(contextlib.ExitStack):
 
     def load(self, server, cpu=LOAD_CPU, **options):
         """Starts `dinger load`; `swing_every_ms=5` stands for `--swing-every-ms 5`."""
+        if options.get("transport") == "websocket":
+            options["websocket_url"] = f"ws://{server.web}/api/play"
         words = [word for name, value in options.items()
                  for word in ("--" + name.replace("_", "-"), value)]
         return self.start_load(DINGER, "load", "--json", "--server", server.game,
@@ -194,9 +196,9 @@ class Rig(contextlib.ExitStack):
             cpu_s, grown_bytes = cpu_seconds(pid) - joined_cpu_s, memory_bytes(pid) - idle_bytes
         return Played(load.report(), seconds, cpu_s, joined_cpu_s - idle_cpu_s, grown_bytes)
 
-    def play(self, seconds, server_options=(), **options):
+    def play(self, seconds, server_options=(), program=DINGERD, **options):
         """One load against a server of its own, which is gone when this returns."""
         with Rig() as own:
-            server = own.dingerd(*server_options)
+            server = own.dingerd(*server_options, program=program)
             return self.measure(
                 server.pid, lambda: own.load(server, seconds=seconds, **options), seconds)

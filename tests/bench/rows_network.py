@@ -1,10 +1,17 @@
-"""The server under load, beside plain ENet and the kernel's own cost."""
+"""The server under load, beside Bun, plain ENet, the kernel's own cost and another commit."""
 
+import itertools
+import os
+import pathlib
 import subprocess
 
-from rig import BUILD, LOAD_CPU, SERVER_CPU, Figure, Rig, faults, row
+from rig import BUILD, DINGERD, LOAD_CPU, SERVER_CPU, Figure, Rig, faults, row
 
 SMALL_ROOM = {"players": 4, "spectators": 4}
+COOP = {"rooms": 500, "swing_every_ms": 5000, **SMALL_ROOM}
+BUSY = {**COOP, "swing_every_ms": 200}
+STADIUM = {**BUSY, "rooms": 1, "spectators": 4000}
+CROWD = {**COOP, "rooms": 12500}
 # Where pings are much of the work, members join over a whole number of ping intervals, so that the
 # pings come evenly as real members' would, and not in cheap bunches.
 KEEP_ALIVE_S = 9
@@ -12,15 +19,49 @@ KEEP_ALIVE_S = 9
 DATAGRAM_OVERHEAD_BYTES = 22
 
 
-def plain_enet(like, swing_every_ms, pings, ramp_seconds):
-    """500 rooms of 8, for as long as `like` and with results of its size."""
+def baseline(relay_command, members, mode, load, seconds, ramp_seconds=0):
+    """Puts a relay under the same `load` as Dinger's."""
     with Rig() as own:
-        relay = own.start(SERVER_CPU, BUILD / "bench/plain_relay", like.report["result_bytes"],
-                          pings, stdout=subprocess.PIPE)
-        port = int(relay.stdout.readline())
-        command = [BUILD / "bench/plain_members", port, 500, 8, swing_every_ms, like.seconds,
-                   pings, ramp_seconds]
-        return own.measure(relay.pid, lambda: own.start_load(*command), like.seconds)
+        relay = own.start(SERVER_CPU, *relay_command, stdout=subprocess.PIPE)
+        command = [BUILD / "bench" / members, int(relay.stdout.readline()), load["rooms"],
+                   load["players"] + load["spectators"], load["swing_every_ms"], seconds, mode,
+                   ramp_seconds]
+        return own.measure(relay.pid, lambda: own.start_load(*command), seconds)
+
+
+def plain_enet(like, load, pings, ramp_seconds):
+    """For as long as `like`, and with results of its size."""
+    return baseline([BUILD / "bench/plain_relay", like.report["result_bytes"], pings],
+                    "plain_members", pings, load, like.seconds, ramp_seconds)
+
+
+def against_bun(rig, dinger, load, ramp_seconds=0, of_bare_at_most=None):
+    """Runs both Bun relays, and Dinger over WebSocket, as `dinger` was run."""
+    folder = rig.folder()
+    subprocess.run(["openssl", "req", "-x509", "-nodes", "-subj", "/CN=localhost", "-newkey", "ec",
+                    "-pkeyopt", "ec_paramgen_curve:P-256", "-keyout", "key.pem",
+                    "-out", "cert.pem"], cwd=folder, check=True, capture_output=True)
+    relay = [os.environ["BUN"], pathlib.Path(__file__).with_name("bun_relay.js"),
+             dinger.report["result_bytes"]]
+    stored = baseline([*relay, folder], "websocket_members", "tls", load, dinger.seconds)
+    websocket = rig.play(dinger.seconds, transport="websocket", ramp_seconds=ramp_seconds, **load)
+    bare = baseline(relay, "websocket_members", "bare", load, dinger.seconds)
+    figures = [
+        Figure("Bun, bare", bare.us_a_delivery, "µs a delivery"),
+        Figure("Bun, TLS and SQLite", stored.us_a_delivery, "µs a delivery"),
+        Figure("Dinger over WebSocket", websocket.us_a_delivery, "µs a delivery"),
+        Figure("Dinger / Bun, bare", dinger.us_a_delivery / bare.us_a_delivery,
+               at_most=of_bare_at_most),
+        Figure("Dinger / Bun, TLS and SQLite", dinger.us_a_delivery / stored.us_a_delivery,
+               at_most=0.5),
+        Figure("Dinger over WebSocket / Bun, TLS and SQLite",
+               websocket.us_a_delivery / stored.us_a_delivery, at_most=1),
+        Figure("Bun's load, CPU", max(run.report["core_percent"] for run in (bare, stored)),
+               "% of a core"),
+        Figure("Bun's load, p99 send lag",
+               max(run.report["send_lag_ms"]["p99"] for run in (bare, stored)), "ms"),
+    ]
+    return figures, [bare.report, stored.report, websocket.report]
 
 
 def kernel_floor(rig, members, report, rounds, every_ms):
@@ -38,56 +79,61 @@ def latency(report, at_most=None):
 def coop(rig):
     ramp_s = rig.seconds(KEEP_ALIVE_S, 5)
     # Every match's start is counted, so there should be several swings to each.
-    dinger = rig.play(rig.seconds(27, 5), ramp_seconds=ramp_s, rooms=500, swing_every_ms=5000,
-                      **SMALL_ROOM)
-    default = plain_enet(dinger, 5000, "default", ramp_seconds=2)
-    quiet = plain_enet(dinger, 5000, "quiet", ramp_seconds=ramp_s)
+    dinger = rig.play(rig.seconds(27, 5), ramp_seconds=ramp_s, **COOP)
+    bun, bun_reports = against_bun(rig, dinger, COOP, ramp_s)
+    default = plain_enet(dinger, COOP, "default", ramp_seconds=2)
+    quiet = plain_enet(dinger, COOP, "quiet", ramp_seconds=ramp_s)
     return [
-        Figure("Dinger", dinger.core_percent, "% of a core"),
+        Figure("Dinger", dinger.us_a_delivery, "µs a delivery"),
+        *bun,
+        Figure("Dinger's CPU", dinger.core_percent, "% of a core"),
         Figure("plain ENet", default.core_percent, "% of a core"),
         Figure("plain ENet, 9 s keep-alive", quiet.core_percent, "% of a core"),
         Figure("Dinger / plain ENet", dinger.cpu_s / default.cpu_s, at_most=0.1),
         Figure("Dinger / plain ENet with keep-alive", dinger.cpu_s / quiet.cpu_s, at_most=0.5),
         *latency(dinger.report, at_most=2),
-        *faults(dinger.report, default.report, quiet.report),
+        *faults(dinger.report, default.report, quiet.report, *bun_reports),
     ]
 
 
 @row("busy")
 def busy(rig):
-    load = {"rooms": 500, "swing_every_ms": 200, **SMALL_ROOM}
-    binary = rig.play(rig.seconds(10, 4), **load)
-    quiet = plain_enet(binary, 200, "quiet", ramp_seconds=0)
-    text = rig.play(rig.seconds(10, 4), dialect="json", **load)
+    binary = rig.play(rig.seconds(10, 4), **BUSY)
+    bun, bun_reports = against_bun(rig, binary, BUSY, of_bare_at_most=1)
+    quiet = plain_enet(binary, BUSY, "quiet", ramp_seconds=0)
+    text = rig.play(rig.seconds(10, 4), dialect="json", **BUSY)
     return [
         Figure("Dinger", binary.us_a_delivery, "µs a delivery"),
+        *bun,
         Figure("plain ENet, 9 s keep-alive", quiet.us_a_delivery, "µs a delivery"),
         Figure("Dinger / plain ENet with keep-alive", binary.us_a_delivery / quiet.us_a_delivery,
                at_most=0.5),
         *latency(binary.report),
         Figure("JSON dialect", text.us_a_delivery, "µs a delivery"),
         Figure("JSON / binary", text.us_a_delivery / binary.us_a_delivery, at_most=2),
-        *faults(binary.report, quiet.report, text.report),
+        *faults(binary.report, quiet.report, text.report, *bun_reports),
     ]
 
 
 @row("stadium")
 def stadium(rig):
-    dinger = rig.play(rig.seconds(10, 4), rooms=1, players=4, spectators=4000, swing_every_ms=200)
+    dinger = rig.play(rig.seconds(10, 4), **STADIUM)
+    bun, bun_reports = against_bun(rig, dinger, STADIUM)
     floor = kernel_floor(rig, 4000, dinger.report, rig.seconds(15, 5), 200)
     floor_us = floor["send_us"] + floor["receive_us"]
     return [
         Figure("Dinger", dinger.us_a_delivery, "µs a delivery"),
+        *bun,
         Figure("floor: a send and its acknowledgement", floor_us, "µs a delivery"),
         Figure("Dinger / floor", dinger.us_a_delivery / floor_us, at_most=1.5),
         Figure("Dinger / the floor's send alone", dinger.us_a_delivery / floor["send_us"]),
-        *faults(dinger.report),
+        *faults(dinger.report, *bun_reports),
     ]
 
 
 @row("crowd")
 def crowd(rig):
-    dinger = rig.play(rig.seconds(60, 10), rooms=12500, swing_every_ms=5000, **SMALL_ROOM)
+    dinger = rig.play(rig.seconds(60, 10), **CROWD)
     members = dinger.report["members"]
     return [
         Figure("members", members, at_least=100000, over_runs=min),
@@ -96,6 +142,44 @@ def crowd(rig):
         *latency(dinger.report, at_most=20),
         *faults(dinger.report),
     ]
+
+
+@row("throng")
+def throng(rig):
+    dinger = rig.play(rig.seconds(30, 10), **{**COOP, "rooms": 31250})
+    members = dinger.report["members"]
+    return [
+        Figure("members", members, at_least=250000, over_runs=min),
+        Figure("CPU", dinger.core_percent, "% of a core", at_most=100),
+        Figure("memory", dinger.grown_bytes / members, "bytes a member"),
+        *latency(dinger.report, at_most=20),
+        *faults(dinger.report),
+    ]
+
+
+def against_commit(rig, seconds, load, turns):
+    """Both servers meet this tree's load. They take turns to go first, which cancels a drift."""
+    if not os.environ.get("AGAINST_SERVER"):
+        raise RuntimeError("name a commit with AGAINST=")
+    programs = [DINGERD, os.environ["AGAINST_SERVER"]]
+    order = -1 if next(turns) % 2 else 1
+    ours, theirs = [rig.play(seconds, program=each, **load) for each in programs[::order]][::order]
+    return [
+        Figure("this tree", ours.us_a_delivery, "µs a delivery"),
+        Figure("the other commit", theirs.us_a_delivery, "µs a delivery"),
+        Figure("this tree / the other", ours.us_a_delivery / theirs.us_a_delivery, at_most=1),
+        *faults(ours.report, theirs.report),
+    ]
+
+
+@row("busy-against", by_default=False)
+def busy_against(rig, turns=itertools.count()):
+    return against_commit(rig, rig.seconds(10, 4), BUSY, turns)
+
+
+@row("crowd-against", by_default=False)
+def crowd_against(rig, turns=itertools.count()):
+    return against_commit(rig, rig.seconds(30, 10), CROWD, turns)
 
 
 @row("final")

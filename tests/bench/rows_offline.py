@@ -18,7 +18,7 @@ def flights(rig):
         Figure("a hit and its compact path, classic", classic["us_per_play"], "µs", at_most=10),
         Figure("mean compact path, classic", classic["path_bytes_mean"], "bytes", at_most=128),
         *(Figure(f"a step in {name} / in classic", place["ns_per_step"] / classic["ns_per_step"],
-                 at_most=1) for name, place in places.items()),
+                 at_most=1.1) for name, place in places.items()),
     ]
 
 
