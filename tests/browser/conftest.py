@@ -5,9 +5,10 @@ import pytest
 from browser import Browser
 from harness import AT_ONCE
 from page import Page
+from tests.cluster.conftest import broker, start_broker
 from tests.e2e.conftest import own_home, start_server
 
-__all__ = ["own_home", "start_server"]
+__all__ = ["broker", "own_home", "start_broker", "start_server"]
 
 # Every perfect swing clears this wall, and the heavy ball is down in about two seconds.
 BACKYARD = {

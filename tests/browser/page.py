@@ -9,7 +9,7 @@ from harness import Client, wait_for
 RECORDER = """
 window.seen = [];
 new MutationObserver(() => {
-    for (const id of ["verdict", "team-score", "distance", "announcer", "status", "card"]) {
+    for (const id of ["verdict", "team-score", "distance", "announcer", "status", "card", "trouble"]) {
         const text = document.getElementById(id)?.textContent;
         if (text && text !== seen.findLast((entry) => entry.id === id)?.text) {
             seen.push({id, text, at_s: Date.now() / 1000});
@@ -23,6 +23,17 @@ window.letFramesPass = async (count) => {
     while (count--) await new Promise((resolve) => request(resolve));
 };
 addEventListener("securitypolicyviolation", (event) => console.error(event.violatedDirective));
+"""
+CROPPED = """
+return [...document.querySelectorAll(arguments[0])].filter((part) => {
+    const box = part.getBoundingClientRect();
+    const frames = [new DOMRect(0, 0, innerWidth, innerHeight)];
+    for (let outer = part; (outer = outer.parentElement); ) {
+        if (getComputedStyle(outer).overflow !== "visible") frames.push(outer.getBoundingClientRect());
+    }
+    return !box.width || frames.some((frame) => box.left < frame.left - 1 || box.top < frame.top - 1
+        || box.right > frame.right + 1 || box.bottom > frame.bottom + 1);
+}).map((part) => part.textContent);
 """
 # WebDriver's codes for keys that type nothing.
 ENTER, LEFT, UP, RIGHT, DOWN = "\ue007", "\ue012", "\ue013", "\ue014", "\ue015"
@@ -118,14 +129,14 @@ class Page:
         self.run("const list = document.querySelector(arguments[0]); list.value = arguments[1];"
                  "list.dispatchEvent(new Event('change', {bubbles: true}))", selector, value)
 
-    def follow(self, action):
+    def follow(self, action, to=""):
         """Does something that leads to another address, and waits until that has loaded."""
         def address():
             return self.browser.command("browsingContext.getTree",
                                         root=self.context)["contexts"][0]["url"]
         before = address()
         action()
-        self.wait(lambda: address() != before, "another address")
+        self.wait(lambda: before != (now := address()) and to in now, "another address")
         self.wait(lambda: self.run("return document.readyState") == "complete", "the page to load")
 
     def screenshot(self):
@@ -136,6 +147,18 @@ class Page:
         """The text of each match that a viewer can see."""
         return self.run("return [...document.querySelectorAll(arguments[0])]"
                         ".filter((e) => e.checkVisibility()).map((e) => e.textContent)", selector)
+
+    def cropped(self, selector):
+        """The text of each match that a viewer cannot see whole without scrolling."""
+        assert self.run("return document.querySelector(arguments[0]) !== null", selector)
+        return self.run(CROPPED, selector)
+
+    def hurry(self, factor):
+        """Makes later documents' timeouts and intervals this many times shorter."""
+        self.preload("for (const name of ['setTimeout', 'setInterval']) {"
+                     "    const set = window[name];"
+                     f"   window[name] = (callback, ms) => set(callback, ms / {factor});"
+                     "}")
 
     def wait(self, condition, what):
         def check():

@@ -1,5 +1,6 @@
 """The live page."""
 import base64
+import json
 import time
 
 from harness import AT_ONCE, dinger
@@ -41,14 +42,59 @@ def test_a_derby_from_the_lobby_to_the_final_score(server, page):
     page.wait(lambda: page.get("#strikes", "ariaLabel") == "1 strike", "a strike")
     bo.swing(3, "miss")
     bo.swing(4, "miss")
-    page.wait_text("#card", "Final score")
+    page.wait_text("#card", "Unranked: a private room")
     assert page.texts("#card tr")[1:] == [f"Ann1 of 1{feet} ft{hit['score']}", "Bo0 of 3–0"]
     assert page.get("#card a", "href").endswith(f"/replay/{match}")
 
-    ann.start(park="tower")
+
+def test_a_quick_rematch_waits_for_the_final_card_to_be_read(server, page):
+    ann = backyard(server, turns_max=1)
+    ann.start()
+    page.watch(server.web, ann)
+    ann.swing(1, "miss")
+    ann.swing(ann.start(park="tower", rules={"turns_max": 2})["next"]["turn"], "miss")
+    page.wait_text("#card", "Final score")
+    assert page.texts("#log li") == ["Ann · Strike 1"]
     page.wait_text("#place", "Tower")
-    assert page.texts("#team-score") == ["0"]
-    assert not page.texts("#chart circle, #log li, #card")
+    assert time.time() > page.wait_first("card")["at_s"] + 5
+    page.wait_text("#verdict", "Strike 1")
+    assert len(page.texts("#log li")) == 1 and not page.texts("#card")
+
+
+def test_the_final_card_has_everyone_who_scored(server, page):
+    ann = backyard(server, turns_max=2)
+    bo = server.join(ann.joined["code"], "Ann")
+    match = ann.start()["match"]
+    page.watch(server.web, ann)
+    first = ann.swing(1)
+    ann.send("leave")
+    bo.expect("roster", host=bo.joined["player"])
+    second = bo.swing(2)
+    server.join(ann.joined["code"], "Late")
+    rows = sorted([("Ann (left)", str(first["score"])), ("Ann (2)", str(second["score"]))])
+
+    def check_card():
+        page.wait_text(".final-score", str(first["score"] + second["score"]))
+        assert sorted(zip(page.texts("td:first-child"), page.texts("td:last-child"))) == rows
+
+    check_card()
+    page.watch(server.web, ann)
+    check_card()
+    page.open(server.web, f"/replay/{match}")
+    page.wait_text("#status", "Replay")
+    page.scrub(1)
+    check_card()
+
+
+def test_a_match_stored_without_its_leavers_still_adds_up(server, page):
+    ann = backyard(server, turns_max=1)
+    started, hit = ann.start(), ann.swing(1)
+    ended = {**ann.expect("ended"), "players": []}
+    page.open(server.web, "/")
+    [row] = page.run("""const {afterEvent, freshMatch} = await import("/static/match.js");
+        return [...arguments].reduce(afterEvent, freshMatch(arguments[0])).standings""",
+                     started, hit, ended)
+    assert (row["name"], row["score"], row["turns"], row["left"]) == ("Ann", hit["score"], 1, True)
 
 
 def test_nothing_gives_the_result_away_before_the_ball_lands(server, page):
@@ -104,6 +150,63 @@ def test_joining_mid_flight_keeps_the_suspense_and_the_earlier_turns(server, pag
     assert len(page.texts("#log li")) == 4
 
 
+def test_a_late_viewer_gets_no_points_from_either_of_two_balls_in_the_air(server, page):
+    ann = server.create(park="moon")
+    ann.start()
+    hits = [ann.swing(1), ann.swing(2)]
+    ann.swing(3, "miss")
+    assert all(hit["score"] for hit in hits)
+    page.watch(server.web, ann)
+    assert page.wait_first("team-score")["text"] == "0"
+    assert page.texts("#lineup .amount") == ["0"] and not page.texts("#log li")
+
+
+def test_a_strike_behind_a_rolling_ball_is_listed(start_server, page, tmp_path):
+    skimmer = {"launch_deg_min": 0, "launch_deg_max": 1}
+    rules = tmp_path / "rules.json"
+    rules.write_text(json.dumps({"game": "derby", **AT_ONCE, "zones": {"perfect": skimmer}}))
+    server = start_server("--rules", rules)
+    ann = server.create(park="moon")
+    ann.start()
+    swung_s = time.time()
+    hit = ann.swing(1)
+    page.wait(lambda: time.time() > swung_s + hit["landing_s"], "the ball to land")
+    ann.swing(2, "miss")
+    page.watch(server.web, ann)
+    assert server.join(ann.joined["watch_code"]).joined["hit"], "the ball has stopped"
+    page.wait(lambda: len(page.texts("#log li")) == 2, "both turns")
+    assert "Strike" in page.texts("#log li")[0]
+
+
+def test_the_play_by_play_is_whole_although_its_first_request_fails(server, page):
+    ann = backyard(server, outs=20)
+    ann.start()
+    for turn in range(1, 33):
+        ann.swing(turn, "miss")
+    with Relay(server.web) as relay:
+        relay.allows = lambda path: relay.refusals or not path.startswith("/api/matches/")
+        page.watch(relay.address, ann)
+        ann.swing(33, "miss")
+        page.wait(lambda: len(page.texts("#log li")) == 33, "every turn")
+        assert relay.refusals and not page.texts("#log-gap")
+
+
+def test_a_match_is_shown_while_its_history_is_away(server, page):
+    ann = backyard(server)
+    ann.start()
+    ann.swing(1, "miss")
+    page.hurry(4)
+    with Relay(server.web) as relay:
+        relay.allows = lambda path: not path.startswith("/api/matches/")
+        page.watch(relay.address, ann)
+        ann.swing(2, "miss")
+        page.wait_text("#log", "Strike 2")
+        page.wait_text("#log-gap", "Trying again")
+        relay.allows = lambda path: True
+        page.wait(lambda: page.texts("#log li, #log-gap") == ["Ann · Strike 2", "Ann · Strike 1"],
+                  "both turns")
+
+
 def test_the_page_survives_a_server_restart(server, page):
     ann = backyard(server)
     ann.start()
@@ -121,24 +224,6 @@ def test_the_page_survives_a_server_restart(server, page):
     page.wait_text("#team-score", str(hit["score"]))
     assert page.texts("#outs") == ["1/2"]
     assert len(page.texts("#log li")) == 4
-
-
-def test_a_broken_connection_misses_no_turn(server, page):
-    ann = backyard(server)
-    ann.start()
-    with Relay(server.web) as relay:
-        page.watch(relay.address, ann)
-        ann.swing(1, "miss")
-        page.wait_text("#log", "Strike 1")
-        relay.up = False
-        page.wait(lambda: relay.refusals, "a 502")
-        ann.swing(2, "miss")
-        ann.swing(3, "miss")
-        relay.up = True
-        page.wait_text("#outs", "1/2")
-        assert page.texts("#log li") == ["Ann · Struck out", "Ann · Strike 2", "Ann · Strike 1"]
-        fetched = page.run("return performance.getEntriesByType('resource').map((e) => e.name)")
-        assert not [url for url in fetched if "/api/matches" in url], "the stream did not resume"
 
 
 def test_the_back_button_returns_to_a_live_page(server, page):
@@ -182,9 +267,11 @@ def test_a_room_that_closes_mid_flight_still_shows_its_last_ball(server, page):
     ann = backyard(server)
     ann.start()
     page.watch(server.web, ann)
+    swung_s = time.time()
     hit = ann.swing(1)
     assert dinger("admin", "close", ann.joined["code"], "--data", server.data).returncode == 0
     page.wait_text("#trouble", "This room has closed")
+    assert page.wait_first("trouble")["at_s"] > swung_s + hit["landing_s"]
     page.wait_text("#card", f"Final score{hit['score']}The room was closed")
     assert page.wait_first("verdict")["text"].startswith("Home run")
 

@@ -2,6 +2,10 @@
 
 /** @import {RoomEvent} from "./messages.js" */
 
+const ANSWER_MS = 30000;
+const RETRY_FIRST_MS = 500;
+const RETRY_LONGEST_MS = 8000;
+
 /** This page's path within the server, such as "watch/CODE". The public URL's path is left off. */
 export function pagePath() {
     const root = new URL(document.baseURI).pathname;
@@ -10,6 +14,11 @@ export function pagePath() {
 }
 
 export class Refused extends Error {
+    /** Whether asking again cannot help. */
+    get isFinal() {
+        return this.status === 400 || this.status === 404;
+    }
+
     /** @param {number} status @param {string} message */
     constructor(status, message) {
         super(message);
@@ -17,9 +26,25 @@ export class Refused extends Error {
     }
 }
 
+/** The waits between attempts, which grow. */
+export class BackOff {
+    waitMs = RETRY_FIRST_MS;
+
+    reset() {
+        this.waitMs = RETRY_FIRST_MS;
+    }
+
+    wait() {
+        // Jitter keeps a whole audience from returning in the same instant.
+        const waitMs = this.waitMs * (0.5 + Math.random());
+        this.waitMs = Math.min(this.waitMs * 2, RETRY_LONGEST_MS);
+        return new Promise((resolve) => setTimeout(resolve, waitMs));
+    }
+}
+
 /** @param {string} url @returns {Promise<unknown>} */
 export async function getJson(url) {
-    const response = await fetch(url);
+    const response = await fetch(url, { signal: AbortSignal.timeout(ANSWER_MS) });
     if (!response.ok) throw new Refused(response.status, `${url} answered ${response.status}.`);
     return response.json();
 }

@@ -6,7 +6,7 @@ import { diamond, infield, PLATE } from "./diamond.js";
 import { atHeight, between, clamp, DEGREE_RAD, disc, FOOT_M, groundDistance } from "./geometry.js";
 import { mix, polar, spread, vec } from "./geometry.js";
 import { grandstand } from "./grandstand.js";
-import { scoreboardProp } from "./scoreboard.js";
+import { onScoreboard, scoreboardProp } from "./scoreboard.js";
 import { boxAround, Sketch } from "./sketch.js";
 import { showingThrough, targetProp } from "./target.js";
 import { dotted, figure } from "./words.js";
@@ -85,6 +85,10 @@ class Layout {
     depthOf = (/** @type {Vec} */ point) =>
         groundDistance(PLATE, point) - this.wallAt(sprayOf(point)).distanceM;
 
+    /** The point, or the wall's foot if that is nearer to the plate. */
+    shortOfWall = (/** @type {Vec} */ point) =>
+        this.depthOf(point) > 0 ? this.beyond(sprayOf(point), 0) : point;
+
     floorAt = (/** @type {Vec} */ point) => {
         const { frontM, steps, treadM, riseM } = this.stands;
         const step = Math.ceil((this.depthOf(point) - frontM) / treadM);
@@ -154,11 +158,29 @@ function settingOf(park) {
     return park.air_density < 0.9 ? "mountains" : "city";
 }
 
+/** The outermost points of all that a ball can hit. @param {Park} park @param {Layout} layout */
+function landmarks({ targets = [], scoreboard }, layout) {
+    const rims = targets.flatMap((target) => {
+        const { x, y, z } = spotOf(target, target.height_ft);
+        const reachM = target.radius_ft * FOOT_M * 1.5;
+        return [-reachM, reachM].map((aside) => vec(x + aside, y + reachM, z));
+    });
+    const corners = scoreboard
+        ? [-1.2, 1.2].flatMap((across) =>
+              [0, 1.1].map((up) => onScoreboard(scoreboard, across, up)),
+          )
+        : [];
+    return [...rims, ...corners, ...layout.sprays.map((spray) => layout.wallTop(spray))];
+}
+
 /** @param {Park} park @param {Vec} [viewpoint] In place of the broadcast's. @returns {Scene} */
 export function buildBallpark(park, viewpoint) {
     const layout = new Layout(park);
     const { reachM, depthOf, floorAt, lineAt, stands } = layout;
-    const eye = viewpoint ?? vec(0, reachM * 0.105, reachM * -0.25);
+    const sights = landmarks(park, layout);
+    // The camera backs away from whatever would be far to its side, or behind it.
+    const backM = Math.max(reachM * 0.25, ...sights.map(({ x, z }) => Math.abs(x) * 0.7 + 15 - z));
+    const eye = viewpoint ?? vec(0, backM * 0.42, -backM);
     const setting = settingOf(park);
     const targets = (park.targets ?? []).map((target) => ({
         name: target.name,
@@ -179,17 +201,17 @@ export function buildBallpark(park, viewpoint) {
     ];
     const inView = [
         vec(0, 0, -3),
+        ...sights,
         ...lineAt(6),
         polar(45, reachM / 2),
         polar(0, reachM, reachM * 0.42),
     ];
     if (park.scoreboard) {
         props.push(scoreboardProp(eye, depthOf(spotOf(park.scoreboard)), park.scoreboard));
-        inView.push(spotOf(park.scoreboard, park.scoreboard.top_ft));
     }
     const plan = [
         { kind: "grass", points: [PLATE, ...lineAt(0)] },
-        { kind: "dirt", points: infield() },
+        { kind: "dirt", points: infield().map(layout.shortOfWall) },
         { kind: "chalk", points: [PLATE, ...lineAt(0)] },
         { kind: "stands", points: [...lineAt(stands.frontM), ...lineAt(layout.backM).reverse()] },
         ...targets.map(({ centre, radiusM }) => ({ kind: "goal", points: disc(centre, radiusM) })),

@@ -27,6 +27,17 @@ export function infield() {
     return [vec(0, 0, -2), ...arc.map(({ x, z }) => vec(x, 0, z + MOUND.z))];
 }
 
+/** @param {Sketch} sketch @param {Vec[]} bounds @param {Sketch} part */
+function addWithin(sketch, bounds, part) {
+    const shape = sketch.outline(bounds);
+    sketch.strokes.push((pen, take) => {
+        pen.save();
+        pen.clip(shape);
+        part.draw(pen, take);
+        pen.restore();
+    });
+}
+
 /** Stripes along both foul lines, which cross as a chequerboard.
  * @param {Sketch} sketch @param {string} colour @param {Vec[]} fence */
 function addMowing(sketch, colour, fence) {
@@ -39,13 +50,7 @@ function addMowing(sketch, colour, fence) {
             stripes.chalk(colour, from, vec(from.x + along.x, 0, from.z + along.z), widthM);
         }
     }
-    const fair = sketch.outline([PLATE, ...fence]);
-    sketch.strokes.push((pen, take) => {
-        pen.save();
-        pen.clip(fair);
-        stripes.draw(pen, take);
-        pen.restore();
-    });
+    addWithin(sketch, [PLATE, ...fence], stripes);
 }
 
 /** @param {Sketch} sketch @param {typeof EARTH} colours */
@@ -78,11 +83,15 @@ export function diamond(eye, lineAt, isLunar) {
     const fence = lineAt(0);
     const poles = [fence[0], fence[fence.length - 1]];
     const [left, right] = poles.map(({ x, z }) => [vec(x * 40, 0, z), vec(x * 40, 0, eye.z)]);
-    sketch.fill(colours.apron, [...left.toReversed(), ...fence, ...right]);
+    const ground = [...left.toReversed(), ...fence, ...right];
+    sketch.fill(colours.apron, ground);
     sketch.fill(colours.grass, [PLATE, ...fence]);
     addMowing(sketch, colours.mown, fence);
     sketch.band(colours.dirt, fence, lineAt(-TRACK_M));
-    addInfield(sketch, colours);
+    // A near wall cuts the infield short.
+    const inner = new Sketch(eye, 0);
+    addInfield(inner, colours);
+    addWithin(sketch, ground, inner);
     for (const pole of poles) sketch.chalk(CHALK, polar(Math.sign(pole.x) * 45, 1.4), pole, 0.2);
     return sketch;
 }

@@ -29,6 +29,7 @@ import { dotted, figure, titled } from "./words.js";
  * @property {boolean} hasStrikes
  * @property {string} unit
  * @property {number} unitM
+ * @property {(units: number) => number} round As the terminal does.
  * @property {(result: Result) => number} distanceM
  * @property {(result: Result) => string} launch What is known at contact.
  * @property {(result: Result) => string} call The verdict.
@@ -52,6 +53,7 @@ const derby = {
     hasStrikes: true,
     unit: "ft",
     unitM: FOOT_M,
+    round: Math.floor,
     distanceM: (result) => (result.distance_ft ?? 0) * FOOT_M,
     launch: ({ exit_mph: mph = 0, launch_deg: degrees = 0 }) =>
         dotted(`${Math.round(mph)} mph`, `${Math.round(degrees)}°`),
@@ -68,6 +70,7 @@ const passing = {
     hasStrikes: false,
     unit: "yd",
     unitM: YARD_M,
+    round: Math.round,
     distanceM: ({ target, target_distance_ft: targetFt = 0, distance_m: landingM = 0 }) =>
         target ? targetFt * FOOT_M : landingM,
     launch: ({ power = 0 }) => `Power ${Math.round(power)}`,
@@ -75,15 +78,16 @@ const passing = {
         if (outcome === "complete") return "Complete";
         return path ? "Incomplete" : "Out";
     },
-    scene: (place) => buildGridiron(/** @type {Field} */ (place)),
+    scene: (place) =>
+        buildGridiron(/** @type {Field} */ (place), (metres) => distanceText(passing, metres)),
 };
 
 export const GAMES = new Map(Object.entries({ derby, passing }));
 
-/** In whole units, rounded down as the score is. @param {Game} game @param {number} metres */
+/** In whole units. @param {Game} game @param {number} metres */
 export function distanceFigure(game, metres) {
     // Feet that went through metres must not come back a hair short.
-    return figure(metres / game.unitM + 1e-6);
+    return figure(game.round(metres / game.unitM + 1e-6));
 }
 
 /** @param {Game} game @param {number} metres */

@@ -92,12 +92,12 @@ function stadium(eye, { halfM, goalYd }) {
     return sketch;
 }
 
-/** @param {Field} field @returns {Scene} */
-export function buildGridiron(field) {
+/** @param {Field} field @param {(metres: number) => string} distanceText @returns {Scene} */
+export function buildGridiron(field, distanceText) {
     const passer = pointOf(field.passer);
     const targets = field.targets.map((target) => ({
         name: target.name,
-        label: `${Math.round(target.downfield_yd)} yd`,
+        label: distanceText(groundDistance(passer, pointOf(target))),
         centre: pointOf(target),
         radiusM: target.radius_m,
     }));

@@ -1,22 +1,27 @@
 // Shows a room as it is played: feeds its stream into a timeline that runs on the server's clock.
 
-import { getMatchEvents } from "./api.js";
+import { BackOff, getMatchEvents, Refused } from "./api.js";
 import { Broadcast } from "./broadcast.js";
 import { showDeadEnd, showEmote, showNotice, showStatus } from "./chatter.js";
 import { findPlayer, shownName } from "./dinger-client/match.js";
-import { afterEvent, beforeHit, fromSnapshot } from "./match.js";
+import { setText } from "./dom.js";
+import { beforeHit, freshMatch, fromSnapshot } from "./match.js";
 import { followRoom } from "./stream.js";
 import { Timeline } from "./timeline.js";
-/** @import {Joined, Message, Refusal, RoomEvent} from "./messages.js" */
+import { WRONG_CODE_ADVICE } from "./words.js";
+/** @import {Refusal} from "./feed.js" */
+/** @import {Joined, Message, RoomEvent, Started} from "./messages.js" */
 
 // Each event may move the clock back by this much, which absorbs drift between the machines.
 const DRIFT_ALLOWED_MS = 5;
+const CARD_SHOWN_MS = 7000;
+const HISTORY_PATIENCE_MS = 4000;
 
-/** @param {Joined} joined */
-export function timelineFrom(joined) {
+/** What a snapshot alone can tell. @param {Joined} joined */
+export function timelineFrom(joined, cardShownMs = 0) {
     const match = fromSnapshot(joined);
-    if (!joined.hit) return new Timeline(match);
-    const timeline = new Timeline(beforeHit(match, joined.hit));
+    if (!joined.hit) return new Timeline(match, cardShownMs);
+    const timeline = new Timeline(beforeHit(match, joined.hit), cardShownMs);
     timeline.add({ ...joined.hit, type: "result" }, joined.at_ms - joined.hit.elapsed_ms);
     const landed = timeline.last;
     // The snapshot may include events that followed the hit.
@@ -24,10 +29,30 @@ export function timelineFrom(joined) {
     return timeline;
 }
 
+/** The timeline of a viewer who had been there from the start, with every ball that is still up.
+ * @param {Joined} joined @param {RoomEvent[]} history */
+function timelineOfHistory(joined, [started, ...events]) {
+    const timeline = new Timeline(freshMatch(/** @type {Started} */ (started)), CARD_SHOWN_MS);
+    for (const event of events.filter(({ seq }) => seq <= joined.seq)) {
+        timeline.add(event, Math.min(event.at_ms, joined.at_ms));
+        timeline.forget(joined.at_ms);
+    }
+    const { last } = timeline;
+    // Comings and goings after a match's end are no part of its history.
+    last.match = { ...last.match, players: joined.players, audience: joined.audience };
+    return timeline;
+}
+
 class LiveRoom {
     broadcast = new Broadcast();
     /** @type {Timeline | undefined} */
     timeline;
+    /** The events since a snapshot whose history has not come yet. @type {RoomEvent[] | undefined} */
+    sinceSnapshot;
+    /** Whether the timeline is from before that snapshot. */
+    isOutdated = false;
+    /** Why no more will come, which is told once all that came is shown. @type {Refusal | undefined} */
+    refusal;
     serverAheadMs = 0;
     framePending = false;
 
@@ -42,14 +67,13 @@ class LiveRoom {
             showStatus("live", "Live");
         }
         if (message.type === "joined") {
-            this.timeline = timelineFrom(message);
-            void this.recallEarlierPlays(message, this.timeline);
+            void this.enter(message);
         } else if (message.type === "emote") {
             const sender = this.timeline && findPlayer(this.timeline.last.match, message.player);
             showEmote(sender && shownName(sender), message.data);
         } else if (message.type === "notice") {
             showNotice(message.message);
-        } else if (message.type !== "resumed" && message.type !== "error" && "at_ms" in message) {
+        } else if ("seq" in message) {
             this.addEvent(message);
         }
         this.requestFrame();
@@ -59,24 +83,48 @@ class LiveRoom {
     addEvent(event) {
         const aheadMs = event.at_ms - performance.now();
         this.serverAheadMs = Math.max(aheadMs, this.serverAheadMs - DRIFT_ALLOWED_MS);
+        this.sinceSnapshot?.push(event);
+        if (this.isOutdated) return;
         this.timeline?.add(event, event.at_ms);
         this.timeline?.forget(this.nowMs);
     }
 
-    /** Fills the chart and the log with the turns from before this viewer came.
-     * @param {Joined} joined @param {Timeline} timeline */
-    async recallEarlierPlays(joined, timeline) {
-        if (!joined.match || joined.turns <= Number(Boolean(joined.hit))) return;
-        // The match can be watched without them, so a failure is not the viewer's concern.
-        const events = await getMatchEvents(joined.match).catch(() => []);
-        const lastSeq = joined.hit ? joined.hit.seq - 1 : joined.seq;
-        const { plays } = events
-            .filter((event) => event.seq <= lastSeq)
-            .reduce(afterEvent, fromSnapshot(joined));
-        for (const cue of timeline.cues.filter(({ match }) => match.id === joined.match)) {
-            cue.match = { ...cue.match, plays: [...plays, ...cue.match.plays] };
+    /** A snapshot counts balls that have not landed, so it is shown only if its history is slow.
+     * @param {Joined} joined */
+    async enter(joined) {
+        /** @type {RoomEvent[]} */
+        const since = (this.sinceSnapshot = []);
+        const isCurrent = () => this.sinceSnapshot === since;
+        /** @param {Timeline} timeline */
+        const adopt = (timeline, gap = "") => {
+            for (const event of since) timeline.add(event, event.at_ms);
+            Object.assign(this, { timeline, isOutdated: false });
+            setText("log-gap", gap);
+            this.requestFrame();
+        };
+        const makeDo = (gap = "The earlier turns have not loaded. Trying again…") =>
+            isCurrent() && adopt(timelineFrom(joined, CARD_SHOWN_MS), gap);
+        this.isOutdated = true;
+        setTimeout(() => this.isOutdated && makeDo(), HISTORY_PATIENCE_MS);
+        const backOff = new BackOff();
+        while (isCurrent()) {
+            try {
+                const events = joined.match && joined.turns && (await getMatchEvents(joined.match));
+                if (!isCurrent()) return;
+                adopt(
+                    events
+                        ? timelineOfHistory(joined, events)
+                        : timelineFrom(joined, CARD_SHOWN_MS),
+                );
+                this.sinceSnapshot = undefined;
+            } catch (error) {
+                if (error instanceof Refused && error.isFinal && isCurrent()) {
+                    makeDo("The server no longer has the earlier turns.");
+                    this.sinceSnapshot = undefined;
+                }
+                await backOff.wait();
+            }
         }
-        this.requestFrame();
     }
 
     requestFrame() {
@@ -87,6 +135,7 @@ class LiveRoom {
             const moment = this.timeline?.at(this.nowMs);
             if (moment) this.broadcast.show(moment);
             if (moment?.moving) this.requestFrame();
+            else if (this.refusal && !this.isOutdated) this.signOff(this.refusal);
         });
     }
 
@@ -97,16 +146,27 @@ class LiveRoom {
     }
 
     /** @param {Refusal} refusal */
-    refused({ code, message }) {
+    refused(refusal) {
+        this.refusal = refusal;
+        this.requestFrame();
+    }
+
+    /** @param {Refusal} refusal */
+    signOff({ code, message }) {
         const match = this.timeline?.last.match;
         showStatus("off", "Off air", "This room has closed.");
         if (code === "banned" || code === "kicked") {
             showDeadEnd("You cannot watch this room", message);
+        } else if (code === "player_code") {
+            // The address may be on a stream, and whoever reads it could take a seat.
+            history.replaceState(null, "", "watch/");
+            showDeadEnd(
+                "That is a player code",
+                "To play, paste it into the box on the front page.",
+            );
         } else if (!match) {
-            const advice = "Check it for typing slips. If it is right, the room has closed.";
-            showDeadEnd("No room has this watch code", advice);
+            showDeadEnd("No room has this watch code", WRONG_CODE_ADVICE);
         } else if (match.phase !== "ended") {
-            // A match that did end stays on screen: its last ball may still be in the air.
             showDeadEnd("This room has closed", "Thanks for watching.", match.id);
         }
     }
@@ -114,5 +174,5 @@ class LiveRoom {
 
 /** @param {string} code As it stands in a URL. */
 export function watchLive(code) {
-    followRoom(code, new LiveRoom());
+    void followRoom(code, new LiveRoom());
 }

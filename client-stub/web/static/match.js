@@ -1,7 +1,7 @@
 // What the pages add to dinger-client's fold: the plays, and a score that keeps the suspense.
 
 import * as fold from "./dinger-client/match.js";
-/** @import {Joined, Result, RoomEvent, Started} from "./messages.js" */
+/** @import {Joined, Player, Result, RoomEvent, Started} from "./messages.js" */
 
 /** @typedef {{result: Result, name: string}} Play A turn, named as it was when it was played. */
 
@@ -10,7 +10,7 @@ import * as fold from "./dinger-client/match.js";
  */
 
 /** @param {Match} match @param {Result} result @returns {Play} */
-export function playOf(match, result) {
+function playOf(match, result) {
     const player = fold.findPlayer(match, result.player);
     return { result, name: player ? fold.shownName(player) : "" };
 }
@@ -42,9 +42,22 @@ export function beforeHit(match, hit) {
     };
 }
 
+/** A match that release 0.1.0 stored ends without those who left, so their turns are added up.
+ * @param {Match} match @returns {Player[]} */
+function withLeavers({ standings, plays }) {
+    const rows = new Map(standings.map((player) => [player.id, player]));
+    for (const { result, name } of plays.filter((play) => !rows.has(play.result.player))) {
+        const id = result.player;
+        const blank = { id, name, left: true, score: 0, turns: 0, successes: 0, longest_ft: 0 };
+        rows.set(id, fold.credited(rows.get(id) ?? /** @type {Player} */ (blank), result));
+    }
+    return [...rows.values()].sort((first, second) => second.score - first.score);
+}
+
 /** @param {Match} match @param {RoomEvent} event @returns {Match} */
 export function afterEvent(match, event) {
     const earlier = event.type === "started" ? [] : match.plays;
     const plays = event.type === "result" ? [...earlier, playOf(match, event)] : earlier;
-    return { ...fold.afterEvent(match, event), plays, strikesUnknown: false };
+    const after = { ...fold.afterEvent(match, event), plays, strikesUnknown: false };
+    return event.type === "ended" ? { ...after, standings: withLeavers(after) } : after;
 }

@@ -15,7 +15,6 @@
  * @typedef {Wire.StartedMessage} Started
  * @typedef {Wire.RoomEvent} RoomEvent
  * @typedef {Wire.JoinedMessage} Joined
- * @typedef {Wire.ErrorMessage} Refusal
  * @typedef {Wire.ServerMessage} Message
  * @typedef {Wire.ListedRoom} ListedRoom
  */
@@ -24,11 +23,13 @@
 /**
  * @typedef {{match?: string, park: string, ended_ms: number, reason: string}} Past
  *     A private match has no id.
- * @typedef {Past & {game: string, team_score: number, players: Player[]}} Summary
+ * @typedef {{nodes_silent?: number, stale_ms?: number}} Coverage What a cluster's answer may lack.
+ * @typedef {Past & {game: string, team_score: number, turns: number, players: Player[],
+ *     unranked?: string}} Summary
  * @typedef {object} Leaderboard
  * @property {string[]} parks
  * @property {(Past & {team_score: number, players: string[], namesakes?: number[]})[]} teams
- * @property {(Past & {name: string, namesake?: number, distance_ft: number})[]} longest
+ * @property {(Past & {name: string, namesake?: number, distance_ft: number, turn: number})[]} longest
  */
 
 export {};

@@ -1,6 +1,6 @@
 // Plays a stored match back, with the waits between turns cut out, under the viewer's control.
 
-import { getMatchEvents, Refused } from "./api.js";
+import { BackOff, getMatchEvents, Refused } from "./api.js";
 import { Broadcast } from "./broadcast.js";
 import { showDeadEnd, showStatus } from "./chatter.js";
 import { byId, setShown, setText } from "./dom.js";
@@ -17,18 +17,19 @@ const FRAME_LONGEST_MS = 250;
 /** @param {Started} started @param {RoomEvent[]} events */
 function schedule(started, events) {
     const timeline = new Timeline(freshMatch(started));
-    /** @type {number[]} */
-    const turnStartsMs = [];
+    /** @type {{number: number, startMs: number, verdictMs: number}[]} */
+    const turns = [];
     let endMs = 0;
     for (const event of events) {
         const isTurn = event.type === "result";
         timeline.add(event, isTurn ? endMs + LEAD_IN_MS : endMs);
         if (isTurn) {
-            turnStartsMs.push(endMs);
-            endMs = Math.ceil(timeline.last.revealMs + VERDICT_SHOWN_MS);
+            const verdictMs = Math.ceil(timeline.last.revealMs);
+            turns.push({ number: event.turn, startMs: endMs, verdictMs });
+            endMs = verdictMs + VERDICT_SHOWN_MS;
         }
     }
-    return { timeline, turnStartsMs, endMs: endMs + LEAD_IN_MS };
+    return { timeline, turns, endMs: endMs + LEAD_IN_MS };
 }
 
 class Replay {
@@ -56,31 +57,46 @@ class Replay {
     }
 
     get turnIndex() {
-        return this.reel.turnStartsMs.findLastIndex((startMs) => startMs <= this.nowMs);
+        return this.reel.turns.findLastIndex(({ startMs }) => startMs <= this.nowMs);
     }
 
     /** @param {number} toMs */
     seek(toMs) {
         this.nowMs = clamp(toMs, 0, this.reel.endMs);
-        const position = `Turn ${this.turnIndex + 1} of ${this.reel.turnStartsMs.length}`;
+        const { timeline, turns } = this.reel;
+        const position = turns.length
+            ? `Turn ${this.turnIndex + 1} of ${turns.length}`
+            : "No turns";
         this.scrubber.valueAsNumber = this.nowMs;
         this.scrubber.setAttribute("aria-valuetext", position);
         setText("position", position);
-        this.broadcast.show(this.reel.timeline.at(this.nowMs));
+        const moment = timeline.at(this.nowMs);
+        // The last turn's figures must not stand under this turn's number.
+        const shots = moment.shots.filter((shot) => shot.startMs >= turns[this.turnIndex].startMs);
+        this.broadcast.show({ ...moment, shots });
     }
 
-    /** @param {number} turns */
-    skip(turns) {
-        this.seek(this.reel.turnStartsMs[Math.max(this.turnIndex + turns, 0)] ?? this.reel.endMs);
+    /** A turn is played from its start, and a still of it shows its verdict. @param {number} index */
+    goToTurn(index) {
+        const turn = this.reel.turns[index];
+        if (turn) this.seek(this.frame ? turn.startMs : turn.verdictMs);
+        else this.seek(index < 0 ? 0 : this.reel.endMs);
+    }
+
+    /** @param {number} way 1 or -1. */
+    skip(way) {
+        const verdictMs = this.reel.turns[this.turnIndex]?.verdictMs;
+        const isOnTheWay = way > 0 ? this.nowMs < verdictMs : this.nowMs >= this.reel.endMs;
+        this.goToTurn(this.turnIndex + (!this.frame && isOnTheWay ? 0 : way));
     }
 
     /** Left to itself, an arrow key would move the scrubber by a millisecond.
      * @param {KeyboardEvent} event */
     skipByKey(event) {
-        const turns = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
-        if (!turns) return;
+        const way = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+        if (!way) return;
         event.preventDefault();
-        this.skip(turns);
+        this.skip(way);
     }
 
     play() {
@@ -104,21 +120,29 @@ class Replay {
     }
 }
 
-/** @param {unknown} error */
-function explain(error) {
-    showStatus("off", "Off air");
-    if (error instanceof Refused && [400, 404].includes(error.status)) {
-        showDeadEnd("No match has this link", "It may be cut short, or the match deleted.");
-    } else {
-        showDeadEnd("The replay did not load", "The server is busy or away. Try again shortly.");
+/** Gives nothing if there is no such match. @param {string} id */
+async function load(id) {
+    for (const backOff = new BackOff(); ; await backOff.wait()) {
+        try {
+            return await getMatchEvents(id);
+        } catch (error) {
+            if (error instanceof Refused && error.isFinal) return undefined;
+            showStatus("waiting", "Connecting", "The replay has not loaded. Trying again…");
+        }
     }
 }
 
-/** @param {string} id As it stands in a URL. @param {boolean} autoplay */
-export async function watchReplay(id, autoplay) {
-    const events = await getMatchEvents(id).catch(explain);
-    if (!events) return;
+/** @param {string} id As it stands in a URL. @param {boolean} autoplay
+ * @param {number} firstTurn The `turn` to open at. */
+export async function watchReplay(id, autoplay, firstTurn) {
+    const events = await load(id);
+    if (!events) {
+        showStatus("off", "Off air");
+        showDeadEnd("No match has this link", "It may be cut short, or the match deleted.");
+        return;
+    }
     const replay = new Replay(/** @type {Started} */ (events[0]), events.slice(1));
     showStatus("replay", "Replay");
     if (autoplay) replay.play();
+    replay.goToTurn(replay.reel.turns.findIndex(({ number }) => number === firstTurn));
 }

@@ -1,6 +1,6 @@
 // The park's scoreboard, which shows the match and keeps the holes that are knocked in it.
 
-import { FOOT_M, polar, scatter, spread, vec } from "./geometry.js";
+import { FOOT_M, mix, polar, scatter, spread, vec } from "./geometry.js";
 import { markMs } from "./dinger-client/path.js";
 import { fillGlow, project, Sketch } from "./sketch.js";
 import { counted, figure } from "./words.js";
@@ -34,16 +34,21 @@ function drawHole(pen, eye, hole) {
     pen.fill();
 }
 
+/** A point on its face.
+ * @param {Scoreboard} board @param {number} across From -1 to 1. @param {number} up From 0 to 1. */
+export function onScoreboard(board, across, up) {
+    const foot = polar(board.spray_deg, board.distance_ft * FOOT_M);
+    const aside = polar(board.spray_deg + 90, (across * board.width_ft * FOOT_M) / 2);
+    return vec(foot.x + aside.x, mix(board.bottom_ft, board.top_ft, up) * FOOT_M, foot.z + aside.z);
+}
+
 /** @param {Vec} eye @param {number} depth @param {Scoreboard} board */
 export function scoreboardProp(eye, depth, board) {
     const sketch = new Sketch(eye, depth);
     const [widthM, bottomM] = [board.width_ft * FOOT_M, board.bottom_ft * FOOT_M];
     const heightM = board.top_ft * FOOT_M - bottomM;
-    const foot = polar(board.spray_deg, board.distance_ft * FOOT_M);
-    const right = polar(board.spray_deg + 90, widthM / 2);
-    /** @param {number} across From -1 to 1. @param {number} up From 0 to 1. */
-    const onFace = (across, up) =>
-        vec(foot.x + right.x * across, bottomM + heightM * up, foot.z + right.z * across);
+    /** @param {number} across @param {number} up */
+    const onFace = (across, up) => onScoreboard(board, across, up);
     /** @param {string} colour @param {number} half @param {number} low @param {number} high */
     const panel = (colour, half, low, high) =>
         sketch.band(
@@ -58,7 +63,7 @@ export function scoreboardProp(eye, depth, board) {
     panel("#56648c", 1, 0, 1);
     panel("#080d1f", 0.95, 0.03, 0.97);
     panel("#c9333a", 0.95, 0.74, 0.97);
-    const fit = { widestM: Math.abs(right.x) * 1.7 };
+    const fit = { widestM: Math.abs(onFace(0.85, 0).x - onFace(-0.85, 0).x) };
     sketch.text("#ffffff", "DINGER", onFace(0, 0.845), heightM * 0.17, fit);
     const score = (/** @type {Moment} */ { match }) => figure(match.team_score);
     sketch.text("#ffd34d", score, onFace(0, 0.47), heightM * 0.36, fit);

@@ -1,12 +1,15 @@
 // Decides what a viewer may know at each moment. A result arrives at contact, and is held back,
 // with every event after it, until the ball gets there. Live pages and replays share this.
 
-import { afterEvent, playOf } from "./match.js";
+import { clamp } from "./geometry.js";
+import { afterEvent } from "./match.js";
 import { landingMs, markMs, pathMs } from "./dinger-client/path.js";
 /** @import {Match, Play} from "./match.js" */
 /** @import {Result, RoomEvent} from "./messages.js" */
 
 export const VERDICT_SHOWN_MS = 2600;
+// Matches that are over in seconds would otherwise leave a viewer further and further behind.
+const LAG_MAX_MS = 30000;
 
 /**
  * @typedef {object} Cue
@@ -48,8 +51,15 @@ function stillMs({ startMs, revealMs, play }) {
 }
 
 export class Timeline {
-    /** @param {Match} match */
-    constructor(match) {
+    /** When the latest verdict leaves the screen. */
+    verdictOverMs = -Infinity;
+    /** When the latest final score has had its time. */
+    cardOverMs = -Infinity;
+
+    /** @param {Match} match
+     * @param {number} cardShownMs How long a final score holds up a rematch. A player cannot wait. */
+    constructor(match, cardShownMs = 0) {
+        this.cardShownMs = cardShownMs;
         /** @type {Cue[]} */
         this.cues = [{ startMs: -Infinity, revealMs: -Infinity, match }];
     }
@@ -58,15 +68,21 @@ export class Timeline {
         return this.cues[this.cues.length - 1];
     }
 
-    /** @param {RoomEvent} event @param {number} startMs */
-    add(event, startMs) {
+    /** @param {RoomEvent} event @param {number} atMs */
+    add(event, atMs) {
         const before = this.last;
-        const play = event.type === "result" ? playOf(before.match, event) : undefined;
-        let revealMs = startMs + (play ? suspenseMs(play.result) : 0);
-        // The final score waits until the last verdict has had its time on screen.
-        const pauseMs = event.type === "ended" && before.play ? VERDICT_SHOWN_MS : 0;
-        revealMs = Math.max(revealMs, before.revealMs + pauseMs);
-        this.cues.push({ startMs, revealMs, play, match: afterEvent(before.match, event) });
+        const match = afterEvent(before.match, event);
+        const play = event.type === "result" ? match.plays.at(-1) : undefined;
+        // A rematch waits behind the final score, and so does a ball that is hit meanwhile.
+        const isHeld = this.cardShownMs > 0 && match.phase === "playing";
+        const startMs = isHeld ? clamp(this.cardOverMs, atMs, atMs + LAG_MAX_MS) : atMs;
+        let revealMs = Math.max(startMs + (play ? suspenseMs(play.result) : 0), before.revealMs);
+        if (play) this.verdictOverMs = revealMs + VERDICT_SHOWN_MS;
+        if (event.type === "ended") {
+            revealMs = Math.max(revealMs, this.verdictOverMs);
+            this.cardOverMs = revealMs + this.cardShownMs;
+        }
+        this.cues.push({ startMs, revealMs, play, match });
     }
 
     /** Drops what can no longer be shown, so that a page left open does not grow.

@@ -6,8 +6,10 @@ import { watchLive } from "./live.js";
 import { watchReplay } from "./replay.js";
 
 const [mode, key] = pagePath().split("/");
-const isOverlay = new URLSearchParams(location.search).get("overlay") === "1";
+const query = new URLSearchParams(location.search);
+const isOverlay = query.get("overlay") === "1";
 document.documentElement.classList.add(isOverlay ? "overlay" : "page");
 
-if (mode === "replay") void watchReplay(key, isOverlay || !reducedMotion.matches);
-else watchLive(key);
+if (!key) location.replace("./");
+else if (mode === "watch") watchLive(key);
+else void watchReplay(key, isOverlay || !reducedMotion.matches, Number(query.get("turn")));

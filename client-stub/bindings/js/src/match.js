@@ -96,8 +96,9 @@ export function atTime(match, atMs) {
     };
 }
 
-/** @param {Wire.Player} player @param {Result} result @returns {Wire.Player} */
-function credited(player, result) {
+/** The player with this turn of theirs counted.
+ * @param {Wire.Player} player @param {Result} result @returns {Wire.Player} */
+export function credited(player, result) {
     const success = succeeded(result);
     const distanceFt = success ? (result.distance_ft ?? result.target_distance_ft ?? 0) : 0;
     return {

@@ -1,0 +1,118 @@
+"""Whether everything is in view, and can be read."""
+import json
+
+import pytest
+
+from harness import AT_ONCE
+from test_live import backyard
+
+SCREENS = [(1280, 800), (390, 760), (844, 390)]
+LONG_NAME = "Wolfeschlegelsteinhau"
+# The box around the picture's pixels of one colour, as shares of its size.
+FIND_COLOUR = """
+const canvas = document.getElementById("picture");
+const {data, width, height} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+const box = {left: 1, right: 0, top: 1, bottom: 0};
+for (let at = 0; at < data.length; at += 4) {
+    if (arguments[0].some((level, channel) => Math.abs(data[at + channel] - level) > 2)) continue;
+    const [x, y] = [at / 4 % width / width, at / 4 / width / height];
+    if (arguments[1] && Math.abs(x - 0.5) > 0.1) continue;
+    Object.assign(box, {left: Math.min(box.left, x), right: Math.max(box.right, x),
+                        top: Math.min(box.top, y), bottom: Math.max(box.bottom, y)});
+}
+return box.left <= box.right ? box : null;
+"""
+TARGET_RING, SCOREBOARD_BAND, DIRT, WALL = "ffb020", "c9333a", "c48a55", "0f4a3c"
+
+
+def find_colour(page, colour, in_the_middle=False):
+    return page.run(FIND_COLOUR, list(bytes.fromhex(colour)), in_the_middle)
+
+
+def wall(distance_ft, height_ft):
+    return [{"spray_deg": spray, "distance_ft": distance_ft, "height_ft": height_ft}
+            for spray in (-45, 45)]
+
+
+@pytest.fixture
+def room_in(start_server, tmp_path):
+    def make(park, **fields):
+        (tmp_path / "odd.json").write_text(json.dumps({"name": "odd", **park}))
+        server = start_server("--park", tmp_path / "odd.json")
+        return server, server.create(park="odd", **fields)
+    return make
+
+
+def test_sixteen_players_and_the_play_by_play_are_in_view(server, page):
+    host = backyard(server, LONG_NAME, seats=16, turns_max=2)
+    for number in range(15):
+        server.join(host.joined["code"], f"Player {number}")
+    host.start()
+    host.swing(1, "miss")
+    page.watch(server.web, host)
+    page.wait_text("#log", "Strike 1")
+    for screen in SCREENS:
+        page.resize(*screen)
+        assert not page.cropped("#lineup li, #log li"), screen
+    host.swing(2, "miss")
+    for query in ("", "?overlay=1"):
+        page.watch(server.web, host, query)
+        page.wait(lambda: len(page.texts("#card td:first-child")) == 16, "the final card")
+        for screen in SCREENS[:1] if query else SCREENS:
+            page.resize(*screen)
+            assert not page.cropped("#card td, .final-score"), (query, screen)
+
+
+def test_a_narrow_page_shortens_a_name_and_nothing_else(server, page):
+    page.resize(320, 568)
+    player = backyard(server, "W" * 21)
+    player.start()
+    page.watch(server.web, player)
+    player.swing(1)
+    page.wait_text("#log", "Home run")
+    assert not page.cropped("#bug .label, #tracker")
+    assert page.box("#up-label")["x"] + page.get("#up-label", "scrollWidth") < page.box("#outs")["x"]
+    bug, tracker = page.box("#bug"), page.box("#tracker")
+    assert tracker["x"] > bug["right"] or tracker["y"] > bug["bottom"]
+    call_right = page.run("const range = new Range();"
+                          "range.selectNode(document.querySelector('#log .name').nextSibling);"
+                          "return range.getBoundingClientRect().right")
+    assert call_right <= page.box("#log .story")["right"] + 1
+
+
+@pytest.mark.parametrize("park, colour", [
+    ({"targets": [{"name": "far", "spray_deg": -44, "distance_ft": 600, "height_ft": 80,
+                   "radius_ft": 40, "points": 500}]}, TARGET_RING),
+    ({"scoreboard": {"spray_deg": 60, "distance_ft": 400, "width_ft": 90, "bottom_ft": 20,
+                     "top_ft": 80}}, SCOREBOARD_BAND),
+    ({"wall": wall(100, 300)}, WALL),
+], ids=["target", "scoreboard", "tall wall"])
+def test_all_of_a_park_is_in_the_picture(room_in, page, park, colour):
+    server, ann = room_in({"wall": wall(330, 10), **park})
+    page.watch(server.web, ann)
+    box = find_colour(page, colour)
+    assert box and 0.003 < min(box.values()) and max(box.values()) < 0.997
+
+
+def test_the_infield_stops_at_a_near_wall(room_in, page):
+    server, ann = room_in({"wall": wall(60, 4)})
+    page.watch(server.web, ann)
+    assert find_colour(page, DIRT, True)["top"] > find_colour(page, WALL, True)["top"]
+    dirt, grass = page.box("#chart .dirt"), page.box("#chart .grass")
+    assert dirt["y"] >= grass["y"] - 1
+
+
+def test_a_target_is_labelled_with_the_distance_that_its_verdict_gives(room_in, page):
+    server, ann = room_in(
+        {"game": "passing", "passer": {"x_m": 0, "height_m": 0, "downfield_yd": 20},
+         "targets": [{"name": "net", "x_m": 0, "height_m": 2, "downfield_yd": 37.7, "radius_m": 9}]},
+        game="passing", rules=AT_ONCE)
+    page.preload("const pens = CanvasRenderingContext2D.prototype, fill = pens.fillText;"
+                 "window.drawn = new Set();"
+                 "pens.fillText = function (...all) { drawn.add(all[0]); fill.apply(this, all); };")
+    ann.start()
+    page.watch(server.web, ann)
+    ann.send("throw", turn=1, dx_px=0, dy_px=-400, duration_ms=205)
+    ann.expect("result", outcome="complete")
+    assert "Ann · 18 yd" in page.wait_first("verdict")["text"]
+    assert [text for text in page.run("return [...drawn]") if "yd" in text] == ["18 yd"]
