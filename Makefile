@@ -34,7 +34,7 @@ BORROWED_OBJECTS := $(call objects,$(wildcard server/base/*.c) $(STORE_READER:%=
 CLI_OBJECTS := $(call objects,$(wildcard client-stub/cli/*.c client-stub/cli/*/*.c))
 
 CLIENT_LIBS := -lenet -lwslay -lcjson -lsodium -lm
-SERVER_LIBS := $(CLIENT_LIBS) -luv -lsqlite3 -lmicrohttpd -lmd -lnats -lunistring -pthread
+SERVER_LIBS := $(CLIENT_LIBS) -luv -lsqlite3 -lmicrohttpd -lmd -lnats -lunistring -lcurl -pthread
 CLI_LIBS := $(CLIENT_LIBS) -luv -lsqlite3 -lcurl -pthread
 
 .PHONY: all programs clean

@@ -63,6 +63,24 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has a bad file, and would not start again with it."
 
+      - alert: DingerWebhooksLate
+        expr: dinger_webhooks_oldest_seconds > 300
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has webhooks that the backend has not taken; see webhook_failed."
+
+      - alert: DingerWebhooksNearLoss
+        expr: dinger_webhooks_pending > 100000 or dinger_webhooks_oldest_seconds > 86400
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} gives up on webhooks after a week, or beyond a million."
+
+      - alert: DingerWebhooksDropped
+        expr: increase(dinger_webhooks_dropped_total[1h]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has given up on webhooks; read /admin/matches for them."
+
       - alert: DingerBrokerLost
         expr: dinger_cluster_connected == 0
         for: 1m

@@ -43,6 +43,16 @@ static bool read_secret(const char *path, const char *variable, char **variables
                           bytes_min);
 }
 
+static bool settle_webhook(struct config *config, char **variables, struct dg_problem *problem) {
+    const char *path = config->webhook_secret_file, *variable = "DINGER_WEBHOOK_SECRET";
+    char secret[PATHS_SECRET_BYTES] = "";
+    if (!read_secret(path, variable, variables, 0, secret, problem)) return false;
+    if (!config->webhook.url[0] != !secret[0])
+        return dg_problem_set(problem, "set both `webhook` and `webhook_secret_file`, or neither");
+    return !secret[0] || endpoint_take_secret(&config->webhook, secret, problem) ||
+           dg_problem_in_source(problem, path[0] ? path : variable);
+}
+
 static bool check_key(const char *path, struct dg_problem *problem) {
     struct dg_key_pair pair;
     return !path[0] || key_file_read(path, &pair, problem);
@@ -76,7 +86,8 @@ static bool settle(struct config *config, char **variables, struct dg_problem *p
                        DG_TICKET_SECRET_BYTES_MIN, config->ticket_secret, problem) &&
            read_secret(config->admin_token_file, "DINGER_ADMIN_TOKEN", variables,
                        ADMIN_TOKEN_BYTES_MIN, config->admin_token, problem) &&
-           check_key(config->key_file, problem) && check_cluster(&config->cluster, problem);
+           settle_webhook(config, variables, problem) && check_key(config->key_file, problem) &&
+           check_cluster(&config->cluster, problem);
 }
 
 bool config_read(struct config *config, enum config_action *action, int argc, char **argv,

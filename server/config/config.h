@@ -4,6 +4,7 @@
 
 #include "server/base/paths.h"
 #include "server/session/server.h"
+#include "server/webhook/endpoint.h"
 
 #include <string.h>
 
@@ -65,6 +66,9 @@ struct config {
 
     char key_file[PATH_MAX], ticket_secret_file[PATH_MAX], admin_token_file[PATH_MAX];
     char ticket_secret[PATHS_SECRET_BYTES], admin_token[PATHS_SECRET_BYTES];
+
+    struct endpoint webhook;
+    char webhook_secret_file[PATH_MAX];
 
     struct config_cluster {
         char url[CONFIG_NATS_URL_BYTES]; /* May hold a password: never log it. */

@@ -61,6 +61,11 @@ static const struct dg_field fields[] = {
     VALUE(admin_token_file, "admin_token_file", value_file,
           "Use this file's text, or DINGER_ADMIN_TOKEN, in place of the data folder's token."),
 
+    VALUE(webhook.url, "webhook", value_webhook_url,
+          "POST to this URL when a match ends or is unranked, and when a room closes."),
+    VALUE(webhook_secret_file, "webhook_secret_file", value_file,
+          "Sign webhooks with this file's text, or with DINGER_WEBHOOK_SECRET."),
+
     VALUE(cluster.url, "nats", value_nats_url,
           "Join a cluster through this NATS server, or several separated by commas."),
     VALUE(cluster.advertise, "advertise", value_host_port,

@@ -134,7 +134,7 @@ static bool read_variable(struct config *config, const char *name, char *text,
         return set_from_variable(config, match.field, trim(text), problem) ||
                dg_problem_in_source(problem, name);
     static const char *const others[] = {"DINGER_CONFIG", "DINGER_TICKET_SECRET",
-                                         "DINGER_ADMIN_TOKEN"};
+                                         "DINGER_ADMIN_TOKEN", "DINGER_WEBHOOK_SECRET"};
     for (size_t i = 0; i < DG_COUNT_OF(others); i++) {
         if (strcmp(name, others[i]) == 0) return true;
         if (dg_text_distance(name, others[i]) >= match.edits) continue;

@@ -129,6 +129,11 @@ static bool read_nats_url(void *value, const cJSON *json, struct dg_problem *pro
            dg_problem_set(problem, "must begin with nats:// or tls://");
 }
 
+static bool read_webhook_url(void *value, const cJSON *json, struct dg_problem *problem) {
+    return read_text(value, ENDPOINT_URL_BYTES, json, problem) &&
+           endpoint_check_url(value, problem);
+}
+
 static bool read_origin(void *value, const cJSON *json, struct dg_problem *problem) {
     if (cJSON_IsString(json) && strcmp(json->valuestring, "*") == 0)
         return read_text(value, DG_URL_BYTES, json, problem);
@@ -178,6 +183,7 @@ const struct dg_custom_codec value_endpoint = {"HOST:PORT", .read_json = read_en
 const struct dg_custom_codec value_host_port = {"HOST:PORT", .read_json = read_host_port};
 const struct dg_custom_codec value_web_url = {"URL", .read_json = read_web_url};
 const struct dg_custom_codec value_nats_url = {"URL", .read_json = read_nats_url};
+const struct dg_custom_codec value_webhook_url = {"URL", .read_json = read_webhook_url};
 const struct dg_custom_codec value_file = {"FILE", .read_json = read_path};
 const struct dg_custom_codec value_folder = {"DIR", .read_json = read_path};
 const struct dg_custom_codec value_files = {"FILE...", .read_json = read_paths};

@@ -9,6 +9,7 @@ extern const struct dg_custom_codec value_endpoint;           /* struct config_e
 extern const struct dg_custom_codec value_host_port;          /* char[DG_ADDRESS_BYTES] */
 extern const struct dg_custom_codec value_web_url;            /* char[DG_URL_BYTES] */
 extern const struct dg_custom_codec value_nats_url;           /* char[CONFIG_NATS_URL_BYTES] */
+extern const struct dg_custom_codec value_webhook_url;        /* char[ENDPOINT_URL_BYTES] */
 extern const struct dg_custom_codec value_file, value_folder; /* char[PATH_MAX] */
 
 /* These take a list, or one item. */

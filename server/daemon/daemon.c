@@ -19,6 +19,7 @@
 #include "server/store/history.h"
 #include "server/store/tasks.h"
 #include "server/transport/websocket/sockets.h"
+#include "server/webhook/sender.h"
 
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -90,6 +91,7 @@ static void drain(void *context) {
     log_line(LOG_LEVEL_INFO, "draining", 0, 0, "draining: waiting up to %d s for %d matches to end",
              drain_s, server_runtime(daemon->api.server)->stats.matches_running);
     drain_begin(&daemon->drain, &daemon->api);
+    if (daemon->api.webhooks) sender_retry(daemon->api.webhooks, &daemon->config->webhook);
     server_drain(daemon->api.server, 1000 * (int64_t)drain_s);
     uv_timer_start(&daemon->stage_deadline, on_drain_over, 1000 * (uint64_t)drain_s, 0);
 }
@@ -131,6 +133,7 @@ static void continue_drain(struct daemon *daemon) {
 
 static void after_turn(void *context, bool is_settled) {
     struct daemon *daemon = context;
+    if (daemon->api.webhooks) sender_advance(daemon->api.webhooks);
     if (daemon->stage == DAEMON_SERVING || !is_settled) return;
     if (daemon->stage == DAEMON_DRAINING) {
         continue_drain(daemon);
@@ -141,7 +144,17 @@ static void after_turn(void *context, bool is_settled) {
     }
 }
 
-/* The settings are read again only for their lists of parks and rules. */
+static void reload_webhook(struct daemon *daemon, const struct endpoint *endpoint) {
+    if (daemon->api.webhooks && endpoint->url[0]) {
+        daemon->config->webhook = *endpoint;
+        sender_retry(daemon->api.webhooks, endpoint);
+    } else if (daemon->api.webhooks || endpoint->url[0]) {
+        log_line(LOG_LEVEL_WARNING, "restart_needed", 0, 0,
+                 "only a restart switches webhooks on or off");
+    }
+}
+
+/* The settings are read again only for their lists of parks and rules, and for the webhook. */
 static bool reload(void *context, struct dg_problem *problem) {
     struct daemon *daemon = context;
     struct config *fresh = must_allocate(sizeof *fresh);
@@ -149,6 +162,7 @@ static bool reload(void *context, struct dg_problem *problem) {
     struct catalog *catalog = NULL;
     if (config_read(fresh, &action, daemon->argc, daemon->argv, environ, problem))
         catalog = config_read_catalog(fresh, problem);
+    if (catalog) reload_webhook(daemon, &fresh->webhook);
     free(fresh);
     daemon->api.reload_failed = !catalog;
     if (!catalog) {
@@ -226,6 +240,7 @@ static bool open_storage(struct daemon *daemon, struct dg_problem *problem) {
         .wake = event_loop_wake,
         .context = &daemon->events,
         .is_clustered = config->cluster.url[0] != '\0',
+        .has_webhook = config->webhook.url[0] != '\0',
     };
     struct api *api = &daemon->api;
     api->store = store_open(&options, problem);
@@ -445,6 +460,10 @@ static bool start(struct daemon *daemon, struct dg_problem *problem) {
     if (daemon->cluster) join_cluster(daemon);
     daemon->api.bans = bans_open(&daemon->api, problem);
     if (!daemon->api.bans) return false;
+    if (config->webhook.url[0]) {
+        daemon->api.webhooks = sender_open(daemon->api.store, &config->webhook, problem);
+        if (!daemon->api.webhooks) return false;
+    }
     begin_serving(daemon);
     return addresses_publish(config, daemon->key.public_key, problem);
 }
@@ -469,6 +488,8 @@ static void finish(struct daemon *daemon) {
     tasks_close(api->tasks);
     api->tasks = NULL;
     if (has_joined) drain_report_outbox(api->store);
+    sender_close(api->webhooks);
+    api->webhooks = NULL;
     bans_close(api->bans);
     if (api->store) store_close(api->store);
     if (api->server) server_destroy(api->server);

@@ -5,10 +5,11 @@
 #include "server/cluster/cluster.h"
 #include "server/store/outbox.h"
 #include "server/store/tasks.h"
+#include "server/webhook/sender.h"
 
 enum {
     COUNT_EVERY_MS = 100,
-    /* How long a server on its own waits for its last matches to be collected. */
+    /* How long a server waits for its last matches to be collected, or its webhooks taken. */
     BACKEND_WAIT_MS = 20000,
     UNSEEN_BACKEND_WAIT_MS = 3000,
 };
@@ -56,10 +57,16 @@ static int64_t await_backend(const struct drain *drain, int64_t now_ms) {
                : end_ms;
 }
 
+static bool awaits_webhooks(const struct drain *drain, int64_t now_ms) {
+    return drain->api->webhooks && now_ms < drain->idle_ms + BACKEND_WAIT_MS &&
+           !sender_stats(drain->api->webhooks).is_idle;
+}
+
 int64_t drain_advance(struct drain *drain) {
     const struct runtime *runtime = server_runtime(drain->api->server);
     if (runtime->stats.matches_running > 0) return NEVER;
     if (!drain->idle_ms) drain->idle_ms = runtime->now_ms;
+    if (awaits_webhooks(drain, runtime->now_ms)) return runtime->now_ms + COUNT_EVERY_MS;
     return drain->api->cluster ? await_outbox(drain, runtime->now_ms)
                                : await_backend(drain, runtime->now_ms);
 }

@@ -11,6 +11,7 @@ struct cluster;
 struct history;
 struct keyed_request;
 struct net_stats;
+struct sender;
 struct sockets;
 struct streams;
 struct tasks;
@@ -26,6 +27,7 @@ struct api {
     struct tasks *tasks;     /* NULL once the server has stopped. */
     struct keyed_request *keyed, *claiming; /* These belong to idempotency.c. */
     struct cluster *cluster;                /* NULL for a server on its own. */
+    struct sender *webhooks;                /* NULL without --webhook. */
     struct bans *bans;
     struct streams *streams;
     struct sockets *sockets;

@@ -8,6 +8,7 @@
 #include "server/session/server.h"
 #include "server/transport/enet/udp.h"
 #include "server/transport/websocket/websockets.h"
+#include "server/webhook/sender.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -44,6 +45,25 @@ static double cpu_seconds(void) {
     return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
 }
 
+static void append(struct metric *first, const struct metric *added, size_t count) {
+    struct metric *end = first;
+    while (end->name) end++;
+    assert(end + count < first + METRICS_MAX);
+    memcpy(end, added, count * sizeof *added);
+}
+
+static void add_webhook_metrics(struct metric *first, struct sender_stats stats) {
+    const struct metric added[] = {
+        {"webhooks_pending", (double)stats.pending, "Webhooks that await delivery."},
+        {"webhooks_oldest_seconds", (double)stats.oldest_age_ms / 1000,
+         "How long the oldest of them has waited."},
+        {"webhooks_delivered_total", (double)stats.delivered, "Webhooks that the backend took."},
+        {"webhooks_failures_total", (double)stats.failures, "Attempts at delivery that failed."},
+        {"webhooks_dropped_total", (double)stats.dropped, "Webhooks that were given up on."},
+    };
+    append(first, added, DG_COUNT_OF(added));
+}
+
 static void add_cluster_metrics(struct metric *first, struct cluster_stats stats) {
     const struct metric added[] = {
         {"cluster_connected", stats.connected, "1 while the broker is connected."},
@@ -57,10 +77,7 @@ static void add_cluster_metrics(struct metric *first, struct cluster_stats stats
         {"cluster_dropped_total", (double)stats.dropped,
          "Messages between nodes that were dropped."},
     };
-    struct metric *end = first;
-    while (end->name) end++;
-    assert(end + DG_COUNT_OF(added) < first + METRICS_MAX);
-    memcpy(end, added, sizeof added);
+    append(first, added, DG_COUNT_OF(added));
 }
 
 static struct metrics gather(const struct api *api) {
@@ -123,6 +140,7 @@ static struct metrics gather(const struct api *api) {
     for (int32_t code = DG_OK + 1; code < DG_ERROR_COUNT; code++)
         metrics.refusals[code - 1] = (struct breakdown){dg_error_name(code), game->refusals[code]};
     if (api->cluster) add_cluster_metrics(metrics.plain, cluster_stats(api->cluster));
+    if (api->webhooks) add_webhook_metrics(metrics.plain, sender_stats(api->webhooks));
     return metrics;
 }
 

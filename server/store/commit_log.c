@@ -9,6 +9,7 @@
 #include "server/store/match_stats.h"
 #include "server/store/records.h"
 #include "server/store/retention.h"
+#include "server/store/webhook_outbox.h"
 
 #include <inttypes.h>
 #include <uthash.h>
@@ -180,8 +181,13 @@ static void append(struct commit_log *log, struct room_head *head,
     }
 }
 
-static void remove_room(struct commit_log *log, struct room_head *head) {
+static void remove_room(struct commit_log *log, struct room_head *head,
+                        const struct store_commit *closing) {
     struct database *database = log->database;
+    if (!closing->load)
+        webhook_outbox_add_room(
+            &(struct transaction){database, running_ms_at(log, closing->unix_ms)}, head->room,
+            closing->room_data, closing->unix_ms);
     const struct sql_value *room = SQL_VALUES(SQL_INT(head->room));
     database_run(database, "DELETE FROM rooms WHERE id = ?", room);
     database_run(database, "DELETE FROM accounts WHERE room = ?", room);
@@ -209,7 +215,7 @@ static void write_commit(struct commit_log *log, const struct store_commit *comm
     if (commit->closes) {
         if (!finish_match(log, head, commit->unix_ms))
             retention_discard_lobby(database, head->event, 0);
-        remove_room(log, head);
+        remove_room(log, head, commit);
     } else if (commit->snapshot) {
         int32_t checksum = snapshot_row_checksum(head->room, commit->snapshot_seq, commit->snapshot,
                                                  commit->snapshot_length);
@@ -339,7 +345,7 @@ static void set_aside(struct commit_log *log, struct room_head *head,
                  SQL_VALUES(SQL_INT(unix_ms), SQL_TEXT(damage.text), SQL_INT(head->event),
                             SQL_INT(head->room)));
     finish_match(log, head, unix_ms);
-    remove_room(log, head);
+    remove_room(log, head, &(struct store_commit){.unix_ms = unix_ms});
 }
 
 struct damaged_room {

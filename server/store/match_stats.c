@@ -4,6 +4,7 @@
 #include "proto/messages.h"
 #include "proto/text.h"
 #include "server/store/records.h"
+#include "server/store/webhook_outbox.h"
 
 enum { RULES_BYTES_MAX = 1024 };
 
@@ -235,7 +236,7 @@ void match_stats_merge_accounts(struct database *database, int64_t first, int64_
     database_run(database, "DELETE FROM players WHERE (match, player) IN " EARLIER_ROWS, range);
 }
 
-static void publish(struct database *database, int64_t match) {
+static void publish(struct database *database, int64_t match, struct match_stats_end end) {
     sqlite3_stmt *row =
         database_query(database, "SELECT id FROM matches WHERE first_event = ? AND NOT load",
                        SQL_VALUES(SQL_INT(match)));
@@ -243,6 +244,8 @@ static void publish(struct database *database, int64_t match) {
     const char *id = (const char *)sqlite3_column_text(row, 0);
     records_publish(database, RECORD_EVENTS, id);
     records_publish(database, RECORD_MATCH, id);
+    webhook_outbox_add_match(&(struct transaction){database, end.running_ms}, WEBHOOK_MATCH_ENDED,
+                             id, end.unix_ms);
 }
 
 bool match_stats_finish(struct database *database, int64_t room, int64_t last_event,
@@ -270,6 +273,6 @@ bool match_stats_finish(struct database *database, int64_t room, int64_t last_ev
                  match);
     database_run(database, "DELETE FROM tally_lines WHERE match = ?", match);
     match_stats_merge_accounts(database, tally.match, tally.match);
-    publish(database, tally.match);
+    publish(database, tally.match, end);
     return true;
 }

@@ -16,6 +16,7 @@
 #include "server/store/outbox.h"
 #include "server/store/sync_marker.h"
 #include "server/store/tables.h"
+#include "server/store/webhook_outbox.h"
 
 #include <inttypes.h>
 #include <sodium.h>
@@ -322,6 +323,7 @@ static bool open_folder(struct store *store, struct dg_problem *problem) {
     store->log.is_clustered = store->options.is_clustered;
     if (outbox_set_clustered(database, store->log.is_clustered))
         match_records_renumber(database, store->log.is_clustered);
+    webhook_outbox_enable(database, store->options.has_webhook);
     begin_epoch(store, &marker);
     if (!database_end(database, problem) || !commit_log_load(&store->log, problem) ||
         !commit_log_count_backlog(&store->log, problem)) {

@@ -46,6 +46,7 @@ struct store_options {
     void (*wake)(void *context);
     void *context;
     bool is_clustered; /* Records go into the outbox, and the stream gives matches their order. */
+    bool has_webhook;  /* Ended matches and closed rooms go into the outbox of webhooks. */
 };
 
 /* Makes the folder and the database if need be, locks them, and durably begins a new epoch. If the

@@ -106,6 +106,14 @@ static const char FORMAT_2[] =
     "  running_ms INTEGER NOT NULL, request TEXT NOT NULL, status INTEGER NOT NULL,"
     "  answer TEXT NOT NULL, node TEXT NOT NULL, placed INTEGER NOT NULL);"
 
+    /* webhook_outbox.h describes these. */
+    "ALTER TABLE node ADD has_webhook INTEGER NOT NULL DEFAULT 0;"
+    "CREATE TABLE webhooks (number INTEGER PRIMARY KEY, type INTEGER NOT NULL,"
+    "  subject TEXT NOT NULL, room_data TEXT NOT NULL, unix_ms INTEGER NOT NULL,"
+    "  running_ms INTEGER NOT NULL, due_ms INTEGER NOT NULL DEFAULT 0,"
+    "  failures INTEGER NOT NULL DEFAULT 0);"
+    "CREATE INDEX webhooks_by_due ON webhooks (due_ms);"
+
     /* A running match's stats up to `counted_event`. That is 0 for one that began in format 1,
      * until a start has counted it. */
     "CREATE TABLE tallies (match INTEGER PRIMARY KEY, counted_event INTEGER NOT NULL,"

@@ -15,7 +15,7 @@ from pathlib import Path
 # Each may include only itself and those before it.
 SERVER_LAYERS = ["shared/", "proto/"] + [
     f"server/{name}/"
-    for name in "base store rules room transport session cluster config http daemon".split()
+    for name in "base store rules room transport session cluster webhook config http daemon".split()
 ]
 CLIENT = ["shared/", "proto/", "client-stub/lib/"]
 # For each folder, what its files may include. The first folder that matches applies.
