@@ -28,9 +28,10 @@ SIM_OBJECTS := $(call objects,$(wildcard shared/*.c shared/*/*.c))
 PROTO_OBJECTS := $(call objects,$(wildcard proto/*.c))
 CLIENT_OBJECTS := $(call objects,$(wildcard client-stub/lib/*.c))
 SERVER_OBJECTS := $(call objects,$(filter-out %/main.c,$(wildcard server/*/*.c server/*/*/*.c)))
-# The command links the server's utilities and the store's reader, and none of the store's writer.
+# The command links the server's utilities and hook, and the store's reader but not its writer.
 STORE_READER := reader boards event_rows player_rows sync_marker format database
-BORROWED_OBJECTS := $(call objects,$(wildcard server/base/*.c) $(STORE_READER:%=server/store/%.c))
+BORROWED_OBJECTS := $(call objects,$(wildcard server/base/*.c) $(STORE_READER:%=server/store/%.c) \
+                                   $(addprefix server/transport/enet/,hook.c kernel.c))
 CLI_OBJECTS := $(call objects,$(wildcard client-stub/cli/*.c client-stub/cli/*/*.c))
 
 CLIENT_LIBS := -lenet -lwslay -lcjson -lsodium -lm

@@ -1,4 +1,5 @@
 /* The public functions. A client is a session, and a copy of the room that the session is in. */
+#include "client-stub/lib/lender.h"
 #include "client-stub/lib/room.h"
 #include "proto/text.h"
 
@@ -91,6 +92,12 @@ void dg_client_close(struct dg_client *client) {
     free(client->room.ball.estimate);
     sodium_memzero(client, sizeof *client);
     free(client);
+}
+
+void dg_client_set_lender(struct dg_client *client, const struct dg_lender *lender,
+                          void *borrower) {
+    client->session.link.options.lender = lender;
+    client->session.link.options.borrower = borrower;
 }
 
 /* ---- Time and polling ---- */

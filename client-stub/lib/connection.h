@@ -34,6 +34,8 @@ struct dg_connection_options {
     bool awaits_accept; /* Reports CONNECTED only once the server's end is open too. */
     double drop_share;  /* For tests: the share of datagrams to lose. */
     struct dg_connection_seeds seeds;
+    const struct dg_lender *lender; /* Usually NULL. See lender.h. */
+    void *borrower;
 };
 
 enum dg_connection_event {

@@ -1,5 +1,6 @@
 /* The transport over ENet, with one host and one peer for each connection. */
 #include "client-stub/lib/connection.h"
+#include "client-stub/lib/lender.h"
 #include "proto/channel.h"
 #include "proto/messages.h"
 
@@ -23,6 +24,7 @@ struct udp {
     enum { DIALLING, AWAITING_ACCEPT, CONNECTED, CLOSED } state;
     struct dg_connection_options options;
     bool holds_unreliable; /* One is in the host's buffer, waiting behind earlier messages. */
+    struct dg_loan *loan;  /* Of the host, or NULL if it is our own. */
     ENetHost *host;
     ENetPeer *peer;
     ENetPacket *packet;      /* The message that the last poll returned, or NULL. */
@@ -31,6 +33,13 @@ struct udp {
 };
 
 enum { SLOTS = 3072 }; /* That a server allows one host. */
+
+/* Each call from outside begins with this. */
+static struct udp *enter(const struct dg_connection *connection) {
+    struct udp *udp = (struct udp *)connection;
+    if (udp->loan) udp->options.lender->use(udp->loan);
+    return udp;
+}
 
 static bool should_drop(struct udp *udp) {
     struct dg_connection_options *options = &udp->options;
@@ -163,7 +172,7 @@ static void ping(struct udp *udp, int64_t now_ms) {
 
 static void send_message(struct dg_connection *connection, const uint8_t *bytes, size_t length,
                          int64_t now_ms) {
-    struct udp *udp = (struct udp *)connection;
+    struct udp *udp = enter(connection);
     assert(udp->state == CONNECTED);
     ENetPacket *packet = enet_packet_create(bytes, length, ENET_PACKET_FLAG_RELIABLE);
     if (packet && enet_peer_send(udp->peer, 0, packet) < 0) enet_packet_destroy(packet);
@@ -171,7 +180,7 @@ static void send_message(struct dg_connection *connection, const uint8_t *bytes,
 }
 
 static void disconnect(struct dg_connection *connection, bool politely) {
-    struct udp *udp = (struct udp *)connection;
+    struct udp *udp = enter(connection);
     if (politely && udp->state != DIALLING) enet_peer_disconnect_now(udp->peer, DG_LEFT);
     enet_peer_reset(udp->peer);
     udp->state = CLOSED;
@@ -180,9 +189,12 @@ static void disconnect(struct dg_connection *connection, bool politely) {
 }
 
 static void destroy(struct dg_connection *connection) {
-    struct udp *udp = (struct udp *)connection;
+    struct udp *udp = enter(connection);
     enet_packet_destroy(udp->packet);
-    enet_host_destroy(udp->host);
+    if (udp->loan)
+        udp->options.lender->close(udp->loan);
+    else
+        enet_host_destroy(udp->host);
     enet_deinitialize();
     free(udp);
 }
@@ -201,7 +213,7 @@ static enum dg_connection_event on_empty_socket(struct udp *udp, int64_t now_ms)
 
 static enum dg_connection_event poll_host(struct dg_connection *connection, int64_t now_ms,
                                           struct dg_received *received) {
-    struct udp *udp = (struct udp *)connection;
+    struct udp *udp = enter(connection);
     ENetHost *host = udp->host;
     ENetEvent event;
     enet_packet_destroy(udp->packet);
@@ -244,7 +256,7 @@ static int64_t deadline_ms(const struct udp *udp) {
 }
 
 static struct dg_connection_status read_status(const struct dg_connection *connection) {
-    const struct udp *udp = (const struct udp *)connection;
+    const struct udp *udp = enter(connection);
     int32_t round_trip_ms = (int32_t)ENET_MIN(udp->peer->roundTripTime, DG_ROUND_TRIP_MS_MAX);
     return (struct dg_connection_status){(int64_t)udp->host->socket, deadline_ms(udp),
                                          round_trip_ms, udp->base.ack_due_ms != 0};
@@ -269,11 +281,19 @@ struct dg_connection *dg_enet_dial(const struct dg_connection_options *options, 
         host->peers[0].incomingPeerID = (enet_uint16)(1 + options->seeds.id % (SLOTS - 1));
         host->intercept = intercept;
     }
-    ENetPeer *peer = host ? enet_host_connect(host, &server, 1, 0) : NULL;
-    if (!peer) {
+    struct dg_loan *loan =
+        host && options->lender ? options->lender->open(options->borrower, host, source) : NULL;
+    if (!host || (options->lender && !loan)) {
         enet_host_destroy(host);
         enet_deinitialize();
         free(udp);
+        return NULL;
+    }
+    if (loan) host = options->lender->use(loan);
+    *udp = (struct udp){{&kind}, .options = *options, .loan = loan, .host = host};
+    ENetPeer *peer = udp->peer = enet_host_connect(host, &server, 1, 0);
+    if (!peer) {
+        destroy(&udp->base);
         return NULL;
     }
     /* ENet would time out before it read the socket, so pings and timeouts are done here. */
@@ -281,7 +301,6 @@ struct dg_connection *dg_enet_dial(const struct dg_connection_options *options, 
     enet_peer_timeout(peer, UINT32_MAX, UINT32_MAX, UINT32_MAX);
     peer->roundTripTime = 150; /* Until it is measured. ENet's guess makes a lost dial slow. */
     peer->data = udp;
-    *udp = (struct udp){{&kind}, .options = *options, .host = host, .peer = peer};
     bool has_route = flush(udp, now_ms);
     if (options->server.has_fallback)
         udp->base.ack_due_ms = now_ms + (has_route ? DG_FALLBACK_MS : 1);

@@ -168,7 +168,7 @@ class Rig(contextlib.ExitStack):
         if options.get("transport") == "websocket":
             options["websocket_url"] = f"ws://{server.web}/api/play"
         words = [word for name, value in options.items()
-                 for word in ("--" + name.replace("_", "-"), value)]
+                 for word in ("--" + name.replace("_", "-"), value) if word is not True]
         return self.start_load(DINGER, "load", "--json", "--server", server.game,
                                "--web", server.web, *words, cpu=cpu)
 

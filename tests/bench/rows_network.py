@@ -8,10 +8,12 @@ import subprocess
 from rig import BUILD, DINGERD, LOAD_CPU, SERVER_CPU, Figure, Rig, faults, row
 
 SMALL_ROOM = {"players": 4, "spectators": 4}
-COOP = {"rooms": 500, "swing_every_ms": 5000, **SMALL_ROOM}
+# On loopback a sender pays to find and wake each receiver's socket. The baselines' members have a
+# socket each, so in rows that have a baseline Dinger's do too.
+COOP = {"rooms": 500, "swing_every_ms": 5000, "own_sockets": True, **SMALL_ROOM}
 BUSY = {**COOP, "swing_every_ms": 200}
 STADIUM = {**BUSY, "rooms": 1, "spectators": 4000}
-CROWD = {**COOP, "rooms": 12500}
+CROWD = {"rooms": 12500, "swing_every_ms": 5000, **SMALL_ROOM}
 # Where pings are much of the work, members join over a whole number of ping intervals, so that the
 # pings come evenly as real members' would, and not in cheap bunches.
 KEEP_ALIVE_S = 9
@@ -146,7 +148,7 @@ def crowd(rig):
 
 @row("throng")
 def throng(rig):
-    dinger = rig.play(rig.seconds(30, 10), **{**COOP, "rooms": 31250})
+    dinger = rig.play(rig.seconds(30, 10), **{**CROWD, "rooms": 31250})
     members = dinger.report["members"]
     return [
         Figure("members", members, at_least=250000, over_runs=min),
@@ -188,7 +190,7 @@ def final(rig):
     with Rig() as own:
         server = own.dingerd()
         big_load = own.load(server, rooms=1, players=4, spectators=50000, swing_every_ms=5000,
-                            seconds=seconds + 2)
+                            seconds=seconds + 2, own_sockets=True)
         big_load.wait_until_joined()
         with rig.profiling(server.pid):
             small = own.load(server, rooms=100, swing_every_ms=5000, seconds=seconds,
@@ -227,7 +229,7 @@ def idle(rig):
 
 @row("web")
 def web(rig):
-    load = {"rooms": 1, "players": 4, "swing_every_ms": 500}
+    load = {"rooms": 1, "players": 4, "swing_every_ms": 500, "own_sockets": True}
     viewers = rig.play(rig.seconds(10, 3), viewers=10000, **load)
     spectators = rig.play(rig.seconds(10, 3), spectators=10000, **load)
     return [

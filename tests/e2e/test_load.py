@@ -58,7 +58,8 @@ def freeze(process, seconds):
 @pytest.mark.parametrize("options", [
     (), ("--dialect", "json", "--game", "passing"), ("--processes", 4, "--park", "tower"),
     ("--storm-every-seconds", 0.4), ("--transport", "websocket", "--storm-every-seconds", 0.4),
-    ("--transport", "websocket", "--dialect", "json")])
+    ("--transport", "websocket", "--dialect", "json"),
+    ("--own-sockets", "--storm-every-seconds", 0.4)])
 def test_every_member_gets_every_result(server, options):
     report = load(server, *SMALL, "--viewers", 1, "--seconds", 1, "--outs", 1,
                   "--verify-every", 1, *options)
@@ -117,10 +118,22 @@ def test_refused_members_fail_the_run(start_server):
     assert report["errors"] == {"server_full": 2} and not report["passed"]
 
 
-def test_it_starts_processes_when_files_run_short(server):
-    report = load(server, "--rooms", 2, "--spectators", 70, "--seconds", 0.2,
+@pytest.mark.parametrize("options", [(), ("--own-sockets",)])
+def test_it_starts_processes_only_when_files_run_short(server, options):
+    report = load(server, "--rooms", 2, "--spectators", 70, "--seconds", 0.2, *options,
                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100)))
-    assert report["passed"] and report["members"] == 148 and report["processes"] > 1
+    assert report["passed"] and report["members"] == 148
+    assert (report["processes"] > 1) == bool(options)
+
+
+def test_bots_that_share_a_port_are_separate_clients_and_change_port_to_reconnect(server):
+    with Relay(server) as relay:
+        report = load(server, *SMALL, "--server", relay.address, "--seconds", 1,
+                      "--storm-every-seconds", 0.6)
+        clients = set(relay.backs)
+    assert report["passed"] and report["reconnects"] == 12
+    assert len(clients) == 24
+    assert len({ip for ip, _ in clients}) == 12 and len({port for _, port in clients}) == 2
 
 
 def test_a_studios_own_rules_swings_tickets_and_key(start_server, tmp_path):

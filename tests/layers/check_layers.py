@@ -24,7 +24,8 @@ ALLOWED = {
     # These two stand beside the store and the room, not above them.
     "server/rules/": SERVER_LAYERS[:3] + ["server/rules/"],
     "server/transport/": SERVER_LAYERS[:3] + ["server/transport/"],
-    "client-stub/cli/": CLIENT + ["client-stub/cli/", "server/base/", "server/store/reader.h"],
+    "client-stub/cli/": CLIENT + ["client-stub/cli/", "server/base/", "server/store/reader.h",
+                                  "server/transport/enet/hook.h"],
     "client-stub/lib/": CLIENT,
     "client-stub/": CLIENT + ["client-stub/bindings/", "client-stub/examples/"],
 }

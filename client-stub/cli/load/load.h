@@ -30,6 +30,7 @@ struct load_plan {
     struct dg_client_options player_client, spectator_client;
     struct dg_room_options room;
     struct option_texts sources;
+    bool own_sockets; /* No bots share a port. */
     const char *web;
     struct dg_ip web_ip;
     uint16_t web_port;
@@ -91,6 +92,11 @@ struct load_shared {
     struct load_room *rooms;
     struct load_stats *stats; /* By process. */
 };
+
+/* IPv6 has only one loopback address. */
+static inline bool load_has_many_sources(const struct connection *connection) {
+    return connection->is_loopback && *connection->server != '[';
+}
 
 static inline int64_t load_due_us(const struct load_plan *plan, const struct load_shared *shared,
                                   int32_t room, int64_t swing) {

@@ -28,6 +28,7 @@ static struct dg_client *open_client(const struct load_plan *plan, const struct 
 void load_bot_join(struct load_worker *worker, struct load_member *bot) {
     const struct load_room *room = &worker->shared->rooms[bot->room];
     if (!bot->client) bot->client = open_client(worker->plan, bot);
+    if (bot->shares_port) load_ports_lend((int32_t)(bot - worker->members), bot->client);
     const char *code = bot->kind == LOAD_PLAYER ? room->code : room->watch_code;
     connection_require(bot->client, bot->is_host
                                         ? dg_client_create_room(bot->client, &worker->plan->room)
@@ -57,13 +58,15 @@ static void peek_at_arrival(struct load_member *bot) {
  * the time that this one waited behind other bots is no part of the latency. The first call on a
  * socket fails, and turns the stamps on. */
 static int64_t arrival_us(const struct load_member *bot) {
-    if (is_on_websocket(bot)) return bot->arrived_us ? bot->arrived_us : connection_now_us();
+    if (bot->shares_port || is_on_websocket(bot))
+        return bot->arrived_us ? bot->arrived_us : connection_now_us();
     struct timespec stamp;
     return ioctl(bot->socket, SIOCGSTAMPNS, &stamp) == 0 ? load_stamp_us(&stamp)
                                                          : connection_now_us();
 }
 
 static void watch_socket(struct load_worker *worker, struct load_member *bot) {
+    if (bot->shares_port) return;
     bot->socket = (int)dg_client_descriptor(bot->client);
     if (is_on_websocket(bot))
         setsockopt(bot->socket, SOL_SOCKET, SO_TIMESTAMPNS, &(int){1}, sizeof(int));

@@ -39,6 +39,11 @@ static int32_t count_processes(const struct load_plan *plan) {
     setrlimit(RLIMIT_NOFILE, &limit);
     int64_t capacity = (int64_t)(limit.rlim_max < INT32_MAX ? limit.rlim_max : INT32_MAX) -
                        SPARE_DESCRIPTORS - DG_SEATS_MAX;
+    /* Members who need a socket each come together in the order, so one process may get them. */
+    if (!plan->own_sockets && !plan->slow_spectators && !plan->each[LOAD_VIEWER])
+        capacity = (capacity / LOAD_GROUP_PORTS - 1) * LOAD_GROUP_BOTS;
+    else if (!plan->own_sockets)
+        capacity -= (capacity / LOAD_GROUP_BOTS + 1) * LOAD_GROUP_PORTS;
     int32_t needed = capacity > 0 ? divide_up(plan->members, capacity) : INT32_MAX;
     if (needed > LOAD_PROCESSES_MAX)
         terminal_exit(EXIT_FAILURE, "the limit on open files is too low; raise `ulimit -Hn`");

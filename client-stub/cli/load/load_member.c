@@ -7,6 +7,7 @@
 
 /* Prime, so that the rooms' hosts spread over all of them whatever a room's size. */
 enum { LOOPBACK_SOURCES = 251, MEMBERS_PER_SOURCE = 1000 };
+_Static_assert((int)LOOPBACK_SOURCES >= (int)LOAD_GROUP_BOTS, "bots on a port differ in address");
 
 static bool in_transit(enum member_state state) {
     return state == MEMBER_JOINING || state == MEMBER_LEAVING;
@@ -101,11 +102,9 @@ const char *load_member_source(const struct load_plan *plan, const struct load_m
     if (plan->sources.count) return plan->sources.items[member->number % plan->sources.count];
     const struct connection *connection =
         member->kind == LOAD_SPECTATOR ? &plan->spectator_connection : &plan->connection;
-    /* IPv6 has only one loopback address. */
-    bool on_loopback =
-        member->kind == LOAD_VIEWER
-            ? plan->web_ip.family == DG_FAMILY_IPV4 && dg_ip_is_loopback(&plan->web_ip)
-            : connection->is_loopback && *connection->server != '[';
+    bool on_loopback = member->kind == LOAD_VIEWER ? plan->web_ip.family == DG_FAMILY_IPV4 &&
+                                                         dg_ip_is_loopback(&plan->web_ip)
+                                                   : load_has_many_sources(connection);
     if (!on_loopback) return NULL;
     snprintf(text, INET_ADDRSTRLEN, "127.0.%hhu.%hhu",
              (uint8_t)(member->number / (LOOPBACK_SOURCES * MEMBERS_PER_SOURCE)),

@@ -67,6 +67,8 @@ static void parse(struct load_plan *plan, struct arguments *given, int argc, cha
         {"--web", "HOST:PORT", "for the viewers (default: as --server)", .text = &plan->web},
         {"--source", "IP", "a local address to send from; may be repeated",
          .texts = &plan->sources},
+        {"--own-sockets", NULL, "a socket for each bot, even on loopback",
+         .flag = &plan->own_sockets},
         {"--processes", "N", "at least this many", .integer = &plan->processes, .min = 1,
          .max = LOAD_PROCESSES_MAX},
         {"--verify-every", "N", "one bot in N flies each ball again",
@@ -172,6 +174,9 @@ static void plan_clients(struct load_plan *plan, const struct arguments *given) 
     connection_trust(&plan->connection, client);
     connection_trust(&plan->spectator_connection, &plan->spectator_client);
     if (plan->each[LOAD_VIEWER]) find_web(plan);
+    plan->own_sockets |= plan->sources.count || plan->connection.transport != DG_TRANSPORT_UDP ||
+                         !load_has_many_sources(&plan->connection) ||
+                         !load_has_many_sources(&plan->spectator_connection);
 }
 
 static void count_members(struct load_plan *plan) {

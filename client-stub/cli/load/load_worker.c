@@ -41,10 +41,23 @@ static void describe_member(const struct load_plan *plan, int32_t number,
         .is_slow = kind == LOAD_SPECTATOR && place < plan->slow_spectators,
         .verifies = number % plan->verify_every == 0,
     };
+    member->shares_port = !plan->own_sockets && kind != LOAD_VIEWER && !member->is_slow;
 }
 
-static void service(struct load_worker *worker, struct load_member *member) {
+static void on_datagram(void *context, int32_t index, const struct timespec *arrived) {
+    struct load_worker *worker = context;
+    worker->members[index].arrived_us = load_stamp_us(arrived);
+    load_bot_service(worker, &worker->members[index]);
+}
+
+/* Takes a member, or else a shared port. True if it left something unread. */
+static bool service(struct load_worker *worker, void *ready) {
+    if ((uintptr_t)ready - (uintptr_t)worker->members >=
+        (size_t)worker->count * sizeof *worker->members)
+        return load_ports_read(ready, on_datagram, worker);
+    struct load_member *member = ready;
     (member->kind == LOAD_VIEWER ? load_viewer_service : load_bot_service)(worker, member);
+    return false;
 }
 
 static void join(struct load_worker *worker, struct load_member *member) {
@@ -170,12 +183,12 @@ static void act_on_time(struct load_worker *worker) {
 
 /* A datagram that is read now came after the sockets were last found empty, which bounds its wait
  * even if the whole process was stopped. */
-static void note_read_lag(struct load_worker *worker, struct progress *progress, bool drained) {
-    int64_t now_us = connection_now_us(), lag_us = now_us - progress->drained_us;
+static void note_read_lag(struct load_worker *worker, const struct progress *progress,
+                          int64_t now_us) {
+    int64_t lag_us = now_us - progress->drained_us;
     if (worker->phase == LOAD_PLAYING && now_us > worker->shared->start_us &&
         lag_us > worker->stats->read_lag_us_max)
         worker->stats->read_lag_us_max = lag_us;
-    if (drained) progress->drained_us = now_us;
 }
 
 static void serve(struct load_worker *worker, struct progress *progress, int64_t until_us) {
@@ -188,10 +201,14 @@ static void serve(struct load_worker *worker, struct progress *progress, int64_t
               &(struct timespec){.tv_nsec = wait_us * 1000}, NULL);
     struct epoll_event ready[BATCH];
     int count = epoll_wait(worker->epoll, ready, BATCH, 0);
-    note_read_lag(worker, progress, count < BATCH);
-    act_on_time(worker);
-    for (int i = 0; i < count; i++) service(worker, ready[i].data.ptr);
     int64_t now_us = connection_now_us();
+    note_read_lag(worker, progress, now_us);
+    bool is_drained = count < BATCH;
+    for (int i = 0; i < count; i++) {
+        act_on_time(worker);
+        if (service(worker, ready[i].data.ptr)) is_drained = false;
+    }
+    if (is_drained) progress->drained_us = now_us;
     struct timer *due;
     for (int i = 0; i < BATCH && (due = timers_take_due(&worker->wakes, now_us)); i++)
         load_bot_service(worker, CONTAINER_OF(due, struct load_member, wake));
@@ -203,6 +220,7 @@ static void release(struct load_worker *worker) {
         if (worker->members[i].kind == LOAD_VIEWER) load_viewer_close(&worker->members[i]);
         dg_client_close(worker->members[i].client);
     }
+    load_ports_close();
     timers_free(&worker->wakes);
     timers_free(&worker->acts);
     free(worker->members);
@@ -216,6 +234,7 @@ void load_worker_run(const struct load_plan *plan, struct load_shared *shared, i
                                  .epoll = epoll_create1(EPOLL_CLOEXEC)};
     worker.members = must_allocate((size_t)worker.count * sizeof *worker.members);
     for (int32_t i = 0; i < worker.count; i++) describe_member(plan, first + i, &worker.members[i]);
+    load_ports_open(worker.count, worker.epoll);
 
     struct progress progress = {.stormed = worker.count};
     for (int64_t tick_us = 0;;) {

@@ -3,6 +3,7 @@
 #define DG_CLI_LOAD_WORKER_H
 
 #include "client-stub/cli/load/load.h"
+#include "client-stub/cli/load/load_ports.h"
 #include "server/base/timers.h"
 
 enum member_state { MEMBER_WAITING, MEMBER_JOINING, MEMBER_IN, MEMBER_LEAVING, MEMBER_GONE };
@@ -12,12 +13,12 @@ struct load_member {
     struct timer wake, act;   /* In microseconds, so that rooms do not swing in bunches. */
     int64_t seq;
     int64_t turn_known_us; /* Only a delay after this time counts as the tool's own lag. */
-    int64_t arrived_us;    /* Of what a WebSocket held when it was last served. */
+    int64_t arrived_us; /* Of its last datagram on a shared port, or of what its WebSocket held. */
     int32_t number, room;
     int32_t first_swing, next_swing; /* The results that it is owed. */
     int socket;
     uint8_t kind, state;
-    bool is_host, is_slow, verifies, has_settled, is_starting;
+    bool is_host, is_slow, shares_port, verifies, has_settled, is_starting;
     /* Of a web viewer. */
     bool has_asked;
     char *partial_line;

@@ -4,20 +4,20 @@
 
 #include <sys/time.h>
 
-static _Thread_local const struct hook_route *server_route;
+static _Thread_local const struct hook_route *thread_route;
 
-void hook_route_server(const struct hook_route *route) {
-    server_route = route;
+void hook_set_route(const struct hook_route *route) {
+    thread_route = route;
 }
 
 ssize_t sendmsg(int fd, const struct msghdr *message, int flags) {
-    const struct hook_route *route = fd == HOOK_SOCKET ? server_route : NULL;
+    const struct hook_route *route = fd == HOOK_SOCKET ? thread_route : NULL;
     if (route) return route->send(route->context, fd, message, flags);
     return kernel_sendmsg(fd, message, flags);
 }
 
 ssize_t recvmsg(int fd, struct msghdr *message, int flags) {
-    const struct hook_route *route = fd == HOOK_SOCKET ? server_route : NULL;
+    const struct hook_route *route = fd == HOOK_SOCKET ? thread_route : NULL;
     if (route) return route->receive(route->context, fd, message, flags);
     return kernel_recvmsg(fd, message, flags);
 }
@@ -25,7 +25,7 @@ ssize_t recvmsg(int fd, struct msghdr *message, int flags) {
 int gettimeofday(struct timeval *restrict tv, void *restrict tz) {
     (void)tz;
     struct timespec now = {0};
-    if (!server_route) kernel_read_time(&now);
+    if (!thread_route) kernel_read_time(&now);
     TIMESPEC_TO_TIMEVAL(tv, &now);
     return 0;
 }

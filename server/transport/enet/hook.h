@@ -1,5 +1,5 @@
 /* Defines sendmsg and recvmsg, which are all that libenet uses to move datagrams. Calls on
- * HOOK_SOCKET go to the transport, and others to the kernel.
+ * HOOK_SOCKET go to the transport, or to `dinger load`, and others to the kernel.
  *
  * It also defines gettimeofday, which is libenet's clock. That stands still on a thread whose
  * route is set, so ENet's time is exactly what enet_time_set last said. */
@@ -8,7 +8,7 @@
 
 #include <sys/socket.h>
 
-/* Stands in for the socket of each of the server's ENet hosts. No real descriptor is negative. */
+/* Stands in for the socket of an ENet host that has none. No real descriptor is negative. */
 enum { HOOK_SOCKET = -7420 };
 
 /* The functions answer as the system calls do. */
@@ -19,6 +19,6 @@ struct hook_route {
 };
 
 /* Sets where this thread's calls on HOOK_SOCKET go, or NULL between calls into ENet. */
-void hook_route_server(const struct hook_route *route);
+void hook_set_route(const struct hook_route *route);
 
 #endif

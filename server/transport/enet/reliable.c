@@ -117,10 +117,10 @@ static ENetEvent service(struct reliable *reliable, ENetPeer *peer, const struct
     reliable->input = input;
     reliable->to = to;
     ENetEvent event;
-    hook_route_server(&reliable->route);
+    hook_set_route(&reliable->route);
     enet_time_set((enet_uint32)now_ms);
     enet_host_service(host, &event, 0);
-    hook_route_server(NULL);
+    hook_set_route(NULL);
     reliable->input = NULL;
     return event;
 }
@@ -184,9 +184,9 @@ static bool hook_works(struct reliable *reliable) {
     reliable_discard(&trial);
 
     ENetBuffer nothing = {0};
-    hook_route_server(&reliable->route);
+    hook_set_route(&reliable->route);
     bool sent = enet_socket_send(HOOK_SOCKET, NULL, &nothing, 1) == 0;
-    hook_route_server(NULL);
+    hook_set_route(NULL);
     reliable->host->peers = reliable->hosts_own_peers;
     return connected && sent;
 }
