@@ -5,6 +5,7 @@
 const char *const dg_phase_names[] = {"lobby", "playing", "ended", NULL};
 const char *const dg_outcome_names[] = {"home_run", "out", "foul", "strike", "complete", NULL};
 const char *const dg_end_reason_names[] = {"outs", "turns", "abandoned", "closed", NULL};
+const char *const dg_period_names[] = {"all", "day", "week", "month", NULL};
 const char *const dg_unranked_names[] = {"none",          "private",        "load", "rules",
                                          "client_judged", "ticket_expired", NULL};
 

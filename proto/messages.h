@@ -263,5 +263,6 @@ extern const struct dg_schema dg_rooms_schema;
 extern const struct dg_schema dg_node_address_schema;
 extern const char *const dg_phase_names[], *const dg_outcome_names[], *const dg_end_reason_names[];
 extern const char *const dg_unranked_names[];
+extern const char *const dg_period_names[];
 
 #endif

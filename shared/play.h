@@ -29,9 +29,9 @@ static inline struct dg_play_summary dg_summary_of(const struct dg_play *play, d
                                                    double path_s, int32_t successful_outcome,
                                                    double distance_ft) {
     if (!play->flew) return (struct dg_play_summary){0};
-    return (struct dg_play_summary){(int32_t)dg_nearest(landing_s * 1000),
-                                    (int32_t)dg_nearest(path_s * 1000),
-                                    play->outcome == successful_outcome, distance_ft};
+    return (struct dg_play_summary){
+        (int32_t)dg_nearest(landing_s * 1000), (int32_t)dg_nearest(path_s * 1000),
+        play->outcome == successful_outcome, .distance_ft = distance_ft};
 }
 
 #endif

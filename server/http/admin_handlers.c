@@ -269,11 +269,6 @@ void admin_reload(const struct call *call) {
 }
 
 void admin_list_matches(const struct call *call) {
-    static const struct dg_field fields[] = {
-        {DG_INT(struct history_query, cursor, "after", 0, DG_INT_MAX)},
-        {DG_INT(struct history_query, limit, "limit", 1, HISTORY_ROWS_MAX)},
-    };
-    static const struct dg_schema schema = {DG_SCHEMA("page", fields)};
     struct history_query query = {HISTORY_FINISHED};
-    if (call_read_query(call, &schema, &query)) call_ask_history(call, &query);
+    if (call_read_query(call, &history_page_query, &query)) call_ask_history(call, &query);
 }

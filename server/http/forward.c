@@ -32,7 +32,7 @@ static cJSON *copy_query(const cJSON *query) {
 }
 
 static bool is_merged(const struct api_request *request) {
-    char name[DG_TYPED_CODE_BYTES];
+    char name[ROUTE_NAME_BYTES];
     const struct route *route = routes_find(PORT_ADMIN, request->method, request->path, name);
     return route && route->merge;
 }
@@ -362,7 +362,7 @@ static void place(struct api *api, const struct api_request *request, struct api
 }
 
 void forward_request(struct api *api, const struct api_request *request, struct api_reply reply) {
-    char name[DG_TYPED_CODE_BYTES] = "";
+    char name[ROUTE_NAME_BYTES] = "";
     const char *node = request->is_admin ? parameter(request->query, "node") : NULL;
     unsigned port = request->is_admin ? PORT_ADMIN : PORT_WEB;
     const struct route *route =

@@ -2,10 +2,14 @@
 #ifndef DG_SERVER_HANDLER_H
 #define DG_SERVER_HANDLER_H
 
+#include "proto/ticket.h"
 #include "server/http/response.h"
 
 struct exchange;
 struct history_query;
+
+/* The longest thing that a path names is an account. */
+enum { ROUTE_NAME_BYTES = DG_TICKET_CLAIM_BYTES };
 
 /* One call of a handler. It lasts only until the handler returns, so copy `reply` to answer later.
  */
@@ -13,8 +17,8 @@ struct call {
     struct api *api;
     const struct api_request *request;
     struct api_reply reply;
-    struct exchange *exchange; /* NULL for a JSON route, whose request may be another node's. */
-    char name[DG_TYPED_CODE_BYTES]; /* What the {name} in the route's path stood for. */
+    struct exchange *exchange;   /* NULL for a JSON route, whose request may be another node's. */
+    char name[ROUTE_NAME_BYTES]; /* What the {name} in the route's path stood for. */
 };
 
 /* Must answer exactly once, now or later. */
@@ -25,9 +29,12 @@ route_handler page_index, page_watch, page_static, page_events, page_not_found;
 /* upgrade.c */
 route_handler upgrade_to_websocket;
 /* public_handlers.c */
-route_handler public_health, public_readiness, public_rooms, public_parks, public_leaderboard,
-    public_recent_matches, public_match;
-extern const struct dg_schema leaderboard_query, recent_matches_query, match_query;
+route_handler public_health, public_readiness, public_rooms, public_parks, public_recent_matches,
+    public_match;
+extern const struct dg_schema recent_matches_query, match_query;
+/* board_handlers.c */
+route_handler public_leaderboard, admin_inspect_account, admin_list_perfects, admin_unrank_match;
+extern const struct dg_schema leaderboard_query, history_page_query;
 /* admin_handlers.c */
 route_handler admin_metrics, admin_status, admin_list_nodes, admin_list_rooms, admin_create_room,
     admin_inspect_room, admin_start_match, admin_kick, admin_close_room, admin_announce,

@@ -1,5 +1,6 @@
 #include "server/http/new_room.h"
 
+#include "proto/text.h"
 #include "server/rules/identity.h"
 
 static const struct dg_field account_fields[] = {
@@ -16,6 +17,8 @@ static const struct dg_field new_room_fields[] = {
      .doc = "The room closes after this many matches."},
     {DG_WORD(struct new_room, seed, "seed"), DG_IF(struct new_room, has_seed),
      .doc = "Rooms with one seed have the same luck, turn for turn."},
+    {DG_TEXT(struct new_room, board, "board"), .min = 1, .flags = DG_QUIET,
+     .doc = "The room's matches rank on this named board, and no other."},
 };
 const struct dg_schema new_room_schema = {DG_SCHEMA("new room", new_room_fields)};
 
@@ -23,6 +26,7 @@ bool new_room_terms(const struct new_room *room, bool has_tickets, struct room_t
                     struct dg_problem *problem) {
     *terms = (struct room_terms){room->plan.choices, .matches_max = room->matches_max,
                                  room->has_seed, room->seed};
+    DG_TEXT_COPY(terms->board, room->board);
     for (int32_t i = 0; i < room->account_count; i++) {
         uint64_t person = identity_of_account(room->accounts[i]);
         if (terms_keep_seat_for(terms, person))

@@ -14,6 +14,7 @@ struct new_room {
     char host[DG_TICKET_CLAIM_BYTES];
     int32_t matches_max;
     uint64_t seed;
+    char board[DG_BOARD_NAME_BYTES];
 };
 
 extern const struct dg_schema new_room_schema;

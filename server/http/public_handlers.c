@@ -1,4 +1,4 @@
-/* What anyone may ask: health, public rooms, parks, leaderboards and finished matches. */
+/* What anyone may ask: health, public rooms, parks and finished matches. */
 #include "server/http/handler.h"
 
 #include "proto/games.h"
@@ -55,27 +55,14 @@ void public_parks(const struct call *call) {
     response_send(call->reply, &out);
 }
 
-static const struct dg_field board_fields[] = {
-    {DG_MEMBER(struct history_query, game, "game", DG_KIND_ENUM), .name_of = dg_game_name},
-    {DG_TEXT(struct history_query, park, "park")},
-};
 static const struct dg_field recent_fields[] = {
     {DG_INT(struct history_query, limit, "limit", 1, HISTORY_ROWS_MAX)},
 };
 static const struct dg_field page_fields[] = {
     {DG_INT(struct history_query, cursor, "before", 0, DG_INT_MAX)},
 };
-const struct dg_schema leaderboard_query = {DG_SCHEMA("query", board_fields)};
 const struct dg_schema recent_matches_query = {DG_SCHEMA("query", recent_fields)};
 const struct dg_schema match_query = {DG_SCHEMA("query", page_fields)};
-
-void public_leaderboard(const struct call *call) {
-    struct history_query query = {HISTORY_BOARDS};
-    if (!call_read_query(call, &leaderboard_query, &query)) return;
-    const struct dg_setup *setup = catalog_find(call->api->catalog, query.game, query.park);
-    if (query.park[0] && setup) DG_TEXT_COPY(query.park, setup->place.name);
-    call_ask_history(call, &query);
-}
 
 void public_recent_matches(const struct call *call) {
     struct history_query query = {HISTORY_RECENT};

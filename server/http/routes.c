@@ -39,23 +39,26 @@ const struct route routes[] = {
     {"POST", "/admin/drain", PORT_ADMIN, admin_drain, "Stop this node once its matches end."},
     {"POST", "/admin/reload", PORT_ADMIN, admin_reload, "Read the parks and rules again.", REACH_ALL, .merge = merge_changes},
     {"GET", "/admin/matches", PORT_ADMIN, admin_list_matches, "List matches in the order they ended."},
+    {"POST", "/admin/matches/{id}/unrank", PORT_ADMIN, admin_unrank_match, "Take a match off the boards and public lists.", REACH_HOLDER},
+    {"GET", "/admin/accounts/{account...}", PORT_ADMIN, admin_inspect_account, "An account's totals, bests and matches."},
+    {"GET", "/admin/perfects", PORT_ADMIN, admin_list_perfects, "List the accounts with the highest share of perfect swings."},
     {0},
 };
 /* clang-format on */
 
-static bool matches(const struct route *route, const char *path, char name[DG_TYPED_CODE_BYTES]) {
+static bool matches(const struct route *route, const char *path, char name[ROUTE_NAME_BYTES]) {
     size_t before = strcspn(route->path, "{");
     if (!route->path[before]) return strcmp(route->path, path) == 0;
     if (strncmp(route->path, path, before) != 0) return false;
     size_t length = strcspn(path + before, strstr(route->path, "...}") ? "" : "/");
     /* Other kinds of route take any name, so that they can refuse it in their own format. */
-    if (route->kind == ROUTE_JSON && (length == 0 || length >= DG_TYPED_CODE_BYTES)) return false;
-    snprintf(name, DG_TYPED_CODE_BYTES, "%.*s", (int)length, path + before);
+    if (route->kind == ROUTE_JSON && (length == 0 || length >= ROUTE_NAME_BYTES)) return false;
+    snprintf(name, ROUTE_NAME_BYTES, "%.*s", (int)length, path + before);
     return strcmp(route->path + strcspn(route->path, "}") + 1, path + before + length) == 0;
 }
 
 const struct route *routes_find(unsigned ports, const char *method, const char *path,
-                                char name[DG_TYPED_CODE_BYTES]) {
+                                char name[ROUTE_NAME_BYTES]) {
     for (const struct route *route = routes; route->path; route++)
         if ((route->ports & ports) && (!method || strcmp(route->method, method) == 0) &&
             matches(route, path, name))

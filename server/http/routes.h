@@ -45,7 +45,7 @@ extern const struct route routes[]; /* Ends with {0}. */
 /* The route on any of `ports`, or NULL. A NULL method matches all. `name` gets the path's {name}.
  */
 const struct route *routes_find(unsigned ports, const char *method, const char *path,
-                                char name[DG_TYPED_CODE_BYTES]);
+                                char name[ROUTE_NAME_BYTES]);
 /* Runs a JSON route's handler on this node, or fails with 404 or 405. */
 void routes_answer(struct api *api, const struct api_request *request, struct api_reply reply);
 

@@ -44,9 +44,10 @@ static enum dg_error admit(const struct command *command, const struct situation
 static enum dg_unranked why_unranked(const struct situation *room, const struct dg_setup *setup) {
     const struct dg_room_plan *plan = &room->info->plan;
     if (plan->load) return DG_UNRANKED_LOAD;
-    if (!plan->is_public && !plan->ranked) return DG_UNRANKED_PRIVATE;
+    bool has_board = room->state.terms->board[0];
+    if (!plan->is_public && !plan->ranked && !has_board) return DG_UNRANKED_PRIVATE;
     if (!dg_game(setup->game)->server_judges(&setup->rules)) return DG_UNRANKED_CLIENT_JUDGED;
-    if (!catalog_is_standard(room->catalog, setup)) return DG_UNRANKED_RULES;
+    if (!has_board && !catalog_is_standard(room->catalog, setup)) return DG_UNRANKED_RULES;
     return DG_UNRANKED_NONE;
 }
 
@@ -69,11 +70,24 @@ static enum dg_error choose_setup(const struct situation *room, const struct dg_
                           &room->runtime->limits.rules_max, setup, problem);
 }
 
+/* Scores on a named board are compared, so a host may change nothing that bears on them. */
+static enum dg_error check_board_setup(const struct situation *room, const struct dg_setup *setup,
+                                       struct dg_problem *problem) {
+    struct dg_setup stated;
+    enum dg_error code = choose_setup(room, &room->state.terms->fixed, &stated, problem);
+    if (code != DG_OK || catalog_scores_alike(&stated, setup)) return code;
+    dg_problem_set(problem, "the organiser has fixed the park and the rules, for the room's board");
+    return DG_TERMS_FIXED;
+}
+
 /* In a tournament that the backend has ranked, no host may choose rules that would unrank it. */
 static enum dg_error rank(const struct situation *room, struct match_plan *plan,
                           struct dg_problem *problem) {
     const struct room_terms *terms = room->state.terms;
-    bool is_tournament = room->info->plan.ranked && (terms->has_seed || terms_keep_seats(terms));
+    enum dg_error code = terms->board[0] ? check_board_setup(room, &plan->setup, problem) : DG_OK;
+    if (code != DG_OK) return code;
+    bool is_tournament = terms->board[0] ||
+                         (room->info->plan.ranked && (terms->has_seed || terms_keep_seats(terms)));
     struct dg_setup stated;
     plan->unranked = why_unranked(room, &plan->setup);
     if (is_tournament && plan->unranked == DG_UNRANKED_RULES &&

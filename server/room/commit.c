@@ -77,6 +77,7 @@ struct pending_commit *commit_prepare(struct situation *room, const struct decis
     stored->is_public = room->info->plan.is_public;
     stored->load = room->info->plan.load;
     stored->room_data = room->info->plan.data;
+    stored->board = room->state.terms->board;
     decision_apply(decision, &room->state);
     for (int32_t i = 0; i < decision->event_count; i++) {
         if (add_event(commit, room, &decision->events[i], setups)) continue;

@@ -27,6 +27,7 @@ static const struct dg_field terms_fields[] = {
     {DG_WORD(struct room_terms, host, "host")},
     {DG_INT(struct room_terms, matches_max, "matches_max", 0, INT32_MAX)},
     {DG_WORD(struct room_terms, seed, "seed"), DG_IF(struct room_terms, has_seed)},
+    {DG_TEXT(struct room_terms, board, "board"), .flags = DG_DEFAULTED},
 };
 static const struct dg_schema terms_schema = {DG_SCHEMA("terms", terms_fields)};
 

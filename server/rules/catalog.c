@@ -131,12 +131,16 @@ enum dg_error catalog_choose(const struct catalog *catalog, int32_t game,
     return DG_OK;
 }
 
+bool catalog_scores_alike(const struct dg_setup *first, const struct dg_setup *second) {
+    /* Neither of these changes what a team can score. */
+    struct dg_room_rules rules = first->rules.room;
+    rules.seats = second->rules.room.seats;
+    rules.seat_hold_ms = second->rules.room.seat_hold_ms;
+    return !strcmp(first->place.name, second->place.name) &&
+           !memcmp(&rules, &second->rules.room, sizeof rules);
+}
+
 bool catalog_is_standard(const struct catalog *catalog, const struct dg_setup *setup) {
     const struct dg_setup *offered = catalog_find(catalog, setup->game, setup->place.name);
-    if (!offered) return false;
-    /* Neither of these changes what a team can score. */
-    struct dg_room_rules standard = offered->rules.room;
-    standard.seats = setup->rules.room.seats;
-    standard.seat_hold_ms = setup->rules.room.seat_hold_ms;
-    return !memcmp(&standard, &setup->rules.room, sizeof standard);
+    return offered && catalog_scores_alike(offered, setup);
 }

@@ -26,6 +26,8 @@ const struct dg_setup *catalog_at(const struct catalog *catalog, int32_t game, i
 enum dg_error catalog_choose(const struct catalog *catalog, int32_t game,
                              const struct dg_choices *choices, const struct dg_room_rules *bounds,
                              struct dg_setup *setup, struct dg_problem *problem);
+/* Whether two setups that one catalog chose differ in nothing but their seats. */
+bool catalog_scores_alike(const struct dg_setup *first, const struct dg_setup *second);
 /* Whether the rules are the operator's own, but for seats, as leaderboards require. */
 bool catalog_is_standard(const struct catalog *catalog, const struct dg_setup *setup);
 

@@ -13,6 +13,7 @@ struct room_terms {
     int32_t matches_max;             /* 0 for no limit. */
     bool has_seed;
     uint64_t seed;
+    char board[DG_BOARD_NAME_BYTES]; /* If not empty, matches rank on this board alone. */
 };
 
 /* Whether it keeps a seat for anyone. */

@@ -3,8 +3,9 @@
 #include "proto/games.h"
 #include "proto/text.h"
 #include "server/base/assertion.h"
-#include "server/store/database.h"
+#include "server/base/memory.h"
 #include "server/store/player_rows.h"
+#include "server/store/rankings.h"
 
 static const struct dg_field match_fields[] = {
     {DG_TEXT(struct board_match, id, "match"), .flags = DG_QUIET, .doc = "Absent if private."},
@@ -19,10 +20,14 @@ static const struct dg_schema name_schema = {DG_SCHEMA("name", name_fields)};
 static const struct dg_field namesake_fields[] = {
     {.kind = DG_KIND_INT, .size = sizeof(int32_t), .max = INT32_MAX}};
 static const struct dg_schema namesake_schema = {DG_SCHEMA("namesake", namesake_fields)};
+static const struct dg_field account_fields[] = {
+    {.kind = DG_KIND_TEXT, .size = DG_TICKET_CLAIM_BYTES}};
+static const struct dg_schema account_schema = {DG_SCHEMA("account", account_fields)};
 static const struct dg_field park_fields[] = {{.kind = DG_KIND_TEXT, .size = DG_PLACE_NAME_BYTES}};
 static const struct dg_schema park_schema = {DG_SCHEMA("park name", park_fields)};
 
 static const struct dg_field team_fields[] = {
+    {DG_INT(struct board_team, rank, "rank", 1, DG_INT_MAX), .doc = "From 1."},
     {DG_OBJECT(struct board_team, match, "of", match_schema), .flags = DG_INLINE},
     {DG_INT(struct board_team, team_score, "team_score", 0, INT32_MAX), .doc = "At the end."},
     {DG_INT(struct board_team, turns, "turns", 0, INT32_MAX), .doc = "Turns played."},
@@ -30,43 +35,56 @@ static const struct dg_field team_fields[] = {
      .doc = "Names, highest scorer first."},
     {DG_LIST(struct board_team, namesakes, namesake_count, "namesakes", namesake_schema, 0),
      .flags = DG_QUIET, .doc = "Each name's `namesake`, or 0. Absent if all are 0."},
+    {DG_LIST(struct board_team, accounts, account_count, "accounts", account_schema, 0),
+     .flags = DG_QUIET, .doc = "Each name's account, or empty. On the admin port only."},
 };
-static const struct dg_schema team_schema = {DG_SCHEMA("team", team_fields)};
+const struct dg_schema board_team_schema = {DG_SCHEMA("team", team_fields)};
 
 static const struct dg_field longest_fields[] = {
+    {DG_INT(struct board_longest, rank, "rank", 1, DG_INT_MAX), .doc = "From 1."},
     {DG_OBJECT(struct board_longest, match, "of", match_schema), .flags = DG_INLINE},
     {DG_TEXT(struct board_longest, name, "name"), .doc = "The player."},
     {DG_DECIMAL(struct board_longest, distance_ft, "distance_ft", 2, 0, 1e9), .doc = "How far."},
     {DG_INT(struct board_longest, turn, "turn", 0, INT32_MAX), .doc = "The turn's number."},
     {DG_INT(struct board_longest, namesake, "namesake", 0, INT32_MAX), .flags = DG_QUIET,
      .doc = "Show it after the name."},
+    {DG_TEXT(struct board_longest, account, "account"), .flags = DG_QUIET,
+     .doc = "On the admin port only."},
 };
-static const struct dg_schema longest_schema = {DG_SCHEMA("longest", longest_fields)};
+const struct dg_schema board_longest_schema = {DG_SCHEMA("longest", longest_fields)};
 
 static const struct dg_field boards_fields[] = {
     {DG_MEMBER(struct boards, game, "game", DG_KIND_ENUM), .name_of = dg_game_name,
      .doc = "The game."},
     {DG_TEXT(struct boards, park, "park"), .doc = "Empty for all parks together."},
     {DG_LIST(struct boards, parks, park_count, "parks", park_schema, 0),
-     .doc = "Parks with a ranked match of this game."},
-    {DG_LIST(struct boards, teams, team_count, "teams", team_schema, 0),
-     .doc = "The best team scores."},
-    {DG_LIST(struct boards, longest, longest_count, "longest", longest_schema, 0),
-     .doc = "The longest successes; one for each player in a match."},
+     .doc = "Parks with a match of this game on this board."},
+    {DG_LIST(struct boards, teams, team_count, "teams", board_team_schema, 0),
+     .doc = "Each team's best score."},
+    {DG_LIST(struct boards, longest, longest_count, "longest", board_longest_schema, 0),
+     .doc = "Each player's longest success."},
     {DG_INT(struct boards, nodes_silent, "nodes_silent", 0, INT32_MAX),
      .doc = "Nodes that are not heard, whose newest matches may be missing."},
+    {DG_TEXT(struct boards, board, "board"), .doc = "Empty for the main board."},
+    {DG_ENUM(struct boards, period, "period", dg_period_names), .doc = "In UTC."},
+    {DG_INT(struct boards, from_ms, "from_ms", 0, DG_INT_MAX), .flags = DG_QUIET,
+     .doc = "When the period begins. Absent for all time."},
+    {DG_INT(struct boards, until_ms, "until_ms", 0, DG_INT_MAX), .flags = DG_QUIET,
+     .doc = "When the next one begins."},
+    {DG_INT(struct boards, team_total, "team_total", 0, DG_INT_MAX), .doc = "Teams with a rank."},
+    {DG_INT(struct boards, longest_total, "longest_total", 0, DG_INT_MAX),
+     .doc = "Players with a rank."},
+    {DG_INT(struct boards, team_rank, "team_rank", 0, DG_INT_MAX), .flags = DG_QUIET,
+     .doc = "With `around`: the rank of the account's best team, if it has one."},
+    {DG_INT(struct boards, longest_rank, "longest_rank", 0, DG_INT_MAX), .flags = DG_QUIET,
+     .doc = "With `around`: the account's rank in `longest`, if it has one."},
+    {DG_INT(struct boards, cursor, "cursor", 0, DG_INT_MAX),
+     .doc = "The last rank given, which is the next page's `after`."},
+    {DG_BOOL(struct boards, more, "more"), .doc = "Whether either list goes on past `cursor`."},
 };
 const struct dg_schema boards_schema = {DG_SCHEMA("leaderboard", boards_fields)};
 
-#define BOARD_MATCH "SELECT iif(m.public, m.id, ''), m.park, m.ended_ms, m.reason, "
-#define TEAMS(where)                                                                               \
-    BOARD_MATCH "team_score, turns, first_event FROM matches m WHERE ranked AND turns > 0"         \
-                " AND game = ?2 " where " ORDER BY team_score DESC, ended_ms, id LIMIT ?1"
-#define LONGEST(where)                                                                             \
-    BOARD_MATCH "distance_ft, turn, players.* FROM longest l"                                      \
-                " CROSS JOIN players USING (match, player)"                                        \
-                " CROSS JOIN matches m ON m.first_event = l.match WHERE l.game = ?2 " where        \
-                " ORDER BY distance_ft DESC, l.ended_ms, m.id, player LIMIT ?1"
+#define BOARD_MATCH "SELECT iif(m.public OR ?1, m.id, ''), m.park, m.ended_ms, m.reason, "
 
 static void read_board_match(sqlite3_stmt *row, struct board_match *match) {
     DATABASE_COPY_TEXT(row, 0, match->id);
@@ -75,30 +93,46 @@ static void read_board_match(sqlite3_stmt *row, struct board_match *match) {
     DATABASE_COPY_TEXT(row, 3, match->reason);
 }
 
-static void read_team(struct database *database, sqlite3_stmt *row, struct board_team *team) {
+static void read_team(struct database *database, const struct ranking_row *ranked,
+                      bool with_accounts, struct board_team *team) {
+    sqlite3_stmt *row = database_query(
+        database, BOARD_MATCH "team_score, turns FROM matches m WHERE first_event = ?2",
+        SQL_VALUES(SQL_INT(with_accounts), SQL_INT(ranked->match)));
+    if (!database_row(database, row)) return;
     read_board_match(row, &team->match);
     team->team_score = sqlite3_column_int(row, 4);
     team->turns = sqlite3_column_int(row, 5);
     sqlite3_stmt *players = database_query(
         database, "SELECT * FROM players WHERE match = ? ORDER BY score DESC, player LIMIT ?",
-        SQL_VALUES(SQL_INT(sqlite3_column_int64(row, 6)), SQL_INT(DG_SEATS_MAX)));
+        SQL_VALUES(SQL_INT(ranked->match), SQL_INT(DG_SEATS_MAX)));
     bool has_namesake = false;
     for (struct stored_player player; database_row(database, players); team->name_count++) {
         player_row_read(players, 0, &player);
         DG_TEXT_COPY(team->names[team->name_count], player.name);
+        if (with_accounts) DG_TEXT_COPY(team->accounts[team->name_count], player.account);
         team->namesakes[team->name_count] = player.namesake;
         has_namesake |= player.namesake != 0;
     }
     if (has_namesake) team->namesake_count = team->name_count;
+    if (with_accounts) team->account_count = team->name_count;
 }
 
-static void read_longest(sqlite3_stmt *row, struct board_longest *longest) {
+static void read_longest(struct database *database, const struct ranking_row *ranked,
+                         bool with_accounts, struct board_longest *longest) {
+    sqlite3_stmt *row = database_query(
+        database,
+        BOARD_MATCH "distance_ft, turn, players.* FROM longest CROSS JOIN players"
+                    " USING (match, player) CROSS JOIN matches m ON m.first_event = match"
+                    " WHERE match = ?2 AND player = ?3",
+        SQL_VALUES(SQL_INT(with_accounts), SQL_INT(ranked->match), SQL_INT(ranked->player)));
+    if (!database_row(database, row)) return;
     read_board_match(row, &longest->match);
     longest->distance_ft = sqlite3_column_double(row, 4);
     longest->turn = sqlite3_column_int(row, 5);
     struct stored_player player;
     player_row_read(row, 6, &player);
     DG_TEXT_COPY(longest->name, player.name);
+    if (with_accounts) DG_TEXT_COPY(longest->account, player.account);
     longest->namesake = player.namesake;
 }
 
@@ -109,8 +143,9 @@ static void read_parks(struct database *database, struct boards *boards) {
         sqlite3_stmt *row =
             database_query(database,
                            "SELECT park FROM matches WHERE ranked AND turns > 0"
-                           " AND game = ? AND park > ? ORDER BY park LIMIT 1",
-                           SQL_VALUES(SQL_TEXT(dg_game(boards->game)->name), SQL_TEXT(park)));
+                           " AND board = ? AND game = ? AND park > ? ORDER BY park LIMIT 1",
+                           SQL_VALUES(SQL_TEXT(boards->board), SQL_TEXT(dg_game_name(boards->game)),
+                                      SQL_TEXT(park)));
         if (boards->park_count == BOARD_PARKS_MAX || !database_row(database, row)) return;
         DATABASE_COPY_TEXT(row, 0, park);
         DG_TEXT_COPY(boards->parks[boards->park_count], park);
@@ -119,20 +154,90 @@ static void read_parks(struct database *database, struct boards *boards) {
     }
 }
 
-void boards_read(struct database *database, int32_t game, const char *park, struct boards *boards) {
-    assert(dg_game(game));
-    *boards = (struct boards){.game = game};
-    DG_TEXT_COPY(boards->park, park);
-    dg_text_make_printable(boards->park);
-    read_parks(database, boards);
-    const struct sql_value *values =
-        SQL_VALUES(SQL_INT(BOARD_ROWS_MAX), SQL_TEXT(dg_game(game)->name), SQL_TEXT(boards->park));
+/* The best of the person's teams that has a row. One with a hidden member has none. */
+static bool find_best_team(struct database *database, struct ranking ranking, int64_t person,
+                           struct board_span span, struct ranking_row *best) {
     sqlite3_stmt *row =
-        database_query(database, park[0] ? TEAMS("AND park = ?3") : TEAMS(""), values);
-    while (database_row(database, row)) {
-        read_team(database, row, &boards->teams[boards->team_count++]);
-    }
-    row = database_query(database, park[0] ? LONGEST("AND l.park = ?3") : LONGEST(""), values);
+        database_query(database,
+                       "SELECT team FROM board_entries WHERE person = ? AND ended_ms >= ?"
+                       " AND ended_ms < ? AND ? IN (scope, park_scope) ORDER BY team_place",
+                       SQL_VALUES(SQL_INT(person), SQL_INT(span.from_ms), SQL_INT(span.until_ms),
+                                  SQL_INT(ranking.scope)));
     while (database_row(database, row))
-        read_longest(row, &boards->longest[boards->longest_count++]);
+        if (ranking_find(database, ranking, sqlite3_column_int64(row, 0), best)) return true;
+    return false;
+}
+
+static int64_t own_rank(struct database *database, const struct board_query *query,
+                        enum board_kind kind, struct ranking ranking) {
+    if (!query->account[0] && !query->name[0]) return 0;
+    int64_t person = board_person(query->account, query->name);
+    struct board_span span = board_span_of((enum dg_period)query->period, query->unix_ms);
+    struct ranking_row row;
+    bool has_row = kind == BOARD_TEAMS ? find_best_team(database, ranking, person, span, &row)
+                                       : ranking_find(database, ranking, person, &row);
+    return has_row ? ranking_count(database, ranking, &row.place) : 0;
+}
+
+static void read_list(struct database *database, const struct board_query *query,
+                      enum board_kind kind, struct boards *boards) {
+    struct ranking ranking =
+        board_ranking(board_scope(boards->board, dg_game_name(boards->game), boards->park), kind,
+                      (enum dg_period)query->period, query->unix_ms);
+    int64_t total = ranking_count(database, ranking, NULL);
+    int64_t own = own_rank(database, query, kind, ranking), rank = query->after;
+    *(kind == BOARD_TEAMS ? &boards->team_total : &boards->longest_total) = total;
+    *(kind == BOARD_TEAMS ? &boards->team_rank : &boards->longest_rank) = own;
+    int32_t limit = query->limit ? query->limit : BOARD_ROWS_DEFAULT;
+    if (query->is_around) {
+        if (!own) return;
+        rank = own - 1 - limit / 2;
+        if (rank > total - limit) rank = total - limit;
+        if (rank < 0) rank = 0;
+    }
+    sqlite3_stmt *rows = ranking_page(database, ranking, rank, limit);
+    for (struct ranking_row row; database_row(database, rows);) {
+        ranking_row_read(rows, &row);
+        if (++rank > boards->cursor) boards->cursor = rank;
+        if (kind == BOARD_TEAMS) {
+            struct board_team *team = &boards->teams[boards->team_count++];
+            team->rank = rank;
+            read_team(database, &row, query->with_accounts, team);
+        } else {
+            struct board_longest *longest = &boards->longest[boards->longest_count++];
+            longest->rank = rank;
+            read_longest(database, &row, query->with_accounts, longest);
+        }
+    }
+}
+
+bool board_query_finish(struct board_query *query, const char *date, struct dg_problem *problem) {
+    if (query->is_around && query->after)
+        return dg_problem_set(problem, "around: cannot go with after");
+    if (!date[0]) return true;
+    if (query->period == DG_PERIOD_ALL)
+        return dg_problem_set(problem, "date: needs a period of day, week or month");
+    return board_parse_date(date, &query->unix_ms, problem);
+}
+
+struct boards *boards_read(struct database *database, const struct board_query *query) {
+    assert(dg_game(query->game) && query->limit >= 0 && query->limit <= BOARD_ROWS_MAX);
+    struct boards *boards = must_allocate(sizeof *boards);
+    boards->game = query->game;
+    boards->period = query->period;
+    boards->cursor = query->is_around ? 0 : query->after;
+    DG_TEXT_COPY(boards->board, query->board);
+    DG_TEXT_COPY(boards->park, query->park);
+    dg_text_make_printable(boards->board);
+    dg_text_make_printable(boards->park);
+    if (query->period != DG_PERIOD_ALL) {
+        struct board_span span = board_span_of((enum dg_period)query->period, query->unix_ms);
+        boards->from_ms = span.from_ms;
+        boards->until_ms = span.until_ms;
+    }
+    read_parks(database, boards);
+    read_list(database, query, BOARD_TEAMS, boards);
+    read_list(database, query, BOARD_LONGEST, boards);
+    boards->more = boards->cursor < boards->team_total || boards->cursor < boards->longest_total;
+    return boards;
 }

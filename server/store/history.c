@@ -4,6 +4,7 @@
 #include "server/base/assertion.h"
 #include "server/base/memory.h"
 #include "server/base/threads.h"
+#include "server/store/accounts.h"
 #include "server/store/match_records.h"
 
 #include <inttypes.h>
@@ -37,27 +38,35 @@ static int64_t begin_list(struct database *database, store_rows *rows, bool with
     return finish;
 }
 
+static int32_t limit_of(const struct history_query *query) {
+    if (query->limit <= 0) return HISTORY_ROWS_DEFAULT;
+    return query->limit < HISTORY_ROWS_MAX ? query->limit : HISTORY_ROWS_MAX;
+}
+
 static void begin_matches(struct database *database, const struct history_query *query, FILE *out,
                           struct history_answer *answer) {
     bool is_feed = query->kind == HISTORY_FINISHED;
-    int32_t limit = query->limit <= 0 ? HISTORY_ROWS_DEFAULT : query->limit;
-    store_rows *rows =
-        reader_matches(database, is_feed ? MATCHES_FINISHED : MATCHES_RECENT, query->cursor,
-                       limit < HISTORY_ROWS_MAX ? limit : HISTORY_ROWS_MAX);
+    store_rows *rows = reader_matches(database, is_feed ? MATCHES_FINISHED : MATCHES_RECENT,
+                                      query->cursor, limit_of(query));
     int64_t last = begin_list(database, rows, is_feed, out, &answer->match_count);
     if (is_feed) fprintf(out, ",\"cursor\":%" PRId64, last != 0 ? last : query->cursor);
     if (query->is_clustered) fprintf(out, ",\"nodes_silent\":%d", query->nodes_silent);
 }
 
-static bool begin_boards(struct database *database, const struct history_query *query, FILE *out,
-                         struct dg_problem *problem) {
-    if (!dg_game(query->game)) return dg_problem_set(problem, "there is no such game");
-    struct boards *boards = must_allocate(sizeof *boards);
-    boards_read(database, query->game, query->park, boards);
+static void begin_boards(struct database *database, const struct history_query *query, FILE *out) {
+    struct boards *boards = boards_read(database, &query->board);
     boards->nodes_silent = query->nodes_silent;
-    reader_begin_json(&boards_schema, boards, query->game, out);
+    reader_begin_boards(boards, out);
     free(boards);
-    return true;
+}
+
+static enum history_status begin_account(struct database *database,
+                                         const struct history_query *query, FILE *out,
+                                         struct dg_problem *problem) {
+    if (accounts_begin_one(database, query->account, query->cursor, limit_of(query), out))
+        return HISTORY_OK;
+    dg_problem_set(problem, "no finished match has this account");
+    return HISTORY_NOT_FOUND;
 }
 
 /* ---- A match's events ---- */
@@ -195,10 +204,14 @@ static void answer_query(struct database *database, const struct fetcher *fetche
     bool is_replay = query->kind == HISTORY_MATCH || query->kind == HISTORY_MATCH_PAGE;
     if (is_replay)
         answer->status = begin_replay(database, fetcher, query, out, &answer->problem);
-    else if (query->kind != HISTORY_BOARDS)
+    else if (query->kind == HISTORY_BOARDS)
+        begin_boards(database, query, out);
+    else if (query->kind == HISTORY_ACCOUNT)
+        answer->status = begin_account(database, query, out, &answer->problem);
+    else if (query->kind == HISTORY_PERFECTS)
+        accounts_begin_most_perfect(database, query->cursor, limit_of(query), out);
+    else
         begin_matches(database, query, out, answer);
-    else if (!begin_boards(database, query, out, &answer->problem))
-        answer->status = HISTORY_NOT_FOUND;
     if (query->is_clustered && !is_replay) fprintf(out, ",\"stale_ms\":%" PRId64, query->stale_ms);
     fputc('}', out);
     fclose(out);

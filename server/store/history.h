@@ -9,19 +9,20 @@
 enum { HISTORY_QUEUE_MAX = 64, HISTORY_ROWS_MAX = 100 };
 
 enum history_kind {
-    HISTORY_BOARDS,     /* By `game` and `park`. */
+    HISTORY_BOARDS,     /* By `board`. */
     HISTORY_RECENT,     /* The newest `limit` public matches. */
     HISTORY_MATCH,      /* `match`, with all its events; if it is running, with those so far. */
     HISTORY_MATCH_PAGE, /* `match`, with the newest events that come before `cursor`. */
     HISTORY_FINISHED, /* `limit` matches after `cursor`, with accounts: for the admin port only. */
+    HISTORY_ACCOUNT,  /* `account`, with `limit` matches before `cursor`. Also for admins only. */
+    HISTORY_PERFECTS, /* `limit` accounts after the rank `cursor`. So is this. */
 };
 
 struct history_query {
     enum history_kind kind;
     bool is_admin;
-    int32_t game;
-    char park[DG_PLACE_NAME_BYTES]; /* Empty for all. */
-    char match[DG_MATCH_ID_BYTES];
+    struct board_query board;
+    char match[DG_MATCH_ID_BYTES], account[DG_TICKET_CLAIM_BYTES];
     int64_t cursor; /* 0 to begin. */
     int32_t limit;  /* 0 for the default; at most HISTORY_ROWS_MAX are given. */
     /* In a cluster, the boards and lists say how far behind they may be. */

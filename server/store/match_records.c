@@ -6,8 +6,10 @@
 #include "proto/games.h"
 #include "server/base/clock.h"
 #include "server/base/frame.h"
+#include "server/store/board_rows.h"
 #include "server/store/format.h"
 #include "server/store/reader.h"
+#include "server/store/unrank_records.h"
 
 #include <string.h>
 
@@ -32,6 +34,7 @@ static const struct dg_field summary_fields[] = {
     {DG_BOOL(struct stored_match, ranked, "ranked")},
     {DG_BOOL(struct stored_match, client_judged, "client_judged")},
     {DG_TEXT(struct stored_match, unranked, "unranked")},
+    {DG_TEXT(struct stored_match, board, "board")},
 };
 static const struct dg_schema summary_schema = {DG_SCHEMA("summary", summary_fields)};
 
@@ -140,12 +143,15 @@ static void insert_players(struct database *database, const struct stored_match 
     struct stored_player player;
     for (int32_t turn; in.left && take_player(&in, &player, &turn);) {
         database_run(
-            database, "REPLACE INTO players VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?)",
+            database,
+            "REPLACE INTO players VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?,"
+            " nullif(?, -1), ?)",
             SQL_VALUES(SQL_INT(match->first_event), SQL_INT(player.id), SQL_TEXT(player.name),
                        SQL_TEXT(player.data), SQL_TEXT(player.account), SQL_INT(player.score),
                        SQL_INT(player.turns), SQL_INT(player.successes),
-                       SQL_REAL(player.longest_ft), SQL_INT(player.left),
-                       SQL_INT(player.namesake)));
+                       SQL_REAL(player.longest_ft), SQL_INT(player.left), SQL_INT(player.namesake),
+                       SQL_INT(player.has_perfects ? player.perfects : -1),
+                       SQL_INT(player.erased)));
         if (!turn) continue;
         database_run(database, "REPLACE INTO longest VALUES (?, ?, ?, ?, ?, ?, ?)",
                      SQL_VALUES(SQL_INT(match->first_event), SQL_INT(player.id),
@@ -167,8 +173,8 @@ static void insert_copy(const struct transaction *transaction, const char *id,
         "INSERT INTO matches (first_event, id, node, room, room_data, started_ms, game, park, "
         "rules,"
         " public, ranked, client_judged, unranked, finish, ended_ms, wall_lead_ms, reason,"
-        " team_score, turns, load, placed)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, 0, 1)",
+        " team_score, turns, board, load, placed)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, 0, 1)",
         SQL_VALUES(SQL_INT(match->first_event), SQL_TEXT(id), SQL_TEXT(match->node),
                    SQL_INT(match->room), SQL_TEXT(match->room_data), SQL_INT(match->started_ms),
                    SQL_TEXT(dg_game_name(match->game)), SQL_TEXT(match->park),
@@ -176,8 +182,11 @@ static void insert_copy(const struct transaction *transaction, const char *id,
                    SQL_INT(match->ranked), SQL_INT(match->client_judged), SQL_TEXT(match->unranked),
                    SQL_INT(match->finish), SQL_INT(match->ended_ms),
                    SQL_INT(clock_read_ms(CLOCK_REALTIME) - transaction->running_ms),
-                   SQL_TEXT(match->reason), SQL_INT(match->team_score), SQL_INT(match->turns)));
+                   SQL_TEXT(match->reason), SQL_INT(match->team_score), SQL_INT(match->turns),
+                   SQL_TEXT(match->board)));
     insert_players(database, match, players);
+    unrank_records_mark(database, match->first_event);
+    board_rows_add_match(transaction, match->first_event);
 }
 
 /* After a restore or a power cut, a match that was published as finished may be running again. The
@@ -212,6 +221,7 @@ enum record_outcome match_apply(const struct transaction *transaction,
                          SQL_VALUES(SQL_INT(match.finish), SQL_INT(key)));
             return RECORD_NEW;
         }
+        board_rows_remove_match(transaction, key);
         unlist(database, key);
     }
     insert_copy(transaction, record->id, &match, in);

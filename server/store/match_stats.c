@@ -3,6 +3,7 @@
 #include "proto/binary.h"
 #include "proto/messages.h"
 #include "proto/text.h"
+#include "server/store/board_rows.h"
 #include "server/store/records.h"
 #include "server/store/webhook_outbox.h"
 
@@ -11,7 +12,7 @@ enum { RULES_BYTES_MAX = 1024 };
 /* One player's stats. A room's roster drops those who leave, so theirs must be counted here. */
 struct player_stats {
     struct dg_player player;
-    int32_t longest_turn;
+    int32_t longest_turn, perfects;
 };
 
 /* Holds the stats of the players who are present. Those who left are only in `tally_lines`. */
@@ -36,14 +37,16 @@ void match_stats_start(struct database *database, const struct store_commit *com
     database_run(
         database,
         "INSERT INTO matches (first_event, id, room, started_ms, game, park, rules, public,"
-        " ranked, load, client_judged, room_data, unranked)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ifnull(?, ''), nullif(?, 'none'))",
+        " ranked, load, client_judged, room_data, unranked, board)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ifnull(?, ''), nullif(?, 'none'),"
+        " ifnull(?, ''))",
         SQL_VALUES(SQL_INT(started->id), SQL_TEXT(event.as.started.match), SQL_INT(started->room),
                    SQL_INT(commit->unix_ms), SQL_TEXT(game->name), SQL_TEXT(setup->place.name),
                    SQL_BLOB(bytes, rules.length), SQL_INT(commit->is_public && !commit->load),
                    SQL_INT(commit->ranked && !commit->load && !client_judged),
                    SQL_INT(commit->load), SQL_INT(client_judged), SQL_TEXT(commit->room_data),
-                   SQL_TEXT(dg_unranked_names[event.as.started.unranked])));
+                   SQL_TEXT(dg_unranked_names[event.as.started.unranked]),
+                   SQL_TEXT(commit->board)));
 }
 
 static struct player_stats *find_stats(struct tally *tally, int32_t player_id) {
@@ -55,17 +58,18 @@ static struct player_stats *find_stats(struct tally *tally, int32_t player_id) {
 
 static void save_stats(const struct tally *tally, const struct player_stats *stats, bool left) {
     const struct dg_player *player = &stats->player;
-    database_run(
-        tally->database, "REPLACE INTO tally_lines VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        SQL_VALUES(SQL_INT(tally->match), SQL_INT(left), SQL_INT(player->id),
-                   SQL_TEXT(player->name), SQL_TEXT(player->data), SQL_INT(player->score),
-                   SQL_INT(player->turns), SQL_INT(player->successes), SQL_REAL(player->longest_ft),
-                   SQL_INT(stats->longest_turn), SQL_INT(player->namesake)));
+    database_run(tally->database,
+                 "REPLACE INTO tally_lines VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 SQL_VALUES(SQL_INT(tally->match), SQL_INT(left), SQL_INT(player->id),
+                            SQL_TEXT(player->name), SQL_TEXT(player->data), SQL_INT(player->score),
+                            SQL_INT(player->turns), SQL_INT(player->successes),
+                            SQL_REAL(player->longest_ft), SQL_INT(stats->longest_turn),
+                            SQL_INT(player->namesake), SQL_INT(stats->perfects)));
 }
 
 #define SELECT_STATS                                                                               \
-    "SELECT player, name, data, score, turns, successes, longest_ft, longest_turn, namesake"       \
-    " FROM tally_lines WHERE match = ? AND "
+    "SELECT player, name, data, score, turns, successes, longest_ft, longest_turn, namesake,"      \
+    " perfects FROM tally_lines WHERE match = ? AND "
 
 static void read_stats(sqlite3_stmt *row, struct player_stats *stats) {
     *stats = (struct player_stats){.player = {.id = sqlite3_column_int(row, 0),
@@ -74,7 +78,8 @@ static void read_stats(sqlite3_stmt *row, struct player_stats *stats) {
                                               .successes = sqlite3_column_int(row, 5),
                                               .longest_ft = sqlite3_column_double(row, 6),
                                               .namesake = sqlite3_column_int(row, 8)},
-                                   .longest_turn = sqlite3_column_int(row, 7)};
+                                   .longest_turn = sqlite3_column_int(row, 7),
+                                   .perfects = sqlite3_column_int(row, 9)};
     DATABASE_COPY_TEXT(row, 1, stats->player.name);
     DATABASE_COPY_DATA(row, 2, stats->player.data);
 }
@@ -121,6 +126,7 @@ static void count_result(struct tally *tally, const struct dg_result *result) {
     if (!stats) return;
     double longest_ft = stats->player.longest_ft;
     dg_player_credit(&stats->player, result);
+    stats->perfects += dg_game(result->game)->summarize(&result->play).perfect;
     if (stats->player.longest_ft > longest_ft) stats->longest_turn = result->turn;
 }
 
@@ -227,8 +233,8 @@ void match_stats_merge_accounts(struct database *database, int64_t first, int64_
     database_run(
         database,
         "UPDATE players SET score = r.score, turns = r.turns, successes = r.successes,"
-        " longest_ft = r.longest_ft FROM " REPEATED_ACCOUNTS(
-            ", sum(score) AS score, sum(turns) AS turns,"
+        " longest_ft = r.longest_ft, perfects = r.perfects FROM " REPEATED_ACCOUNTS(
+            ", sum(score) AS score, sum(turns) AS turns, sum(perfects) AS perfects,"
             " sum(successes) AS successes, max(longest_ft) AS longest_ft") " WHERE players.match = "
                                                                            "r.match AND player = "
                                                                            "last",
@@ -263,7 +269,7 @@ bool match_stats_finish(struct database *database, int64_t room, int64_t last_ev
     database_run(database,
                  "REPLACE INTO players SELECT match, player, name, data,"
                  " (SELECT account FROM accounts a WHERE room = ?2 AND a.player = l.player),"
-                 " score, turns, successes, longest_ft, left_early, namesake"
+                 " score, turns, successes, longest_ft, left_early, namesake, perfects, 0"
                  " FROM tally_lines l WHERE match = ?1",
                  match);
     database_run(database,
@@ -273,6 +279,7 @@ bool match_stats_finish(struct database *database, int64_t room, int64_t last_ev
                  match);
     database_run(database, "DELETE FROM tally_lines WHERE match = ?", match);
     match_stats_merge_accounts(database, tally.match, tally.match);
+    board_rows_add_match(&(struct transaction){database, end.running_ms}, tally.match);
     publish(database, tally.match, end);
     return true;
 }

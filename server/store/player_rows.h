@@ -13,6 +13,8 @@ struct stored_player {
     double longest_ft;
     bool left;
     int32_t namesake;
+    bool has_perfects, erased; /* Format 1 did not count perfect swings. */
+    int32_t perfects;
 };
 
 extern const struct dg_schema stored_player_schema;

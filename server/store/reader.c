@@ -5,6 +5,8 @@
 #include "proto/json.h"
 #include "proto/messages.h"
 #include "proto/text.h"
+#include "server/base/memory.h"
+#include "server/store/board_rows.h"
 #include "server/store/format.h"
 
 #include <errno.h>
@@ -79,6 +81,11 @@ void reader_list_damage(struct database *database,
     }
 }
 
+struct boards *reader_boards(struct database *database, const struct board_query *query) {
+    if (!format_is_at_least(database, 2)) board_rows_create_temporary(database);
+    return boards_read(database, query);
+}
+
 /* ---- Matches ---- */
 
 /* The columns are not named, because format 1 lacks the last ones. */
@@ -106,6 +113,8 @@ enum match_column {
     MATCH_ROOM_DATA,
     MATCH_UNRANKED,
     MATCH_NODE,
+    MATCH_PLACED,
+    MATCH_BOARD,
 };
 
 store_rows *reader_matches(struct database *database, enum match_filter filter, int64_t a,
@@ -119,6 +128,9 @@ store_rows *reader_matches(struct database *database, enum match_filter filter, 
         [MATCHES_FINISHED] =
             SELECT_MATCHES "finish > ?1 AND finish > 0 AND finish < ?3 AND NOT load"
                            " ORDER BY finish, id LIMIT ?2",
+        [MATCHES_OF_PERSON] = "SELECT m.*, (SELECT prefix FROM node) FROM board_entries e"
+                              " CROSS JOIN matches m ON first_event = match WHERE person = ?1"
+                              " AND e.ended_ms < ?2 ORDER BY e.ended_ms DESC, id",
     };
     return database_query(database, queries[filter],
                           SQL_VALUES(SQL_INT(a), SQL_INT(b), SQL_INT(FORMAT_UNPLACED)));
@@ -175,6 +187,7 @@ bool reader_next_match(struct database *database, store_rows *rows, struct store
     if (database_has_column(rows, MATCH_ROOM_DATA)) {
         DATABASE_COPY_DATA(rows, MATCH_ROOM_DATA, match->room_data);
         DATABASE_COPY_TEXT(rows, MATCH_UNRANKED, match->unranked);
+        DATABASE_COPY_TEXT(rows, MATCH_BOARD, match->board);
         if (database_has_column(rows, MATCH_NODE))
             DATABASE_COPY_TEXT(rows, MATCH_NODE, match->node);
     }
@@ -240,15 +253,28 @@ static const struct dg_field match_fields[] = {
     {DG_TEXT(struct stored_match, unranked, "unranked"), .flags = DG_QUIET},
     {DG_TEXT(struct stored_match, room_id, "room")},
     {DG_TEXT(struct stored_match, room_data, "room_data"), .flags = DG_OPAQUE},
+    {DG_TEXT(struct stored_match, board, "board"), .flags = DG_QUIET},
 };
 static const struct dg_schema match_schema = {DG_SCHEMA("match summary", match_fields)};
 
-void reader_begin_json(const struct dg_schema *schema, const void *value, int32_t game, FILE *out) {
-    uint8_t bytes[BOARDS_JSON_BYTES_MAX];
-    struct dg_buffer json = DG_BUFFER_ON(bytes);
+static void begin_json(const struct dg_schema *schema, const void *value, int32_t game,
+                       struct dg_buffer json, FILE *out) {
     dg_put_byte(&json, '{');
     dg_json_write_fields(schema, value, game, &json);
-    fwrite(bytes, 1, json.length, out);
+    fwrite(json.bytes, 1, json.length, out);
+}
+
+void reader_begin_json(const struct dg_schema *schema, const void *value, int32_t game, FILE *out) {
+    uint8_t bytes[READER_JSON_BYTES_MAX];
+    begin_json(schema, value, game, DG_BUFFER_ON(bytes), out);
+}
+
+void reader_begin_boards(const struct boards *boards, FILE *out) {
+    /* Escapes can double a text, and that leaves room for the keys too. */
+    size_t capacity = 3 * sizeof *boards;
+    struct dg_buffer json = {must_resize(NULL, capacity), capacity};
+    begin_json(&boards_schema, boards, boards->game, json, out);
+    free(json.bytes);
 }
 
 void reader_begin_summary(struct database *database, const struct stored_match *match,

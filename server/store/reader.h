@@ -35,7 +35,10 @@ void reader_list_damage(struct database *database,
                         void (*report)(void *context, const struct dg_problem *damage),
                         void *context);
 
-enum { STORED_NAME_BYTES = 33 };
+/* As boards_read, but for any format. After it, a reader of format 1 is good only for closing. */
+struct boards *reader_boards(struct database *database, const struct board_query *query);
+
+enum { STORED_NAME_BYTES = 33, READER_JSON_BYTES_MAX = 32768 };
 
 struct stored_match {
     char id[DG_MATCH_ID_BYTES];
@@ -48,6 +51,7 @@ struct stored_match {
     int64_t first_event; /* Negative for another node's match, whose events are not here. */
     bool is_public, ranked, load, client_judged;
     char unranked[STORED_NAME_BYTES]; /* Why it is not ranked, or empty. */
+    char board[DG_BOARD_NAME_BYTES];  /* Empty for the main one. */
     char node[3], room_id[DG_ROOM_ID_BYTES], room_data[DG_DATA_BYTES];
     /* These are 0 or empty while it runs. */
     int64_t finish, last_event, ended_ms;
@@ -56,10 +60,11 @@ struct stored_match {
 };
 
 enum match_filter {
-    MATCH_BEFORE,     /* Our newest that began before event `a`; a load test's only if `b` is 1. */
-    MATCHES_BETWEEN,  /* Those that began after event `a` and by event `b`, oldest first. */
-    MATCHES_RECENT,   /* The newest `b` finished public ones. */
-    MATCHES_FINISHED, /* The first `b` whose `finish` is above `a`, without load tests. */
+    MATCH_BEFORE,      /* Our newest that began before event `a`; a load test's only if `b` is 1. */
+    MATCHES_BETWEEN,   /* Those that began after event `a` and by event `b`, oldest first. */
+    MATCHES_RECENT,    /* The newest `b` finished public ones. */
+    MATCHES_FINISHED,  /* The first `b` whose `finish` is above `a`, without load tests. */
+    MATCHES_OF_PERSON, /* Those of board_person `a` that ended before `b`, newest first. */
 };
 
 store_rows *reader_matches(struct database *database, enum match_filter filter, int64_t a,
@@ -78,9 +83,10 @@ int64_t reader_last_event(struct database *database, const struct stored_match *
 /* Fails the database because some of the match's events are missing, and returns false. */
 bool reader_fail_missing_events(struct database *database, const struct stored_match *match);
 
-/* Both write a JSON object without its closing brace, so that the caller can add members. The
- * first is for values of up to BOARDS_JSON_BYTES_MAX. The second writes a match's summary. */
+/* Each writes a JSON object without its closing brace, so that the caller can add members. The
+ * first is for values of up to READER_JSON_BYTES_MAX. */
 void reader_begin_json(const struct dg_schema *schema, const void *value, int32_t game, FILE *out);
+void reader_begin_boards(const struct boards *boards, FILE *out);
 void reader_begin_summary(struct database *database, const struct stored_match *match,
                           bool with_accounts, FILE *out);
 

@@ -11,7 +11,14 @@ enum { RECORD_ID_BYTES = 33, RECORD_BYTES_MAX = 1000000 };
 /* The numbers of both enums are stored, so new ones go last. */
 enum record_stream { STREAM_MODERATION, STREAM_MATCHES, STREAM_EVENTS, STREAM_KEYS, STREAM_COUNT };
 /* Each is a row of the table in records.c. */
-enum record_kind { RECORD_REQUEST_KEY, RECORD_BAN, RECORD_MATCH, RECORD_EVENTS, RECORD_KIND_COUNT };
+enum record_kind {
+    RECORD_REQUEST_KEY,
+    RECORD_BAN,
+    RECORD_MATCH,
+    RECORD_EVENTS,
+    RECORD_UNRANK,
+    RECORD_KIND_COUNT,
+};
 
 struct record {
     enum record_kind kind;

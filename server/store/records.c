@@ -5,6 +5,7 @@
 #include "server/store/match_records.h"
 #include "server/store/outbox.h"
 #include "server/store/request_keys.h"
+#include "server/store/unrank_records.h"
 
 enum { RECORDS_A_STEP = 500 };
 
@@ -20,6 +21,8 @@ const struct record_kind_row record_kinds[RECORD_KIND_COUNT] = {
     [RECORD_MATCH] = {"match", STREAM_MATCHES, match_apply, match_write, MATCHES("")},
     [RECORD_EVENTS] = {"part", STREAM_EVENTS, NULL, match_write_events,
                        MATCHES(" AND node ISNULL")},
+    [RECORD_UNRANK] = {"unrank", STREAM_MODERATION, unrank_apply, unrank_write,
+                       ALL_OF("unrankings")},
 };
 
 void records_publish(struct database *database, enum record_kind kind, const char *id) {

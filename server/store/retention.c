@@ -1,6 +1,7 @@
 #include "server/store/retention.h"
 
 #include "server/base/assertion.h"
+#include "server/store/board_rows.h"
 #include "server/store/event_rows.h"
 
 /* Commits wait for a step, and each of these rows is likely to be on a page of its own. */
@@ -52,6 +53,7 @@ static void expire(struct database *database, int64_t match, int64_t now_ms) {
     int64_t last_event =
         database_number(database, "SELECT last_event FROM matches WHERE first_event = ?", key);
     if (last_event) schedule_delete(database, last_event, now_ms);
+    board_rows_remove_match(&(struct transaction){database, now_ms}, match);
     database_run(database, "DELETE FROM matches WHERE first_event = ?", key);
     database_run(database, "DELETE FROM players WHERE match = ?", key);
     database_run(database, "DELETE FROM longest WHERE match = ?", key);

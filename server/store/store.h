@@ -26,7 +26,7 @@ struct store_commit {
     bool closes; /* The room is gone: its snapshot is deleted, and its matches stay. */
     /* Facts for history, read when an event is a `started`. */
     bool is_public, ranked, load;
-    const char *room_data; /* May be NULL. */
+    const char *room_data, *board; /* Either may be NULL. */
     /* If not 0, the player whose ticket named `account`. */
     int32_t account_player;
     char account[STORE_ACCOUNT_BYTES];

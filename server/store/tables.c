@@ -1,5 +1,6 @@
 #include "server/store/tables.h"
 
+#include "server/store/board_rows.h"
 #include "server/store/match_stats.h"
 
 #include <errno.h>
@@ -87,6 +88,16 @@ static const char FORMAT_2[] =
     "ALTER TABLE matches ADD node TEXT;"
     "ALTER TABLE matches ADD placed INTEGER NOT NULL DEFAULT 0;"
 
+    /* board_rows.c makes the boards' own tables. `board` is empty for the main one, and `perfects`
+     * is NULL for a match that ended in format 1. unrank_records.h describes `unrankings`. */
+    "ALTER TABLE matches ADD board TEXT NOT NULL DEFAULT '';"
+    "ALTER TABLE players ADD perfects INTEGER;"
+    "ALTER TABLE players ADD erased INTEGER NOT NULL DEFAULT 0;"
+    "DROP INDEX teams_by_game; DROP INDEX teams_by_park;"
+    "DROP INDEX longest_by_game; DROP INDEX longest_by_park;"
+    "CREATE INDEX parks_by_board ON matches (board, game, park) WHERE ranked AND turns > 0;"
+    "CREATE TABLE unrankings (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE);"
+
     /* outbox.h describes these. `clustered` is whether the last run was a node of a cluster. */
     "ALTER TABLE node ADD clustered INTEGER NOT NULL DEFAULT 0;"
     "CREATE TABLE outbox (number INTEGER PRIMARY KEY, stream INTEGER NOT NULL,"
@@ -122,7 +133,8 @@ static const char FORMAT_2[] =
     "CREATE TABLE tally_lines (match INTEGER, left_early INTEGER, player INTEGER,"
     "  name TEXT NOT NULL, data TEXT NOT NULL, score INTEGER NOT NULL, turns INTEGER NOT NULL,"
     "  successes INTEGER NOT NULL, longest_ft REAL NOT NULL, longest_turn INTEGER NOT NULL,"
-    "  namesake INTEGER NOT NULL, PRIMARY KEY (match, left_early, player)) WITHOUT ROWID;"
+    "  namesake INTEGER NOT NULL, perfects INTEGER NOT NULL,"
+    "  PRIMARY KEY (match, left_early, player)) WITHOUT ROWID;"
 
     /* What starts have found, until the operator deletes it. For a room that was set aside, the
      * columns from `room` on are its row of `rooms`. */
@@ -169,8 +181,10 @@ static void prepare_for_writing(struct database *database) {
         if (is_new || !format_is_at_least(database, step + 1))
             database_script(database, FORMAT_STEPS[step]);
     }
-    if (!is_new && !format_is_at_least(database, 2))
+    if (is_new || !format_is_at_least(database, 2)) {
         match_stats_merge_accounts(database, 0, INT64_MAX);
+        board_rows_create(database);
+    }
     database_set_pragma(database, "application_id", FORMAT_APPLICATION_ID);
     database_set_pragma(database, "user_version", FORMAT_VERSION);
 }

@@ -228,7 +228,10 @@ static void overwrite(struct dg_play *local, const struct dg_play *authoritative
 
 static struct dg_play_summary summarize(const struct dg_play *play) {
     const struct dg_hit *hit = &play->detail.hit;
-    return dg_summary_of(play, hit->landing_s, hit->path_s, DG_HOME_RUN, hit->distance_ft);
+    struct dg_play_summary summary =
+        dg_summary_of(play, hit->landing_s, hit->path_s, DG_HOME_RUN, hit->distance_ft);
+    summary.perfect = play->flew && hit->zone == DG_ZONE_PERFECT;
+    return summary;
 }
 
 static bool count_outcome(struct dg_count *count, int32_t outcome) {

@@ -152,7 +152,7 @@ static double slowest_ms(struct history *history, enum history_kind kind,
     for (int i = 0; i < QUERIES_A_KIND; i++) {
         struct history_query query = {.kind = kind, .limit = HISTORY_ROWS_MAX};
         memcpy(query.match, ids[i], sizeof query.match);
-        if (i % 2) memcpy(query.park, setups[i % PARKS].place.name, sizeof query.park);
+        if (i % 2) memcpy(query.board.park, setups[i % PARKS].place.name, sizeof query.board.park);
         /* The first run's cursors begin here. */
         query.cursor = 1001000000 + i * (FINISHED_ROOMS * MATCHES_A_ROOM / QUERIES_A_KIND);
         size_t length = 0;

@@ -90,7 +90,7 @@ def test_pages_give_every_event_of_one_match_and_none_of_another(server):
 def test_a_list_of_crowded_matches_is_cut_short_and_its_cursor_skips_none(server):
     matches = [play_match(server, public=True).events[-1]["match"] for _ in range(5)]
     sql(server.data, "WITH RECURSIVE n(id) AS (SELECT 2 UNION SELECT id + 1 FROM n WHERE id < 1000)"
-        " INSERT INTO players SELECT match, id, name, ?, account, 0, 1, 0, 0, 1, 0"
+        " INSERT INTO players SELECT match, id, name, ?, account, 0, 1, 0, 0, 1, 0, 0, 0"
         " FROM players, n", "\x01" * 128)
     assert len(fetch(server.web, "/api/matches").body) < 2 * MIB
     seen, cursor = [], 0

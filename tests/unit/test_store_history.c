@@ -169,17 +169,17 @@ static void boards_count_only_ranked_matches_that_the_server_judged(void **state
     rooms[3].setup = &passing;
     play_match(&rooms[3], 20);
 
-    ask((struct history_query){.kind = HISTORY_BOARDS, .park = "CLASSIC"});
+    ask((struct history_query){.kind = HISTORY_BOARDS, .board.park = "CLASSIC"});
     assert_int_equal(boards.team_count, 1);
     assert_int_equal(boards.teams[0].team_score, ranked.team_score);
     assert_string_equal(boards.teams[0].match.id, "");
     assert_int_equal(boards.longest_count, 1);
     assert_true(boards.longest[0].distance_ft == ranked.team.players[0].longest_ft);
     assert_string_equal(cJSON_GetStringValue(item(item(json, "teams", 0), "players", 0)), "Ann");
-    ask((struct history_query){.kind = HISTORY_BOARDS, .park = "moon"});
+    ask((struct history_query){.kind = HISTORY_BOARDS, .board.park = "moon"});
     assert_int_equal(boards.team_count + boards.longest_count, 0);
     assert_string_equal(boards.parks[0], "classic");
-    ask((struct history_query){.kind = HISTORY_BOARDS, .game = DG_GAME_PASSING});
+    ask((struct history_query){.kind = HISTORY_BOARDS, .board.game = DG_GAME_PASSING});
     assert_int_equal(boards.team_count, 1);
     assert_int_equal(boards.teams[0].team_score, rooms[3].match.team_score);
 }
@@ -188,14 +188,14 @@ static void boards_keep_the_best(void **state) {
     (void)state;
     rooms[0].ranked = rooms[0].is_public = true;
     int32_t best = 0;
-    for (int i = 0; i < BOARD_ROWS_MAX + 5; i++) {
+    for (int i = 0; i < 15; i++) {
         play_match(&rooms[0], 6);
         if (rooms[0].match.team_score > best) best = rooms[0].match.team_score;
     }
     ask((struct history_query){.kind = HISTORY_BOARDS});
     assert_int_equal(boards.teams[0].team_score, best);
     assert_int_equal(strlen(boards.teams[0].match.id), 32);
-    assert_int_equal(boards.team_count, BOARD_ROWS_MAX);
+    assert_int_equal(boards.team_count, 1);
 }
 
 static void the_history_queue_is_bounded_and_answers_all(void **state) {

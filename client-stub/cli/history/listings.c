@@ -2,8 +2,11 @@
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/history/recording.h"
 #include "client-stub/cli/options.h"
+#include "client-stub/cli/terminal.h"
 #include "proto/games.h"
+#include "server/base/clock.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -86,57 +89,103 @@ static void print_place(const struct board_match *match) {
     printf("  %-10s %-32s  ", match->park, match->id[0] ? match->id : "(private)");
 }
 
-static void print_boards(const struct boards *boards) {
-    printf("Best team scores: %s, %s\n", dg_game_name(boards->game),
+static void print_account(const char *account) {
+    if (account[0]) printf(" <%s>", account);
+}
+
+static void print_heading(const struct boards *boards) {
+    printf("Best team scores: %s, %s", dg_game_name(boards->game),
            boards->park[0] ? boards->park : "all parks");
+    if (boards->board[0]) printf(", board %s", boards->board);
+    char day[32];
+    struct tm date;
+    if (boards->from_ms && gmtime_r(&(time_t){boards->from_ms / 1000}, &date) &&
+        strftime(day, sizeof day, "%F", &date))
+        printf(", the %s from %s (UTC)", dg_period_names[boards->period], day);
+    putchar('\n');
+}
+
+static void print_boards(const struct boards *boards) {
+    print_heading(boards);
     for (int32_t i = 0; i < boards->team_count; i++) {
         const struct board_team *team = &boards->teams[i];
-        printf("%3d. %10d  ", i + 1, team->team_score);
+        printf("%3" PRId64 ". %10d  ", team->rank, team->team_score);
         print_place(&team->match);
-        for (int32_t n = 0; n < team->name_count; n++)
+        for (int32_t n = 0; n < team->name_count; n++) {
             print_name(n, team->names[n], team->namesakes[n]);
+            print_account(team->accounts[n]);
+        }
         print_reason(team->match.reason);
         putchar('\n');
     }
-    if (boards->team_count == 0) {
+    if (boards->park_count == 0 && !boards->board[0]) {
         puts("  No ranked match has finished: one that is public or opted in, on the server's own\n"
              "  rules, and judged by the server.");
+    } else if (boards->team_count == 0) {
+        puts("  No rows.");
     }
     if (boards->longest_count > 0) puts("Longest");
     for (int32_t i = 0; i < boards->longest_count; i++) {
-        printf("%3d. %7.1f ft  ", i + 1, boards->longest[i].distance_ft);
-        print_place(&boards->longest[i].match);
-        print_name(0, boards->longest[i].name, boards->longest[i].namesake);
-        print_reason(boards->longest[i].match.reason);
+        const struct board_longest *longest = &boards->longest[i];
+        printf("%3" PRId64 ". %7.1f ft  ", longest->rank, longest->distance_ft);
+        print_place(&longest->match);
+        print_name(0, longest->name, longest->namesake);
+        print_account(longest->account);
+        print_reason(longest->match.reason);
         putchar('\n');
     }
 }
 
+static void take_text(char *to, size_t capacity, const char *text, const char *option) {
+    if (text && (size_t)snprintf(to, capacity, "%s", text) >= capacity)
+        terminal_exit(EXIT_USAGE, "%s: is longer than %zu bytes", option, capacity - 1);
+}
+
 int leaders_command(int argc, char **argv) {
-    const char *folder = NULL, *park = NULL;
-    int32_t game = 0;
+    const char *folder = NULL, *park = NULL, *board = NULL, *date = NULL, *around = NULL;
+    struct board_query query = {.limit = BOARD_ROWS_DEFAULT,
+                                .unix_ms = clock_read_ms(CLOCK_REALTIME)};
+    int32_t after = 0;
     bool json = false;
     const struct option_spec options[] = {
         RECORDING_DATA_OPTION(&folder),
-        {"--game", "GAME", "which game", .choice = &game, .choices = room_options_games()},
+        {"--game", "GAME", "which game", .choice = &query.game, .choices = room_options_games()},
         {"--park", "NAME", "only this park", .text = &park},
+        {"--board", "NAME", "a named board, in place of the main one", .text = &board},
+        {"--period", "PERIOD", "in UTC", .choice = &query.period, .choices = dg_period_names},
+        {"--date", "DAY", "any day of a past period, as 2027-01-31", .text = &date},
+        {"--limit", "N", "rows in each list", .integer = &query.limit, .min = 1,
+         .max = BOARD_ROWS_MAX},
+        {"--after", "RANK", "begin after this rank", .integer = &after, .max = INT32_MAX},
+        {"--around", "ACCOUNT", "the rows about this account", .text = &around},
+        {"--accounts", NULL, "show accounts and private matches' ids",
+         .flag = &query.with_accounts},
         {"--json", NULL, "print what /api/leaderboard gives", .flag = &json},
         {0},
     };
-    const char *about = "Shows the best team scores and longest successes.";
+    const char *about = "Shows each team's best score and each player's longest success.";
     options_parse(&(struct command_spec){"leaders [options]", about, options}, argc, argv);
+    take_text(query.park, sizeof query.park, park, "--park");
+    take_text(query.board, sizeof query.board, board, "--board");
+    take_text(query.account, sizeof query.account, around, "--around");
+    query.after = after;
+    query.is_around = around;
+    query.with_accounts |= query.is_around;
+    struct dg_problem problem;
+    if (!board_query_finish(&query, date ? date : "", &problem))
+        terminal_exit(EXIT_USAGE, "--%s", problem.text);
 
-    static struct boards boards;
     struct database *database = recording_open_store(folder);
     reader_begin(database);
-    boards_read(database, game, park ? park : "", &boards);
+    struct boards *boards = reader_boards(database, &query);
     recording_end_reading(database);
     reader_close(database);
     if (json) {
-        reader_begin_json(&boards_schema, &boards, game, stdout);
+        reader_begin_boards(boards, stdout);
         puts("}");
     } else {
-        print_boards(&boards);
+        print_boards(boards);
     }
+    free(boards);
     return EXIT_SUCCESS;
 }

@@ -70,6 +70,7 @@ struct dg_play_summary {
     int32_t landing_ms;
     int32_t path_ms;
     bool success;       /* A home run, a complete pass. */
+    bool perfect;       /* The input was as good as one can be, which a cheat's always is. */
     double distance_ft; /* What leaderboards rank a success by. */
 };
 

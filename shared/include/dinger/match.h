@@ -12,6 +12,7 @@ enum {
     DG_SEATS_MAX = 16,
     DG_NAME_BYTES = 65,
     DG_DATA_BYTES = 129,
+    DG_BOARD_NAME_BYTES = 65,
     DG_MATCH_ID_BYTES = 33,
     DG_CODE_BYTES = 11,
     DG_TOKEN_BYTES = 35,
@@ -20,6 +21,9 @@ enum {
 enum dg_phase { DG_PHASE_LOBBY, DG_PHASE_PLAYING, DG_PHASE_ENDED };
 enum dg_end_reason { DG_END_OUTS, DG_END_TURNS, DG_END_ABANDONED, DG_END_CLOSED };
 enum dg_role { DG_ROLE_PLAYER, DG_ROLE_SPECTATOR };
+/* How much time a leaderboard covers, in UTC. A week begins on Monday. */
+enum dg_period { DG_PERIOD_ALL, DG_PERIOD_DAY, DG_PERIOD_WEEK, DG_PERIOD_MONTH };
+
 /* Why a match is on no leaderboard. */
 enum dg_unranked {
     DG_UNRANKED_NONE,

@@ -126,6 +126,14 @@ namespace Dinger
         Spectator = 1,
     }
 
+    public enum Period
+    {
+        All = 0,
+        Day = 1,
+        Week = 2,
+        Month = 3,
+    }
+
     public enum Unranked
     {
         None = 0,
@@ -222,6 +230,7 @@ namespace Dinger
         public const int SeatsMax = 16;
         public const int NameBytes = 65;
         public const int DataBytes = 129;
+        public const int BoardNameBytes = 65;
         public const int MatchIdBytes = 33;
         public const int CodeBytes = 11;
         public const int TokenBytes = 35;
