@@ -9,7 +9,7 @@ from harness import Client, wait_for
 RECORDER = """
 window.seen = [];
 new MutationObserver(() => {
-    for (const id of ["verdict", "team-score", "distance", "announcer", "status", "card", "trouble"]) {
+    for (const id of "verdict team-score distance announcer status card trouble".split(" ")) {
         const text = document.getElementById(id)?.textContent;
         if (text && text !== seen.findLast((entry) => entry.id === id)?.text) {
             seen.push({id, text, at_s: Date.now() / 1000});
@@ -29,7 +29,8 @@ return [...document.querySelectorAll(arguments[0])].filter((part) => {
     const box = part.getBoundingClientRect();
     const frames = [new DOMRect(0, 0, innerWidth, innerHeight)];
     for (let outer = part; (outer = outer.parentElement); ) {
-        if (getComputedStyle(outer).overflow !== "visible") frames.push(outer.getBoundingClientRect());
+        const clips = getComputedStyle(outer).overflow !== "visible";
+        if (clips) frames.push(outer.getBoundingClientRect());
     }
     return !box.width || frames.some((frame) => box.left < frame.left - 1 || box.top < frame.top - 1
         || box.right > frame.right + 1 || box.bottom > frame.bottom + 1);
@@ -112,12 +113,14 @@ class Page:
         self.act("pointer", actions, id=pointer, parameters={"pointerType": pointer})
 
     def click(self, selector, pointer="mouse"):
-        self.run("document.querySelector(arguments[0]).scrollIntoView({block: 'nearest'})", selector)
+        self.run("document.querySelector(arguments[0]).scrollIntoView({block: 'nearest'})",
+                 selector)
         box = self.box(selector)
         self.drag((box["x"] + box["width"] / 2, box["y"] + box["height"] / 2), pointer=pointer)
 
     def press(self, keys):
-        self.act("key", [{"type": way, "value": key} for key in keys for way in ("keyDown", "keyUp")])
+        self.act("key", [{"type": way, "value": key} for key in keys
+                         for way in ("keyDown", "keyUp")])
 
     def type(self, selector, keys):
         """Replaces the text of a box."""

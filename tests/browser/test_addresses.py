@@ -3,6 +3,7 @@ import itertools
 
 import pytest
 
+from nodes import wait_until_acquainted
 from page import ENTER
 from relay import Relay
 from test_history import finish_match
@@ -76,6 +77,19 @@ def test_the_box_is_held_to_the_limit_on_wrong_guesses(start_backyard, page):
 
     page.wait(is_refused, "a refusal, since a guess was made within the second")
     assert "Too many" in answer()
+
+
+def test_the_box_tells_apart_the_codes_of_another_node(broker, start_server, page):
+    front, other = nodes = [start_server("--nats", broker.url) for _ in range(2)]
+    wait_until_acquainted(nodes)
+    joined = other.create(stay=True).joined
+    page.open(front.web, "/")
+    paste(page, joined["code"][:2] + "22222222")
+    page.wait_text("#code-problem", "No room")
+    paste(page, joined["code"])
+    page.wait_text("#code-problem", "That is a player code")
+    page.follow(lambda: paste(page, joined["watch_code"]))
+    page.wait_text("#card", "Ann")
 
 
 def test_a_watch_page_does_not_keep_a_player_code(server, page):

@@ -11,7 +11,8 @@ LONG_NAME = "Wolfeschlegelsteinhau"
 # The box around the picture's pixels of one colour, as shares of its size.
 FIND_COLOUR = """
 const canvas = document.getElementById("picture");
-const {data, width, height} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+const {width, height} = canvas;
+const {data} = canvas.getContext("2d").getImageData(0, 0, width, height);
 const box = {left: 1, right: 0, top: 1, bottom: 0};
 for (let at = 0; at < data.length; at += 4) {
     if (arguments[0].some((level, channel) => Math.abs(data[at + channel] - level) > 2)) continue;
@@ -71,7 +72,8 @@ def test_a_narrow_page_shortens_a_name_and_nothing_else(server, page):
     player.swing(1)
     page.wait_text("#log", "Home run")
     assert not page.cropped("#bug .label, #tracker")
-    assert page.box("#up-label")["x"] + page.get("#up-label", "scrollWidth") < page.box("#outs")["x"]
+    label_right = page.box("#up-label")["x"] + page.get("#up-label", "scrollWidth")
+    assert label_right < page.box("#outs")["x"]
     bug, tracker = page.box("#bug"), page.box("#tracker")
     assert tracker["x"] > bug["right"] or tracker["y"] > bug["bottom"]
     call_right = page.run("const range = new Range();"
@@ -105,7 +107,8 @@ def test_the_infield_stops_at_a_near_wall(room_in, page):
 def test_a_target_is_labelled_with_the_distance_that_its_verdict_gives(room_in, page):
     server, ann = room_in(
         {"game": "passing", "passer": {"x_m": 0, "height_m": 0, "downfield_yd": 20},
-         "targets": [{"name": "net", "x_m": 0, "height_m": 2, "downfield_yd": 37.7, "radius_m": 9}]},
+         "targets": [{"name": "net", "x_m": 0, "height_m": 2, "downfield_yd": 37.7,
+                      "radius_m": 9}]},
         game="passing", rules=AT_ONCE)
     page.preload("const pens = CanvasRenderingContext2D.prototype, fill = pens.fillText;"
                  "window.drawn = new Set();"

@@ -40,7 +40,8 @@ def start_nginx(start_program, folder, upstream, path=""):
     address, plain = f"127.0.0.1:{port}", f"127.0.0.1:{plain_port}"
     site = ((DEPLOY / "nginx.conf").read_text()
             .replace("listen 443", f"listen {address}").replace("listen 80", f"listen {plain}")
-            .replace("location = /", f"location = {path}/").replace("location /", f"location {path}/")
+            .replace("location = /", f"location = {path}/")
+            .replace("location /", f"location {path}/")
             .replace("[::]:443", f"127.0.0.6:{port}")
             .replace("[::]:80", f"127.0.0.6:{plain_port}")
             .replace("127.0.0.1:7420", upstream).replace("/etc/ssl/dinger", str(folder)))
