@@ -10,9 +10,8 @@
 #include <stdatomic.h>
 
 enum {
-    /* Commits wait while a batch is stored, and get their turn in the pause after a full one. */
-    BATCH_RECORDS = 128,
-    PAUSE_MS = 1,
+    BATCH_RECORDS = 32, /* Commits wait while a batch is stored. */
+    REFILL_PAUSE_MS = 1,
     LOOK_EVERY_MS = 1000,
     ADJUST_EVERY_MS = 20000,
     CURRENT_FOR_MS = 3000,
@@ -107,6 +106,16 @@ static bool store_batch(struct follower *follower, struct batch *batch) {
     return true;
 }
 
+static void count(const struct transaction *transaction, void *context) {
+    struct follower *follower = context;
+    follower->outbox = outbox_count(transaction->database, follower->options.stream);
+}
+
+static void count_outbox(struct follower *follower) {
+    struct dg_problem problem;
+    store_transact(follower->options.store, (struct store_work){count, follower}, &problem);
+}
+
 /* A node publishes only once it has caught up, so it leaves out what others have sent already. */
 static void note_progress(struct follower *follower, int64_t sequence) {
     follower->passed = latest(follower->passed, sequence);
@@ -141,7 +150,7 @@ static bool refill_outbox(struct follower *follower) {
         struct store_work work = {refill_step, &refill, .writes = true};
         for (struct dg_problem problem; refill.has_more;) {
             if (!store_transact(follower->options.store, work, &problem) ||
-                !pause_for(follower, PAUSE_MS))
+                !pause_for(follower, REFILL_PAUSE_MS))
                 return false;
         }
     }
@@ -160,6 +169,7 @@ static bool begin_generation(struct follower *follower, int64_t generation) {
     if (!refill_outbox(follower) || !store_batch(follower, &(struct batch){.mark = {generation}}))
         return false;
     follower->passed = follower->looks_short = 0;
+    count_outbox(follower);
     return true;
 }
 
@@ -214,7 +224,6 @@ static void read_batch(struct follower *follower, int64_t wait_ms) {
     }
     for (int32_t i = 0; i < batch.count; i++) natsMsg_Destroy(batch.messages[i]);
     if (!works) unsubscribe(follower);
-    if (batch.count == BATCH_RECORDS) pause_for(follower, PAUSE_MS);
 }
 
 /* Nothing has come since the last look, though the stream was longer. Either its last records were
@@ -230,11 +239,6 @@ static void mend_stall(struct follower *follower) {
 }
 
 /* ---- Looking at the stream ---- */
-
-static void count_outbox(const struct transaction *transaction, void *context) {
-    struct follower *follower = context;
-    follower->outbox = outbox_count(transaction->database, follower->options.stream);
-}
 
 static bool ask_state(struct follower *follower, const struct goal *now,
                       struct stream_state *state) {
@@ -265,8 +269,7 @@ static bool subscribe(struct follower *follower, const struct goal *now) {
 }
 
 static bool look(struct follower *follower) {
-    struct dg_problem problem;
-    store_transact(follower->options.store, (struct store_work){count_outbox, follower}, &problem);
+    count_outbox(follower);
     if (follower->subscription && follower->goal.steady_ms &&
         follower->passed == follower->passed_at_look && !has_waiting(follower))
         mend_stall(follower);

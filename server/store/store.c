@@ -30,6 +30,8 @@ enum {
     SLOW_WRITE_MS = 10,
     SLOW_DISK_FOR_MS = 2000,
     LOOK_AT_DISK_EVERY_MS = 200,
+    COMMITS_FIRST_NAP_US = 100,
+    COMMITS_FIRST_NAPS_MAX = 20,
 };
 
 struct commit_list {
@@ -194,6 +196,9 @@ static bool transact(struct store *store, struct store_work work, struct dg_prob
 }
 
 bool store_transact(struct store *store, struct store_work work, struct dg_problem *problem) {
+    /* A mutex is not fair, so a run of transactions could keep the writer thread out. */
+    for (int naps = 0; store->has_handed && naps < COMMITS_FIRST_NAPS_MAX; naps++)
+        usleep(COMMITS_FIRST_NAP_US);
     pthread_mutex_lock(&store->log.lock);
     bool done = transact(store, work, problem);
     if (done && work.writes) note_history(store);

@@ -83,8 +83,6 @@ def catch_up(rig):
     with Rig() as own:
         began = time.monotonic()
         old = own.dingerd("--nats", url, data=old_data)
-        # The outbox is counted once a second.
-        time.sleep(2)
         publishing_s = seconds_until_settled(old, began)
 
     began = time.monotonic()

@@ -2,7 +2,7 @@ import pytest
 
 from harness import free_port, wait_for
 from http_harness import metrics
-from nodes import Broker, Command, wait_until_acquainted
+from nodes import Broker, Command, cluster_flags, wait_until_acquainted
 from tests.e2e.conftest import own_home, start_server
 
 __all__ = ["own_home", "start_server"]
@@ -30,8 +30,7 @@ def broker(start_broker):
 def three_brokers(start_broker):
     """One NATS cluster, whose JetStream has a leader."""
     routes = [f"nats://127.0.0.1:{free_port()}" for _ in range(3)]
-    brokers = [start_broker("--name", f"b{n}", "--cluster_name", "test", "--cluster", route,
-                            "--routes", ",".join(routes)) for n, route in enumerate(routes)]
+    brokers = [start_broker(*cluster_flags(n, routes)) for n in range(3)]
     wait_for(lambda: all("memory" in (info := broker.ask("INFO")) and "error" not in info
                          for broker in brokers), "a leader")
     return brokers

@@ -74,6 +74,12 @@ class Broker:
             wait_for(is_gone, f"{name} to be deleted")
 
 
+def cluster_flags(n, routes):
+    """For the broker that listens for other brokers at routes[n]."""
+    return ("--name", f"b{n}", "--cluster_name", "test", "--cluster", routes[n],
+            "--routes", ",".join(routes))
+
+
 def prefix(node):
     return ask_admin(node, "/admin/status").json["node"]
 

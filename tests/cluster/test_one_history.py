@@ -6,10 +6,10 @@ import signal
 import sqlite3
 from contextlib import closing
 
-from harness import PATIENCE_S, dinger, frozen, wait_for
+from harness import PATIENCE_S, dinger, free_port, frozen, wait_for
 from http_harness import SHORT_MATCH, admin, fetch, metrics, play_match, short_rules
-from nodes import (STREAMS, banned, feed_ids, finish_match, history_of, match_on,
-                   read_feed, wait_until_agreed)
+from nodes import (STREAMS, banned, cluster_flags, feed_ids, finish_match, history_of,
+                   match_on, read_feed, wait_until_agreed)
 from storage_helpers import back_up, readiness, restore, sql, verified
 from write_stored_data import STORED, WITH_TICKETS
 
@@ -203,6 +203,21 @@ def test_retention_reaches_the_streams_and_the_copies(start_nodes, broker):
     other.start()
     wait_for(lambda: not sql(other.data, "SELECT 1 FROM players"), "the copy to expire")
     wait_for(lambda: broker.stream("DINGER_EVENTS")["config"]["max_age"] == 86400e9, "the change")
+
+
+def test_the_streams_get_more_replicas_when_more_brokers_come(start_broker, start_server):
+    def replicas():
+        return {brokers[0].stream(name)["config"]["num_replicas"] for name in STREAMS}
+
+    routes = [f"nats://127.0.0.1:{free_port()}" for _ in range(3)]
+    brokers = [start_broker(*cluster_flags(n, routes)) for n in range(2)]
+    node = start_server("--nats", brokers[0].url)
+    matches = [match_on(node)]
+    wait_until_agreed([node], matches)
+    assert replicas() == {2}
+    start_broker(*cluster_flags(2, routes))
+    wait_for(lambda: replicas() == {3}, "a third replica", 90)
+    assert "stream_lost" not in node.log()
 
 
 def test_damaged_records_are_skipped(start_nodes, broker):
