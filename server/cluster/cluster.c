@@ -34,7 +34,8 @@ struct cluster *cluster_open(const struct bus_options *options, struct store *st
     cluster->routing = (struct routing){&cluster->nodes, rpc_create(&cluster->nodes)};
     if (nodes_claim_prefix(&cluster->nodes, store, problem))
         cluster->replication =
-            replication_start(options, store, retention_days, bus_is_connected(bus), problem);
+            replication_start(options, store, retention_days, bus_is_connected(bus),
+                              nodes_rank(&cluster->nodes), problem);
     if (cluster->replication) return cluster;
     cluster_destroy(cluster);
     return NULL;
@@ -108,6 +109,7 @@ static void beat(struct cluster *cluster) {
     nodes->self.losses = losses;
     nodes->lacks_bans = !cluster_stream_status(cluster, STREAM_MODERATION).has_caught_up;
     nodes_publish_heartbeat(nodes);
+    replication_set_rank(cluster->replication, nodes_rank(nodes));
     relays_expire(cluster->relays);
     cluster->heartbeat_due_ms = nodes->now_ms + HEARTBEAT_EVERY_MS;
 }

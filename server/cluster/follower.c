@@ -7,14 +7,15 @@
 #include "server/store/outbox.h"
 #include "server/store/records.h"
 
-#include <stdatomic.h>
-
 enum {
     BATCH_RECORDS = 32, /* Commits wait while a batch is stored. */
     REFILL_PAUSE_MS = 1,
     LOOK_EVERY_MS = 1000,
     ADJUST_EVERY_MS = 20000,
     CURRENT_FOR_MS = 3000,
+    /* If two clients make one stream at once, a cluster of nats-server 2.9 can split it into two
+     * that never join. So the nodes take turns, each longer than a request may take. */
+    CREATION_TURN_MS = 3000,
     /* A new leader may report an old state for a moment. */
     LOOKS_TO_BE_SURE = 3,
     /* So a new generation begins above every position of the one before, and stays below 10^15. */
@@ -46,6 +47,7 @@ struct follower {
     } goal; /* The stream's end at the last look. Its times are 0 once it is reached. */
     int32_t looks_short; /* Looks in a row that found the stream shorter than it was. */
     int64_t look_ms, adjust_ms;
+    int64_t missing_ms; /* Since when it has waited for its turn to make the stream, or 0. */
 };
 
 /* Returns false if it is time to stop. */
@@ -242,8 +244,10 @@ static void mend_stall(struct follower *follower) {
 
 static bool ask_state(struct follower *follower, const struct goal *now,
                       struct stream_state *state) {
+    int64_t waited_ms = follower->missing_ms ? now->steady_ms - follower->missing_ms : 0;
     struct stream_wishes wishes = {
         latest(now->unix_ms * POSITIONS_A_MS, follower->mark.generation + follower->passed + 1),
+        waited_ms >= (int64_t)*follower->options.rank * CREATION_TURN_MS,
         follower->looks_short >= LOOKS_TO_BE_SURE, now->steady_ms >= follower->adjust_ms};
     struct dg_problem problem;
     bool answered = jetstream_look(follower->options.jetstream, follower->options.stream, &wishes,
@@ -251,6 +255,12 @@ static bool ask_state(struct follower *follower, const struct goal *now,
     if (problem.text[0])
         log_line(LOG_LEVEL_ERROR, "stream_failed", 0, 0, "cannot use %s: %s",
                  jetstream_name(follower->options.stream), problem.text);
+    if (answered)
+        follower->missing_ms = 0;
+    else if (state->was_missing && wishes.is_created)
+        follower->missing_ms = now->steady_ms + CREATION_TURN_MS;
+    else if (state->was_missing && !follower->missing_ms)
+        follower->missing_ms = now->steady_ms;
     if (wishes.is_adjusted && (answered || problem.text[0]))
         follower->adjust_ms = now->steady_ms + ADJUST_EVERY_MS;
     return answered;

@@ -5,6 +5,8 @@
 
 #include "server/cluster/publisher.h"
 
+#include <stdatomic.h>
+
 struct follower;
 
 struct follower_options {
@@ -13,6 +15,7 @@ struct follower_options {
     enum record_stream stream;
     void (*wake)(void *context); /* Optional. Called on its thread after it has applied records. */
     void *context;
+    const atomic_int *rank; /* How many nodes come before this one in making a missing stream. */
 };
 
 /* Starts the stream's publisher too. NULL on failure. */

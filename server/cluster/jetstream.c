@@ -166,6 +166,7 @@ bool jetstream_look(struct jetstream *jetstream, enum record_stream stream,
     const struct stream_row *row = &rows[stream];
     char description[48];
     snprintf(description, sizeof description, GENERATION "%" PRId64, wishes->generation);
+    *state = (struct stream_state){0};
     jsCtx *context = take_context(jetstream);
     jsStreamInfo *info = NULL;
     jsErrCode code = 0;
@@ -175,7 +176,9 @@ bool jetstream_look(struct jetstream *jetstream, enum record_stream stream,
     if (!status && info->Cluster && info->Cluster->Name && !info->Cluster->Leader) {
         status = NATS_TIMEOUT;
     } else if (code == JSStreamNotFoundErr) {
-        status = create(jetstream, context, row, description, &info, &code);
+        state->was_missing = true;
+        code = 0;
+        if (wishes->is_created) status = create(jetstream, context, row, description, &info, &code);
     } else if (!status && (wishes->is_renewed || !generation_of(info))) {
         status = update(jetstream, context, row, info, description, &code);
         jsStreamInfo_Destroy(info);
@@ -188,7 +191,7 @@ bool jetstream_look(struct jetstream *jetstream, enum record_stream stream,
     if (status == NATS_NO_RESPONDERS) broker_has_jetstream(status, code, problem);
     if (!status)
         *state = (struct stream_state){generation_of(info), (int64_t)info->State.LastSeq,
-                                       info->State.Msgs == 0};
+                                       info->State.Msgs == 0, state->was_missing};
     jsStreamInfo_Destroy(info);
     jsCtx_Destroy(context);
     return !status && state->generation;
@@ -227,7 +230,8 @@ int64_t jetstream_publish(struct jetstream *jetstream, const struct record *reco
     natsStatus status = context ? js_Publish(&acknowledgement, context, subject, record->bytes,
                                              (int)record->length, NULL, &code)
                                 : NATS_NO_SERVER;
-    explain(status, code, problem);
+    /* libnats takes a stream that is missing for a broker with no JetStream. */
+    explain(status, status == NATS_NO_RESPONDERS ? 0 : code, problem);
     int64_t sequence = status ? 0 : (int64_t)acknowledgement->Sequence;
     jsPubAck_Destroy(acknowledgement);
     jsCtx_Destroy(context);

@@ -20,15 +20,17 @@ struct stream_state {
     int64_t generation; /* A record's position is this plus its sequence number. */
     int64_t last_sequence;
     bool is_empty;
+    bool was_missing; /* This alone is also set on failure. */
 };
 
 struct stream_wishes {
     int64_t generation; /* For a stream that must be made. */
+    bool is_created;    /* Makes the stream if there is none. */
     bool is_renewed;    /* Gives an existing one that generation, because it has lost records. */
     bool is_adjusted;   /* Brings its retention and its number of replicas up to date. */
 };
 
-/* Reads the stream's state, and makes the stream if there is none. On failure, `problem` is empty
+/* Reads the stream's state. On failure, `problem` is empty
  * if the broker is merely away. */
 bool jetstream_look(struct jetstream *jetstream, enum record_stream stream,
                     const struct stream_wishes *wishes, struct stream_state *state,

@@ -17,6 +17,7 @@ enum {
     /* Until then its codes are "unavailable" rather than unknown, and its prefix is not reused. */
     FORGET_AFTER_MS = 60 * 60 * 1000,
     CLAIM_WAIT_MS = 400,
+    CLAIM_EVERY_MS = 100, /* So that a node which starts a moment later hears of it too. */
     CLAIM_TRIES = 8,
     LEAD_KEPT_MS = 5000,
     /* A redirect then always leads to a lighter node, so none leads in a circle. */
@@ -53,6 +54,13 @@ struct node *nodes_find(const struct nodes *nodes, const char *prefixed) {
 bool nodes_is_heard(const struct nodes *nodes, const struct node *node) {
     return node && node->state != NODE_LEFT && bus_is_connected(nodes->bus) &&
            nodes->now_ms - node->heard_ms < SILENT_AFTER_MS;
+}
+
+int32_t nodes_rank(const struct nodes *nodes) {
+    int32_t rank = 0;
+    for (const struct node *node = nodes->others; node; node = node->next)
+        rank += nodes_is_heard(nodes, node) && strcmp(node->prefix, nodes->self.prefix) < 0;
+    return rank + (nodes->admission ? 0 : nodes->claims_below);
 }
 
 static bool is_open(const struct nodes *nodes, const struct node *node) {
@@ -250,9 +258,10 @@ struct node *nodes_take_heartbeat(struct nodes *nodes, const uint8_t *bytes, siz
 
 /* Announces the prefix, and listens for any node that has it or claims it too. */
 static bool claim(struct nodes *nodes, bool is_new) {
-    publish(nodes, false);
     bool contested = false;
+    char below[CODE_PREFIX_LENGTH * PREFIXES + 1] = "";
     for (int waited_ms = 0; waited_ms < CLAIM_WAIT_MS; waited_ms += 10) {
+        if (waited_ms % CLAIM_EVERY_MS == 0) publish(nodes, false);
         nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
         for (struct bus_message *message; (message = bus_take(nodes->bus)); free(message)) {
             struct heartbeat heartbeat;
@@ -260,9 +269,14 @@ static bool claim(struct nodes *nodes, bool is_new) {
             bool same = !strcmp(heartbeat.node.prefix, nodes->self.prefix);
             contested |= (same && heartbeat.node.state != NODE_LEFT) ||
                          (is_new && lists(heartbeat.known, nodes->self.prefix));
-            if (!same && heartbeat.node.state != NODE_CLAIMING) remember(nodes, heartbeat.node);
+            if (!same && heartbeat.node.state != NODE_CLAIMING)
+                remember(nodes, heartbeat.node);
+            else if (strcmp(heartbeat.node.prefix, nodes->self.prefix) < 0 &&
+                     !lists(below, heartbeat.node.prefix))
+                memcpy(below + strlen(below), heartbeat.node.prefix, PREFIX_BYTES);
         }
     }
+    nodes->claims_below = (int32_t)(strlen(below) / CODE_PREFIX_LENGTH);
     return !contested;
 }
 

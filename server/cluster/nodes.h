@@ -35,7 +35,8 @@ struct nodes {
     struct bus *bus;
     const struct admission *admission; /* NULL while this node does not serve. */
     int64_t now_ms;
-    bool lacks_bans; /* So no client is sent here yet. */
+    int32_t claims_below; /* Nodes with a lower prefix that were starting when this one was. */
+    bool lacks_bans;      /* So no client is sent here yet. */
     struct node self, *others;
 };
 
@@ -54,6 +55,8 @@ struct node *nodes_take_heartbeat(struct nodes *nodes, const uint8_t *bytes, siz
 struct node *nodes_find(const struct nodes *nodes, const char *prefixed);
 /* `node` may be NULL. */
 bool nodes_is_heard(const struct nodes *nodes, const struct node *node);
+/* How many running nodes have a lower prefix. */
+int32_t nodes_rank(const struct nodes *nodes);
 /* Whether a new room would be better placed on `node` than here. */
 bool nodes_is_better(const struct nodes *nodes, const struct node *node);
 /* The prefix of such a node, or NULL if this one will do. */

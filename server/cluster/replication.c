@@ -10,6 +10,7 @@ struct replication {
     struct store *store;
     struct follower *followers[STREAM_COUNT];
     uint32_t changes_noticed;
+    atomic_int rank;
 };
 
 static void await_bans(const struct replication *replication) {
@@ -20,17 +21,18 @@ static void await_bans(const struct replication *replication) {
 }
 
 struct replication *replication_start(const struct bus_options *options, struct store *store,
-                                      int32_t retention_days, bool awaits_bans,
+                                      int32_t retention_days, bool awaits_bans, int32_t rank,
                                       struct dg_problem *problem) {
     struct jetstream *jetstream = jetstream_create(&options->broker, retention_days, problem);
     if (!jetstream) return NULL;
     struct replication *replication = must_allocate(sizeof *replication);
-    *replication = (struct replication){jetstream, store};
+    *replication = (struct replication){jetstream, store, .rank = rank};
     for (enum record_stream stream = 0; stream < STREAM_COUNT; stream++) {
         /* The loop keeps nothing of the matches in memory. */
-        struct follower_options each = {jetstream, store, stream,
-                                        stream == STREAM_MATCHES ? NULL : options->wake,
-                                        options->context};
+        struct follower_options each = {
+            jetstream,        store,
+            stream,           stream == STREAM_MATCHES ? NULL : options->wake,
+            options->context, &replication->rank};
         replication->followers[stream] = follower_start(&each, problem);
         if (replication->followers[stream]) continue;
         replication_stop(replication);
@@ -52,6 +54,10 @@ void replication_stop(struct replication *replication) {
 void replication_destroy(struct replication *replication) {
     if (replication) jetstream_destroy(replication->jetstream);
     free(replication);
+}
+
+void replication_set_rank(struct replication *replication, int32_t rank) {
+    replication->rank = rank;
 }
 
 void replication_advance(struct replication *replication) {
