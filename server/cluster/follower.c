@@ -229,10 +229,13 @@ static void read_batch(struct follower *follower, int64_t wait_ms) {
 }
 
 /* Nothing has come since the last look, though the stream was longer. Either its last records were
- * deleted, or the subscription has died with its broker. */
+ * deleted, or the subscription has died with its broker, or is on a replica that has fallen
+ * behind. */
 static void mend_stall(struct follower *follower) {
     jsConsumerInfo *info = NULL;
-    if (!natsSubscription_GetConsumerInfo(&info, follower->subscription, NULL, NULL) &&
+    if (jetstream_has_deleted(follower->options.jetstream, follower->options.stream,
+                              follower->goal.sequence) &&
+        !natsSubscription_GetConsumerInfo(&info, follower->subscription, NULL, NULL) &&
         info->NumPending == 0 && info->Delivered.Consumer == follower->deliveries)
         note_progress(follower, follower->goal.sequence);
     else

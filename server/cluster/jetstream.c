@@ -257,6 +257,17 @@ uint8_t *jetstream_fetch(struct jetstream *jetstream, enum record_kind kind, con
     return bytes;
 }
 
+bool jetstream_has_deleted(struct jetstream *jetstream, enum record_stream stream,
+                           int64_t sequence) {
+    jsCtx *context = take_context(jetstream);
+    natsMsg *message = NULL;
+    jsErrCode code = 0;
+    if (context) js_GetMsg(&message, context, rows[stream].name, (uint64_t)sequence, NULL, &code);
+    natsMsg_Destroy(message);
+    jsCtx_Destroy(context);
+    return code == JSNoMessageFoundErr;
+}
+
 /* This is NATS's ordered consumer, without libnats's own repair of gaps. That repair could carry on
  * in a stream that was deleted and made again, at a sequence number of the old one. */
 natsSubscription *jetstream_subscribe(struct jetstream *jetstream, enum record_stream stream,

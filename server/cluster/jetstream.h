@@ -41,6 +41,9 @@ int64_t jetstream_publish(struct jetstream *jetstream, const struct record *reco
 /* The bytes of one part of a record, for the caller to free; or NULL. */
 uint8_t *jetstream_fetch(struct jetstream *jetstream, enum record_kind kind, const char *id,
                          int32_t part, size_t *length);
+/* Whether the stream's leader says that it has no record with this sequence number. */
+bool jetstream_has_deleted(struct jetstream *jetstream, enum record_stream stream,
+                           int64_t sequence);
 /* Subscribes from this sequence number on. The caller destroys the result, which may be NULL. */
 natsSubscription *jetstream_subscribe(struct jetstream *jetstream, enum record_stream stream,
                                       int64_t sequence);

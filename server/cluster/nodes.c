@@ -242,6 +242,9 @@ struct node *nodes_take_heartbeat(struct nodes *nodes, const uint8_t *bytes, siz
     const struct node *node = &heartbeat.node;
     if (!read_heartbeat(bytes, length, &heartbeat)) {
         bus_refuse(nodes->bus, "heartbeat");
+    } else if (node->instance == nodes->self.instance) {
+        /* A broker that was frozen passes on what this node sent before it moved to another. */
+        return NULL;
     } else if (node->state == NODE_CLAIMING) {
         publish(nodes, true);
     } else if (!strcmp(node->prefix, nodes->self.prefix)) {
