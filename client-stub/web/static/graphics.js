@@ -38,7 +38,7 @@ export function showTracker(game, { shots, nowMs, match }) {
     const { result } = shot.play;
     const elapsedMs = nowMs - shot.startMs;
     let metres = game.distanceM(result);
-    if (elapsedMs < suspenseMs(result)) {
+    if (nowMs < shot.startMs + suspenseMs(result)) {
         // The furthest point so far, so that a rebound does not wind the counter back.
         const start = positionAt(path, 0);
         const reached = spread(0, elapsedMs, 60).map((ms) =>
