@@ -26,7 +26,8 @@ enum record_outcome unrank_apply(const struct transaction *transaction,
 
 bool unrank_write(const struct transaction *transaction, const char *id, int64_t *resume,
                   struct dg_buffer *out) {
-    (void)out;
+    /* The id says it all, but a follower skips an empty record. */
+    dg_put_byte(out, 0);
     *resume = 0;
     return database_number(transaction->database, "SELECT 1 FROM unrankings WHERE id = ?",
                            SQL_VALUES(SQL_TEXT(id)));

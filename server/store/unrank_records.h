@@ -1,5 +1,5 @@
 /* That an admin has taken a match off the boards and the public lists, for good. The record has the
- * match's id and no bytes. It may come before the match's own. */
+ * match's id and one unused byte. It may come before the match's own. */
 #ifndef DG_SERVER_STORE_UNRANK_RECORDS_H
 #define DG_SERVER_STORE_UNRANK_RECORDS_H
 
