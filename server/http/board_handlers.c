@@ -3,11 +3,13 @@
 
 #include "proto/games.h"
 #include "proto/text.h"
+#include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/store/history.h"
 #include "server/store/records.h"
 #include "server/store/tasks.h"
+#include "server/store/webhook_outbox.h"
 
 struct board_parameters {
     struct board_query query;
@@ -90,7 +92,9 @@ static void unrank(const struct transaction *transaction, void *context) {
                            &match))
         return;
     DG_TEXT_COPY(unranking->record.id, match.id);
-    records_add(transaction, &unranking->record);
+    if (records_add(transaction, &unranking->record))
+        webhook_outbox_add_match(transaction, WEBHOOK_MATCH_UNRANKED, match.id,
+                                 clock_read_ms(CLOCK_REALTIME));
 }
 
 static void on_unranked(void *context, const struct dg_problem *failure) {

@@ -29,9 +29,10 @@ void records_publish(struct database *database, enum record_kind kind, const cha
     outbox_insert(database, record_kinds[kind].stream, kind, id);
 }
 
-void records_add(const struct transaction *transaction, const struct record *record) {
-    if (record_kinds[record->kind].apply(transaction, record) == RECORD_NEW)
-        records_publish(transaction->database, record->kind, record->id);
+bool records_add(const struct transaction *transaction, const struct record *record) {
+    bool is_new = record_kinds[record->kind].apply(transaction, record) == RECORD_NEW;
+    if (is_new) records_publish(transaction->database, record->kind, record->id);
+    return is_new;
 }
 
 bool records_receive(const struct transaction *transaction, const struct record *record) {

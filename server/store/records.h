@@ -14,8 +14,9 @@ struct record_kind_row {
 };
 extern const struct record_kind_row record_kinds[RECORD_KIND_COUNT];
 
-/* Applies a record that this server has made. In a cluster, it also goes into the outbox. */
-void records_add(const struct transaction *transaction, const struct record *record);
+/* Applies a record that this server has made. In a cluster, it also goes into the outbox. Returns
+ * whether it changed the store. */
+bool records_add(const struct transaction *transaction, const struct record *record);
 /* Puts the id of one that is already in the tables into the outbox, in a cluster. */
 void records_publish(struct database *database, enum record_kind kind, const char *id);
 /* Applies one from its stream, and takes it out of the outbox unless the store's is newer. Returns

@@ -1,6 +1,6 @@
 """In a cluster, each webhook is sent by the node on which its fact happened."""
 from harness import wait_for
-from http_harness import metrics, play_match
+from http_harness import ask_admin, fetch, metrics, play_match
 from nodes import wait_until_agreed
 from webhook_harness import receiver
 
@@ -15,6 +15,11 @@ def test_each_event_is_sent_by_one_node(start_nodes, broker, receiver):
     assert [receiver.expect("match.ended", match=match)["body"]["data"]
             for match in matches] == feed
     expected = ["match_ended_" + match for match in matches]
+
+    ask_admin(nodes[0], f"/admin/matches/{matches[1]}/unrank", "POST")
+    expected.append(receiver.expect("match.unranked", match=matches[1])["id"])
+    wait_for(lambda: fetch(nodes[1].web, "/api/matches/" + matches[1]).json["unranked"] == "admin",
+             "the match's own node")
 
     broker.kill()
     alone = play_match(nodes[0], stay=True).events[-1]["match"]

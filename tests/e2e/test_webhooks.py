@@ -56,6 +56,18 @@ def test_a_match_and_a_room_are_sent_and_a_load_tests_are_not(start_server, rece
     assert len(receiver.attempts) == 2
 
 
+def test_an_unranking_is_sent_once_however_often_it_is_asked_for(start_server, receiver):
+    receiver.listen()
+    server = start_server(*receiver.flags)
+    match = play_match(server, public=True).events[-1]["match"]
+    for _ in range(3):
+        assert ask_admin(server, f"/admin/matches/{match}/unrank", "POST").status == 200
+    hook = receiver.expect("match.unranked", match=match, unranked="admin", ranked=False)
+    assert hook["id"] == "match_unranked_" + match
+    wait_for(lambda: sql(server.data, "SELECT * FROM webhooks") == [], "delivery")
+    assert len(receiver.attempts) == 2
+
+
 def test_they_outlast_a_dead_backend_and_a_kill(start_server, receiver):
     url = receiver.url.replace("//", "//dinger:hunter2@") + "?token=sesame"
     server = start_server(*receiver.flags, "--webhook", url, "--log-level", "debug")
