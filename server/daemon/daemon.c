@@ -497,6 +497,7 @@ static void finish(struct daemon *daemon) {
     sockets_destroy(api->sockets);
     if (daemon->cluster) cluster_destroy(daemon->cluster);
     idempotency_free(api);
+    free(api->openapi);
     single_flight_destroy(daemon->ports.single_flight);
     listener_close(daemon->web);
     listener_close(daemon->admin);

@@ -86,11 +86,11 @@ static const struct dg_field page_fields[] = {
     {DG_INT(struct page, after, "after", 0, DG_INT_MAX)},
     {DG_INT(struct page, limit, "limit", 1, ROOMS_PER_PAGE_MAX)},
 };
-static const struct dg_schema page_schema = {DG_SCHEMA("page", page_fields)};
+const struct dg_schema room_page_query = {DG_SCHEMA("page", page_fields)};
 
 void admin_list_rooms(const struct call *call) {
     struct page page = {.limit = ROOMS_PER_PAGE_DEFAULT};
-    if (!call_read_query(call, &page_schema, &page)) return;
+    if (!call_read_query(call, &room_page_query, &page)) return;
     struct dg_buffer out = response_begin();
     response_open_list(&out, "rooms");
     const struct room *room;
@@ -191,13 +191,18 @@ void admin_start_match(const struct call *call) {
     room_start(room, when_stored(call, NULL));
 }
 
+struct kick {
+    int32_t player;
+};
+
+static const struct dg_field kick_fields[] = {
+    {DG_INT(struct kick, player, "player", 1, INT32_MAX)}};
+const struct dg_schema kick_body = {DG_SCHEMA("kick", kick_fields)};
+
 void admin_kick(const struct call *call) {
-    struct kick {
-        int32_t player;
-    } body;
-    static const struct dg_field fields[] = {{DG_INT(struct kick, player, "player", 1, INT32_MAX)}};
-    static const struct dg_schema schema = {DG_SCHEMA("kick", fields)};
-    struct room *room = call_read_body(call, &schema, &body) ? find_room(call, call->name) : NULL;
+    struct kick body;
+    struct room *room =
+        call_read_body(call, &kick_body, &body) ? find_room(call, call->name) : NULL;
     if (!room) return;
     log_line(LOG_LEVEL_INFO, "admin_kick", room_info(room)->id, body.player,
              "an admin asked for a kick");
@@ -211,16 +216,19 @@ void admin_close_room(const struct call *call) {
     room_close(room, when_stored(call, NULL));
 }
 
+struct announcement {
+    char text[DG_PROBLEM_BYTES], room[DG_TYPED_CODE_BYTES];
+};
+
+static const struct dg_field announcement_fields[] = {
+    {DG_TEXT(struct announcement, text, "text"), .min = 1},
+    {DG_TEXT(struct announcement, room, "room"), .min = 1, .flags = DG_DEFAULTED},
+};
+const struct dg_schema announcement_body = {DG_SCHEMA("announcement", announcement_fields)};
+
 void admin_announce(const struct call *call) {
-    struct announcement {
-        char text[DG_PROBLEM_BYTES], room[DG_TYPED_CODE_BYTES];
-    } body = {.room = ""};
-    static const struct dg_field fields[] = {
-        {DG_TEXT(struct announcement, text, "text"), .min = 1},
-        {DG_TEXT(struct announcement, room, "room"), .min = 1, .flags = DG_DEFAULTED},
-    };
-    static const struct dg_schema schema = {DG_SCHEMA("announcement", fields)};
-    if (!call_read_body(call, &schema, &body)) return;
+    struct announcement body = {.room = ""};
+    if (!call_read_body(call, &announcement_body, &body)) return;
     const struct directory *directory = server_directory(call->api->server);
     struct room *room =
         body.room[0] ? find_room(call, body.room) : directory_room_after(directory, 0);

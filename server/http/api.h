@@ -35,6 +35,7 @@ struct api {
     int32_t kept_sockets_max; /* Event streams and WebSockets together, by the open-file limit. */
     const struct catalog *catalog;
     const char *web_url;
+    char *openapi; /* Written when it is first asked for. The daemon frees it. */
 
     /* Whether a backend has read the feed of matches, and how many had ended by its last page. */
     bool feed_is_read;

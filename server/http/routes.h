@@ -38,6 +38,9 @@ struct route {
     merge_function *merge;
     /* If set, requests to the web port that agree in these parameters share one answer. */
     const struct dg_schema *shared_query;
+    /* For OpenAPI. A JSON route has an `answer`, and any other but a WebSocket a `media_type`. */
+    const struct dg_schema *query, *body, *answer;
+    const char *media_type;
 };
 
 extern const struct route routes[]; /* Ends with {0}. */

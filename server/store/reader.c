@@ -255,7 +255,7 @@ static const struct dg_field match_fields[] = {
     {DG_TEXT(struct stored_match, room_data, "room_data"), .flags = DG_OPAQUE},
     {DG_TEXT(struct stored_match, board, "board"), .flags = DG_QUIET},
 };
-static const struct dg_schema match_schema = {DG_SCHEMA("match summary", match_fields)};
+const struct dg_schema stored_match_schema = {DG_SCHEMA("match summary", match_fields)};
 
 static void begin_json(const struct dg_schema *schema, const void *value, int32_t game,
                        struct dg_buffer json, FILE *out) {
@@ -279,7 +279,7 @@ void reader_begin_boards(const struct boards *boards, FILE *out) {
 
 void reader_begin_summary(struct database *database, const struct stored_match *match,
                           bool with_accounts, FILE *out) {
-    reader_begin_json(&match_schema, match, match->game, out);
+    reader_begin_json(&stored_match_schema, match, match->game, out);
     fputs(",\"players\":[", out);
     store_rows *rows = reader_players(database, match);
     struct stored_player player;

@@ -58,6 +58,7 @@ struct stored_match {
     char reason[STORED_NAME_BYTES];
     int32_t team_score, turns;
 };
+extern const struct dg_schema stored_match_schema; /* A summary, without its players. */
 
 enum match_filter {
     MATCH_BEFORE,      /* Our newest that began before event `a`; a load test's only if `b` is 1. */
