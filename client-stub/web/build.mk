@@ -7,7 +7,7 @@ JS_FILES = $(call sources,*.js) $(call sources,*.mjs)
 JS_SOURCES = $(filter-out tests/% client-stub/web/lint/% client-stub/examples/%,$(JS_FILES))
 PRETTIER = $(JS_BIN)/prettier --print-width 100 --tab-width 4 --log-level warn \
            $(wildcard $(addprefix client-stub/web/static/*.,js css html) $(JS_CLIENT)/src/*.js \
-                      client-stub/examples/three/*.js tests/npm/*.mjs)
+                      client-stub/examples/*/*.js tests/npm/*.mjs)
 
 .PHONY: lint-js format-web
 lint-all: lint-js
