@@ -179,6 +179,9 @@ static bool on_deliver_unreliably(struct subscriber *subscriber, const struct me
     struct connection *connection = session->connection;
     uint8_t sealed[CONNECTION_MESSAGE_BYTES_MAX];
     if (!subscriber->reads_binary || !connection->kind->send_unreliably) return false;
+    /* The batter's swing must be acknowledged, and only a reliable result can share that datagram.
+     */
+    if (message->player && message->player == subscriber->player) return false;
     if ((size_t)message->length + DG_UNRELIABLE_OVERHEAD_BYTES > sizeof sealed) return false;
     size_t length =
         dg_channel_seal_unreliable(&session->channel, message->bytes, message->length, sealed);
