@@ -377,7 +377,7 @@ static bool open_websockets(struct daemon *daemon, struct dg_problem *problem) {
     const struct server_limits *limits = &daemon->config->limits;
     struct api *api = &daemon->api;
     struct websockets_options options = {limits->absent_ms, limits->backlog_bytes_max};
-    api->sockets =
+    api->sockets = daemon->events.sockets =
         sockets_create(&daemon->loop, &options, sessions_handler(server_sessions(api->server)),
                        (struct sockets_clock){&daemon->events, wake_for_websockets});
     if (!api->sockets)

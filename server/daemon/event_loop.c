@@ -64,29 +64,42 @@ static void on_idle(uv_idle_t *idle) {
     (void)idle;
 }
 
-/* Waking for a datagram costs more than handling most datagrams does. So when more are about to
- * come, a short turn is followed by a pause, and the next turn takes them all in one read, one
- * transaction and one send. Returns the least time from this turn's start to the next's, which is
- * always 0 on a small server. */
-static uint64_t batching_interval_ns(struct event_loop *events, int64_t now_ms) {
-    enum { RATE_WINDOW_MS = 100, DATAGRAMS_A_MS = 2, CONNECTIONS_MIN = 1000 };
-    const struct net_stats *net = net_stats(events->net);
-    int64_t elapsed_ms = now_ms - events->rate_since_ms;
-    if (elapsed_ms >= RATE_WINDOW_MS) {
-        events->is_busy =
-            net->datagrams_in - events->rate_datagrams >= (uint64_t)elapsed_ms * DATAGRAMS_A_MS;
-        events->rate_datagrams = net->datagrams_in;
-        events->rate_since_ms = now_ms;
-    }
-    /* When a room's first acknowledgement is back this soon, the others are close behind it. */
-    int32_t due = net->acknowledgements_due;
-    bool more_are_coming = due > 1 && due < events->acknowledgements_due;
-    events->acknowledgements_due = due;
-    if (net->links < CONNECTIONS_MIN || events->pause_was_idle) return 0;
-    return events->is_busy ? 2000000 : more_are_coming ? 1000000 : 0;
+/* Waking costs more than handling most datagrams does, so a large server lets work gather. */
+static bool is_large(const struct event_loop *events) {
+    enum { CONNECTIONS_MIN = 1000 };
+    return net_stats(events->net)->links +
+               websockets_stats(sockets_websockets(events->sockets))->open >=
+           CONNECTIONS_MIN;
 }
 
-/* During a pause the game's socket is not watched and no turn is taken. HTTP and signals go on. */
+/* When input comes fast, a short turn is followed by a pause, and the next turn takes it all in one
+ * read, one transaction and one send. Returns the least time from this turn's start to the
+ * next's. */
+static uint64_t batching_interval_ns(struct event_loop *events, int64_t now_ms) {
+    enum { RATE_WINDOW_MS = 100, INPUTS_A_MS = 2 };
+    int64_t elapsed_ms = now_ms - events->rate_since_ms;
+    if (elapsed_ms >= RATE_WINDOW_MS) {
+        uint64_t inputs = net_stats(events->net)->datagrams_in +
+                          websockets_stats(sockets_websockets(events->sockets))->reads;
+        events->is_busy = inputs - events->rate_inputs >= (uint64_t)elapsed_ms * INPUTS_A_MS;
+        events->rate_inputs = inputs;
+        events->rate_since_ms = now_ms;
+    }
+    bool pauses = events->is_busy && is_large(events) && !events->pause_was_idle &&
+                  !sockets_are_behind(events->sockets);
+    return pauses ? 2000000 : 0;
+}
+
+/* A fan-out that has paused for its acknowledgements needs them at once. */
+static void watch_input(struct event_loop *events) {
+    bool receipts_may_wait = is_large(events) && !net_congested(events->net);
+    udp_set_watch(events->udp, events->is_paused   ? UDP_WATCH_NOTHING
+                               : receipts_may_wait ? UDP_WATCH_MESSAGES
+                                                   : UDP_WATCH_ALL);
+    sockets_set_watching(events->sockets, !events->is_paused);
+}
+
+/* During a pause no client's socket is watched and no turn is taken. HTTP and signals go on. */
 static void start_pause(struct event_loop *events, uint64_t pause_ns) {
     events->is_paused = true;
     events->pause_end_ns = events->slept_ns + pause_ns;
@@ -102,6 +115,7 @@ static void on_pause_over(uv_poll_t *poll, int status, int ready) {
     events->is_paused = false;
     events->slept_ns = events->pause_end_ns;
     udp_read(events->udp);
+    sockets_read(events->sockets);
     events->pause_was_idle = !events->woke_ns;
 }
 
@@ -143,7 +157,7 @@ static void on_prepare(uv_prepare_t *prepare) {
     uint64_t interval_ns = due_ms > now_ms ? batching_interval_ns(events, now_ms) : 0;
     if (turn_ns < interval_ns) start_pause(events, interval_ns - turn_ns);
     events->pause_was_idle = false;
-    udp_set_watching(events->udp, !events->is_paused);
+    watch_input(events);
 }
 
 void event_loop_init(struct event_loop *events, uv_loop_t *loop) {

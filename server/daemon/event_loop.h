@@ -6,14 +6,16 @@
 #include "server/daemon/overload.h"
 #include "server/session/server.h"
 #include "server/transport/enet/udp.h"
+#include "server/transport/websocket/sockets.h"
 
 #include <stdatomic.h>
 #include <uv.h>
 
 struct event_loop {
-    struct server *server; /* Set these six before event_loop_start. */
+    struct server *server; /* Set these seven before event_loop_start. */
     struct net *net;
     struct udp *udp;
+    struct sockets *sockets;
     /* Called before the server advances. Returns when it next has work. */
     int64_t (*before_turn)(void *context, int64_t now_ms);
     /* Called at the end of each turn. `is_settled` means that no fan-out is under way. */
@@ -28,13 +30,12 @@ struct event_loop {
     uv_poll_t pause_poll;
     int pause_timer; /* A timerfd, since libuv's timers count whole milliseconds. */
     atomic_bool is_paused;
-    bool pause_was_idle; /* No datagram came during the pause that has just ended. */
+    bool pause_was_idle; /* Nothing came during the pause that has just ended. */
     int64_t unix_offset_ms, wall_offset_ms, timer_due_ms, due_ms;
     uint64_t woke_ns, slept_ns, pause_end_ns, handshake_ns;
-    int32_t acknowledgements_due; /* After the last turn. */
-    bool is_busy; /* Datagrams came fast in the last window, which began with these two. */
+    bool is_busy; /* Input came fast in the last window, which began with these two. */
     int64_t rate_since_ms;
-    uint64_t rate_datagrams;
+    uint64_t rate_inputs;
     struct overload overload;
 };
 

@@ -77,9 +77,15 @@ def only_tcp_over_ipv4(server):
         assert tcp_peers() == [f"{IPV4}:7420"] * 3
 
 
+def path_narrower_than_a_datagram(server):
+    run(f"ip route replace table local local {IPV4} dev lo mtu 200")
+    with match(server, IPV4):
+        assert tcp_peers() == []
+
+
 @pytest.mark.parametrize("network", [
     udp_dropped_from_the_start, udp_dropped_in_mid_match, only_ipv6_by_address,
-    only_ipv6_by_a_name_that_has_both, only_tcp_over_ipv4])
+    only_ipv6_by_a_name_that_has_both, only_tcp_over_ipv4, path_narrower_than_a_datagram])
 def test_bots_finish_a_match(network, tmp_path):
     subprocess.run(["unshare", "--map-root-user", "--net", "--mount", sys.executable, __file__,
                     network.__name__, tmp_path], check=True, env=os.environ | SYSTEM_PATH)

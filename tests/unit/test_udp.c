@@ -2,6 +2,7 @@
 #include "server/transport/enet/udp.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
@@ -136,10 +137,44 @@ static void nothing_is_lost_to_a_full_buffer_or_a_bad_destination(void **state) 
     close(client);
 }
 
+static void receipts_wait_for_a_message_or_a_timer_and_are_not_overtaken(void **state) {
+    (void)state;
+    static const uint8_t acknowledgement[10] = {0, 0, 1}, ping[8] = {0x80, 0, 0, 0, 0x85, 0xff};
+    static const uint8_t disconnect[10] = {0, 0, 0x44, 0xff};
+    udp = listen_at(at("0.0.0.0", 0), &(struct dg_problem){0});
+    udp_set_watch(udp, UDP_WATCH_MESSAGES);
+    int client = dial("127.0.0.2");
+    send_and_await(client, 1);
+    /* The loop's backend is readable exactly when a datagram would wake it. */
+    struct pollfd wakes = {uv_backend_fd(&loop), POLLIN};
+    send(client, acknowledgement, sizeof acknowledgement, 0);
+    send(client, ping, sizeof ping, 0);
+    assert_int_equal(poll(&wakes, 1, 0), 0);
+    send(client, disconnect, sizeof disconnect, 0);
+    assert_int_equal(poll(&wakes, 1, 5000), 1);
+    udp_read(udp);
+    assert_int_equal(received_count, 4);
+    assert_memory_equal(last.bytes, disconnect, sizeof disconnect);
+
+    send(client, ping, sizeof ping, 0);
+    while (received_count < 5) uv_run(&loop, UV_RUN_ONCE);
+    reply(last.remote.port, 1);
+    assert_hears(client, 1);
+
+    /* Once a read finds nothing, no timer runs, so a receipt must wake the loop itself. */
+    udp_read(udp);
+    uv_run(&loop, UV_RUN_NOWAIT);
+    assert_int_equal(uv_backend_timeout(&loop), -1);
+    send(client, ping, sizeof ping, 0);
+    assert_int_equal(poll(&wakes, 1, 5000), 1);
+    close(client);
+}
+
 int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
         TEST(a_wildcard_answers_from_the_address_that_was_dialled),
+        TEST(receipts_wait_for_a_message_or_a_timer_and_are_not_overtaken),
         TEST(a_port_in_use_is_named),
         TEST(empty_and_long_datagrams_show_what_they_are),
         TEST(nothing_is_lost_to_a_full_buffer_or_a_bad_destination),

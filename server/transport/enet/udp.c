@@ -1,6 +1,8 @@
 #include "server/transport/enet/udp.h"
 
 #include "server/base/memory.h"
+#include "server/base/timers.h"
+#include "server/transport/enet/receipts.h"
 
 #include <errno.h>
 #include <linux/sock_diag.h>
@@ -9,7 +11,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { BATCH = 64, READ_BATCHES_MAX = 8, WAITING_BYTES_MAX = 32 << 20 };
+enum { BATCH = 64, READ_BATCHES_MAX = 8, RECEIPT_BATCHES_MAX = 32, WAITING_BYTES_MAX = 32 << 20 };
 
 /* What one mmsghdr points to. */
 struct message_storage {
@@ -24,29 +26,49 @@ struct waiting {
     uint8_t bytes[];
 };
 
-struct udp {
+/* A socket, and the batch that was last read from it. */
+struct inlet {
     uv_poll_t poll;
-    int descriptor, family;
-    bool is_wildcard, is_watching;
-    struct udp_receiver receiver;
-    struct udp_status status;
-    struct waiting *waiting;
+    int descriptor;
+    int watched; /* The events that `poll` waits for. */
+    struct datagram datagrams[BATCH];
     struct mmsghdr reads[BATCH];
     struct message_storage storage[BATCH];
     /* One byte more than is allowed, so that the filter sees that a longer datagram is too long. */
     uint8_t bytes[BATCH][NET_DATAGRAM_BYTES_MAX + 1];
 };
 
+struct udp {
+    int family, handles_closing;
+    bool is_wildcard, may_fragment;
+    enum udp_watch watch;
+    bool receipts_flow; /* Something came lately, and `receipts_timer` will look for receipts. */
+    uv_timer_t receipts_timer;
+    struct udp_receiver receiver;
+    struct udp_status status;
+    struct waiting *waiting;
+    struct inlet main, receipts; /* Everything is sent from the first. The second may be -1. */
+};
+
 static void on_ready(uv_poll_t *poll, int status, int events);
 
-static void watch(struct udp *udp) {
-    int events = (udp->is_watching ? UV_READABLE : 0) | (udp->waiting ? UV_WRITABLE : 0);
-    uv_poll_start(&udp->poll, events, on_ready);
+static void watch_inlet(struct inlet *inlet, int events) {
+    if (inlet->descriptor < 0 || inlet->watched == events) return;
+    inlet->watched = events;
+    uv_poll_start(&inlet->poll, events, on_ready);
 }
 
-void udp_set_watching(struct udp *udp, bool is_watching) {
-    if (udp->is_watching == is_watching) return;
-    udp->is_watching = is_watching;
+static void watch(struct udp *udp) {
+    if (uv_is_closing((uv_handle_t *)&udp->main.poll)) return;
+    bool wants_receipts =
+        udp->watch == UDP_WATCH_ALL || (udp->watch == UDP_WATCH_MESSAGES && !udp->receipts_flow);
+    watch_inlet(&udp->main, (udp->watch != UDP_WATCH_NOTHING ? UV_READABLE : 0) |
+                                (udp->waiting ? UV_WRITABLE : 0));
+    watch_inlet(&udp->receipts, wants_receipts ? UV_READABLE : 0);
+}
+
+void udp_set_watch(struct udp *udp, enum udp_watch wanted) {
+    udp->watch = wanted;
     watch(udp);
 }
 
@@ -91,24 +113,61 @@ static void set_source(const struct udp *udp, struct msghdr *header, const struc
     }
 }
 
-/* True if more may be waiting. */
-static bool read_batch(struct udp *udp) {
-    int count = recvmmsg(udp->descriptor, udp->reads, BATCH, 0, NULL);
-    if (count <= 0) return false;
-    struct datagram datagrams[BATCH];
+static size_t read_batch(struct udp *udp, struct inlet *inlet) {
+    if (inlet->descriptor < 0 || uv_is_closing((uv_handle_t *)&inlet->poll)) return 0;
+    int count = recvmmsg(inlet->descriptor, inlet->reads, BATCH, 0, NULL);
     for (int i = 0; i < count; i++) {
-        struct msghdr *header = &udp->reads[i].msg_hdr;
-        datagrams[i] =
+        struct msghdr *header = &inlet->reads[i].msg_hdr;
+        inlet->datagrams[i] =
             (struct datagram){address_from_socket(header->msg_name), dialled_ip(udp, header),
-                              udp->bytes[i], udp->reads[i].msg_len};
-        *header = header_for(udp, &udp->storage[i]);
+                              inlet->bytes[i], inlet->reads[i].msg_len};
+        *header = header_for(udp, &inlet->storage[i]);
     }
-    udp->receiver.received(udp->receiver.context, datagrams, (size_t)count);
-    return count == BATCH && !uv_is_closing((uv_handle_t *)&udp->poll);
+    return count > 0 ? (size_t)count : 0;
 }
 
+static void hand_over(struct udp *udp, struct inlet *inlet, size_t count) {
+    if (!count) return;
+    udp->receipts_flow = true;
+    udp->receiver.received(udp->receiver.context, inlet->datagrams, count);
+}
+
+static void on_receipts_due(uv_timer_t *timer) {
+    udp_read(timer->data);
+}
+
+/* No message overtakes a receipt, since a handshake's last step is an acknowledgement. */
 void udp_read(struct udp *udp) {
-    for (int i = 0; i < READ_BATCHES_MAX && read_batch(udp); i++) continue;
+    udp->receipts_flow = false;
+    int receipt_batches = 0;
+    for (size_t i = 0, count = BATCH; i < READ_BATCHES_MAX && count == BATCH; i++) {
+        count = read_batch(udp, &udp->main);
+        for (size_t more = BATCH; more == BATCH && receipt_batches < RECEIPT_BATCHES_MAX;
+             receipt_batches++) {
+            more = read_batch(udp, &udp->receipts);
+            hand_over(udp, &udp->receipts, more);
+        }
+        hand_over(udp, &udp->main, count);
+    }
+    /* If some were left, the socket's readiness brings the next read at once. */
+    udp->receipts_flow &= udp->watch != UDP_WATCH_ALL && receipt_batches < RECEIPT_BATCHES_MAX;
+    if (udp->receipts_flow)
+        uv_timer_start(&udp->receipts_timer, on_receipts_due, UDP_RECEIPT_WAIT_MS, 0);
+    else
+        uv_timer_stop(&udp->receipts_timer);
+    watch(udp);
+}
+
+static bool set_option(int descriptor, int level, int name, int value) {
+    return setsockopt(descriptor, level, name, &value, sizeof value) == 0;
+}
+
+/* A datagram that may not be fragmented needs no IP identifier, which is slow to make. So
+ * fragments are allowed only once a path has proved too narrow. False if they already were. */
+static bool allow_fragments(struct udp *udp) {
+    if (udp->may_fragment) return false;
+    udp->may_fragment = true;
+    return set_option(udp->main.descriptor, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_WANT);
 }
 
 /* Returns how many were sent or failed for good. The rest did not fit the kernel's buffer, or the
@@ -127,8 +186,9 @@ static size_t write_batch(struct udp *udp, const struct datagram *datagrams, siz
     }
     size_t done = 0;
     while (done < count) {
-        int sent = sendmmsg(udp->descriptor, writes + done, (unsigned)(count - done), 0);
+        int sent = sendmmsg(udp->main.descriptor, writes + done, (unsigned)(count - done), 0);
         if (sent < 0 && errno == EAGAIN) break;
+        if (sent < 0 && errno == EMSGSIZE && allow_fragments(udp)) continue;
         /* Any other error belongs to one destination, and must not hold up the others. */
         udp->status.send_failures += sent < 0;
         done += sent < 0 ? 1 : (size_t)sent;
@@ -187,13 +247,9 @@ static bool is_backed_up(void *context) {
 static void on_ready(uv_poll_t *poll, int status, int events) {
     struct udp *udp = poll->data;
     /* libuv stops watching when the socket reports an error, and the read below clears it. */
-    if (status < 0) watch(udp);
+    if (status < 0) CONTAINER_OF(poll, struct inlet, poll)->watched = 0;
     if (events & UV_WRITABLE) write_waiting(udp);
     udp_read(udp);
-}
-
-static bool set_option(int descriptor, int level, int name, int value) {
-    return setsockopt(descriptor, level, name, &value, sizeof value) == 0;
 }
 
 /* The forcing option passes the system's cap, but needs CAP_NET_ADMIN. */
@@ -206,52 +262,72 @@ static int32_t enlarge_buffer(int descriptor, int name, int forcing_name) {
     return doubled_bytes / 2;
 }
 
-static bool bind_socket(struct udp *udp, struct address listen) {
-    udp->is_wildcard = ip_is_wildcard(&listen.ip);
-    udp->status.bound = listen;
-    udp->descriptor = address_bind(&udp->status.bound, SOCK_DGRAM, &udp->family);
-    if (udp->descriptor < 0) return false;
+/* Takes over the descriptor. False, with errno set, if there is none or it cannot be watched. */
+static bool open_inlet(struct udp *udp, struct inlet *inlet, uv_loop_t *loop, int descriptor) {
+    inlet->descriptor = -1;
+    if (descriptor < 0) return false;
+    int error = uv_poll_init(loop, &inlet->poll, descriptor);
+    if (error) {
+        close(descriptor);
+        errno = -error;
+        return false;
+    }
+    inlet->descriptor = descriptor;
+    inlet->poll.data = udp;
     if (udp->is_wildcard && udp->family == AF_INET)
-        set_option(udp->descriptor, IPPROTO_IP, IP_PKTINFO, 1);
+        set_option(descriptor, IPPROTO_IP, IP_PKTINFO, 1);
     else if (udp->is_wildcard)
-        set_option(udp->descriptor, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
+        set_option(descriptor, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
+    udp->status.receive_buffer_bytes = enlarge_buffer(descriptor, SO_RCVBUF, SO_RCVBUFFORCE);
+    for (size_t i = 0; i < BATCH; i++) {
+        inlet->storage[i].payload = (struct iovec){inlet->bytes[i], sizeof inlet->bytes[i]};
+        inlet->reads[i].msg_hdr = header_for(udp, &inlet->storage[i]);
+    }
     return true;
 }
 
 struct udp *udp_open(uv_loop_t *loop, const struct address *listen, struct udp_receiver receiver,
                      struct dg_problem *problem) {
     struct udp *udp = must_allocate(sizeof *udp);
-    int error =
-        bind_socket(udp, *listen) ? -uv_poll_init(loop, &udp->poll, udp->descriptor) : errno;
-    if (error) {
+    udp->is_wildcard = ip_is_wildcard(&listen->ip);
+    udp->status.bound = *listen;
+    int descriptor = address_bind(&udp->status.bound, SOCK_DGRAM, &udp->family);
+    if (!open_inlet(udp, &udp->main, loop, descriptor)) {
+        const char *cause = strerror(errno);
         char text[ADDRESS_TEXT_BYTES];
         address_format(listen, text);
-        dg_problem_set(problem, "cannot listen on UDP %s: %s", text, strerror(error));
-        if (udp->descriptor >= 0) close(udp->descriptor);
+        dg_problem_set(problem, "cannot listen on UDP %s: %s", text, cause);
         free(udp);
         return NULL;
     }
-    udp->poll.data = udp;
+    open_inlet(udp, &udp->receipts, loop, receipts_open_socket(descriptor));
+    uv_timer_init(loop, &udp->receipts_timer);
+    udp->receipts_timer.data = udp;
     udp->receiver = receiver;
-    udp->status.receive_buffer_bytes = enlarge_buffer(udp->descriptor, SO_RCVBUF, SO_RCVBUFFORCE);
-    udp->status.send_buffer_bytes = enlarge_buffer(udp->descriptor, SO_SNDBUF, SO_SNDBUFFORCE);
-    for (size_t i = 0; i < BATCH; i++) {
-        udp->storage[i].payload = (struct iovec){udp->bytes[i], sizeof udp->bytes[i]};
-        udp->reads[i].msg_hdr = header_for(udp, &udp->storage[i]);
-    }
-    udp_set_watching(udp, true);
+    udp->status.send_buffer_bytes = enlarge_buffer(descriptor, SO_SNDBUF, SO_SNDBUFFORCE);
+    set_option(descriptor, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO);
+    udp_set_watch(udp, UDP_WATCH_ALL);
     return udp;
 }
 
 static void on_closed(uv_handle_t *handle) {
     struct udp *udp = handle->data;
-    close(udp->descriptor);
+    if (--udp->handles_closing) return;
+    close(udp->main.descriptor);
+    if (udp->receipts.descriptor >= 0) close(udp->receipts.descriptor);
     release(udp, SIZE_MAX);
     free(udp);
 }
 
+static void close_handle(struct udp *udp, void *handle) {
+    udp->handles_closing++;
+    uv_close(handle, on_closed);
+}
+
 void udp_close(struct udp *udp) {
-    uv_close((uv_handle_t *)&udp->poll, on_closed);
+    close_handle(udp, &udp->main.poll);
+    close_handle(udp, &udp->receipts_timer);
+    if (udp->receipts.descriptor >= 0) close_handle(udp, &udp->receipts.poll);
 }
 
 struct net_output udp_output(struct udp *udp) {
@@ -262,8 +338,12 @@ const struct udp_status *udp_status(const struct udp *udp) {
     return &udp->status;
 }
 
-uint64_t udp_kernel_drops(const struct udp *udp) {
+static uint64_t drops_of(const struct inlet *inlet) {
     uint32_t meminfo[SK_MEMINFO_VARS] = {0};
-    getsockopt(udp->descriptor, SOL_SOCKET, SO_MEMINFO, meminfo, &(socklen_t){sizeof meminfo});
+    getsockopt(inlet->descriptor, SOL_SOCKET, SO_MEMINFO, meminfo, &(socklen_t){sizeof meminfo});
     return meminfo[SK_MEMINFO_DROPS];
+}
+
+uint64_t udp_kernel_drops(const struct udp *udp) {
+    return drops_of(&udp->main) + drops_of(&udp->receipts);
 }

@@ -1,4 +1,4 @@
-/* The game's UDP socket on a libuv loop, read and written in batches. */
+/* The game's UDP port on a libuv loop, read and written in batches. */
 #ifndef DG_SERVER_UDP_H
 #define DG_SERVER_UDP_H
 
@@ -7,7 +7,16 @@
 
 #include <uv.h>
 
-enum { UDP_BUFFER_BYTES_WANTED = 4 << 20 };
+enum { UDP_BUFFER_BYTES_WANTED = 4 << 20, UDP_RECEIPT_WAIT_MS = 15 };
+
+/* Which datagrams wake the loop. A read takes the others too. */
+enum udp_watch {
+    UDP_WATCH_ALL,
+    /* A lone acknowledgement or ping that follows other traffic waits, up to UDP_RECEIPT_WAIT_MS.
+     */
+    UDP_WATCH_MESSAGES,
+    UDP_WATCH_NOTHING,
+};
 
 struct udp;
 
@@ -30,8 +39,8 @@ struct udp *udp_open(uv_loop_t *loop, const struct address *listen, struct udp_r
                      struct dg_problem *problem);
 /* The memory is freed when the loop next runs. */
 void udp_close(struct udp *udp);
-/* While it is not watching, a datagram does not wake the loop. It starts out watching. */
-void udp_set_watching(struct udp *udp, bool is_watching);
+/* It starts out watching all. */
+void udp_set_watch(struct udp *udp, enum udp_watch wanted);
 /* Gives the receiver a bounded number of the datagrams that have arrived. */
 void udp_read(struct udp *udp);
 struct net_output udp_output(struct udp *udp);

@@ -18,6 +18,7 @@ struct sockets {
     uv_poll_t poll;
     struct websocket **by_socket;
     size_t capacity;
+    bool is_behind;
 };
 
 static bool watch(struct sockets *sockets, int operation, int socket, uint32_t events) {
@@ -60,13 +61,27 @@ static void serve(struct sockets *sockets, const struct epoll_event *event, int6
         websocket_ended(websocket);
 }
 
-static void on_ready(uv_poll_t *poll, int status, int ready) {
-    (void)status, (void)ready;
-    struct sockets *sockets = poll->data;
-    int64_t now_ms = sockets->clock.wake(sockets->clock.context);
+void sockets_read(struct sockets *sockets) {
     struct epoll_event events[SOCKETS_A_TURN];
     int count = epoll_wait(sockets->epoll, events, SOCKETS_A_TURN, 0);
+    sockets->is_behind = count == SOCKETS_A_TURN;
+    if (count <= 0) return;
+    int64_t now_ms = sockets->clock.wake(sockets->clock.context);
     for (int i = 0; i < count; i++) serve(sockets, &events[i], now_ms);
+}
+
+static void on_ready(uv_poll_t *poll, int status, int ready) {
+    (void)status, (void)ready;
+    sockets_read(poll->data);
+}
+
+bool sockets_are_behind(const struct sockets *sockets) {
+    return sockets->is_behind;
+}
+
+void sockets_set_watching(struct sockets *sockets, bool is_watching) {
+    if (is_watching != (uv_is_active((uv_handle_t *)&sockets->poll) != 0))
+        uv_poll_start(&sockets->poll, is_watching ? UV_READABLE : 0, on_ready);
 }
 
 void sockets_adopt(struct sockets *sockets, const struct websocket_client *client,

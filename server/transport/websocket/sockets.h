@@ -20,6 +20,12 @@ struct sockets *sockets_create(uv_loop_t *loop, const struct websockets_options 
 /* Closes every socket, and calls no handler. The memory is freed when the loop next runs. */
 void sockets_destroy(struct sockets *sockets);
 struct websockets *sockets_websockets(const struct sockets *sockets);
+/* While it is not watching, no socket wakes the loop. It starts out watching. */
+void sockets_set_watching(struct sockets *sockets, bool is_watching);
+/* Serves a bounded number of the sockets that are ready. */
+void sockets_read(struct sockets *sockets);
+/* The last read may have left some. */
+bool sockets_are_behind(const struct sockets *sockets);
 /* Takes over the client's socket, which must not block, and does as websockets_open. */
 void sockets_adopt(struct sockets *sockets, const struct websocket_client *client,
                    int32_t open_max);

@@ -180,6 +180,7 @@ static void handle_frame(struct websocket *websocket, const struct decoded *fram
 
 void websocket_receive(struct websocket *websocket, const uint8_t *bytes, size_t length,
                        int64_t now_ms) {
+    websocket->set->stats.reads++;
     websocket->set->stats.bytes_in += length;
     struct dg_cursor input = {bytes, length};
     while (!websocket->is_deaf) {

@@ -36,7 +36,7 @@ struct websocket_client {
 };
 
 struct websockets_stats {
-    uint64_t bytes_in, bytes_out;
+    uint64_t reads, bytes_in, bytes_out;
     uint64_t failures; /* Connections that were ended for breaking RFC 6455. */
     int32_t open;      /* With those that are still closing. */
 };
