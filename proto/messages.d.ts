@@ -293,6 +293,31 @@ export interface TicketRequest {
     ticket: string;
 }
 
+/** Asks for ten rows of a leaderboard, and the player's own ranks. */
+export interface BoardRequest {
+    type: "board";
+    /** Must be 1. */
+    protocol: number;
+    /** Which game is played. */
+    game?: Game;
+    /** Only this park. */
+    park?: string;
+    /** A named board, in place of the main one. */
+    board?: string;
+    /** In UTC. `all` if left out. */
+    period?: "all" | "day" | "week" | "month";
+    /** Any day of the period, as 2027-01-31. Today if left out. */
+    date?: string;
+    /** The rank after which the rows begin. */
+    after?: number;
+    /** Asks for the rows about the player's own. */
+    around?: boolean;
+    /** Whose ranks to give, if there is no account. */
+    name?: string;
+    /** Names the account whose ranks to give. A seated player needs none. */
+    ticket?: string;
+}
+
 export interface Node {
     /** `HOST:PORT` */
     address: string;
@@ -1250,7 +1275,7 @@ export interface ErrorMessage {
     /** For people; names the field at fault. */
     message: string;
     /** The refused message's type; `input` for a turn. */
-    request?: "none" | "create" | "join" | "quick_join" | "resume" | "list" | "start" | "ready" | "kick" | "lock" | "emote" | "input" | "leave" | "sync" | "ticket";
+    request?: "none" | "create" | "join" | "quick_join" | "resume" | "list" | "start" | "ready" | "kick" | "lock" | "emote" | "input" | "leave" | "sync" | "ticket" | "board";
     /** Of a refused input. */
     turn?: number;
 }
@@ -1266,9 +1291,69 @@ export interface RedirectMessage {
     websocket_url?: string;
 }
 
-export type ClientMessage = CreateRequest | JoinRequest | QuickJoinRequest | ResumeRequest | ListRequest | StartRequest | ReadyRequest | KickRequest | LockRequest | EmoteRequest | InputRequest | LeaveRequest | SyncRequest | TicketRequest;
+export interface BoardPlayer {
+    /** As it was in that match. */
+    name: string;
+    /** Show it after the name. */
+    namesake?: number;
+}
 
-export type ServerMessage = JoinedMessage | ResumedMessage | RosterMessage | StartedMessage | ResultMessage | EndedMessage | RoomsMessage | EmoteMessage | NoticeMessage | MarkMessage | ErrorMessage | RedirectMessage;
+export interface BoardTeam {
+    /** From 1. */
+    rank: number;
+    /** Missing if it was private. */
+    match?: string;
+    /** Where it was played. */
+    park: string;
+    /** Unix time. */
+    ended_ms: number;
+    /** The team's points. */
+    team_score: number;
+    /** Highest scorer first. */
+    players: BoardPlayer[];
+}
+
+export interface BoardLongest {
+    /** From 1. */
+    rank: number;
+    /** Missing if it was private. */
+    match?: string;
+    /** Where it was played. */
+    park: string;
+    /** Unix time. */
+    ended_ms: number;
+    /** How far. */
+    distance_ft: number;
+    /** Whose. */
+    player: BoardPlayer;
+}
+
+/** Answers `board`. */
+export interface BoardMessage {
+    type: "board";
+    /** Each team's best score. */
+    teams: BoardTeam[];
+    /** Each player's longest success. */
+    longest: BoardLongest[];
+    /** Teams with a rank. */
+    team_total: number;
+    /** Players with a rank. */
+    longest_total: number;
+    /** Of the player's best team, if they have one. */
+    team_rank?: number;
+    /** The player's own, if they have one. */
+    longest_rank?: number;
+    /** When the period ends, in Unix time. Missing for all time. */
+    until_ms?: number;
+    /** Give it as `after` for the next page. */
+    cursor: number;
+    /** There is a next page. */
+    more: boolean;
+}
+
+export type ClientMessage = CreateRequest | JoinRequest | QuickJoinRequest | ResumeRequest | ListRequest | StartRequest | ReadyRequest | KickRequest | LockRequest | EmoteRequest | InputRequest | LeaveRequest | SyncRequest | TicketRequest | BoardRequest;
+
+export type ServerMessage = JoinedMessage | ResumedMessage | RosterMessage | StartedMessage | ResultMessage | EndedMessage | RoomsMessage | EmoteMessage | NoticeMessage | MarkMessage | ErrorMessage | RedirectMessage | BoardMessage;
 
 export type RoomEvent = RosterMessage | StartedMessage | ResultMessage | EndedMessage;
 

@@ -2,6 +2,7 @@
 #ifndef DG_PROTO_MESSAGES_H
 #define DG_PROTO_MESSAGES_H
 
+#include "dinger/board.h"
 #include "dinger/listing.h"
 #include "dinger/match.h"
 #include "proto/schema.h"
@@ -43,6 +44,7 @@ enum dg_request_type {
     DG_REQUEST_LEAVE,
     DG_REQUEST_SYNC,
     DG_REQUEST_TICKET,
+    DG_REQUEST_BOARD,
 };
 
 /* Who is asking for a seat. */
@@ -93,9 +95,19 @@ struct dg_room_filter {
     int64_t after; /* The `cursor` of the page before. */
 };
 
+/* Which page of a leaderboard. All zero is the top of the derby's main board. */
+struct dg_board_filter {
+    int32_t game;
+    char park[DG_PLACE_NAME_BYTES], board[DG_BOARD_NAME_BYTES];
+    int32_t period; /* enum dg_period */
+    char date[sizeof "2027-01-31"];
+    int64_t after;
+    bool around;
+};
+
 struct dg_request {
     int32_t type;     /* enum dg_request_type */
-    int32_t protocol; /* Only in the five types that may be a client's first message. */
+    int32_t protocol; /* Only in the types that may be a client's first message. */
     union {
         struct dg_create {
             struct dg_applicant applicant;
@@ -123,6 +135,10 @@ struct dg_request {
             char ticket[DG_TICKET_BYTES];
         } resume;
         struct dg_room_filter list;
+        struct dg_board_request {
+            struct dg_board_filter filter;
+            char name[DG_NAME_BYTES], ticket[DG_TICKET_BYTES];
+        } board;
         char ticket[DG_TICKET_BYTES];
         struct dg_choices start;
         bool ready;
@@ -161,6 +177,7 @@ enum dg_reply_type {
     DG_REPLY_MARK,
     DG_REPLY_ERROR,
     DG_REPLY_REDIRECT,
+    DG_REPLY_BOARD,
 };
 enum { DG_EVENT_UNKNOWN = 255 };
 
@@ -203,6 +220,7 @@ struct dg_reply {
             int64_t at_ms;
         } resumed;
         struct dg_rooms rooms;
+        struct dg_board board;
         struct dg_emote {
             int32_t player;
             char data[DG_DATA_BYTES];

@@ -159,6 +159,54 @@ static const struct dg_field rooms_fields[] = {
 };
 const struct dg_schema dg_rooms_schema = {DG_SCHEMA("rooms", rooms_fields)};
 
+static const struct dg_field board_player_fields[] = {
+    {DG_TEXT(struct dg_board_player, name, "name"), .doc = "As it was in that match."},
+    {DG_COUNT(struct dg_board_player, namesake, "namesake"), .flags = DG_QUIET,
+     .doc = "Show it after the name."},
+};
+static const struct dg_schema board_player_schema = {
+    DG_SCHEMA("board player", board_player_fields)};
+
+/* clang-format off */
+#define BOARD_ROW(type) \
+    {DG_LARGE(type, rank, "rank"), .doc = "From 1."}, \
+    {DG_TEXT(type, match_id, "match"), .flags = DG_QUIET, .doc = "Missing if it was private."}, \
+    {DG_TEXT(type, park, "park"), .doc = "Where it was played."}, \
+    {DG_LARGE(type, ended_ms, "ended_ms"), .doc = "Unix time."}
+/* clang-format on */
+
+static const struct dg_field board_team_fields[] = {
+    BOARD_ROW(struct dg_board_team),
+    {DG_TEAM_SCORE(struct dg_board_team)},
+    {DG_LIST(struct dg_board_team, players, player_count, "players", board_player_schema, 0),
+     .doc = "Highest scorer first."},
+};
+static const struct dg_schema board_team_schema = {DG_SCHEMA("board team", board_team_fields)};
+static const struct dg_field board_longest_fields[] = {
+    BOARD_ROW(struct dg_board_longest),
+    {DG_DECIMAL(struct dg_board_longest, distance_ft, "distance_ft", 2, 0, 1e9), .doc = "How far."},
+    {DG_OBJECT(struct dg_board_longest, player, "player", board_player_schema), .doc = "Whose."},
+};
+static const struct dg_schema board_longest_schema = {
+    DG_SCHEMA("board longest", board_longest_fields)};
+
+static const struct dg_field board_fields[] = {
+    {DG_LIST(struct dg_board, teams, team_count, "teams", board_team_schema, 0),
+     .doc = "Each team's best score."},
+    {DG_LIST(struct dg_board, longest, longest_count, "longest", board_longest_schema, 0),
+     .doc = "Each player's longest success."},
+    {DG_LARGE(struct dg_board, team_total, "team_total"), .doc = "Teams with a rank."},
+    {DG_LARGE(struct dg_board, longest_total, "longest_total"), .doc = "Players with a rank."},
+    {DG_LARGE(struct dg_board, team_rank, "team_rank"), .flags = DG_QUIET,
+     .doc = "Of the player's best team, if they have one."},
+    {DG_LARGE(struct dg_board, longest_rank, "longest_rank"), .flags = DG_QUIET,
+     .doc = "The player's own, if they have one."},
+    {DG_LARGE(struct dg_board, until_ms, "until_ms"), .flags = DG_QUIET,
+     .doc = "When the period ends, in Unix time. Missing for all time."},
+    {DG_LARGE(struct dg_board, cursor, "cursor"), .doc = "Give it as `after` for the next page."},
+    {DG_BOOL(struct dg_board, more, "more"), .doc = "There is a next page."},
+};
+
 static const struct dg_field emote_fields[] = {
     {DG_COUNT(struct dg_emote, player, "player"), .doc = "Who sent it."},
     {DG_TEXT(struct dg_emote, data, "data"), .flags = DG_OPAQUE, .doc = "The game's own."},
@@ -219,6 +267,7 @@ const struct dg_message_kind dg_reply_kinds[] = {
     {KIND(MARK, mark, mark_seq), .doc = "A client that lacks this event should send `sync`."},
     {KIND(ERROR, error, error), .doc = "A message was refused, or the connection is ending."},
     {KIND(REDIRECT, redirect, redirect), .doc = "Send the same message to this server."},
+    {KIND(BOARD, board, board), .doc = "Answers `board`."},
     {0},
 };
 

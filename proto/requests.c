@@ -129,6 +129,26 @@ static const struct dg_field list_fields[] = {
     {DG_OBJECT(struct dg_request, as.list, "filter", dg_room_filter_schema),
      .flags = DG_INLINE | DG_DEFAULTED},
 };
+static const struct dg_field board_fields[] = {
+    {PROTOCOL},
+    {DG_GAME(struct dg_request, as.board.filter.game), .flags = DG_DEFAULTED},
+    {DG_TEXT(struct dg_request, as.board.filter.park, "park"), .flags = DG_QUIET,
+     .doc = "Only this park."},
+    {DG_TEXT(struct dg_request, as.board.filter.board, "board"), .flags = DG_QUIET,
+     .doc = "A named board, in place of the main one."},
+    {DG_ENUM(struct dg_request, as.board.filter.period, "period", dg_period_names),
+     .flags = DG_DEFAULTED, .doc = "In UTC. `all` if left out."},
+    {DG_TEXT(struct dg_request, as.board.filter.date, "date"), .flags = DG_QUIET,
+     .doc = "Any day of the period, as 2027-01-31. Today if left out."},
+    {DG_LARGE(struct dg_request, as.board.filter.after, "after"), .flags = DG_QUIET,
+     .doc = "The rank after which the rows begin."},
+    {DG_BOOL(struct dg_request, as.board.filter.around, "around"), .flags = DG_QUIET,
+     .doc = "Asks for the rows about the player's own."},
+    {DG_TEXT(struct dg_request, as.board.name, "name"), .flags = DG_QUIET,
+     .doc = "Whose ranks to give, if there is no account."},
+    {DG_TEXT(struct dg_request, as.board.ticket, "ticket"), .flags = DG_QUIET,
+     .doc = "Names the account whose ranks to give. A seated player needs none."},
+};
 static const struct dg_field ticket_fields[] = {
     {DG_TEXT(struct dg_request, as.ticket, "ticket"), .min = 1, .doc = "For the same account."},
 };
@@ -186,6 +206,8 @@ const struct dg_message_kind dg_request_kinds[] = {
     {KIND(SYNC, sync), .doc = "Asks for the events after `seq` again, and then a `mark`."},
     {KIND(TICKET, ticket),
      .doc = "From a player: presents a fresh ticket, so that later matches can be ranked."},
+    {KIND(BOARD, board), .opens = true,
+     .doc = "Asks for ten rows of a leaderboard, and the player's own ranks."},
     {0},
 };
 

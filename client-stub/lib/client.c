@@ -339,6 +339,31 @@ int32_t dg_client_list(struct dg_client *client) {
     return dg_client_find_rooms(client, &(struct dg_room_query){.game = DG_ANY_GAME});
 }
 
+void dg_board_query_default(struct dg_board_query *query) {
+    *query = (struct dg_board_query){0};
+}
+
+int32_t dg_client_find_board(struct dg_client *client, const struct dg_board_query *query) {
+    if (client->session.leaving) return refuse(client, DG_LEFT);
+    if (client->session.wants_board) return refuse(client, DG_RATE_LIMITED);
+    struct dg_board_filter filter = {query->game, .period = query->period, .after = query->after,
+                                     query->around};
+    if (!is_game(client, query->game) || !TAKE_TEXT(filter.park, query->park, "park") ||
+        !TAKE_TEXT(filter.board, query->board, "board") ||
+        !TAKE_TEXT(filter.date, query->date, "date")) {
+        return DG_BAD_MESSAGE;
+    }
+    if (query->period < DG_PERIOD_ALL || query->period > DG_PERIOD_MONTH) {
+        dg_problem_set(&client->problem, "period: %d is not an enum dg_period", (int)query->period);
+        return DG_BAD_MESSAGE;
+    }
+    struct dg_request request;
+    dg_session_board_request(&client->session, &filter, &request);
+    int32_t error = validate(client, &request);
+    if (error == DG_OK) dg_session_find_board(&client->session, &filter);
+    return error;
+}
+
 int32_t dg_client_set_ticket(struct dg_client *client, const char *ticket) {
     struct dg_request request = {DG_REQUEST_TICKET};
     if (!TAKE_TEXT(request.as.ticket, ticket, "ticket")) return DG_BAD_MESSAGE;

@@ -247,6 +247,10 @@ static bool on_reply(struct dg_room *room, const struct dg_reply *reply,
                                                    list->more, list->cursor};
         for (int32_t i = 0; i < list->count; i++) event->as.rooms.rooms[i] = list->rooms[i];
         return true;
+    case DG_REPLY_BOARD:
+        event->type = DG_CLIENT_BOARD;
+        event->as.board = reply->as.board;
+        return true;
     case DG_REPLY_EMOTE:
         event->type = DG_CLIENT_EMOTE;
         event->as.emote.player = reply->as.emote.player;

@@ -96,7 +96,7 @@ static bool is_joining(const struct dg_session *session) {
 
 /* Whether the session is waiting for an answer, so that `give_up_ms` applies. */
 static bool is_waiting(const struct dg_session *session) {
-    if (session->state == DG_STATE_IDLE) return session->wants_rooms;
+    if (session->state == DG_STATE_IDLE) return session->wants_rooms || session->wants_board;
     return session->state != DG_STATE_JOINED || session->leaving;
 }
 
@@ -148,6 +148,28 @@ void dg_session_list(struct dg_session *session, const struct dg_room_filter *fi
     session->filter = *filter;
     if (session->state == DG_STATE_IDLE) start_at_home(session);
     if (session->link.phase == DG_LINK_OPEN) send_list(session);
+}
+
+void dg_session_board_request(const struct dg_session *session,
+                              const struct dg_board_filter *filter, struct dg_request *request) {
+    dg_request_init(request, DG_REQUEST_BOARD);
+    request->as.board.filter = *filter;
+    DG_TEXT_COPY(request->as.board.name, session->applicant.name);
+    DG_TEXT_COPY(request->as.board.ticket, session->applicant.ticket);
+}
+
+static void send_board(struct dg_session *session) {
+    struct dg_request request;
+    dg_session_board_request(session, &session->board_filter, &request);
+    dg_link_send(&session->link, &request, session->now_ms);
+}
+
+void dg_session_find_board(struct dg_session *session, const struct dg_board_filter *filter) {
+    assert(!session->wants_board);
+    session->wants_board = true;
+    session->board_filter = *filter;
+    if (session->state == DG_STATE_IDLE) start_at_home(session);
+    if (session->link.phase == DG_LINK_OPEN) send_board(session);
 }
 
 static void send_ticket_if_owed(struct dg_session *session) {
@@ -208,7 +230,7 @@ static bool finish(struct dg_session *session, int32_t code, const char *message
                    struct dg_client_event *event) {
     dg_link_close(&session->link, true);
     session->state = DG_STATE_IDLE;
-    session->wants_rooms = session->leaving = session->dropped = false;
+    session->wants_rooms = session->wants_board = session->leaving = session->dropped = false;
     return dg_report_error(event, DG_CLIENT_CLOSED, code, message);
 }
 
@@ -288,6 +310,8 @@ static bool on_opened(struct dg_session *session, const uint8_t key[DG_KEY_BYTES
     }
     if (session->wants_rooms) send_list(session);
     if (is_joining(session)) send_join(session, position);
+    /* After a resume, the seat vouches for a player whose ticket has expired. */
+    if (session->wants_board) send_board(session);
     return false;
 }
 
@@ -340,9 +364,12 @@ static bool on_reply(struct dg_session *session, struct dg_link_event *got,
                      struct dg_client_event *event) {
     const struct dg_reply *reply = &got->reply;
     const struct dg_refusal *error = reply->type == DG_REPLY_ERROR ? &reply->as.error : NULL;
-    if (reply->type == DG_REPLY_ROOMS || (error && error->request == DG_REQUEST_LIST)) {
-        session->wants_rooms = false;
-        if (session->state == DG_STATE_IDLE) dg_link_close(&session->link, true);
+    bool ends_list = reply->type == DG_REPLY_ROOMS || (error && error->request == DG_REQUEST_LIST);
+    if (ends_list || reply->type == DG_REPLY_BOARD ||
+        (error && error->request == DG_REQUEST_BOARD)) {
+        *(ends_list ? &session->wants_rooms : &session->wants_board) = false;
+        if (session->state == DG_STATE_IDLE && !is_waiting(session))
+            dg_link_close(&session->link, true);
     } else if (error && ends_link(session, error)) {
         got->status = DG_LINK_SKIPPED;
         dg_link_close(&session->link, true);

@@ -14,6 +14,7 @@ struct dg_session {
     bool may_hold_seat;         /* The server may be keeping a seat for this client. */
     bool hides_events;          /* A snapshot came while leaving, and the game was not shown it. */
     bool wants_rooms;           /* Those that pass `filter`. */
+    bool wants_board;           /* The page that `board_filter` names. */
     bool owes_ticket;           /* The room has not been sent the newest. */
     bool dropped;               /* The game dropped the link, and the next poll reports that. */
     bool has_dialled;           /* Since it began to try. */
@@ -26,6 +27,7 @@ struct dg_session {
     struct dg_applicant applicant;  /* Who this client says it is. The client sets it. */
     struct dg_request join_request; /* The `create`, `join` or the like that opens each link. */
     struct dg_room_filter filter;
+    struct dg_board_filter board_filter;
     struct dg_route route;
 };
 
@@ -48,9 +50,14 @@ bool dg_session_is_online(const struct dg_session *session);
 /* The game's requests. A join needs an idle session, and a leave one that is not. */
 void dg_session_join(struct dg_session *session, const struct dg_request *request);
 void dg_session_list(struct dg_session *session, const struct dg_room_filter *filter);
+void dg_session_find_board(struct dg_session *session, const struct dg_board_filter *filter);
 void dg_session_set_ticket(struct dg_session *session, const char *ticket);
 void dg_session_leave(struct dg_session *session);
 void dg_session_drop_link(struct dg_session *session);
+
+/* What dg_session_find_board would send. */
+void dg_session_board_request(const struct dg_session *session,
+                              const struct dg_board_filter *filter, struct dg_request *request);
 
 /* Reads one thing from the link. If the status is then DG_LINK_REPLY, the caller handles the reply.
  * `position` is where a member would resume. */

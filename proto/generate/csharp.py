@@ -20,7 +20,7 @@ NAMES = {
     "dg_client_event": "ClientEventData", "dg_client_event.as": "ClientEventBody",
     "dg_flight": "FlightData", "dg_preview": "PreviewData",
     "dg_client_options": "ClientOptionsData", "dg_room_options": "RoomOptionsData",
-    "dg_room_query": "RoomQueryData",
+    "dg_room_query": "RoomQueryData", "dg_board_query": "BoardQueryData",
 }
 # Types, members and constants that a game does not see.
 INTERNAL = {
@@ -30,7 +30,7 @@ INTERNAL = {
     "dg_client_options.source_address", "dg_client_options.json", "dg_client_options.resimulate",
     "dg_client_options.load", "dg_client_options.seeded", "dg_client_options.seed",
     "DG_ABI_VERSION", "DG_SIM_VERSION", "DG_RULE_UNCHANGED", "DG_CLIENT_PINS_MAX",
-    "dg_room_query", "DG_ANY_GAME",
+    "dg_room_query", "dg_board_query", "DG_ANY_GAME",
 }
 # An int32_t with one of these names needs no comment to say which enum it holds.
 ENUM_OF_NAME = {"game": "dg_game_id", "phase": "dg_phase"}
@@ -204,7 +204,8 @@ def options(headers: Headers) -> str:
                        "What is left null takes the library's default, shown in brackets."),
         *options_class(headers, "dg_room_options", "", "What is left null takes the server's "
                        "default, or in a rematch stays as it is."),
-        *options_class(headers, "dg_room_query", "", "Which public rooms are wanted.")]))
+        *options_class(headers, "dg_room_query", "", "Which public rooms are wanted."),
+        *options_class(headers, "dg_board_query", "", "Which page of a leaderboard is wanted.")]))
 
 
 def parameter(function: str, value: Value) -> str:

@@ -457,6 +457,7 @@ static bool start(struct daemon *daemon, struct dg_problem *problem) {
         !open_game_port(daemon, problem) || !open_http_ports(daemon, problem) ||
         !open_cluster(daemon, problem) || !create_server(daemon, problem))
         return false;
+    sessions_set_history(server_sessions(daemon->api.server), daemon->api.history);
     if (daemon->cluster) join_cluster(daemon);
     daemon->api.bans = bans_open(&daemon->api, problem);
     if (!daemon->api.bans) return false;

@@ -98,8 +98,8 @@ static enum dg_error check_newcomer(struct join_attempt *attempt, enum dg_role r
 
 /* ---- Tickets ---- */
 
-static bool verify_ticket(const struct admission *admission, const char *text,
-                          struct dg_ticket *ticket, struct dg_problem *problem) {
+bool admission_verify_ticket(const struct admission *admission, const char *text,
+                             struct dg_ticket *ticket, struct dg_problem *problem) {
     return dg_ticket_verify(text, admission->ticket_secret, admission->ticket_secret_length,
                             runtime_unix_ms(admission->runtime) / 1000, ticket, problem);
 }
@@ -124,7 +124,7 @@ bool admission_renew_ticket(const struct admission *admission, struct seat *seat
                             struct dg_problem *problem) {
     struct dg_ticket ticket;
     if (!admission->ticket_secret) return true;
-    return verify_ticket(admission, text, &ticket, problem) &&
+    return admission_verify_ticket(admission, text, &ticket, problem) &&
            gives_seat(&ticket, room_info(room_of_seat(seat)), problem) &&
            (room_renew_ticket(seat, &ticket) ||
             dg_problem_set(problem, "ticket: is for another account"));
@@ -133,8 +133,8 @@ bool admission_renew_ticket(const struct admission *admission, struct seat *seat
 static bool read_ticket(struct join_attempt *attempt) {
     const struct admission *admission = attempt->admission;
     if (!admission->ticket_secret || !*attempt->applicant->ticket) return true;
-    if (!verify_ticket(admission, attempt->applicant->ticket, &attempt->ticket,
-                       &attempt->problem)) {
+    if (!admission_verify_ticket(admission, attempt->applicant->ticket, &attempt->ticket,
+                                 &attempt->problem)) {
         attempt->ticket = (struct dg_ticket){0};
         return false;
     }

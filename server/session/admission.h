@@ -2,6 +2,7 @@
 #ifndef DG_SERVER_ADMISSION_H
 #define DG_SERVER_ADMISSION_H
 
+#include "proto/ticket.h"
 #include "server/session/directory.h"
 
 /* A request that waits for other nodes. It outlives a client who leaves meanwhile. */
@@ -44,6 +45,9 @@ void admission_enter(struct admission *admission, struct client *client,
 /* Sends the public rooms, now or later. Anything but DG_OK means that it will not. */
 enum dg_error admission_list(struct admission *admission, struct client *client,
                              const struct dg_request *request);
+/* The server must have a ticket secret. */
+bool admission_verify_ticket(const struct admission *admission, const char *text,
+                             struct dg_ticket *ticket, struct dg_problem *problem);
 /* Takes a fresh ticket from a seat's holder. */
 bool admission_renew_ticket(const struct admission *admission, struct seat *seat, const char *text,
                             struct dg_problem *problem);

@@ -5,6 +5,7 @@
 #include "server/base/assertion.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
+#include "server/session/board_questions.h"
 
 #include <sodium.h>
 #include <string.h>
@@ -43,6 +44,7 @@ struct session {
     int32_t free_turn;
     int64_t expires_ms; /* 0 once it is known to be in a room. */
     struct bucket messages, emotes, own_share;
+    struct board_question *board_question;
     struct session *prev, *next;
 };
 
@@ -54,6 +56,7 @@ struct sessions {
     uint64_t opened;
     struct ip_range *bans;
     size_t ban_count;
+    struct board_questions board_questions;
 };
 
 static struct session **list_of(const struct session *session) {
@@ -100,6 +103,7 @@ static void refuse(struct session *session, enum dg_error code, const char *mess
 
 static void destroy(void *owner, enum dg_error reason) {
     struct session *session = owner;
+    board_question_abandon(session->board_question);
     client_leave(&session->client, reason);
     DL_DELETE(*list_of(session), session);
     limiter_count(session->client.subscriber.limiter, HOLDING_CONNECTIONS, -1);
@@ -249,6 +253,10 @@ static enum dg_error dispatch(struct session *session, struct dg_request *reques
     case DG_REQUEST_LIST:
         charge(session, LARGE_ANSWER_COST);
         return admission_list(admission, &session->client, request);
+    case DG_REQUEST_BOARD:
+        charge(session, LARGE_ANSWER_COST);
+        return board_question_ask(&session->sessions->board_questions, admission, subscriber,
+                                  &request->as.board, &session->board_question, problem);
     case DG_REQUEST_SYNC:
         return repeat_events(session, request->as.sync_seq);
     case DG_REQUEST_LEAVE:
@@ -423,6 +431,10 @@ void sessions_set_bans(struct sessions *sessions, const struct ip_range *ranges,
     if (count) memcpy(sessions->bans, ranges, count * sizeof *ranges);
     dismiss_banned(sessions->outside);
     dismiss_banned(sessions->inside);
+}
+
+void sessions_set_history(struct sessions *sessions, struct history *history) {
+    sessions->board_questions.history = history;
 }
 
 struct sessions *sessions_create(const struct sessions_options *options) {

@@ -28,4 +28,8 @@ void sessions_dismiss_all(struct sessions *sessions, enum dg_error reason);
 void sessions_set_bans(struct sessions *sessions, const struct ip_range *ranges, size_t count);
 bool sessions_is_banned(const struct sessions *sessions, const struct ip *ip);
 
+struct history;
+/* Lets clients ask for leaderboards. Close the history before the sessions are destroyed. */
+void sessions_set_history(struct sessions *sessions, struct history *history);
+
 #endif

@@ -192,7 +192,9 @@ static enum history_status begin_replay(struct database *database, const struct 
 
 static void free_answer(struct history_answer *answer) {
     free(answer->json);
+    free(answer->boards);
     answer->json = NULL;
+    answer->boards = NULL;
     answer->length = 0;
 }
 
@@ -206,6 +208,8 @@ static void answer_query(struct database *database, const struct fetcher *fetche
         answer->status = begin_replay(database, fetcher, query, out, &answer->problem);
     else if (query->kind == HISTORY_BOARDS)
         begin_boards(database, query, out);
+    else if (query->kind == HISTORY_BOARD_ROWS)
+        answer->boards = boards_read(database, &query->board);
     else if (query->kind == HISTORY_ACCOUNT)
         answer->status = begin_account(database, query, out, &answer->problem);
     else if (query->kind == HISTORY_PERFECTS)

@@ -14,8 +14,9 @@ enum history_kind {
     HISTORY_MATCH,      /* `match`, with all its events; if it is running, with those so far. */
     HISTORY_MATCH_PAGE, /* `match`, with the newest events that come before `cursor`. */
     HISTORY_FINISHED, /* `limit` matches after `cursor`, with accounts: for the admin port only. */
-    HISTORY_ACCOUNT,  /* `account`, with `limit` matches before `cursor`. Also for admins only. */
-    HISTORY_PERFECTS, /* `limit` accounts after the rank `cursor`. So is this. */
+    HISTORY_BOARD_ROWS, /* By `board`, and answered in `boards`. */
+    HISTORY_ACCOUNT,    /* `account`, with `limit` matches before `cursor`. Also for admins only. */
+    HISTORY_PERFECTS,   /* `limit` accounts after the rank `cursor`, for admins only. */
 };
 
 struct history_query {
@@ -44,6 +45,7 @@ struct history_answer {
     /* Set if HISTORY_OK, and ends in NUL. To keep it, take it and leave NULL; then free it. */
     char *json;
     size_t length;
+    struct boards *boards;
     int32_t match_count;       /* Of a list. */
     struct dg_problem problem; /* Set on failure. It names no path, so a client may see it. */
 };

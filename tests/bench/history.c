@@ -17,7 +17,9 @@ enum {
     FINISHED_ROOMS = 500,
     MATCHES_A_ROOM = 50,
     TURNS_A_MATCH = 40,
-    SHORT_MATCHES_A_ROOM = 200,
+    SHORT_MATCHES = 100000,
+    SHORT_MATCHES_A_ROOM = 4,
+    ACCOUNTS = 200000,
     LIVE_ROOMS = 10000,
     /* The most that a server lets follow a room's snapshot. */
     LIVE_TURNS = 31,
@@ -56,7 +58,9 @@ static struct store *open_store(const char *folder) {
 }
 
 static void join(struct scripted_room *room) {
-    scripted_join(room, "A player", "an-account");
+    char account[32];
+    snprintf(account, sizeof account, "account-%u", randombytes_uniform(ACCOUNTS));
+    scripted_join(room, "A player", account);
 }
 
 static void take_turn(struct scripted_room *room) {
@@ -114,12 +118,15 @@ static void play_matches(struct store *store, struct scripted_room *rooms, int t
 
 static void fill_with_short_matches(const char *folder) {
     struct store *store = open_store(folder);
-    struct scripted_room *rooms = open_rooms(store, 1, FINISHED_ROOMS);
-    for (int match = 0; match < SHORT_MATCHES_A_ROOM; match++) play_matches(store, rooms, PLAYERS);
-    step_all(store, rooms, FINISHED_ROOMS, 1, scripted_close);
-    free(rooms);
+    for (int made = 0; made < SHORT_MATCHES / SHORT_MATCHES_A_ROOM; made += FINISHED_ROOMS) {
+        struct scripted_room *rooms = open_rooms(store, made + 1, FINISHED_ROOMS);
+        for (int match = 0; match < SHORT_MATCHES_A_ROOM; match++)
+            play_matches(store, rooms, PLAYERS);
+        step_all(store, rooms, FINISHED_ROOMS, 1, scripted_close);
+        free(rooms);
+    }
     store_close(store);
-    printf("{\"matches\":%d}\n", FINISHED_ROOMS * SHORT_MATCHES_A_ROOM);
+    printf("{\"matches\":%d}\n", SHORT_MATCHES);
 }
 
 static void fill(const char *folder, char ids[QUERIES_A_KIND][DG_MATCH_ID_BYTES]) {

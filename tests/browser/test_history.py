@@ -53,6 +53,10 @@ def test_the_leaderboards_follow_the_chosen_game(server, page):
     assert page.texts("#teams .amount") == [str(hit["score"])]
     assert page.texts("#longest .amount") == [f"{int(hit['distance_ft'])} ft"]
     assert "Backyard" in page.get("#park", "textContent")
+    page.choose("#period", "month")
+    page.wait(lambda: page.run("return performance.getEntriesByType('resource')"
+                               ".some(({name}) => name.includes('period=month'))"), "the month")
+    page.wait_text("#teams", MARKUP)
     page.choose("#game", "passing")
     page.wait(lambda: not page.texts("#teams li, #longest li"), "the passing boards")
 

@@ -112,3 +112,41 @@ def test_an_unranked_match_gives_way_to_the_next_best(server):
     assert best not in fetch(server.web, "/api/matches").body.decode()
     assert fetch(server.web, f"/api/matches/{best}").json["unranked"] == "admin"
     assert dinger("verify", "--data", server.data).returncode == 0
+
+
+def test_a_game_asks_for_a_board_and_its_players_own_rank(server):
+    for name in ("Ann", "Bo", "Cy"):
+        play(server, name)
+    teams = board(server)["teams"]
+    last = teams[2]["players"][0]
+    outsider, seated = server.client(), server.create(ticket=ticket(last))
+    for client, fields in ((outsider, {"ticket": ticket(last)}), (seated, {})):
+        client.send("board", protocol=1, around=True, **fields)
+        answer = client.expect("board")
+        assert (answer["team_rank"], answer["team_total"]) == (3, 3)
+        assert [row["match"] for row in answer["teams"]] == [row["match"] for row in teams]
+        assert "id-" not in json.dumps(answer)
+    outsider.send("board", protocol=1, name=last)
+    assert "team_rank" not in outsider.expect("board")
+    assert outsider.refused("board", protocol=1, ticket="forged")["code"] == "bad_ticket"
+    assert seated.refused("board", protocol=1, date="2027-01-01")["code"] == "bad_message"
+    for _ in range(20):
+        seated.send("board", protocol=1)
+    seated.expect("error", code="rate_limited", request="board")
+
+
+def test_dinger_admin_shows_boards_and_accounts_and_unranks(server):
+    match = play(server, LONG_NAME)["match"]
+    account = "id-" + LONG_NAME
+    assert f"<{account}>" in admin(server, "leaders", "derby", "classic", "--around", account)
+    assert "No rows" in admin(server, "leaders", "--period", "day", "--date", "2020-01-01")
+    assert "rank 1" in admin(server, "account", account, "--limit", "1")
+    assert "No account" in admin(server, "perfects")
+    admin(server, "unrank", match)
+    assert "[unranked: admin]" in admin(server, "account", account)
+    assert dinger("admin", "bans", "--period", "day", "--data", server.data).returncode == 2
+
+    room = json.loads(admin(server, "create", "--board", "cup", "--json"))
+    player = server.join(room["code"], ticket=ticket("Bo"))
+    player.swing(player.swing(player.start()["next"]["turn"])["next"]["turn"])
+    assert player.expect("ended")["match"] in admin(server, "leaders", "--board", "cup")

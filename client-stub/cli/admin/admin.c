@@ -1,4 +1,5 @@
 /* `dinger admin`: one request to a running server. */
+#include "client-stub/cli/admin/board_report.h"
 #include "client-stub/cli/admin/remote.h"
 #include "client-stub/cli/admin/report.h"
 #include "client-stub/cli/commands.h"
@@ -65,7 +66,7 @@ static cJSON *ask_kick(struct remote *remote, const struct action *action,
 /* The options of `create`. The server checks them. */
 static struct terms {
     struct option_texts accounts;
-    const char *host, *seed, *tag;
+    const char *host, *seed, *tag, *board;
     int32_t matches_max, seat_hold_ms;
     bool is_public, ranked;
 } terms;
@@ -78,6 +79,7 @@ static cJSON *describe_terms(void) {
     if (terms.host) cJSON_AddStringToObject(body, "host", terms.host);
     if (terms.seed) cJSON_AddStringToObject(body, "seed", terms.seed);
     if (terms.tag) cJSON_AddStringToObject(body, "tag", terms.tag);
+    if (terms.board) cJSON_AddStringToObject(body, "board", terms.board);
     if (terms.matches_max) cJSON_AddNumberToObject(body, "matches_max", terms.matches_max);
     if (terms.seat_hold_ms)
         cJSON_AddNumberToObject(cJSON_AddObjectToObject(body, "rules"), "seat_hold_ms",
@@ -95,8 +97,29 @@ static cJSON *ask_create(struct remote *remote, const struct action *action,
     return remote_ask(remote, action->method, action->path, "", body);
 }
 
+/* The options of the actions that list ranks or matches. The server checks them. */
+enum { PERIOD, DATE, AROUND, LIMIT, AFTER, PAGE_OPTION_COUNT };
+static const char *const page_option_names[] = {"period", "date", "around", "limit", "after"};
+static const char *page_options[PAGE_OPTION_COUNT];
+
+static cJSON *ask_page(struct remote *remote, const struct action *action,
+                       const char *const *words) {
+    for (int i = 0; i < PAGE_OPTION_COUNT; i++)
+        remote_add_parameter(remote, page_option_names[i], page_options[i]);
+    remote_add_parameter(remote, "board", terms.board);
+    for (size_t i = 0; i < DG_COUNT_OF(action->keys) && action->keys[i]; i++)
+        remote_add_parameter(remote, action->keys[i], words[i]);
+    return remote_ask(remote, action->method, action->path, words[0], NULL);
+}
+
 static void refuse_stray_terms(const struct action *action) {
+    for (int i = 0; i < PAGE_OPTION_COUNT; i++) {
+        if (page_options[i] && action->ask != ask_page)
+            terminal_exit(EXIT_USAGE, "--%s does not go with %s", page_option_names[i],
+                          action->name);
+    }
     cJSON *given = describe_terms();
+    if (action->ask == ask_page) cJSON_DeleteItemFromObject(given, "board");
     bool is_stray = given->child && action->ask != ask_create;
     cJSON_Delete(given);
     if (is_stray)
@@ -138,6 +161,14 @@ static const struct action actions[] = {
     {"bans", "", 0, 0, "list the bans", "GET", "/admin/bans", .print = report_bans},
     {"matches", "[CURSOR]", 0, 1, "print finished matches as JSON", "GET",
      "/admin/matches?after=%s", .print = print_json},
+    {"leaders", "[GAME [PARK]]", 0, 2, "show a leaderboard, with accounts", "GET",
+     "/api/leaderboard", .keys = {"game", "park"}, .print = report_boards, .ask = ask_page},
+    {"account", "ACCOUNT", 1, 1, "show an account's totals, bests and matches", "GET",
+     "/admin/accounts/%s", .print = report_account, .ask = ask_page},
+    {"perfects", "", 0, 0, "list accounts by their share of perfect swings", "GET",
+     "/admin/perfects", .print = report_perfects, .ask = ask_page},
+    {"unrank", "MATCH", 1, 1, "take a match off the boards and public lists", "POST",
+     "/admin/matches/%s/unrank", .done = "Unranked."},
     {"drain", "", 0, 0, "start nothing new, and exit when the matches end", "POST", "/admin/drain",
      .done = "Draining."},
     {"reload", "", 0, 0, "read the parks and rules again", "POST", "/admin/reload",
@@ -187,10 +218,16 @@ int admin_command(int argc, char **argv) {
          .integer = &terms.seat_hold_ms, .min = 1, .max = INT32_MAX},
         {"--public", NULL, "create: list the room", .flag = &terms.is_public},
         {"--ranked", NULL, "create: rank a private room's matches", .flag = &terms.ranked},
+        {"--board", "NAME", "create, leaders: a named board", .text = &terms.board},
+        {"--period", "PERIOD", "leaders: day, week, month or all", .text = &page_options[PERIOD]},
+        {"--date", "DAY", "leaders: any day of it, as 2027-01-31", .text = &page_options[DATE]},
+        {"--around", "ACCOUNT", "leaders: the rows about it", .text = &page_options[AROUND]},
+        {"--limit", "N", "leaders, account, perfects: how many", .text = &page_options[LIMIT]},
+        {"--after", "CURSOR", "and where the page before ended", .text = &page_options[AFTER]},
         {"--json", .help = "print the server's answer as JSON", .flag = &as_json},
         {0},
     };
-    char about[2048];
+    char about[4096];
     describe_actions(about, sizeof about);
     options_parse(&(struct command_spec){"admin ACTION [options]", about, options}, argc, argv);
     const struct action *action = find_action(&words);

@@ -85,6 +85,7 @@ bool remote_refresh(struct remote *remote, struct dg_problem *problem) {
 }
 
 void remote_close(struct remote *remote) {
+    cJSON_Delete(remote->parameters);
     curl_easy_cleanup(remote->curl);
 }
 
@@ -120,6 +121,11 @@ static void put_escaped(const char *text, FILE *out) {
     curl_free(escaped);
 }
 
+void remote_add_parameter(struct remote *remote, const char *name, const char *value) {
+    if (!remote->parameters) remote->parameters = must_have(cJSON_CreateObject());
+    if (value) cJSON_AddStringToObject(remote->parameters, name, value);
+}
+
 static void set_url(struct remote *remote, const char *path, const char *text) {
     char *url;
     size_t length;
@@ -130,8 +136,15 @@ static void set_url(struct remote *remote, const char *path, const char *text) {
         put_escaped(text, out);
         fputs(slot + strlen("%s"), out);
     }
+    char separator = strchr(path, '?') ? '&' : '?';
+    const cJSON *parameter;
+    cJSON_ArrayForEach(parameter, remote->parameters) {
+        fprintf(out, "%c%s=", separator, parameter->string);
+        put_escaped(parameter->valuestring, out);
+        separator = '&';
+    }
     if (remote->node) {
-        fputs(strchr(path, '?') ? "&node=" : "?node=", out);
+        fprintf(out, "%cnode=", separator);
         put_escaped(remote->node, out);
     }
     fclose(out);

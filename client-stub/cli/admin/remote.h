@@ -15,6 +15,7 @@ struct remote {
     const char *folder, *address, *token_file, *node;
     char base_url[REMOTE_URL_BYTES];
     void *curl;
+    cJSON *parameters;
 };
 
 /* clang-format off */
@@ -31,6 +32,8 @@ void remote_open(struct remote *remote);
 /* Reads the address and the token again, since a restart may change both. */
 bool remote_refresh(struct remote *remote, struct dg_problem *problem);
 void remote_close(struct remote *remote);
+/* Adds to the query of every later request, unless `value` is NULL. */
+void remote_add_parameter(struct remote *remote, const char *name, const char *value);
 /* A %s in `path` stands for `text`, escaped for a URL. Frees `body`, which may be NULL. The caller
  * frees the answer. */
 cJSON *remote_ask(struct remote *remote, const char *method, const char *path, const char *text,

@@ -1,4 +1,6 @@
 /* `dinger matches` and `dinger leaders`: history, straight from the data folder. */
+#include "client-stub/cli/history/listings.h"
+
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/history/recording.h"
 #include "client-stub/cli/options.h"
@@ -11,7 +13,7 @@
 #include <string.h>
 #include <time.h>
 
-static void print_time(int64_t unix_ms) {
+void listings_print_time(int64_t unix_ms) {
     char text[32] = "";
     struct tm local;
     if (localtime_r(&(time_t){unix_ms / 1000}, &local))
@@ -31,7 +33,7 @@ static void print_reason(const char *reason) {
 
 static void print_match(struct database *database, const struct stored_match *match) {
     printf("%-32s  ", match->id);
-    print_time(match->started_ms);
+    listings_print_time(match->started_ms);
     printf("  %-8s %-10s ", dg_game_name(match->game), match->park);
     if (match->finish == 0) {
         puts("    -  (running)");
@@ -85,7 +87,7 @@ int matches_command(int argc, char **argv) {
 }
 
 static void print_place(const struct board_match *match) {
-    print_time(match->ended_ms);
+    listings_print_time(match->ended_ms);
     printf("  %-10s %-32s  ", match->park, match->id[0] ? match->id : "(private)");
 }
 
@@ -105,7 +107,7 @@ static void print_heading(const struct boards *boards) {
     putchar('\n');
 }
 
-static void print_boards(const struct boards *boards) {
+void listings_print_boards(const struct boards *boards) {
     print_heading(boards);
     for (int32_t i = 0; i < boards->team_count; i++) {
         const struct board_team *team = &boards->teams[i];
@@ -184,7 +186,7 @@ int leaders_command(int argc, char **argv) {
         reader_begin_boards(boards, stdout);
         puts("}");
     } else {
-        print_boards(boards);
+        listings_print_boards(boards);
     }
     free(boards);
     return EXIT_SUCCESS;

@@ -12,18 +12,20 @@ import { figure, titled } from "./words.js";
 
 const gameChoice = /** @type {HTMLSelectElement} */ (byId("game"));
 const parkChoice = /** @type {HTMLSelectElement} */ (byId("park"));
+const periodChoice = /** @type {HTMLSelectElement} */ (byId("period"));
+const PERIODS = { all: "All time", month: "This month", week: "This week", day: "Today (UTC)" };
 /** Empty for all parks, and null for the game's default one. @type {string | null} */
 let chosenPark = null;
 /** The server's, with each game's default first. @type {{game: string, name: string}[] | undefined} */
 let allParks;
 
 async function ask() {
-    const [game, chosen] = [gameChoice.value, chosenPark];
+    const [game, period, chosen] = [gameChoice.value, periodChoice.value, chosenPark];
     allParks ??= /** @type {{parks: typeof allParks}} */ (await getJson("api/parks")).parks;
     const offered = allParks?.filter((each) => each.game === game).map(({ name }) => name) ?? [];
     const park = chosen ?? offered[0];
     const boards = /** @type {Leaderboard & Coverage} */ (
-        await getJson(`api/leaderboard?${new URLSearchParams({ game, park })}`)
+        await getJson(`api/leaderboard?${new URLSearchParams({ game, park, period })}`)
     );
     return { ...boards, park, parks: [...new Set([...offered, ...boards.parks, park, ""])] };
 }
@@ -56,6 +58,9 @@ export function listBoards() {
     for (const [game, { title }] of GAMES) {
         gameChoice.add(new Option(title, game, false, game === query.get("game")));
     }
+    for (const [period, title] of Object.entries(PERIODS)) {
+        periodChoice.add(new Option(title, period, false, period === query.get("period")));
+    }
     chosenPark = query.get("park");
     /** @param {string | null} park */
     const choose = (park) => {
@@ -63,10 +68,12 @@ export function listBoards() {
         const choice = new URLSearchParams({ game: gameChoice.value });
         if (park === null) parkChoice.replaceChildren();
         else choice.set("park", park);
+        if (periodChoice.value !== "all") choice.set("period", periodChoice.value);
         history.replaceState(null, "", `?${choice}`);
         listing.restart();
     };
     gameChoice.onchange = () => choose(null);
     parkChoice.onchange = () => choose(parkChoice.value);
+    periodChoice.onchange = () => choose(chosenPark);
     return listing;
 }

@@ -51,6 +51,10 @@ namespace Dinger
             ["Ended"] = "struct dg_ended",
             ["RoomEvent"] = "struct dg_event",
             ["Match"] = "struct dg_match",
+            ["BoardPlayer"] = "struct dg_board_player",
+            ["BoardTeam"] = "struct dg_board_team",
+            ["BoardLongest"] = "struct dg_board_longest",
+            ["Board"] = "struct dg_board",
             ["ListedRoom"] = "struct dg_client_room",
             ["ClientOptionsData"] = "struct dg_client_options",
             ["ClientError"] = "struct dg_client_error",
@@ -59,6 +63,7 @@ namespace Dinger
             ["ClientEventData"] = "struct dg_client_event",
             ["RoomOptionsData"] = "struct dg_room_options",
             ["RoomQueryData"] = "struct dg_room_query",
+            ["BoardQueryData"] = "struct dg_board_query",
             ["Seat"] = "struct dg_seat",
             ["ClientStats"] = "struct dg_client_stats",
         };

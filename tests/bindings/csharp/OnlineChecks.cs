@@ -61,6 +61,9 @@ sealed class OnlineChecks
 
         Sent(fan.ListRooms());
         Expect(Await(fan, ClientEventType.Rooms).Rooms[0].WatchCode == ann.Seat.WatchCode, "the room is listed");
+        Sent(fan.FindBoard(new BoardQuery { Board = "nobody's", Period = Period.Day, Date = "2024-02-29" }));
+        Board board = Await(fan, ClientEventType.Board).Board;
+        Expect(board.TeamCount == 0 && board.UntilMs == 1709251200000, "an empty day ends at midnight");
         Sent(bo.Join(ann.Seat.Code));
         Await(bo, ClientEventType.Joined);
         Sent(fan.Join(ann.Seat.WatchCode));

@@ -1,4 +1,4 @@
-// The ways into a room, and the list of public ones.
+// The ways into a room, the list of public ones, and the leaderboards.
 
 import { DingerError, meansNoSeat } from "./error.js";
 import { Room } from "./room.js";
@@ -103,14 +103,21 @@ export class Client {
     /** One page of the public rooms. If it has `more`, give its `cursor` as `after` for the next.
      * @param {Fields<Wire.ListRequest>} [filter] @returns {Promise<Wire.RoomsMessage>} */
     list(filter) {
-        return this.#open(
-            { ...filter, type: "list", protocol: PROTOCOL },
-            "rooms",
-            (page, session) => {
-                queueMicrotask(() => session.close(new DingerError("ok", "The list has come.")));
-                return page;
-            },
-        );
+        return this.#ask({ ...filter, type: "list", protocol: PROTOCOL }, "rooms");
+    }
+
+    /** Ten rows of a leaderboard, and the ranks of the player whose `ticket` or `name` is given.
+     * @param {Fields<Wire.BoardRequest>} [query] @returns {Promise<Wire.BoardMessage>} */
+    board(query) {
+        return this.#ask({ ...query, type: "board", protocol: PROTOCOL }, "board");
+    }
+
+    /** @template {"rooms" | "board"} Type @param {Opening} question @param {Type} type */
+    #ask(question, type) {
+        return this.#open(question, type, (page, session) => {
+            queueMicrotask(() => session.close(new DingerError("ok", "The answer has come.")));
+            return page;
+        });
     }
 
     /**

@@ -26,7 +26,7 @@ const WAKE_EVENTS = ["online", "visibilitychange"];
 
 /**
  * @typedef {Wire.CreateRequest | Wire.JoinRequest | Wire.QuickJoinRequest | Wire.ResumeRequest |
- *     Wire.ListRequest} Opening
+ *     Wire.ListRequest | Wire.BoardRequest} Opening
  * @typedef {{connectTimeoutMs: number, reconnectTimeoutMs: number, silenceMs: number}} Timeouts
  * @typedef {"joining" | "joined" | "reconnecting" | "closed"} State
  */

@@ -51,6 +51,15 @@ namespace Dinger
         public ErrorCode ListRooms() => Native.dg_client_list(handle);
         /// <summary>One page. For the next, set After to this page's Cursor.</summary>
         public ErrorCode FindRooms(RoomQuery query) => Ask(Native.dg_client_find_rooms, query);
+        /// <summary>A page of a leaderboard, with this player's own ranks.</summary>
+        public ErrorCode FindBoard(BoardQuery query = null)
+        {
+            using (var strings = new NativeStrings())
+            {
+                BoardQueryData native = (query ?? new BoardQuery()).ToNative(strings);
+                return Native.dg_client_find_board(handle, ref native);
+            }
+        }
         /// <summary>Replaces the options' ticket, so that later matches stay ranked.</summary>
         public ErrorCode SetTicket(string ticket) => Native.dg_client_set_ticket(handle, ticket);
         /// <summary>Takes only the park and the rules from the changes.</summary>

@@ -30,6 +30,7 @@ namespace Dinger
         public Ended Ended => Body(Type == ClientEventType.Ended).room.@as.ended;
         public Emote Emote => Body(Type == ClientEventType.Emote).emote;
         public RoomList Rooms => Body(Type == ClientEventType.Rooms).rooms;
+        public Board Board => Body(Type == ClientEventType.Board).board;
 
         /// <summary>Of Refused, Reconnecting and Closed.</summary>
         public ClientError Error => Body(Type == ClientEventType.Refused ||

@@ -189,6 +189,8 @@ namespace Dinger
         Notice = 13,
         /// <summary>`rooms`</summary>
         Rooms = 14,
+        /// <summary>`board`</summary>
+        Board = 15,
     }
 
     public enum ClientState
@@ -234,6 +236,7 @@ namespace Dinger
         public const int MatchIdBytes = 33;
         public const int CodeBytes = 11;
         public const int TokenBytes = 35;
+        public const int BoardRowsMax = 10;
         /// <summary>With the closing NUL.</summary>
         public const int ClientRoomIdBytes = 24;
         /// <summary>With the closing NUL.</summary>

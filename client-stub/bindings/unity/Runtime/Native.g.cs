@@ -57,6 +57,10 @@ namespace Dinger
         [DllImport(Library)]
         public static extern ErrorCode dg_client_find_rooms(ClientHandle client, ref RoomQueryData query);
         [DllImport(Library)]
+        public static extern void dg_board_query_default(out BoardQueryData query);
+        [DllImport(Library)]
+        public static extern ErrorCode dg_client_find_board(ClientHandle client, ref BoardQueryData query);
+        [DllImport(Library)]
         public static extern ErrorCode dg_client_set_ticket(ClientHandle client, [MarshalAs(UnmanagedType.LPUTF8Str)] string ticket);
         [DllImport(Library)]
         public static extern ErrorCode dg_client_start(ClientHandle client, ref RoomOptionsData changes);

@@ -117,4 +117,34 @@ namespace Dinger
             return native;
         }
     }
+
+    /// <summary>Which page of a leaderboard is wanted.</summary>
+    public sealed class BoardQuery
+    {
+        /// <summary>NULL counts all parks together.</summary>
+        public string Park { get; set; }
+        /// <summary>An event's board. NULL gives the main one.</summary>
+        public string Board { get; set; }
+        /// <summary>Any day of a past period, as "2027-01-31".</summary>
+        public string Date { get; set; }
+        /// <summary>The `cursor` of the page before, or any other rank.</summary>
+        public long After { get; set; }
+        public Game Game { get; set; }
+        public Period Period { get; set; }
+        /// <summary>The rows about this player's own, in place of the top.</summary>
+        public bool Around { get; set; }
+
+        internal BoardQueryData ToNative(NativeStrings strings)
+        {
+            Native.dg_board_query_default(out BoardQueryData native);
+            if (Park != null) native.park = strings.Add(Park);
+            if (Board != null) native.board = strings.Add(Board);
+            if (Date != null) native.date = strings.Add(Date);
+            native.after = After;
+            native.game = Game;
+            native.period = Period;
+            native.around = Around;
+            return native;
+        }
+    }
 }

@@ -630,6 +630,74 @@ namespace Dinger
         public Team Team;
     }
 
+    public unsafe partial struct BoardPlayer
+    {
+        internal fixed byte name[65];
+        public string Name { get { fixed (byte* utf8 = name) return Interop.Text(utf8); } }
+        /// <summary>If not 0, show it after the name.</summary>
+        public int Namesake;
+    }
+
+    /// <summary>A team's best match.</summary>
+    public unsafe partial struct BoardTeam
+    {
+        /// <summary>From 1.</summary>
+        public long Rank;
+        public long EndedMs;
+        internal fixed byte matchId[33];
+        /// <summary>Empty if the match was private.</summary>
+        public string MatchId { get { fixed (byte* utf8 = matchId) return Interop.Text(utf8); } }
+        internal fixed byte park[33];
+        public string Park { get { fixed (byte* utf8 = park) return Interop.Text(utf8); } }
+        public int TeamScore;
+        internal int playerCount;
+        internal fixed int players[18 * 16];
+        public int PlayerCount => playerCount;
+        /// <summary>Highest scorer first.</summary>
+        public BoardPlayer Player(int index) { fixed (int* first = players) return ((BoardPlayer*)first)[Interop.Checked(index, playerCount)]; }
+    }
+
+    /// <summary>A player's longest success.</summary>
+    public unsafe partial struct BoardLongest
+    {
+        /// <summary>From 1.</summary>
+        public long Rank;
+        public long EndedMs;
+        internal fixed byte matchId[33];
+        /// <summary>Empty if the match was private.</summary>
+        public string MatchId { get { fixed (byte* utf8 = matchId) return Interop.Text(utf8); } }
+        internal fixed byte park[33];
+        public string Park { get { fixed (byte* utf8 = park) return Interop.Text(utf8); } }
+        public double DistanceFt;
+        public BoardPlayer Player;
+    }
+
+    public unsafe partial struct Board
+    {
+        /// <summary>Of this player's best team, or 0.</summary>
+        public long TeamRank;
+        /// <summary>This player's, or 0.</summary>
+        public long LongestRank;
+        /// <summary>Teams with a rank.</summary>
+        public long TeamTotal;
+        /// <summary>Players with a rank.</summary>
+        public long LongestTotal;
+        /// <summary>When the period ends, in Unix time; 0 for all time.</summary>
+        public long UntilMs;
+        /// <summary>The last rank on this page.</summary>
+        public long Cursor;
+        /// <summary>There is a next page, after `cursor`.</summary>
+        public Flag More;
+        internal int teamCount;
+        internal int longestCount;
+        internal fixed long teams[156 * 10];
+        public int TeamCount => teamCount;
+        public BoardTeam Team(int index) { fixed (long* first = teams) return ((BoardTeam*)first)[Interop.Checked(index, teamCount)]; }
+        internal fixed long longest[21 * 10];
+        public int LongestCount => longestCount;
+        public BoardLongest Longest(int index) { fixed (long* first = longest) return ((BoardLongest*)first)[Interop.Checked(index, longestCount)]; }
+    }
+
     public unsafe partial struct ListedRoom
     {
         internal fixed byte id[24];
@@ -719,6 +787,7 @@ namespace Dinger
         [FieldOffset(0)] internal Emote emote;
         [FieldOffset(0)] internal fixed byte notice[320];
         [FieldOffset(0)] internal RoomList rooms;
+        [FieldOffset(0)] internal Board board;
     }
 
     /// <summary>About 16 kB, of which a poll writes only what the type uses.</summary>
@@ -754,6 +823,18 @@ namespace Dinger
         internal Game game;
         internal int seats;
         internal Flag open;
+    }
+
+    /// <summary>Which page of a leaderboard is wanted.</summary>
+    internal unsafe partial struct BoardQueryData
+    {
+        internal IntPtr park;
+        internal IntPtr board;
+        internal IntPtr date;
+        internal long after;
+        internal Game game;
+        internal Period period;
+        internal Flag around;
     }
 
     public unsafe partial struct Seat

@@ -14,6 +14,7 @@
 #define DINGER_CLIENT_H
 
 #include "dinger/abi.h"
+#include "dinger/board.h"
 #include "dinger/listing.h"
 #include "dinger/match.h"
 
@@ -91,6 +92,7 @@ enum dg_client_event_type {
     DG_CLIENT_EMOTE,     /* `emote` */
     DG_CLIENT_NOTICE,    /* `notice`, from the operator. */
     DG_CLIENT_ROOMS,     /* `rooms` */
+    DG_CLIENT_BOARD,     /* `board` */
 };
 
 struct dg_client_error {
@@ -129,6 +131,7 @@ struct dg_client_event {
         struct dg_client_emote emote;
         char notice[DG_CLIENT_TEXT_BYTES];
         struct dg_client_rooms rooms;
+        struct dg_board board;
     } as;
 };
 
@@ -205,6 +208,24 @@ DG_API int32_t dg_client_resume(struct dg_client *client, const char *token);
 DG_API int32_t dg_client_list(struct dg_client *client);
 /* One page of those that fit. It gives DG_RATE_LIMITED while another page is awaited. */
 DG_API int32_t dg_client_find_rooms(struct dg_client *client, const struct dg_room_query *query);
+
+/* Which page of a leaderboard is wanted. */
+struct dg_board_query {
+    const char *park;  /* NULL counts all parks together. */
+    const char *board; /* An event's board. NULL gives the main one. */
+    const char *date;  /* Any day of a past period, as "2027-01-31". */
+    int64_t after;     /* The `cursor` of the page before, or any other rank. */
+    int32_t game;      /* enum dg_game_id */
+    int32_t period;    /* enum dg_period */
+    bool around;       /* The rows about this player's own, in place of the top. */
+};
+
+/* The top of the derby's main board, for all time. */
+DG_API void dg_board_query_default(struct dg_board_query *query);
+
+/* Asks, as dg_client_find_rooms does, for a page and this player's own ranks. The player is the
+ * ticket's account, or without tickets, the options' name. */
+DG_API int32_t dg_client_find_board(struct dg_client *client, const struct dg_board_query *query);
 
 /* Replaces the options' ticket, and shows it to the room now or when the link is back. A match is
  * ranked only if no player's ticket has expired when it starts. A bad one draws DG_CLIENT_REFUSED.
