@@ -1,6 +1,8 @@
 /* Fills a store with the summaries of a million matches by 200,000 accounts, over 60 days, and puts
- * each on the boards as a server does. Prints one line of JSON. Usage: boards EMPTY_FOLDER */
+ * each on the boards as a server does. Prints one line of JSON. Usage: boards EMPTY_FOLDER [short]
+ * With `short`, it makes only the newest tenth. */
 #include "proto/binary.h"
+#include "proto/messages.h"
 #include "server/base/clock.h"
 #include "server/store/board_rows.h"
 #include "server/store/database.h"
@@ -79,12 +81,12 @@ static void insert_match(struct database *database, int32_t match, const struct 
     board_rows_add_match(&(struct transaction){database}, -match);
 }
 
-static bool fill(struct database *database, struct dg_problem *problem) {
+static bool fill(struct database *database, int32_t count, struct dg_problem *problem) {
     int64_t now_ms = clock_read_ms(CLOCK_REALTIME);
     database_set_pragma(database, "cache_size", -CACHE_KIB);
     database_script(database, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
     struct team team = {0};
-    for (int32_t left = MATCHES; left > 0; left--) {
+    for (int32_t left = count; left > 0; left--) {
         if (left % MATCHES_A_COMMIT == 0) database_begin_writing(database);
         if (left % MATCHES_A_TEAM == 0) team = draw_team(left / MATCHES_A_TEAM);
         insert_match(database, left, &team, now_ms - (int64_t)left * MS_BETWEEN_MATCHES);
@@ -100,8 +102,8 @@ int main(int argc, char **argv) {
     dg_setup_default(&setup, DG_GAME_DERBY);
     dg_binary_write(&dg_rules_schema, &setup.rules, setup.game, &rules);
     struct database *database =
-        argc == 2 && sodium_init() >= 0 ? tables_open_writer(argv[1], &problem) : NULL;
-    if (!database || !fill(database, &problem)) {
+        argc >= 2 && sodium_init() >= 0 ? tables_open_writer(argv[1], &problem) : NULL;
+    if (!database || !fill(database, argc == 2 ? MATCHES : MATCHES / 10, &problem)) {
         fprintf(stderr, "boards: %s\n", problem.text);
         return EXIT_FAILURE;
     }

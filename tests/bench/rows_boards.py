@@ -43,7 +43,7 @@ class Asker:
 @row("boards")
 def boards(rig):
     data = rig.folder()
-    stored = rig.figures_of(BUILD / "bench/boards", data, cpu=None)
+    stored = rig.figures_of(BUILD / "bench/boards", data, *["short"] * rig.short, cpu=None)
     server = rig.dingerd(data=data)
     token = (data / "admin.token").read_text().strip()
     web, admin = Asker(server.web, {}), Asker(server.admin, {"Authorization": f"Bearer {token}"})

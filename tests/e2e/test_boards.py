@@ -8,8 +8,9 @@ from urllib.parse import quote
 
 import pytest
 
-from harness import dinger
+from harness import ROOT, dinger
 from http_harness import SHORT_MATCH, admin, ask_admin, fetch, play_match, short_rules
+from outside_programs import run
 from write_stored_data import WITH_TICKETS, ticket
 
 LONG_NAME = "a/b ?%" + "é" * 25
@@ -114,11 +115,17 @@ def test_an_unranked_match_gives_way_to_the_next_best(server):
     assert dinger("verify", "--data", server.data).returncode == 0
 
 
-def test_a_game_asks_for_a_board_and_its_players_own_rank(server):
+def test_a_game_asks_for_a_board_and_its_players_own_rank(server, tmp_path):
     for name in ("Ann", "Bo", "Cy"):
         play(server, name)
     teams = board(server)["teams"]
     last = teams[2]["players"][0]
+    run("cc", "tests/bindings/own_rank.c", "-Ishared/include", "-Iclient-stub/lib/include",
+        "-Lbuild/lib", "-ldinger", f"-Wl,-rpath,{ROOT}/build/lib", "-o", tmp_path / "own", cwd=ROOT)
+    for dialect in ((), ("json",)):
+        printed = run(tmp_path / "own", server.game, ticket(last), *dialect)
+        assert printed.split() == ["3", last, str(teams[2]["team_score"])]
+
     outsider, seated = server.client(), server.create(ticket=ticket(last))
     for client, fields in ((outsider, {"ticket": ticket(last)}), (seated, {})):
         client.send("board", protocol=1, around=True, **fields)

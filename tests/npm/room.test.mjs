@@ -43,6 +43,19 @@ test("a lobby: namesakes, ready, emotes, a lock, a kick and refusals", async (t)
     await assert.rejects(guest.once("started"), { code: "kicked" });
 });
 
+test("a board, with the player's own rank", async (t) => {
+    const room = await atBat(t, client, { name: "Ranked", ranked: true });
+    room.swing({ zone: "miss" });
+    await room.once("result");
+    await room.leave();
+    let board;
+    do board = await client.board({ name: "Ranked", around: true });
+    while (!board.team_rank && (await sleep(200, true)));
+    const own = board.teams.find((team) => team.rank === board.team_rank);
+    assert.deepEqual(own.players, [{ name: "Ranked" }]);
+    await assert.rejects(client.board({ date: "2027-01-01" }), { code: "bad_message" });
+});
+
 test("a bad address or a missing server is explained", async (t) => {
     assert.throws(() => new Client("localhost:7420"), /does not begin with http/);
     assert.throws(() => new Client(SERVER, { silenceMs: NaN }), /silenceMs/);

@@ -1,0 +1,49 @@
+"""Every node gives the same boards, ranks and accounts."""
+from harness import wait_for
+from http_harness import ask_admin, play_match, short_rules
+from nodes import wait_until_acquainted, wait_until_agreed
+from write_stored_data import WITH_TICKETS, ticket
+
+PATHS = ["/api/leaderboard?limit=100", "/api/leaderboard?limit=1&after=1&park=classic",
+         "/api/leaderboard?board=cup", "/api/leaderboard?around=id-Bo&limit=1",
+         "/admin/accounts/id-Ann?limit=2", "/admin/perfects", "/api/matches"]
+
+
+def answers(node):
+    return [ask_admin(node, path).json | {"stale_ms": 0, "nodes_silent": 0} for path in PATHS]
+
+
+def ranked_ids(node):
+    return [team["match"] for team in ask_admin(node, PATHS[0]).json["teams"]]
+
+
+def test_all_nodes_agree_through_unranking_and_a_late_node_too(start_server, broker, tmp_path):
+    flags = ("--nats", broker.url, *short_rules(tmp_path))
+    first, second = nodes = [start_server(*flags, **WITH_TICKETS) for _ in range(2)]
+    wait_until_acquainted(nodes)
+    hosts = [play_match(nodes[i % 2], ticket=ticket(name), public=True, stay=True)
+             for i, name in enumerate(("Ann", "Ann", "Bo", "Ann", "Cy"))]
+    matches = [host.events[-1]["match"] for host in hosts]
+    room = ask_admin(first, "/admin/rooms", "POST", {"board": "cup"}).json
+    [owner] = [node for node in nodes
+               if ask_admin(node, "/admin/status").json["node"] == room["code"][:2]]
+    player = owner.join(room["code"], ticket=ticket("Ann"))
+    player.swing(player.swing(player.start()["next"]["turn"])["next"]["turn"])
+    matches.append(player.expect("ended")["match"])
+
+    # Only its own node knows a running match.
+    host = second.create(ticket=ticket("Di"), public=True, stay=True)
+    started = host.start()
+    assert ask_admin(first, f"/admin/matches/{started['match']}/unrank", "POST").status == 200
+    host.swing(host.swing(started["next"]["turn"])["next"]["turn"])
+    matches.append(host.expect("ended")["match"])
+    wait_until_agreed(nodes, matches)
+    assert len(ranked_ids(first)) == 3 and answers(first) == answers(second)
+
+    [best] = set(ranked_ids(first)) & {matches[0], matches[1], matches[3]}
+    assert ask_admin(second, f"/admin/matches/{best}/unrank", "POST", key="once").status == 200
+    wait_for(lambda: best not in ranked_ids(first), "the unranking")
+    late = start_server(*flags, **WITH_TICKETS)
+    wait_until_agreed([first, second, late], matches)
+    assert answers(first) == answers(second) == answers(late)
+    assert len(ranked_ids(late)) == 3 and answers(late)[2]["teams"][0]["match"] == matches[5]
