@@ -1,7 +1,7 @@
 """Every node gives the same boards, ranks and accounts."""
 from harness import wait_for
-from http_harness import ask_admin, play_match, short_rules
-from nodes import wait_until_acquainted, wait_until_agreed
+from http_harness import ask_admin, metrics, play_match, short_rules
+from nodes import wait_until_agreed
 from write_stored_data import WITH_TICKETS, ticket
 
 PATHS = ["/api/leaderboard?limit=100", "/api/leaderboard?limit=1&after=1&park=classic",
@@ -20,7 +20,7 @@ def ranked_ids(node):
 def test_all_nodes_agree_through_unranking_and_a_late_node_too(start_server, broker, tmp_path):
     flags = ("--nats", broker.url, *short_rules(tmp_path))
     first, second = nodes = [start_server(*flags, **WITH_TICKETS) for _ in range(2)]
-    wait_until_acquainted(nodes)
+    wait_for(lambda: all(metrics(node)["cluster_nodes"] == 1 for node in nodes), "both nodes")
     hosts = [play_match(nodes[i % 2], ticket=ticket(name), public=True, stay=True)
              for i, name in enumerate(("Ann", "Ann", "Bo", "Ann", "Cy"))]
     matches = [host.events[-1]["match"] for host in hosts]
