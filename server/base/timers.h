@@ -15,7 +15,11 @@ struct timer {
 };
 
 struct timers {
-    struct timer **heap;
+    /* Each time is repeated here, so that sifting waits for no entry's memory. */
+    struct timer_slot {
+        int64_t at_ms;
+        struct timer *entry;
+    } *heap;
     size_t count, capacity;
 };
 
