@@ -860,6 +860,8 @@ export interface DerbyJoinedMessage {
     rules: DerbyRules;
     /** The `result` whose ball is still moving, or null. The score already counts it. */
     hit: DerbyMovingBall | null;
+    /** Players only: the link that invites a friend. Missing if the page is turned off. */
+    play_url?: string;
 }
 
 export interface PassingJoinedMessage {
@@ -920,6 +922,8 @@ export interface PassingJoinedMessage {
     rules: PassingRules;
     /** The `result` whose ball is still moving, or null. The score already counts it. */
     hit: PassingMovingBall | null;
+    /** Players only: the link that invites a friend. Missing if the page is turned off. */
+    play_url?: string;
 }
 
 /** You are in the room, which stands like this. */

@@ -199,6 +199,7 @@ struct dg_joined {
     int32_t node_count; /* Other nodes that a spectator may move to. */
     struct dg_node_address nodes[DG_NODES_LISTED_MAX];
     struct dg_snapshot snapshot; /* Its `match.at_ms` is the time now. */
+    char play_url[DG_URL_BYTES]; /* Players only, and empty if the page is off. */
 };
 
 struct dg_rooms {

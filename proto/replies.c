@@ -119,6 +119,8 @@ static const struct dg_field joined_fields[] = {
     {DG_LIST(struct dg_joined, nodes, node_count, "nodes", dg_node_address_schema, 0),
      .flags = DG_QUIET, .doc = "Other servers of the cluster, where a spectator may also watch."},
     {INLINE(struct dg_joined, snapshot, snapshot_schema)},
+    {DG_TEXT(struct dg_joined, play_url, "play_url"), .flags = DG_QUIET,
+     .doc = "Players only: the link that invites a friend. Missing if the page is turned off."},
 };
 static const struct dg_field resumed_fields[] = {
     {EPOCH(struct dg_resumed)},

@@ -190,6 +190,7 @@ void connection_invite(const struct connection *connection, const struct dg_seat
     fprintf(out, "Play:     %s play %s%s%s\n", command, seat->code, flag, server);
     fprintf(out, "Watch:    %s watch %s%s%s\n", command, seat->watch_code, flag, server);
     if (*seat->watch_url) fprintf(out, "Browser:  %s\n", seat->watch_url);
+    if (*seat->play_url) fprintf(out, "Join in:  %s\n", seat->play_url);
     fputc('\n', out);
 }
 

@@ -41,7 +41,7 @@ fi
 address=$(sed -n 's/.*"game": *"\([^"]*\)".*/\1/p' "$data/server.json")
 
 if [ -t 0 ] && [ -t 1 ]; then
-    echo "dingerd is at $address. Join from another terminal; Ctrl-C ends it all."
+    echo "dingerd is at $address. Join with the last link below, or from another terminal; Ctrl-C ends it all."
     set --
 else
     echo "dingerd is at $address. With no terminal attached, the bots play one short match."

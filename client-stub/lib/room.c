@@ -131,6 +131,7 @@ static void take_seat(struct dg_seat *seat, const struct dg_joined *joined) {
     DG_TEXT_COPY(seat->token, joined->token);
     DG_TEXT_COPY(seat->watch_code, joined->watch_code);
     DG_TEXT_COPY(seat->watch_url, joined->watch_url);
+    DG_TEXT_COPY(seat->play_url, joined->play_url);
     DG_TEXT_COPY(seat->room_data, joined->room_data);
 }
 

@@ -54,7 +54,7 @@ static inline const char *config_origins_find(const struct config_origins *origi
 /* Text that is not set is empty. */
 struct config {
     struct config_endpoint listen, http, admin;
-    bool is_public, allow_json;
+    bool is_public, allow_json, play_page;
     char public_url[DG_URL_BYTES];
     struct config_ranges trusted, proxies;
     struct config_origins origins;

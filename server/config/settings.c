@@ -33,6 +33,8 @@ static const struct dg_field fields[] = {
     VALUE(public_url, "public_url", value_web_url,
           "Where browsers reach the web port, such as https://games.example/derby."),
     SWITCH(allow_json, "allow_json", "Serve the cleartext JSON dialect beyond loopback."),
+    SWITCH(play_page, "play_page",
+           "Serve /play, where people play in a browser; =false turns it off."),
     VALUE(trusted, "trust", value_ranges, "Lift the limits for each address, for load tests."),
     VALUE(proxies, "proxy", value_ranges,
           "Believe X-Forwarded-For and X-Forwarded-Proto from this reverse proxy."),
@@ -124,6 +126,7 @@ const struct dg_schema settings_schema = {DG_SCHEMA("settings", fields)};
 
 void settings_set_defaults(struct config *config) {
     memset(config, 0, sizeof *config);
+    config->play_page = true;
     config->reserve_mb = 64;
     config->drain_s = 300;
     config->log_level = LOG_LEVEL_INFO;

@@ -91,6 +91,17 @@ static void print_how_to_join(const struct config *config, const char *key) {
         puts("If they are beyond your router, give them its public address in place of that one.");
 }
 
+static void print_how_browsers_play(const struct config *config, const char *web_url) {
+    bool has_tls = config->proxies.count && strncmp(web_url, "https:", strlen("https:")) == 0;
+    if (has_tls || config->allow_json)
+        printf("Or they play in a browser%s:\n  %s/play\n", has_tls ? "" : ", unencrypted",
+               web_url);
+    else
+        puts("Browsers on other machines can watch, but not play. For that, put a TLS proxy in "
+             "front\n(--proxy and an https --public-url), or add --allow-json on a network that "
+             "you trust.");
+}
+
 static void format_inward(const struct config_endpoint *endpoint, char *text) {
     struct address address = from_inside(endpoint->address);
     address_format(&address, text);
@@ -111,6 +122,7 @@ bool addresses_publish(const struct config *config, const uint8_t public_key[DG_
            "  key    %s\n",
            DG_VERSION, game, web_url, info.admin, config->data, info.key);
     if (config->is_public) print_how_to_join(config, info.key);
+    if (config->is_public && config->play_page) print_how_browsers_play(config, web_url);
     fflush(stdout);
     if (!paths_write_server_info(config->data, &info, problem)) return false;
     log_line(LOG_LEVEL_INFO, "ready", 0, 0, "ready: game %s, web %s, admin %s, key %s", game,

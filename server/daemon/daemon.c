@@ -404,6 +404,7 @@ static bool create_server(struct daemon *daemon, struct dg_problem *problem) {
     options->trusted = config->trusted.items;
     options->trusted_count = (size_t)config->trusted.count;
     options->web_url = daemon->web_url;
+    options->has_play_page = config->play_page;
     options->clock_ns = uv_hrtime;
 
     uv_update_time(&daemon->loop);

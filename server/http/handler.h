@@ -25,7 +25,7 @@ struct call {
 typedef void route_handler(const struct call *call);
 
 /* page_handlers.c */
-route_handler page_index, page_watch, page_static, page_events, page_not_found;
+route_handler page_index, page_watch, page_play, page_static, page_events, page_not_found;
 /* upgrade.c */
 route_handler upgrade_to_websocket;
 /* public_handlers.c */

@@ -58,6 +58,11 @@ static void send_file(const struct call *call, const char *name) {
         api_fail(call->reply, 404, "not_found", "Nothing is served at this path.");
         return;
     }
+    if (strcmp(name, "play.html") == 0 && !exchange_config(exchange)->play_page) {
+        static const char words[] = "Playing in a browser is turned off on this server.\n";
+        exchange_answer(exchange, 404, "text/plain; charset=utf-8", words, strlen(words));
+        return;
+    }
     if (strstr(name, ".html")) {
         send_page(exchange, 200, file);
         return;
@@ -81,6 +86,10 @@ void page_not_found(const struct call *call) {
 
 void page_watch(const struct call *call) {
     send_file(call, "watch.html");
+}
+
+void page_play(const struct call *call) {
+    send_file(call, "play.html");
 }
 
 void page_static(const struct call *call) {

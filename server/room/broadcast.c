@@ -135,6 +135,10 @@ static bool send_joined(struct subscriber *subscriber) {
     if (subscriber->player) {
         DG_TEXT_COPY(joined.code, info->code);
         DG_TEXT_COPY(joined.token, subscriber->token);
+        if (options->has_play_page)
+            snprintf(joined.play_url, sizeof joined.play_url, "%s/play/%s", options->web_url,
+                     info->code);
+        dg_text_make_printable(joined.play_url);
     } else {
         joined.node_count = options->list_nodes(options->context, joined.nodes);
     }

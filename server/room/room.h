@@ -76,6 +76,7 @@ struct rooms_options {
     struct store *store;
     const char *prefix;  /* The node's two characters, with which its codes begin. */
     const char *web_url; /* With no closing slash; a room's page is this, /watch/ and its code. */
+    bool has_play_page;
     void *context;
     void (*changed)(void *context, struct room *room, enum room_change change);
     bool (*is_code_taken)(void *context, const char *code);

@@ -13,7 +13,7 @@ struct server;
 struct server_options {
     struct server_limits limits;
     uint8_t secret_key[DG_KEY_BYTES];
-    bool allow_json;
+    bool allow_json, has_play_page;
     const uint8_t *ticket_secret; /* If set, every seat needs a ticket. */
     size_t ticket_secret_length;
     const struct ip_range *trusted;

@@ -49,7 +49,7 @@ def start_nginx(start_program, folder, upstream, path=""):
                       for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (folder / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {folder}/nginx.pid; events {{}}\n"
-        f"http {{ access_log off; {scratch}\n{site} }}")
+        f"http {{ access_log off; error_log {folder}/error.log; {scratch}\n{site} }}")
     start_program("/usr/sbin/nginx", "-e", "stderr", "-c", folder / "nginx.conf")
     wait_until_listening(address)
     context = ssl.create_default_context(cafile=folder / "fullchain.pem")
@@ -77,6 +77,22 @@ def test_a_stream_is_live_through_nginx(start_server, start_program, tmp_path):
     ask_admin(server, "/admin/bans", "POST", {"address": "127.0.0.2"})
     assert stream.expect("error")["code"] == "banned"
     assert watch("127.0.0.2", **{"X-Forwarded-For": "192.0.2.1"}).status == 403
+
+
+def test_an_invitation_stays_out_of_nginxs_log(start_server, start_program, tmp_path):
+    server = start_server("--public-url", "https://derby.example.com", "--proxy", "127.0.0.1")
+    address, _, wrap = start_nginx(start_program, tmp_path, server.web)
+
+    def status(path):
+        with wrap(connect(address)) as link:
+            link.sendall(f"GET {path} HTTP/1.0\r\nHost: derby.example.com\r\n\r\n".encode())
+            return int(link.recv(4096).split()[1])
+    assert status("/play/A1B2C3D4E5") == 200
+    server.stop()
+    assert status("/play/A1B2C3D4E5") == status("/healthz") == 502
+    log = tmp_path / "error.log"
+    wait_for(lambda: "/healthz" in log.read_text(), "nginx to log its error")
+    assert "A1B2C3D4E5" not in log.read_text()
 
 
 def test_a_match_is_played_over_wss_through_nginx(start_server, start_program, tmp_path):

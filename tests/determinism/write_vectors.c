@@ -174,6 +174,7 @@ static void print_room(void) {
                       .epoch = 1,
                       .token = "A1" MATCH_ID,
                       .watch_url = "http://127.0.0.1:7420/watch/A1F6G7H8J9",
+                      .play_url = "http://127.0.0.1:7420/play/A1B2C3D4E5",
                       .snapshot.match = {.seq = 1,
                                          .at_ms = 1800000000000,
                                          .host = 1,

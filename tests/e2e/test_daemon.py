@@ -78,6 +78,15 @@ def test_public_prints_how_to_join(start_server):
     assert joined["watch_url"] == "https://derby.example/watch/" + joined["watch_code"]
 
 
+def test_public_says_whether_browsers_can_play(start_server):
+    assert "but not play. For that, put a TLS proxy" in start_server("--public").log()
+    trusting = start_server("--public", "--allow-json", "--public-url", "http://den.example")
+    assert "unencrypted:\n  http://den.example/play\n" in trusting.log()
+    proxied = ("--public", "--proxy", "127.0.0.1", "--public-url", "https://derby.example")
+    assert "a browser:\n  https://derby.example/play\n" in start_server(*proxied).log()
+    assert "a browser" not in start_server(*proxied, "--play-page=false").log()
+
+
 def test_a_drain_lets_a_match_end_and_tells_systemd(start_server, tmp_path):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(str(tmp_path / "notify"))

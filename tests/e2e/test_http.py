@@ -212,3 +212,19 @@ def test_requests_are_bounded_in_size(server):
         assert b" 431 " in link.recv(100)
     fitting = json.dumps({"public": True}).ljust(16384).encode()
     assert ask_admin(server, "/admin/rooms", "POST", fitting).status == 200
+
+
+def test_only_players_get_the_invitation_and_only_while_the_page_is_on(start_server):
+    server = start_server("--public-url", "https://derby.example")
+    ann = server.create().joined
+    assert ann["play_url"] == "https://derby.example/play/" + ann["code"]
+    assert ann["code"] not in str(server.join(ann["watch_code"]).joined)
+    for path in ("/play", "/play/" + ann["code"]):
+        page = fetch(server.web, path)
+        assert page.body == (STATIC / "play.html").read_bytes()
+        assert page.headers["Referrer-Policy"] == "no-referrer"
+
+    server = start_server("--play-page=false")
+    assert "play_url" not in server.create().joined
+    for path in ("/play", "/play/" + ann["code"], "/static/play.html"):
+        assert fetch(server.web, path).status == 404

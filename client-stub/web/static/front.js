@@ -4,6 +4,7 @@ import { getJson } from "./api.js";
 import { listBoards } from "./boards.js";
 import { takeCodes } from "./code.js";
 import { shownName } from "./dinger-client/match.js";
+import { setShown } from "./dom.js";
 import { fillList, gameTitle, Listing, pastRow } from "./listing.js";
 import { listRooms } from "./rooms.js";
 import { figure, unrankedText } from "./words.js";
@@ -41,6 +42,11 @@ function refresh() {
 }
 
 takeCodes();
+// The operator may have turned that page off.
+fetch("play", { method: "HEAD" }).then(
+    ({ ok }) => setShown("play-link", ok),
+    () => {},
+);
 const recent = new Listing("recent-note", ["recent"], askRecent, showRecent);
 const listings = [listRooms(), listBoards(), recent];
 document.onvisibilitychange = refresh;

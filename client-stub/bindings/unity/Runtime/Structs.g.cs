@@ -858,6 +858,9 @@ namespace Dinger
         public string WatchUrl { get { fixed (byte* utf8 = watchUrl) return Interop.Text(utf8); } }
         internal fixed byte roomData[129];
         public string RoomData { get { fixed (byte* utf8 = roomData) return Interop.Text(utf8); } }
+        internal fixed byte playUrl[257];
+        /// <summary>Players only: the link that seats a friend's browser. Empty if the server has no such page.</summary>
+        public string PlayUrl { get { fixed (byte* utf8 = playUrl) return Interop.Text(utf8); } }
     }
 
     public unsafe partial struct ClientStats

@@ -278,6 +278,9 @@ struct dg_seat {
     char code[DG_CODE_BYTES], token[DG_TOKEN_BYTES]; /* Players only. The token is a secret. */
     char watch_code[DG_CODE_BYTES], watch_url[DG_CLIENT_URL_BYTES];
     char room_data[DG_DATA_BYTES];
+    /* Players only: the link that seats a friend's browser. Empty if the server has no such page.
+     */
+    char play_url[DG_CLIENT_URL_BYTES];
 };
 
 struct dg_client_stats {
