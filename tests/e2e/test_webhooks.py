@@ -2,6 +2,7 @@
 import base64
 import json
 import signal
+import ssl
 import subprocess
 import threading
 from datetime import datetime
@@ -134,6 +135,21 @@ def test_a_backend_can_ask_for_quiet_until_a_reload(start_server, receiver, stat
     admin(server, "reload")
     for room in rooms:
         receiver.expect("room.closed", room=room)
+
+
+def test_a_certificate_that_nobody_vouches_for_gets_nothing(start_server, receiver, tmp_path):
+    pem = tmp_path / "backend.pem"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-noenc", "-keyout", pem,
+                    "-out", pem, "-subj", "/CN=backend", "-addext", "subjectAltName=IP:127.0.0.1"],
+                   check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    receiver.socket = context.wrap_socket(receiver.socket, server_side=True)
+    receiver.listen()
+    server = start_server(*receiver.flags, "--webhook", receiver.url.replace("http", "https"))
+    close_a_room(server)
+    wait_for(lambda: "SSL peer certificate" in server.log(), "the refusal")
+    assert receiver.attempts == []
 
 
 def test_a_drain_waits_for_them(start_server, receiver):
