@@ -3,8 +3,8 @@
 #include "proto/text.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
+#include "server/cluster/feeds.h"
 #include "server/cluster/mirrors.h"
-#include "server/cluster/relay.h"
 #include "server/cluster/subjects.h"
 
 #include <string.h>
@@ -19,7 +19,7 @@ struct cluster {
     struct nodes nodes;
     struct routing routing;
     struct admission *admission;
-    struct relays *relays;
+    struct feeds *feeds;
     struct mirrors *mirrors;
     struct replication *replication;
     int64_t heartbeat_due_ms;
@@ -78,7 +78,7 @@ void cluster_join(struct cluster *cluster, struct admission *admission) {
     admission->cluster = (struct admission_cluster){cluster, is_heard, forward};
     directory_set_nodes(admission->directory, nodes_sample, nodes);
     routing_serve(&cluster->routing);
-    cluster->relays = relays_create(nodes, cluster_rpc(cluster));
+    cluster->feeds = feeds_create(nodes, cluster_rpc(cluster));
     cluster->mirrors = mirrors_create(nodes, cluster_rpc(cluster));
 
     char subject[BUS_SUBJECT_BYTES];
@@ -110,7 +110,7 @@ static void beat(struct cluster *cluster) {
     nodes->lacks_bans = !cluster_stream_status(cluster, STREAM_MODERATION).has_caught_up;
     nodes_publish_heartbeat(nodes);
     replication_set_rank(cluster->replication, nodes_rank(nodes));
-    relays_expire(cluster->relays);
+    feeds_expire(cluster->feeds);
     cluster->heartbeat_due_ms = nodes->now_ms + HEARTBEAT_EVERY_MS;
 }
 
@@ -132,7 +132,7 @@ int64_t cluster_advance(struct cluster *cluster) {
 void cluster_leave(struct cluster *cluster) {
     rpc_advance(cluster_rpc(cluster), NEVER);
     mirrors_destroy(cluster->mirrors);
-    relays_destroy(cluster->relays);
+    feeds_destroy(cluster->feeds);
     cluster->admission->cluster = (struct admission_cluster){0};
     directory_set_nodes(cluster->admission->directory, NULL, NULL);
     cluster->nodes.admission = NULL;

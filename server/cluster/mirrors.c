@@ -5,7 +5,7 @@
 #include "server/base/frame.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
-#include "server/cluster/relay.h"
+#include "server/cluster/feeds.h"
 #include "server/cluster/subjects.h"
 
 #include <uthash.h>
@@ -55,7 +55,7 @@ static void follow(struct mirror *mirror) {
 }
 
 static void renew_later(struct mirrors *mirrors, struct mirror *mirror) {
-    mirror->renew_ms = mirrors->nodes->now_ms + RELAY_RENEW_MS;
+    mirror->renew_ms = mirrors->nodes->now_ms + FEED_RENEW_MS;
     DL_APPEND(mirrors->renewals, mirror);
 }
 
@@ -73,9 +73,9 @@ static void destroy(struct mirrors *mirrors, struct mirror *mirror, enum dg_erro
 /* ---- Events ---- */
 
 static struct message *read_event(struct dg_cursor *in, struct dg_event *event) {
-    struct relayed head;
+    struct feed_head head;
     struct dg_problem problem;
-    if (!frame_read_head(&relayed_schema, &head, in)) return NULL;
+    if (!frame_read_head(&feed_head_schema, &head, in)) return NULL;
     const uint8_t *bytes = dg_take_bytes(in, (uint64_t)head.length);
     return bytes ? message_read_event(bytes, (size_t)head.length, head.epoch, event, &problem)
                  : NULL;
@@ -136,8 +136,9 @@ void mirrors_take(struct mirrors *mirrors, const struct bus_message *message) {
     HASH_FIND_STR(mirrors->table, message->subject, mirror);
     if (!mirror || !mirror->room) return;
     struct dg_cursor whole = {message->bytes, message->length}, in = whole;
-    struct relayed head;
-    bool is_sound = frame_read_head(&relayed_schema, &head, &in) && (size_t)head.length == in.left;
+    struct feed_head head;
+    bool is_sound =
+        frame_read_head(&feed_head_schema, &head, &in) && (size_t)head.length == in.left;
     if (is_sound && (!head.length || head.epoch != room_info(mirror->room)->epoch)) {
         follow(mirror);
     } else if (is_sound && in.bytes[0] < DG_EVENT_ROSTER) {
@@ -200,7 +201,7 @@ static void on_answer(void *context, const struct rpc_answer *answers, int32_t c
 void mirrors_join(struct mirrors *mirrors, struct forwarded *join) {
     const char *code = forwarded_request(join)->as.join.code;
     char subject[BUS_SUBJECT_BYTES];
-    relay_subject(code, subject);
+    feed_subject(code, subject);
     struct mirror *mirror;
     HASH_FIND_STR(mirrors->table, subject, mirror);
     if (!mirror) {

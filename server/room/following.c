@@ -30,7 +30,7 @@ void room_repeat(struct subscriber *subscriber, int64_t seq) {
 
 /* ---- The room's own node ---- */
 
-void room_relay(struct room *room, struct subscriber *subscriber) {
+void room_add_feed(struct room *room, struct subscriber *subscriber) {
     broadcast_add(room_broadcast(room), subscriber);
 }
 

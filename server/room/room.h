@@ -212,7 +212,7 @@ void room_close(struct room *room, struct room_reply reply);
 /* ---- Mirroring ---- */
 
 /* Sends the subscriber all that follows, as promptly as a player, and with no snapshot. */
-void room_relay(struct room *room, struct subscriber *subscriber);
+void room_add_feed(struct room *room, struct subscriber *subscriber);
 /* Whether the events after `position` can be given in place of a snapshot. */
 bool room_can_continue(struct room *room, const struct dg_position *position);
 /* The events that it keeps for catching up, from 0, the oldest; NULL past the last. */

@@ -1,4 +1,4 @@
-#include "server/cluster/relay.h"
+#include "server/cluster/feeds.h"
 
 #include "server/base/assertion.h"
 #include "server/base/frame.h"
@@ -7,7 +7,7 @@
 
 #include <uthash.h>
 
-enum { RELAYED_HEAD_BYTES_MAX = 16 };
+enum { FEED_HEAD_BYTES_MAX = 16 };
 
 static const struct dg_field call_fields[] = {
     {DG_TEXT(struct follow_call, code, "code")},
@@ -33,78 +33,76 @@ static const struct dg_field answer_fields[] = {
 };
 const struct dg_schema follow_answer_schema = {DG_SCHEMA("followed", answer_fields)};
 
-static const struct dg_field relayed_fields[] = {
-    {DG_INT(struct relayed, epoch, "epoch", 0, INT32_MAX)},
-    {DG_INT(struct relayed, length, "length", 0, DG_REPLY_BYTES_MAX)},
+static const struct dg_field feed_head_fields[] = {
+    {DG_INT(struct feed_head, epoch, "epoch", 0, INT32_MAX)},
+    {DG_INT(struct feed_head, length, "length", 0, DG_REPLY_BYTES_MAX)},
 };
-const struct dg_schema relayed_schema = {DG_SCHEMA("relayed", relayed_fields)};
+const struct dg_schema feed_head_schema = {DG_SCHEMA("feed_head", feed_head_fields)};
 
-struct relay {
-    struct subscriber subscriber; /* First, so that a subscriber is its relay. */
-    struct relays *relays;
+struct feed {
+    struct subscriber subscriber; /* First, so that a subscriber is its feed. */
+    struct feeds *feeds;
     int32_t epoch;
     int64_t expires_ms;
     char subject[BUS_SUBJECT_BYTES];
     UT_hash_handle hh;
 };
 
-struct relays {
+struct feeds {
     const struct nodes *nodes;
     struct rpc *rpc;
-    struct relay *table; /* Earliest to expire first. */
+    struct feed *table; /* Earliest to expire first. */
 };
 
 /* A digest, because subjects show in a broker's monitoring pages and logs. */
-void relay_subject(const char *watch_code, char subject[BUS_SUBJECT_BYTES]) {
+void feed_subject(const char *watch_code, char subject[BUS_SUBJECT_BYTES]) {
     struct digest digest = digest_of_texts((const char *[]){"subject", watch_code, NULL});
     secret_format(digest.bytes, mempcpy(subject, SUBJECT_ROOM, sizeof SUBJECT_ROOM - 1));
 }
 
-static void publish(const struct relay *relay, const uint8_t *bytes, uint16_t length) {
-    uint8_t head[RELAYED_HEAD_BYTES_MAX];
+static void publish(const struct feed *feed, const uint8_t *bytes, uint16_t length) {
+    uint8_t head[FEED_HEAD_BYTES_MAX];
     struct dg_buffer out = DG_BUFFER_ON(head);
-    frame_write_head(&relayed_schema, &(struct relayed){relay->epoch, length}, &out);
-    bus_publish(relay->relays->nodes->bus, relay->subject, head, out.length, bytes, length);
+    frame_write_head(&feed_head_schema, &(struct feed_head){feed->epoch, length}, &out);
+    bus_publish(feed->feeds->nodes->bus, feed->subject, head, out.length, bytes, length);
 }
 
-static void destroy(struct relays *relays, struct relay *relay) {
-    room_unsubscribe(&relay->subscriber, DG_LEFT);
-    assert(relays->table && (relay == relays->table) == !relay->hh.prev);
-    HASH_DEL(relays->table, relay);
-    free(relay);
+static void destroy(struct feeds *feeds, struct feed *feed) {
+    room_unsubscribe(&feed->subscriber, DG_LEFT);
+    assert(feeds->table && (feed == feeds->table) == !feed->hh.prev);
+    HASH_DEL(feeds->table, feed);
+    free(feed);
 }
 
 static bool on_deliver(struct subscriber *subscriber, const struct message *message) {
-    publish((struct relay *)subscriber, message->bytes, message->length);
+    publish((struct feed *)subscriber, message->bytes, message->length);
     return true;
 }
 
 static void on_dismiss(struct subscriber *subscriber, enum dg_error reason) {
     (void)reason;
-    struct relay *relay = (struct relay *)subscriber;
-    publish(relay, NULL, 0);
-    destroy(relay->relays, relay);
+    struct feed *feed = (struct feed *)subscriber;
+    publish(feed, NULL, 0);
+    destroy(feed->feeds, feed);
 }
 
-static const struct subscriber_kind relay_kind = {.deliver = on_deliver, .dismiss = on_dismiss};
+static const struct subscriber_kind feed_kind = {.deliver = on_deliver, .dismiss = on_dismiss};
 
-static void renew(struct relays *relays, struct room *room) {
-    const struct runtime *runtime = relays->nodes->admission->runtime;
+static void renew(struct feeds *feeds, struct room *room) {
+    const struct runtime *runtime = feeds->nodes->admission->runtime;
     char subject[BUS_SUBJECT_BYTES];
-    relay_subject(room_info(room)->watch_code, subject);
-    struct relay *relay;
-    HASH_FIND_STR(relays->table, subject, relay);
-    if (relay) destroy(relays, relay);
-    relay = must_allocate(sizeof *relay);
-    *relay = (struct relay){{&relay_kind},
-                            relays,
-                            room_info(room)->epoch,
-                            runtime->now_ms + 3 * (int64_t)RELAY_RENEW_MS};
-    memcpy(relay->subject, subject, sizeof subject);
-    HASH_ADD_STR(relays->table, subject, relay);
-    room_relay(room, &relay->subscriber);
+    feed_subject(room_info(room)->watch_code, subject);
+    struct feed *feed;
+    HASH_FIND_STR(feeds->table, subject, feed);
+    if (feed) destroy(feeds, feed);
+    feed = must_allocate(sizeof *feed);
+    *feed = (struct feed){
+        {&feed_kind}, feeds, room_info(room)->epoch, runtime->now_ms + 3 * (int64_t)FEED_RENEW_MS};
+    memcpy(feed->subject, subject, sizeof subject);
+    HASH_ADD_STR(feeds->table, subject, feed);
+    room_add_feed(room, &feed->subscriber);
     /* The broker may fail at any moment, and the mirror's spectators then need all since. */
-    room_hold_events(room, runtime->now_ms + RELAY_RENEW_MS + runtime->limits.seat_hold_ms);
+    room_hold_events(room, runtime->now_ms + FEED_RENEW_MS + runtime->limits.seat_hold_ms);
 }
 
 /* The caller frees the buffer's bytes. */
@@ -124,12 +122,12 @@ static struct dg_buffer write_following(struct room *room, const struct dg_posit
     size_t capacity = 2 * (size_t)DG_REPLY_BYTES_MAX;
     const struct message *event;
     for (uint32_t i = 0; (event = room_kept_event(room, i)); i++)
-        capacity += RELAYED_HEAD_BYTES_MAX + event->length;
+        capacity += FEED_HEAD_BYTES_MAX + event->length;
     struct dg_buffer out = {must_resize(NULL, capacity), capacity};
     frame_write_head(&follow_answer_schema, &answer, &out);
     for (uint32_t i = 0; (event = room_kept_event(room, i)); i++) {
         if (!answer.has_snapshot && event->seq <= position->seq) continue;
-        frame_write_head(&relayed_schema, &(struct relayed){event->epoch, event->length}, &out);
+        frame_write_head(&feed_head_schema, &(struct feed_head){event->epoch, event->length}, &out);
         dg_put_bytes(&out, event->bytes, event->length);
     }
     return out;
@@ -137,43 +135,43 @@ static struct dg_buffer write_following(struct room *room, const struct dg_posit
 
 static void answer_follow(void *context, struct rpc_caller caller, const uint8_t *bytes,
                           size_t length) {
-    struct relays *relays = context;
+    struct feeds *feeds = context;
     struct dg_cursor in = {bytes, length};
     struct follow_call call;
     if (!frame_read_head(&follow_call_schema, &call, &in)) {
-        bus_refuse(relays->nodes->bus, "call about a room");
+        bus_refuse(feeds->nodes->bus, "call about a room");
         return;
     }
     enum dg_role role;
     struct room *room =
-        directory_find_by_code(relays->nodes->admission->directory, call.code, &role);
+        directory_find_by_code(feeds->nodes->admission->directory, call.code, &role);
     if (room && room_info(room)->is_mirror) room = NULL;
     struct dg_buffer out;
     if (room && role == DG_ROLE_SPECTATOR) {
-        if (!room_info(room)->is_closed) renew(relays, room);
-        out = write_following(room, &call.position, relays->nodes->now_ms);
+        if (!room_info(room)->is_closed) renew(feeds, room);
+        out = write_following(room, &call.position, feeds->nodes->now_ms);
     } else {
-        out = (struct dg_buffer){must_resize(NULL, RELAYED_HEAD_BYTES_MAX), RELAYED_HEAD_BYTES_MAX};
+        out = (struct dg_buffer){must_resize(NULL, FEED_HEAD_BYTES_MAX), FEED_HEAD_BYTES_MAX};
         frame_write_head(&follow_answer_schema,
                          &(struct follow_answer){room ? FOLLOW_PLAYER_CODE : FOLLOW_NO_ROOM}, &out);
     }
-    rpc_reply(relays->rpc, caller, out.bytes, out.length);
+    rpc_reply(feeds->rpc, caller, out.bytes, out.length);
     free(out.bytes);
 }
 
-struct relays *relays_create(const struct nodes *nodes, struct rpc *rpc) {
-    struct relays *relays = must_allocate(sizeof *relays);
-    *relays = (struct relays){nodes, rpc};
-    rpc_serve(rpc, RPC_FOLLOW, answer_follow, relays);
-    return relays;
+struct feeds *feeds_create(const struct nodes *nodes, struct rpc *rpc) {
+    struct feeds *feeds = must_allocate(sizeof *feeds);
+    *feeds = (struct feeds){nodes, rpc};
+    rpc_serve(rpc, RPC_FOLLOW, answer_follow, feeds);
+    return feeds;
 }
 
-void relays_expire(struct relays *relays) {
-    while (relays->table && relays->table->expires_ms <= relays->nodes->now_ms)
-        destroy(relays, relays->table);
+void feeds_expire(struct feeds *feeds) {
+    while (feeds->table && feeds->table->expires_ms <= feeds->nodes->now_ms)
+        destroy(feeds, feeds->table);
 }
 
-void relays_destroy(struct relays *relays) {
-    while (relays->table) destroy(relays, relays->table);
-    free(relays);
+void feeds_destroy(struct feeds *feeds) {
+    while (feeds->table) destroy(feeds, feeds->table);
+    free(feeds);
 }

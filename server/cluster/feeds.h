@@ -3,15 +3,15 @@
  * listening.
  *
  * A mirror calls with a `follow_call`. The answer is a `follow_answer`, and then the events that
- * the mirror lacks, each a `relayed` head and its bytes. The same head and bytes then carry each
+ * the mirror lacks, each a `feed_head` and its bytes. The same head and bytes then carry each
  * new message on the room's subject. */
-#ifndef DG_SERVER_RELAY_H
-#define DG_SERVER_RELAY_H
+#ifndef DG_SERVER_FEEDS_H
+#define DG_SERVER_FEEDS_H
 
 #include "server/cluster/rpc.h"
 
 /* A mirror asks after its room this often, and the room is published for three times as long. */
-enum { RELAY_RENEW_MS = 10000 };
+enum { FEED_RENEW_MS = 10000 };
 
 struct follow_call {
     char code[DG_CODE_BYTES];
@@ -31,21 +31,21 @@ struct follow_answer {
     struct dg_match match;
 };
 
-struct relayed {
+struct feed_head {
     int32_t epoch;
     int32_t length; /* 0 says that the room has closed. */
 };
 
-extern const struct dg_schema follow_call_schema, follow_answer_schema, relayed_schema;
+extern const struct dg_schema follow_call_schema, follow_answer_schema, feed_head_schema;
 
-void relay_subject(const char *watch_code, char subject[BUS_SUBJECT_BYTES]);
+void feed_subject(const char *watch_code, char subject[BUS_SUBJECT_BYTES]);
 
-struct relays;
+struct feeds;
 
 /* Begins to answer mirrors. */
-struct relays *relays_create(const struct nodes *nodes, struct rpc *rpc);
-void relays_destroy(struct relays *relays);
+struct feeds *feeds_create(const struct nodes *nodes, struct rpc *rpc);
+void feeds_destroy(struct feeds *feeds);
 /* Stops publishing the rooms that no mirror has asked after lately. */
-void relays_expire(struct relays *relays);
+void feeds_expire(struct feeds *feeds);
 
 #endif
