@@ -6,8 +6,12 @@
 #include <string.h>
 
 enum { HELLO_HEADER_BYTES = 3, LOOSE_COUNTER_BYTES = 4 };
-/* No connection lives to send 2^63 reliable messages, so the two kinds never share a nonce. */
+/* No connection lives to send 2^63 reliable messages, so no two kinds share a nonce. */
 #define FIRST_LOOSE_NONCE (UINT64_C(1) << 63)
+#define FIRST_RELAY_NONCE (FIRST_LOOSE_NONCE + (UINT64_C(1) << 32))
+
+/* Where other unreliable messages have their counter, which is never 0. */
+static const uint8_t relay_mark[DG_RELAY_OVERHEAD_BYTES - DG_UNRELIABLE_OVERHEAD_BYTES];
 
 _Static_assert(DG_HELLO_BYTES == HELLO_HEADER_BYTES + DG_NOISE_FIRST_BYTES, "no payload");
 _Static_assert(DG_HELLO_REPLY_BYTES - DG_NOISE_SECOND_BYTES == 0, "no payload");
@@ -86,26 +90,52 @@ bool dg_channel_open(struct dg_channel *channel, const uint8_t *sealed, size_t l
     return true;
 }
 
+static size_t seal_counted(const uint8_t *key, uint64_t first_nonce, uint32_t *last_count,
+                           const uint8_t *plain, size_t length, uint8_t *sealed) {
+    if (*last_count == UINT32_MAX) return 0;
+    uint32_t count = ++*last_count;
+    for (int i = 0; i < LOOSE_COUNTER_BYTES; i++) sealed[i] = (uint8_t)(count >> 8 * i);
+    dg_noise_encrypt(key, first_nonce + count, plain, length, sealed + LOOSE_COUNTER_BYTES);
+    return length + DG_UNRELIABLE_OVERHEAD_BYTES;
+}
+
+static bool open_counted(const uint8_t *key, uint64_t first_nonce, uint32_t *last_count,
+                         const uint8_t *sealed, size_t length, uint8_t *plain) {
+    if (length < DG_UNRELIABLE_OVERHEAD_BYTES) return false;
+    uint32_t count = 0;
+    for (int i = 0; i < LOOSE_COUNTER_BYTES; i++) count |= (uint32_t)sealed[i] << 8 * i;
+    if (count <= *last_count ||
+        !dg_noise_decrypt(key, first_nonce + count, sealed + LOOSE_COUNTER_BYTES,
+                          length - LOOSE_COUNTER_BYTES, plain)) {
+        return false;
+    }
+    *last_count = count;
+    return true;
+}
+
 size_t dg_channel_seal_unreliable(struct dg_channel *channel, const uint8_t *plain, size_t length,
                                   uint8_t *sealed) {
-    if (channel->loose_count == UINT32_MAX) return 0;
-    uint32_t count = ++channel->loose_count;
-    for (int i = 0; i < LOOSE_COUNTER_BYTES; i++) sealed[i] = (uint8_t)(count >> 8 * i);
-    dg_noise_encrypt(channel->send_key, FIRST_LOOSE_NONCE + count, plain, length,
-                     sealed + LOOSE_COUNTER_BYTES);
-    return length + DG_UNRELIABLE_OVERHEAD_BYTES;
+    return seal_counted(channel->send_key, FIRST_LOOSE_NONCE, &channel->loose_count, plain, length,
+                        sealed);
 }
 
 bool dg_channel_open_unreliable(struct dg_channel *channel, const uint8_t *sealed, size_t length,
                                 uint8_t *plain) {
-    if (length < DG_UNRELIABLE_OVERHEAD_BYTES) return false;
-    uint32_t count = 0;
-    for (int i = 0; i < LOOSE_COUNTER_BYTES; i++) count |= (uint32_t)sealed[i] << 8 * i;
-    if (count <= channel->loose_count ||
-        !dg_noise_decrypt(channel->receive_key, FIRST_LOOSE_NONCE + count,
-                          sealed + LOOSE_COUNTER_BYTES, length - LOOSE_COUNTER_BYTES, plain)) {
-        return false;
-    }
-    channel->loose_count = count;
-    return true;
+    return open_counted(channel->receive_key, FIRST_LOOSE_NONCE, &channel->loose_count, sealed,
+                        length, plain);
+}
+
+size_t dg_channel_seal_relay(struct dg_channel *channel, const uint8_t *plain, size_t length,
+                             uint8_t *sealed) {
+    memcpy(sealed, relay_mark, sizeof relay_mark);
+    size_t counted = seal_counted(channel->send_key, FIRST_RELAY_NONCE, &channel->relays_sent,
+                                  plain, length, sealed + sizeof relay_mark);
+    return counted ? sizeof relay_mark + counted : 0;
+}
+
+bool dg_channel_open_relay(struct dg_channel *channel, const uint8_t *sealed, size_t length,
+                           uint8_t *plain) {
+    return length >= sizeof relay_mark && !memcmp(sealed, relay_mark, sizeof relay_mark) &&
+           open_counted(channel->receive_key, FIRST_RELAY_NONCE, &channel->last_relay_opened,
+                        sealed + sizeof relay_mark, length - sizeof relay_mark, plain);
 }

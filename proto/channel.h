@@ -16,12 +16,14 @@ enum {
     DG_SEAL_OVERHEAD_BYTES = 16,
     DG_UNRELIABLE_PREFIX_BYTES = 2,
     DG_UNRELIABLE_OVERHEAD_BYTES = 20, /* Without the prefix. */
+    DG_RELAY_OVERHEAD_BYTES = 24,
 };
 
 struct dg_channel {
     uint8_t send_key[DG_KEY_BYTES], receive_key[DG_KEY_BYTES];
     uint64_t sent_count, received_count;
     uint32_t loose_count; /* The last that the server sent, or that the client accepted. */
+    uint32_t relays_sent, last_relay_opened;
 };
 
 /* What a client keeps between its hello and the reply. */
@@ -63,5 +65,13 @@ size_t dg_channel_seal_unreliable(struct dg_channel *channel, const uint8_t *pla
  * message is short, altered, or no newer than one already accepted. */
 bool dg_channel_open_unreliable(struct dg_channel *channel, const uint8_t *sealed, size_t length,
                                 uint8_t *plain);
+
+/* Relays go either way, and may be lost. They have a counter of their own, so that one which
+ * overtakes a result does not make that result look like a replay. These two are like the two
+ * above, with DG_RELAY_OVERHEAD_BYTES. Neither kind opens as the other. */
+size_t dg_channel_seal_relay(struct dg_channel *channel, const uint8_t *plain, size_t length,
+                             uint8_t *sealed);
+bool dg_channel_open_relay(struct dg_channel *channel, const uint8_t *sealed, size_t length,
+                           uint8_t *plain);
 
 #endif

@@ -94,6 +94,8 @@ export interface JoinRequest {
     epoch?: number;
     /** Of the last event seen. */
     seq?: number;
+    /** A spectator asks to be sent `relay` too. A player always is. */
+    relays?: boolean;
 }
 
 /** Takes a free seat in a public room. If there is none, makes a public room. */
@@ -316,6 +318,22 @@ export interface BoardRequest {
     name?: string;
     /** Names the account whose ranks to give. A seated player needs none. */
     ticket?: string;
+/** From a player: live data for the others, which is never stored and may be lost. */
+export interface RelayRequest {
+    type: "relay";
+    /** The game's own. */
+    data: string;
+    /** The one player who is to get it. Without it, the room does. */
+    to?: number;
+}
+
+/** From a player, while no match runs: changes the game's own data. */
+export interface SetDataRequest {
+    type: "set_data";
+    /** Replaces the player's own. */
+    data?: string;
+    /** From the host: replaces the room's. */
+    room_data?: string;
 }
 
 export interface Node {
@@ -820,7 +838,7 @@ export interface DerbyJoinedMessage {
     epoch: number;
     /** The room is listed. */
     public: boolean;
-    /** From `create`. */
+    /** From `create` or `set_data`. */
     room_data?: string;
     /** Spectators on this node. */
     audience: number;
@@ -882,7 +900,7 @@ export interface PassingJoinedMessage {
     epoch: number;
     /** The room is listed. */
     public: boolean;
-    /** From `create`. */
+    /** From `create` or `set_data`. */
     room_data?: string;
     /** Spectators on this node. */
     audience: number;
@@ -940,7 +958,7 @@ export interface ResumedMessage {
     at_ms: number;
 }
 
-/** Event: the seats, the host or the batter changed. */
+/** Event: the seats, the host, the batter or some `data` changed. */
 export interface RosterMessage {
     type: "roster";
     /** One more than the room's last event. */
@@ -959,6 +977,8 @@ export interface RosterMessage {
     next?: Turn | null;
     /** From `at_ms` until the room starts by itself. Missing if no countdown runs. */
     starts_in_ms?: number;
+    /** If the host changed it. */
+    room_data?: string;
 }
 
 export interface DerbyStartedMessage {
@@ -1223,7 +1243,7 @@ export interface ListedRoom {
     team_score: number;
     /** No new player may take a seat. */
     locked: boolean;
-    /** From `create`. */
+    /** From `create` or `set_data`. */
     room_data?: string;
     /** Its pool. */
     tag?: string;
@@ -1280,6 +1300,7 @@ export interface ErrorMessage {
     message: string;
     /** The refused message's type; `input` for a turn. */
     request?: "none" | "create" | "join" | "quick_join" | "resume" | "list" | "start" | "ready" | "kick" | "lock" | "emote" | "input" | "leave" | "sync" | "ticket" | "board";
+    request?: "none" | "create" | "join" | "quick_join" | "resume" | "list" | "start" | "ready" | "kick" | "lock" | "emote" | "input" | "leave" | "sync" | "ticket" | "relay" | "set_data";
     /** Of a refused input. */
     turn?: number;
 }
@@ -1358,6 +1379,20 @@ export interface BoardMessage {
 export type ClientMessage = CreateRequest | JoinRequest | QuickJoinRequest | ResumeRequest | ListRequest | StartRequest | ReadyRequest | KickRequest | LockRequest | EmoteRequest | InputRequest | LeaveRequest | SyncRequest | TicketRequest | BoardRequest;
 
 export type ServerMessage = JoinedMessage | ResumedMessage | RosterMessage | StartedMessage | ResultMessage | EndedMessage | RoomsMessage | EmoteMessage | NoticeMessage | MarkMessage | ErrorMessage | RedirectMessage | BoardMessage;
+/** A player's live data. It is not stored or sent again. */
+export interface RelayMessage {
+    type: "relay";
+    /** Who sent it. */
+    player: number;
+    /** The game's own. */
+    data: string;
+    /** Your id, if it was sent to you alone. */
+    to?: number;
+}
+
+export type ClientMessage = CreateRequest | JoinRequest | QuickJoinRequest | ResumeRequest | ListRequest | StartRequest | ReadyRequest | KickRequest | LockRequest | EmoteRequest | InputRequest | LeaveRequest | SyncRequest | TicketRequest | RelayRequest | SetDataRequest;
+
+export type ServerMessage = JoinedMessage | ResumedMessage | RosterMessage | StartedMessage | ResultMessage | EndedMessage | RoomsMessage | EmoteMessage | NoticeMessage | MarkMessage | ErrorMessage | RedirectMessage | RelayMessage;
 
 export type RoomEvent = RosterMessage | StartedMessage | ResultMessage | EndedMessage;
 

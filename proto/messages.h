@@ -45,6 +45,8 @@ enum dg_request_type {
     DG_REQUEST_SYNC,
     DG_REQUEST_TICKET,
     DG_REQUEST_BOARD,
+    DG_REQUEST_RELAY,
+    DG_REQUEST_SET_DATA,
 };
 
 /* Who is asking for a seat. */
@@ -118,6 +120,7 @@ struct dg_request {
             struct dg_applicant applicant;
             char code[DG_TYPED_CODE_BYTES];
             struct dg_position position;
+            bool relays; /* A spectator asks for them. A player gets them anyway. */
         } join;
         /* Takes a seat in a public room, and makes one if none is free. */
         struct dg_quick_join {
@@ -145,6 +148,11 @@ struct dg_request {
         int32_t kick_player;
         bool locked;
         char emote[DG_DATA_BYTES];
+        struct dg_relay relay; /* Its `player` is not sent. */
+        struct dg_data_change {
+            bool has_data, has_room_data;
+            char data[DG_DATA_BYTES], room_data[DG_DATA_BYTES];
+        } set_data;
         struct dg_turn_input {
             int32_t game, turn;
             char data[DG_DATA_BYTES];
@@ -178,6 +186,7 @@ enum dg_reply_type {
     DG_REPLY_ERROR,
     DG_REPLY_REDIRECT,
     DG_REPLY_BOARD,
+    DG_REPLY_RELAY,
 };
 enum { DG_EVENT_UNKNOWN = 255 };
 
@@ -235,6 +244,7 @@ struct dg_reply {
             int32_t turn;    /* Of a refused input, or 0. */
         } error;
         struct dg_node_address redirect;
+        struct dg_relay relay;
         struct dg_event event;
     } as;
 };

@@ -20,6 +20,8 @@ static const struct dg_field roster_body_fields[] = {
     {INLINE(struct dg_roster, next, dg_next_schema), DG_IF(struct dg_roster, has_next),
      .doc = "If the batter changed, or the turn was suspended or opened afresh."},
     {DG_COUNTDOWN(struct dg_roster)},
+    {DG_TEXT(struct dg_roster, room_data, "room_data"), .flags = DG_OPAQUE,
+     DG_IF(struct dg_roster, has_room_data), .doc = "If the host changed it."},
 };
 static const struct dg_field started_body_fields[] = {
     {MATCH_ID(struct dg_started)},
@@ -114,7 +116,7 @@ static const struct dg_field joined_fields[] = {
     {DG_TEXT(struct dg_joined, watch_url, "watch_url"), .doc = "The room's page."},
     {EPOCH(struct dg_joined)},
     {DG_BOOL(struct dg_joined, is_public, "public"), .doc = "The room is listed."},
-    {DG_DATA(struct dg_joined, room_data, "room_data"), .doc = "From `create`."},
+    {DG_DATA(struct dg_joined, room_data, "room_data"), .doc = "From `create` or `set_data`."},
     {DG_COUNT(struct dg_joined, audience, "audience"), .doc = "Spectators on this node."},
     {DG_LIST(struct dg_joined, nodes, node_count, "nodes", dg_node_address_schema, 0),
      .flags = DG_QUIET, .doc = "Other servers of the cluster, where a spectator may also watch."},
@@ -139,7 +141,7 @@ static const struct dg_field listed_room_fields[] = {
     {DG_COUNT(struct dg_client_room, audience, "audience"), .doc = "Spectators on its node."},
     {DG_TEAM_SCORE(struct dg_client_room)},
     {DG_LOCKED(struct dg_client_room)},
-    {DG_DATA(struct dg_client_room, data, "room_data"), .doc = "From `create`."},
+    {DG_DATA(struct dg_client_room, data, "room_data"), .doc = "From `create` or `set_data`."},
     {DG_TAG(struct dg_client_room, tag), .doc = "Its pool."},
     {DG_BOOL(struct dg_client_room, open, "open"), .flags = DG_DEFAULTED,
      .doc = "A `quick_join` could take a seat in it."},
@@ -213,6 +215,12 @@ static const struct dg_field emote_fields[] = {
     {DG_COUNT(struct dg_emote, player, "player"), .doc = "Who sent it."},
     {DG_TEXT(struct dg_emote, data, "data"), .flags = DG_OPAQUE, .doc = "The game's own."},
 };
+static const struct dg_field relay_fields[] = {
+    {DG_COUNT(struct dg_relay, player, "player"), .doc = "Who sent it."},
+    {DG_TEXT(struct dg_relay, data, "data"), .flags = DG_OPAQUE, .doc = "The game's own."},
+    {DG_COUNT(struct dg_relay, to, "to"), .flags = DG_QUIET,
+     .doc = "Your id, if it was sent to you alone."},
+};
 static const struct dg_field notice_fields[] = {
     {.name = "message",
      .kind = DG_KIND_TEXT,
@@ -259,7 +267,8 @@ static const struct dg_field error_fields[] = {
 const struct dg_message_kind dg_reply_kinds[] = {
     {KIND(JOINED, joined, joined), .doc = "You are in the room, which stands like this."},
     {KIND(RESUMED, resumed, resumed), .doc = "You are back, and the events you missed follow."},
-    {EVENT(ROSTER, roster), .doc = "Event: the seats, the host or the batter changed."},
+    {EVENT(ROSTER, roster),
+     .doc = "Event: the seats, the host, the batter or some `data` changed."},
     {EVENT(STARTED, started), .doc = "Event: a match began."},
     {EVENT(RESULT, result), .doc = "Event: a turn was settled."},
     {EVENT(ENDED, ended), .doc = "Event: the match is over."},
@@ -270,6 +279,7 @@ const struct dg_message_kind dg_reply_kinds[] = {
     {KIND(ERROR, error, error), .doc = "A message was refused, or the connection is ending."},
     {KIND(REDIRECT, redirect, redirect), .doc = "Send the same message to this server."},
     {KIND(BOARD, board, board), .doc = "Answers `board`."},
+    {KIND(RELAY, relay, relay), .doc = "A player's live data. It is not stored or sent again."},
     {0},
 };
 

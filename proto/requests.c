@@ -100,6 +100,8 @@ static const struct dg_field join_fields[] = {
     {DG_TEXT(struct dg_request, as.join.code, "code"), .doc = "A player code or a watch code."},
     {APPLICANT(join)},
     {POSITION(join)},
+    {DG_BOOL(struct dg_request, as.join.relays, "relays"), .flags = DG_QUIET,
+     .doc = "A spectator asks to be sent `relay` too. A player always is."},
 };
 static const struct dg_field quick_join_fields[] = {
     {PROTOCOL},
@@ -169,6 +171,19 @@ static const struct dg_field lock_fields[] = {
 static const struct dg_field emote_fields[] = {
     {DG_TEXT(struct dg_request, as.emote, "data"), .flags = DG_OPAQUE, .doc = "The game's own."},
 };
+static const struct dg_field relay_fields[] = {
+    {DG_TEXT(struct dg_request, as.relay.data, "data"), .flags = DG_OPAQUE,
+     .doc = "The game's own."},
+    {DG_COUNT(struct dg_request, as.relay.to, "to"), .flags = DG_QUIET,
+     .doc = "The one player who is to get it. Without it, the room does."},
+};
+static const struct dg_field set_data_fields[] = {
+    {DG_TEXT(struct dg_request, as.set_data.data, "data"), .flags = DG_OPAQUE,
+     DG_IF(struct dg_request, as.set_data.has_data), .doc = "Replaces the player's own."},
+    {DG_TEXT(struct dg_request, as.set_data.room_data, "room_data"), .flags = DG_OPAQUE,
+     DG_IF(struct dg_request, as.set_data.has_room_data),
+     .doc = "From the host: replaces the room's."},
+};
 static const struct dg_field input_fields[] = {
     {DG_GAME(struct dg_request, as.input.game), .flags = DG_SELECTOR | DG_BINARY_ONLY},
     {DG_COUNT(struct dg_request, as.input.turn, "turn"), .doc = "From `next`."},
@@ -208,6 +223,10 @@ const struct dg_message_kind dg_request_kinds[] = {
      .doc = "From a player: presents a fresh ticket, so that later matches can be ranked."},
     {KIND(BOARD, board), .opens = true,
      .doc = "Asks for ten rows of a leaderboard, and the player's own ranks."},
+    {KIND(RELAY, relay),
+     .doc = "From a player: live data for the others, which is never stored and may be lost."},
+    {KIND(SET_DATA, set_data),
+     .doc = "From a player, while no match runs: changes the game's own data."},
     {0},
 };
 

@@ -17,6 +17,20 @@ enum { SIGNATURE_BYTES = crypto_auth_hmacsha256_BYTES };
 static const char *const role_names[] = {
     [DG_TICKET_PLAYER] = "player", [DG_TICKET_SPECTATOR] = "spectator"};
 
+static const struct dg_field player_fields[] = {
+    {DG_TEXT(struct dg_player_claims, data, "data"), .flags = DG_OPAQUE,
+     DG_IF(struct dg_player_claims, has_data)},
+    {DG_DECIMAL(struct dg_player_claims, batter_curve, "batter_curve", 2, 1, 2),
+     DG_IF(struct dg_player_claims, has_batter_curve)},
+};
+static const struct dg_schema player_schema = {DG_SCHEMA("claims", player_fields)};
+
+void dg_player_claims_apply(const struct dg_player_claims *claims, char data[DG_DATA_BYTES],
+                            struct dg_traits *traits) {
+    if (claims->has_data) dg_text_copy(data, DG_DATA_BYTES, claims->data);
+    if (claims->has_batter_curve) traits->batter_curve = claims->batter_curve;
+}
+
 static void sign(const char *text, size_t length, const uint8_t *secret, size_t secret_length,
                  uint8_t signature[SIGNATURE_BYTES]) {
     crypto_auth_hmacsha256_state state;
@@ -109,6 +123,27 @@ static bool check_audience(const cJSON *audience, struct dg_problem *problem) {
     return is_ours || dg_problem_set(problem, "the ticket's `aud` must name " AUDIENCE);
 }
 
+/* They are picked out first, since the codec would take a key in any letter case. */
+static bool read_player_claims(const cJSON *claims, struct dg_player_claims *player,
+                               struct dg_problem *problem) {
+    for (size_t i = 0; i < player_schema.count; i++) {
+        const cJSON *claim = find(claims, player_fields[i].name);
+        if (!claim) continue;
+        cJSON alone = *claim;
+        alone.next = alone.prev = NULL;
+        struct dg_problem unshown;
+        if (!dg_json_read(&player_schema, player, 0,
+                          &(cJSON){.type = cJSON_Object, .child = &alone}, DG_KEYS_LENIENT,
+                          &unshown)) {
+            return dg_problem_set(problem,
+                                  "the ticket's `data` must be a string of up to %d bytes, and its "
+                                  "`batter_curve` from 1 to 2",
+                                  DG_DATA_BYTES - 1);
+        }
+    }
+    return true;
+}
+
 static bool read_claims(const char *start, const char *end, struct dg_ticket *ticket,
                         struct dg_problem *problem) {
     cJSON *claims = parse_part(start, end);
@@ -119,7 +154,8 @@ static bool read_claims(const char *start, const char *end, struct dg_ticket *ti
         (!find(claims, "nbf") || read_time(claims, "nbf", &ticket->not_before_s, problem)) &&
         (!find(claims, "room") || read_text(claims, "room", ticket->room, problem)) &&
         read_role(find(claims, "role"), ticket, problem) &&
-        check_audience(find(claims, "aud"), problem);
+        check_audience(find(claims, "aud"), problem) &&
+        read_player_claims(claims, &ticket->player, problem);
     cJSON_Delete(claims);
     return read;
 }
@@ -164,6 +200,7 @@ static void put_claims(struct dg_buffer *out, const struct dg_ticket *ticket) {
     if (ticket->not_before_s) dg_json_add_number(out, "nbf", ticket->not_before_s);
     if (ticket->room[0]) dg_json_add_text(out, "room", ticket->room);
     if (ticket->role) dg_json_add_text(out, "role", role_names[ticket->role]);
+    dg_json_write_fields(&player_schema, &ticket->player, 0, out);
     dg_put_byte(out, '}');
 }
 

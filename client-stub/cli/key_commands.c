@@ -42,7 +42,8 @@ static void set_claim(char claim[DG_TICKET_CLAIM_BYTES], const char *option, con
 
 int ticket_command(int argc, char **argv) {
     static const char *const roles[] = {"any", "player", "spectator", NULL};
-    const char *secret_path = NULL, *player = NULL, *name = NULL, *room = NULL;
+    const char *secret_path = NULL, *player = NULL, *name = NULL, *room = NULL, *data = NULL;
+    double curve = 0;
     int32_t role = DG_TICKET_ANY_ROLE, seconds = 3600;
     const struct option_spec options[] = {
         {"--secret", "FILE", "holds the server's ticket secret", .text = &secret_path,
@@ -51,6 +52,9 @@ int ticket_command(int argc, char **argv) {
         {"--name", "NAME", "that others see (default: the id)", .text = &name},
         {"--room", "CODE", "the only room that it opens", .text = &room},
         {"--role", "ROLE", "the only role that it allows", .choice = &role, .choices = roles},
+        {"--data", "TEXT", "the player's data, which the client cannot change", .text = &data},
+        {"--batter-curve", "1..2", "in place of the client's", .number = &curve, .min = 1,
+         .max = 2},
         {"--seconds", "N", "until it expires", .integer = &seconds, .min = 1, .max = INT32_MAX},
         {0}};
     const char *about = "Mints a join ticket (an HS256 JWT), as a studio's backend would.";
@@ -62,6 +66,9 @@ int ticket_command(int argc, char **argv) {
     set_claim(ticket.subject, "--player", player);
     set_claim(ticket.name, "--name", name ? name : player);
     set_claim(ticket.room, "--room", room);
+    _Static_assert((int)DG_DATA_BYTES == (int)DG_TICKET_CLAIM_BYTES, "data is as long as a claim");
+    ticket.player = (struct dg_player_claims){data != NULL, curve != 0, .batter_curve = curve};
+    set_claim(ticket.player.data, "--data", data);
     char secret[PATHS_SECRET_BYTES], text[DG_TICKET_TEXT_BYTES];
     struct dg_problem problem;
     bool minted = paths_read_secret(secret_path, secret, &problem) &&

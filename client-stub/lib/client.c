@@ -1,6 +1,6 @@
 /* The public functions. A client is a session, and a copy of the room that the session is in. */
+#include "client-stub/lib/landing.h"
 #include "client-stub/lib/lender.h"
-#include "client-stub/lib/room.h"
 #include "proto/text.h"
 
 #include <math.h>
@@ -18,6 +18,7 @@ struct dg_client {
     struct dg_client_stats stats;
     struct dg_session session;
     struct dg_room room;
+    struct dg_landing *landing; /* NULL unless the game asked. */
     struct dg_problem problem;
 };
 
@@ -58,6 +59,11 @@ static bool configure(struct dg_client *client, const struct dg_client_options *
     if (!isfinite(options->traits.batter_curve)) {
         return dg_problem_set(&client->problem, "batter_curve: is not a number");
     }
+    client->session.wants_relays = options->relays;
+    if (options->reports_landing) {
+        client->landing = calloc(1, sizeof *client->landing);
+        if (!client->landing) return dg_problem_set(&client->problem, "out of memory");
+    }
     if (options->resimulate) {
         room->ball.flight = malloc(sizeof *room->ball.flight);
         room->ball.estimate = malloc(sizeof *room->ball.estimate);
@@ -90,6 +96,8 @@ void dg_client_close(struct dg_client *client) {
     dg_session_destroy(&client->session);
     free(client->room.ball.flight);
     free(client->room.ball.estimate);
+    free(client->room.inbox.relays);
+    free(client->landing);
     sodium_memzero(client, sizeof *client);
     free(client);
 }
@@ -117,11 +125,14 @@ bool dg_client_poll(struct dg_client *client, struct dg_client_event *event) {
     event->after_gap = event->confirmed = event->desynced = false;
     event->estimated = event->wrong_seed = false;
     dg_session_set_time(&client->session, read_clock_ms(client));
-    return dg_room_poll(&client->room, event);
+    return client->landing ? dg_landing_poll(client->landing, &client->room, event)
+                           : dg_room_poll(&client->room, event);
 }
 
 int32_t dg_client_timeout_ms(const struct dg_client *client) {
-    int64_t now_ms = read_clock_ms(client), due_ms = dg_room_deadline_ms(&client->room);
+    int64_t now_ms = read_clock_ms(client);
+    int64_t due_ms = client->landing ? dg_landing_deadline_ms(client->landing, &client->room)
+                                     : dg_room_deadline_ms(&client->room);
     return (int32_t)dg_later(dg_earlier(due_ms, now_ms + TIMEOUT_MS_MAX) - now_ms, 0);
 }
 
@@ -217,6 +228,7 @@ int32_t dg_client_create_room(struct dg_client *client, const struct dg_room_opt
 int32_t dg_client_join(struct dg_client *client, const char *code) {
     struct dg_request request;
     dg_request_init(&request, DG_REQUEST_JOIN);
+    request.as.join.relays = client->session.wants_relays;
     if (!TAKE_TEXT(request.as.join.code, code, "code")) return DG_BAD_MESSAGE;
     return join_room(client, &request);
 }
@@ -276,6 +288,26 @@ int32_t dg_client_lock(struct dg_client *client, bool locked) {
 int32_t dg_client_emote(struct dg_client *client, const char *data) {
     struct dg_request request = {DG_REQUEST_EMOTE};
     if (!TAKE_TEXT(request.as.emote, data, "data")) return DG_BAD_MESSAGE;
+    return send_once(client, &request);
+}
+
+int32_t dg_client_set_data(struct dg_client *client, const char *data) {
+    struct dg_request request = {DG_REQUEST_SET_DATA, .as.set_data.has_data = true};
+    if (!TAKE_TEXT(request.as.set_data.data, data, "data")) return DG_BAD_MESSAGE;
+    return send_once(client, &request);
+}
+
+int32_t dg_client_set_room_data(struct dg_client *client, const char *data) {
+    struct dg_request request = {DG_REQUEST_SET_DATA, .as.set_data.has_room_data = true};
+    if (!TAKE_TEXT(request.as.set_data.room_data, data, "data")) return DG_BAD_MESSAGE;
+    return send_once(client, &request);
+}
+
+int32_t dg_client_relay(struct dg_client *client, const char *data, int32_t to) {
+    struct dg_request request = {DG_REQUEST_RELAY, .as.relay.to = to};
+    if (dg_session_is_member(&client->session) && client->room.seat.role != DG_ROLE_PLAYER)
+        return refuse(client, DG_NOT_PLAYER);
+    if (!TAKE_TEXT(request.as.relay.data, data, "data")) return DG_BAD_MESSAGE;
     return send_once(client, &request);
 }
 
@@ -475,6 +507,7 @@ const struct dg_flight *dg_client_flight(const struct dg_client *client) {
 }
 
 double dg_client_ball_seconds(const struct dg_client *client) {
+    if (client->room.ball.picture == DG_PICTURE_NONE) return 0;
     return (double)(read_clock_ms(client) - client->room.ball.contact_ms) / 1000;
 }
 

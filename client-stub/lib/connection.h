@@ -58,6 +58,7 @@ struct dg_connection_status {
     int64_t deadline_ms; /* When a poll is due, even if the socket stays quiet. */
     int32_t round_trip_ms;
     bool awaits_ack; /* A timeout is running, which dg_connection_extend_timeout can delay. */
+    bool is_behind;  /* What is sent now would wait behind earlier messages. */
 };
 
 /* The first member of the transport's own struct. */
@@ -78,6 +79,9 @@ struct dg_connection_kind {
     void (*close)(struct dg_connection *connection, bool politely);
     void (*destroy)(struct dg_connection *connection);
     struct dg_connection_status (*status)(const struct dg_connection *connection);
+    /* Never acknowledged or repeated. NULL if the transport loses nothing. */
+    void (*send_unreliably)(struct dg_connection *connection, const uint8_t *bytes, size_t length,
+                            int64_t now_ms);
 };
 
 /* Each uses a new socket. NULL if none can be opened. */

@@ -57,7 +57,8 @@ static bool accepts_disconnect(const struct udp *udp, const ENetProtocolDisconne
 }
 
 /* ENet's limit on waiting data counts neither a fragment's bitmap nor an empty unreliable command,
- * so a hostile server could fill the game's memory with either. A real one needs neither. */
+ * so a hostile server could fill the game's memory with either. A real one needs neither: it
+ * sends unreliable commands only in JSON, and one that would have to wait is dropped. */
 static bool accepts_command(const struct udp *udp, const ENetProtocol *command) {
     bool is_dialling = udp->state == DIALLING;
     switch (command->header.command & ENET_PROTOCOL_COMMAND_MASK) {
@@ -68,6 +69,11 @@ static bool accepts_command(const struct udp *udp, const ENetProtocol *command) 
     case ENET_PROTOCOL_COMMAND_SEND_FRAGMENT:
         return !is_dialling &&
                ENET_NET_TO_HOST_32(command->sendFragment.fragmentCount) <= FRAGMENTS_MAX;
+    case ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE:
+        return udp->state == CONNECTED && udp->options.is_text && udp->peer->channelCount > 0 &&
+               command->header.channelID == 0 && command->sendUnreliable.dataLength != 0 &&
+               ENET_NET_TO_HOST_16(command->header.reliableSequenceNumber) ==
+                   udp->peer->channels[0].incomingReliableSequenceNumber;
     case ENET_PROTOCOL_COMMAND_ACKNOWLEDGE:
     case ENET_PROTOCOL_COMMAND_PING:
     case ENET_PROTOCOL_COMMAND_SEND_RELIABLE:
@@ -90,6 +96,8 @@ static bool accepts_datagram(const struct udp *udp, const uint8_t *bytes, size_t
             at += ENET_NET_TO_HOST_16(command.sendFragment.dataLength);
         } else if (kind == ENET_PROTOCOL_COMMAND_SEND_RELIABLE) {
             at += ENET_NET_TO_HOST_16(command.sendReliable.dataLength);
+        } else if (kind == ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE) {
+            at += ENET_NET_TO_HOST_16(command.sendUnreliable.dataLength);
         }
         at += enet_protocol_command_size(kind);
     }
@@ -179,6 +187,20 @@ static void send_message(struct dg_connection *connection, const uint8_t *bytes,
     flush(udp, now_ms);
 }
 
+/* It does not put off the keep-alive, which alone would show that the server has gone. */
+static void send_unreliably(struct dg_connection *connection, const uint8_t *bytes, size_t length,
+                            int64_t now_ms) {
+    struct udp *udp = (struct udp *)connection;
+    assert(udp->state == CONNECTED);
+    int64_t sent_ms = udp->sent_ms;
+    /* ENet would drop some whenever the round trip grew, which it seldom gets to measure again. */
+    udp->peer->packetThrottle = ENET_PEER_PACKET_THROTTLE_SCALE;
+    ENetPacket *packet = enet_packet_create(bytes, length, ENET_PACKET_FLAG_UNSEQUENCED);
+    if (packet && enet_peer_send(udp->peer, 0, packet) < 0) enet_packet_destroy(packet);
+    flush(udp, now_ms);
+    udp->sent_ms = sent_ms;
+}
+
 static void disconnect(struct dg_connection *connection, bool politely) {
     struct udp *udp = enter(connection);
     if (politely && udp->state != DIALLING) enet_peer_disconnect_now(udp->peer, DG_LEFT);
@@ -263,8 +285,8 @@ static struct dg_connection_status read_status(const struct dg_connection *conne
 }
 
 struct dg_connection *dg_enet_dial(const struct dg_connection_options *options, int64_t now_ms) {
-    static const struct dg_connection_kind kind = {send_message, poll_host, disconnect, destroy,
-                                                   read_status};
+    static const struct dg_connection_kind kind = {send_message, poll_host,   disconnect,
+                                                   destroy,      read_status, send_unreliably};
     assert(options->server.ip.family == DG_FAMILY_IPV4);
     if (enet_initialize() != 0) return NULL;
     struct udp *udp = calloc(1, sizeof *udp);

@@ -331,7 +331,8 @@ static int64_t deadline_ms(const struct websocket *websocket) {
 static struct dg_connection_status read_status(const struct dg_connection *connection) {
     const struct websocket *websocket = (const struct websocket *)connection;
     return (struct dg_connection_status){websocket->descriptor, deadline_ms(websocket),
-                                         websocket->round_trip_ms, connection->ack_due_ms != 0};
+                                         websocket->round_trip_ms, connection->ack_due_ms != 0,
+                                         websocket->unsent.length > 0};
 }
 
 struct dg_connection *dg_websocket_dial(const struct dg_connection_options *options,

@@ -38,11 +38,28 @@ void dg_link_destroy(struct dg_link *link) {
     dg_connection_destroy(link->connection);
 }
 
+static void send_unreliably(struct dg_link *link, const uint8_t *bytes, size_t length,
+                            int64_t now_ms) {
+    uint8_t sealed[DG_REQUEST_BYTES_MAX + DG_RELAY_OVERHEAD_BYTES];
+    if (link->dialect == DG_DIALECT_BINARY) {
+        length = dg_channel_seal_relay(&link->channel, bytes, length, sealed);
+        bytes = sealed;
+    }
+    if (length > 0)
+        link->connection->kind->send_unreliably(link->connection, bytes, length, now_ms);
+}
+
 void dg_link_send(struct dg_link *link, const struct dg_request *request, int64_t now_ms) {
     assert(link->phase == DG_LINK_OPEN);
     uint8_t bytes[DG_REQUEST_BYTES_MAX + DG_SEAL_OVERHEAD_BYTES];
     struct dg_buffer out = {bytes, DG_REQUEST_BYTES_MAX, 0, false};
     dg_request_write(request, link->dialect, &out);
+    if (request->type == DG_REQUEST_RELAY && link->connection->kind->send_unreliably) {
+        send_unreliably(link, bytes, out.length, now_ms);
+        return;
+    }
+    if (request->type == DG_REQUEST_RELAY && dg_connection_status(link->connection).is_behind)
+        return;
     if (link->dialect == DG_DIALECT_BINARY) {
         out.length = dg_channel_seal(&link->channel, bytes, out.length, bytes);
     }
@@ -90,11 +107,11 @@ static enum dg_link_status read_reply(const struct dg_link *link, const uint8_t 
 static enum dg_link_status on_unreliable(struct dg_link *link, const uint8_t *sealed, size_t length,
                                          struct dg_link_event *event) {
     uint8_t plain[UNRELIABLE_BYTES_MAX];
-    if (link->phase != DG_LINK_OPEN || link->dialect != DG_DIALECT_BINARY ||
-        length > sizeof plain ||
-        !dg_channel_open_unreliable(&link->channel, sealed, length, plain)) {
+    if (link->phase != DG_LINK_OPEN || link->dialect != DG_DIALECT_BINARY || length > sizeof plain)
         return DG_LINK_SKIPPED;
-    }
+    if (dg_channel_open_relay(&link->channel, sealed, length, plain))
+        return read_reply(link, plain, length - DG_RELAY_OVERHEAD_BYTES, event);
+    if (!dg_channel_open_unreliable(&link->channel, sealed, length, plain)) return DG_LINK_SKIPPED;
     return read_reply(link, plain, length - DG_UNRELIABLE_OVERHEAD_BYTES, event);
 }
 

@@ -47,7 +47,8 @@ bool dg_link_dial(struct dg_link *link, struct dg_endpoint server,
 /* Wipes the keys. Only a polite close tells the server, which then counts the player absent. */
 void dg_link_close(struct dg_link *link, bool politely);
 void dg_link_destroy(struct dg_link *link);
-/* The link must be open, and the request must fit DG_REQUEST_BYTES_MAX. */
+/* The link must be open, and the request must fit DG_REQUEST_BYTES_MAX. A relay is sent
+ * unreliably, or dropped if it could only wait. */
 void dg_link_send(struct dg_link *link, const struct dg_request *request, int64_t now_ms);
 enum dg_link_status dg_link_poll(struct dg_link *link, int64_t now_ms, struct dg_link_event *event);
 

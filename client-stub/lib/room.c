@@ -216,6 +216,8 @@ static bool on_event(struct dg_room *room, const struct dg_event *next,
         show_result(room, &next->as.result, contact_ms, event);
         if (next->as.result.turn == room->pending.input.turn) room->pending.held = false;
     }
+    if (next->type == DG_EVENT_ROSTER && next->as.roster.has_room_data)
+        DG_TEXT_COPY(room->seat.room_data, next->as.roster.room_data);
     review_input(room, next->type == DG_EVENT_ROSTER && next->as.roster.has_next);
     if (next->type == DG_EVENT_STARTED) {
         room->setup = next->as.started.setup;
@@ -257,6 +259,9 @@ static bool on_reply(struct dg_room *room, const struct dg_reply *reply,
         event->as.emote.player = reply->as.emote.player;
         DG_TEXT_COPY(event->as.emote.data, reply->as.emote.data);
         return dg_session_is_online(room->session);
+    case DG_REPLY_RELAY:
+        if (dg_session_is_online(room->session)) dg_relay_inbox_add(&room->inbox, &reply->as.relay);
+        return false;
     case DG_REPLY_NOTICE:
         event->type = DG_CLIENT_NOTICE;
         DG_TEXT_COPY(event->as.notice, reply->as.notice);
@@ -318,15 +323,19 @@ bool dg_room_poll(struct dg_room *room, struct dg_client_event *event) {
     if (read_link(room, event) || dg_session_advance(room->session, event)) {
         if (event->type == DG_CLIENT_CONNECTING) room->stream = (struct dg_stream){0};
         if (event->type == DG_CLIENT_CLOSED) drop_input(room);
+        if (!dg_session_is_online(room->session)) room->inbox.count = 0;
         return true;
     }
     send_sync_if_due(room);
     send_input_if_due(room);
-    return predict(room, event);
+    if (predict(room, event)) return true;
+    if (!dg_relay_inbox_take(&room->inbox, &event->as.relay)) return false;
+    event->type = DG_CLIENT_RELAY;
+    return true;
 }
 
 int64_t dg_room_deadline_ms(const struct dg_room *room) {
-    if (can_predict(room)) return room->session->now_ms;
+    if (can_predict(room) || room->inbox.count > 0) return room->session->now_ms;
     return dg_earlier(dg_session_deadline_ms(room->session),
                       dg_earlier(sync_due_ms(room), input_due_ms(room)));
 }

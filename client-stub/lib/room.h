@@ -3,6 +3,7 @@
 #define DG_CLIENT_ROOM_H
 
 #include "client-stub/lib/ball.h"
+#include "client-stub/lib/relay_inbox.h"
 #include "client-stub/lib/session.h"
 
 /* Zero it, then set `session` and the ball's `flight`. The client may read it. */
@@ -25,6 +26,7 @@ struct dg_room {
         int64_t sent_ms, retry_ms;
         struct dg_turn_input input;
     } pending;
+    struct dg_relay_inbox inbox;
     struct dg_ball ball;
     struct dg_seat seat;
     struct dg_match match;

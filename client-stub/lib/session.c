@@ -333,6 +333,7 @@ void dg_session_on_admitted(struct dg_session *session, const struct dg_joined *
     } else {
         DG_TEXT_COPY(request->as.join.code, joined->watch_code);
         request->as.join.applicant = session->applicant;
+        request->as.join.relays = session->wants_relays;
     }
 }
 

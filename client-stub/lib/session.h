@@ -15,6 +15,7 @@ struct dg_session {
     bool hides_events;          /* A snapshot came while leaving, and the game was not shown it. */
     bool wants_rooms;           /* Those that pass `filter`. */
     bool wants_board;           /* The page that `board_filter` names. */
+    bool wants_relays;          /* As a spectator. The client sets it. */
     bool owes_ticket;           /* The room has not been sent the newest. */
     bool dropped;               /* The game dropped the link, and the next poll reports that. */
     bool has_dialled;           /* Since it began to try. */

@@ -35,7 +35,7 @@ INTERNAL = {
 # An int32_t with one of these names needs no comment to say which enum it holds.
 ENUM_OF_NAME = {"game": "dg_game_id", "phase": "dg_phase"}
 # A pointer that is not const is an `out` parameter, except in these, which also read through it.
-READ_AND_WRITE = {"dg_bat_track"}
+READ_AND_WRITE = {"dg_bat_track", "dg_setup_read_rules"}
 # What a player may state. With a `has_` flag, their text and their structs can be set, or be null.
 INPUTS = {"dg_swing", "dg_swipe"}
 SCALARS = {"void": "void", "bool": "Flag", "char": "byte", "uint8_t": "byte", "int32_t": "int",

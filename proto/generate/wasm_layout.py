@@ -6,7 +6,7 @@ from descriptions import Descriptions, Schema, part_of
 from headers import Headers
 
 STRUCTS = ("setup", "traits", "input", "play", "flight", "marks", "mark", "preview", "vec3",
-           "objection")
+           "objection", "bat_tracker")
 
 
 def fields(schema: Schema, game: int) -> list[dict[str, object]]:

@@ -2,9 +2,11 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <linux/sockios.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum { IPV4_OFFSET_BYTES = 12, IP_BITS = 128, SUBSCRIBER_BYTES = 8 };
@@ -142,4 +144,9 @@ int address_bind(struct address *address, int type, int *family) {
     close(descriptor);
     errno = failure;
     return -1;
+}
+
+bool socket_has_unsent(int socket) {
+    int bytes = 0;
+    return ioctl(socket, SIOCOUTQNSD, &bytes) == 0 && bytes > 0;
 }

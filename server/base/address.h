@@ -48,4 +48,7 @@ void address_format(const struct address *address, char text[ADDRESS_TEXT_BYTES]
  * and, where the machine has it, IPv6. */
 int address_bind(struct address *address, int type, int *family);
 
+/* Whether the kernel holds bytes for a TCP socket that it cannot send yet. */
+bool socket_has_unsent(int socket);
+
 #endif

@@ -42,7 +42,7 @@ static const struct {
 } settings[LIMIT_COUNT] = {SETTING(address_handshakes), SETTING(address_messages),
                            SETTING(address_rooms),      SETTING(address_events),
                            SETTING(address_bytes),      SETTING(address_guesses),
-                           SETTING(address_deliveries)};
+                           SETTING(address_deliveries), SETTING(address_relays)};
 
 static struct rate rate_of(const struct limiter *limiter, enum limit limit) {
     const char *limits = (const char *)&limiter->limiters->runtime->limits;
@@ -80,6 +80,12 @@ void limiter_charge(struct limiter *limiter, enum limit limit, int64_t tokens,
     if (!limiter) return;
     bucket_drain(&limiter->buckets[limit], rate_of(limiter, limit), tokens, reserve,
                  now_ms(limiter));
+}
+
+struct rate limiter_connection_share(const struct limiter *limiter, enum limit limit) {
+    assert(limiter && limiter->holdings[HOLDING_CONNECTIONS] > 0);
+    int32_t share = rate_of(limiter, limit).per_second / limiter->holdings[HOLDING_CONNECTIONS];
+    return share ? (struct rate){share, share} : (struct rate){1, 1};
 }
 
 void limiter_count(struct limiter *limiter, enum holding holding, int32_t change) {

@@ -18,6 +18,7 @@ enum limit {
     LIMIT_BYTES,
     LIMIT_GUESSES,
     LIMIT_DELIVERIES,
+    LIMIT_RELAYS,
     LIMIT_COUNT
 };
 enum holding { HOLDING_CONNECTIONS, HOLDING_SEATS, HOLDING_COUNT };
@@ -38,6 +39,8 @@ bool limiter_has(struct limiter *limiter, enum limit limit, int64_t tokens, enum
  * number gives tokens back. */
 void limiter_charge(struct limiter *limiter, enum limit limit, int64_t tokens,
                     enum reserve reserve);
+/* One connection's equal share of a limit, which must not be a trusted address's. */
+struct rate limiter_connection_share(const struct limiter *limiter, enum limit limit);
 
 void limiter_count(struct limiter *limiter, enum holding holding, int32_t change);
 bool limiter_holds_at_most(struct limiter *limiter, enum holding holding, int64_t most);

@@ -10,21 +10,24 @@
 
 struct server_limits {
     int32_t members_max, rooms_max;
-    int32_t backlog_bytes_max;    /* Unacknowledged, for each member. */
-    int32_t absent_ms;            /* Silence after which a player's turns are skipped. */
-    int32_t seat_hold_ms;         /* How long after that the seat is kept. */
-    int32_t empty_room_ms;        /* How long a room made by a backend waits for a first player. */
-    struct rate messages, emotes; /* For each connection. */
-    struct rate room_bytes;       /* What a room may store beyond its turns. */
+    int32_t backlog_bytes_max; /* Unacknowledged, for each member. */
+    int32_t absent_ms;         /* Silence after which a player's turns are skipped. */
+    int32_t seat_hold_ms;      /* How long after that the seat is kept. */
+    int32_t empty_room_ms;     /* How long a room made by a backend waits for a first player. */
+    struct rate messages, emotes, relays; /* For each connection. */
+    /* Copies of relays for one room's spectators, and for all the server's. */
+    struct rate room_relays, audience_relays;
+    struct rate room_bytes; /* What a room may store beyond its turns. */
     int32_t address_connections_max;
     struct rate address_handshakes, address_messages, address_rooms, address_events, address_bytes,
-        address_guesses, address_deliveries;
+        address_guesses, address_deliveries, address_relays;
     struct dg_room_rules rules_max; /* The most that a host may choose. */
 };
 
 struct server_stats {
     int32_t rooms, matches_running, seats, players, spectators, connections;
     uint64_t swings, events, deliveries, handshakes, resumes, matches_ended;
+    uint64_t relays, relay_deliveries, relays_limited;
     uint64_t handshake_ns; /* Spent on key agreement. */
     uint64_t refusals[DG_ERROR_COUNT];
     struct histogram swing_to_send, commit;

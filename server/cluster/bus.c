@@ -299,6 +299,10 @@ struct bus_message *bus_take(struct bus *bus) {
     return message;
 }
 
+bool bus_is_behind(const struct bus *bus) {
+    return bus->outgoing.bytes > QUEUE_BYTES_MAX / 1024;
+}
+
 bool bus_is_connected(const struct bus *bus) {
     return bus->connected;
 }

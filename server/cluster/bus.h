@@ -42,6 +42,8 @@ struct bus_message *bus_take(struct bus *bus);
 void bus_refuse(struct bus *bus, const char *what);
 uint64_t bus_refusals(const struct bus *bus);
 
+/* Whether what is published now would wait behind much else. */
+bool bus_is_behind(const struct bus *bus);
 bool bus_is_connected(const struct bus *bus);
 /* Rises whenever messages may have been lost in either direction. */
 uint32_t bus_losses(const struct bus *bus);

@@ -14,6 +14,7 @@ static const struct dg_field call_fields[] = {
     {DG_BOOL(struct follow_call, position.known, "known")},
     {DG_INT(struct follow_call, position.epoch, "epoch", 0, INT32_MAX)},
     {DG_INT(struct follow_call, position.seq, "seq", 0, DG_INT_MAX)},
+    {DG_BOOL(struct follow_call, relays, "relays"), .flags = DG_DEFAULTED},
 };
 const struct dg_schema follow_call_schema = {DG_SCHEMA("follow", call_fields)};
 
@@ -44,6 +45,7 @@ struct feed {
     struct feeds *feeds;
     int32_t epoch;
     int64_t expires_ms;
+    int64_t relays_until_ms; /* Some mirror wants them until then. */
     char subject[BUS_SUBJECT_BYTES];
     UT_hash_handle hh;
 };
@@ -79,6 +81,13 @@ static bool on_deliver(struct subscriber *subscriber, const struct message *mess
     return true;
 }
 
+static bool on_deliver_relay(struct subscriber *subscriber, const struct message *message) {
+    const struct feed *feed = (struct feed *)subscriber;
+    const struct nodes *nodes = feed->feeds->nodes;
+    if (nodes->now_ms >= feed->relays_until_ms) return true;
+    return !bus_is_behind(nodes->bus) && on_deliver(subscriber, message);
+}
+
 static void on_dismiss(struct subscriber *subscriber, enum dg_error reason) {
     (void)reason;
     struct feed *feed = (struct feed *)subscriber;
@@ -86,18 +95,23 @@ static void on_dismiss(struct subscriber *subscriber, enum dg_error reason) {
     destroy(feed->feeds, feed);
 }
 
-static const struct subscriber_kind feed_kind = {.deliver = on_deliver, .dismiss = on_dismiss};
+static const struct subscriber_kind feed_kind = {
+    .deliver = on_deliver, .dismiss = on_dismiss, .deliver_relay = on_deliver_relay};
 
-static void renew(struct feeds *feeds, struct room *room) {
+static void renew(struct feeds *feeds, struct room *room, bool wants_relays) {
     const struct runtime *runtime = feeds->nodes->admission->runtime;
     char subject[BUS_SUBJECT_BYTES];
     feed_subject(room_info(room)->watch_code, subject);
     struct feed *feed;
     HASH_FIND_STR(feeds->table, subject, feed);
+    int64_t relays_until_ms = feed ? feed->relays_until_ms : 0;
     if (feed) destroy(feeds, feed);
     feed = must_allocate(sizeof *feed);
-    *feed = (struct feed){
-        {&feed_kind}, feeds, room_info(room)->epoch, runtime->now_ms + 3 * (int64_t)FEED_RENEW_MS};
+    *feed = (struct feed){{&feed_kind, .wants_relays = true},
+                          feeds,
+                          room_info(room)->epoch,
+                          runtime->now_ms + 3 * (int64_t)FEED_RENEW_MS};
+    feed->relays_until_ms = wants_relays ? feed->expires_ms : relays_until_ms;
     memcpy(feed->subject, subject, sizeof subject);
     HASH_ADD_STR(feeds->table, subject, feed);
     room_add_feed(room, &feed->subscriber);
@@ -137,7 +151,7 @@ static void answer_follow(void *context, struct rpc_caller caller, const uint8_t
                           size_t length) {
     struct feeds *feeds = context;
     struct dg_cursor in = {bytes, length};
-    struct follow_call call;
+    struct follow_call call = {0};
     if (!frame_read_head(&follow_call_schema, &call, &in)) {
         bus_refuse(feeds->nodes->bus, "call about a room");
         return;
@@ -148,7 +162,7 @@ static void answer_follow(void *context, struct rpc_caller caller, const uint8_t
     if (room && room_info(room)->is_mirror) room = NULL;
     struct dg_buffer out;
     if (room && role == DG_ROLE_SPECTATOR) {
-        if (!room_info(room)->is_closed) renew(feeds, room);
+        if (!room_info(room)->is_closed) renew(feeds, room, call.relays);
         out = write_following(room, &call.position, feeds->nodes->now_ms);
     } else {
         out = (struct dg_buffer){must_resize(NULL, FEED_HEAD_BYTES_MAX), FEED_HEAD_BYTES_MAX};

@@ -16,6 +16,7 @@ enum { FEED_RENEW_MS = 10000 };
 struct follow_call {
     char code[DG_CODE_BYTES];
     struct dg_position position;
+    bool relays; /* It has a spectator who wants them. */
 };
 
 enum follow_verdict { FOLLOW_NO_ROOM, FOLLOW_PLAYER_CODE, FOLLOW_WATCH_CODE };

@@ -22,7 +22,7 @@ struct mirror {
     char subject[BUS_SUBJECT_BYTES];
     struct room *room; /* NULL until the first answer. */
     struct waiting_join *joins;
-    bool is_asking, must_ask_again;
+    bool is_asking, must_ask_again, asked_for_relays;
     int64_t renew_ms;
     struct mirror *prev, *next; /* In order of `renew_ms`. */
     UT_hash_handle hh;
@@ -47,11 +47,19 @@ static void follow(struct mirror *mirror) {
         struct room_state state;
         room_get_state(mirror->room, &state);
         call.position = (struct dg_position){true, room_info(mirror->room)->epoch, state.match.seq};
+        call.relays = mirror->asked_for_relays = mirror_has_listeners(mirror->room);
     }
     uint8_t bytes[64];
     struct dg_buffer out = DG_BUFFER_ON(bytes);
     frame_write_head(&follow_call_schema, &call, &out);
     rpc_call(mirror->mirrors->rpc, RPC_FOLLOW, mirror->code, bytes, out.length, on_answer, mirror);
+}
+
+/* The room's node publishes relays only while a mirror asks for them. A recent call still counts,
+ * so that listeners who come and go cause no more calls. */
+static void on_listener(void *context) {
+    struct mirror *mirror = context;
+    if (!mirror->asked_for_relays) follow(mirror);
 }
 
 static void renew_later(struct mirrors *mirrors, struct mirror *mirror) {
@@ -110,6 +118,7 @@ static void take_answer(struct mirror *mirror, const struct follow_answer *answe
     const struct nodes *nodes = mirror->mirrors->nodes;
     if (!mirror->room) {
         mirror->room = mirror_create(directory_rooms(nodes->admission->directory), mirror->code);
+        mirror_notice_listeners(mirror->room, on_listener, mirror);
         /* Asking again, once subscribed, fetches whatever was published in between. */
         bus_subscribe(nodes->bus, mirror->subject);
         mirror->must_ask_again = true;
@@ -125,9 +134,15 @@ static void take_answer(struct mirror *mirror, const struct follow_answer *answe
 static bool take_transient(struct room *room, struct dg_cursor in) {
     struct dg_reply reply;
     struct dg_problem problem;
-    if (in.bytes[0] != DG_REPLY_EMOTE && in.bytes[0] != DG_REPLY_NOTICE) return false;
+    if (in.bytes[0] != DG_REPLY_EMOTE && in.bytes[0] != DG_REPLY_NOTICE &&
+        in.bytes[0] != DG_REPLY_RELAY)
+        return false;
     if (!dg_reply_read(&reply, DG_DIALECT_BINARY, in.bytes, in.left, &problem)) return false;
-    room_tell(room, message_create(reply.type, &reply.as));
+    if (reply.type == DG_REPLY_RELAY) {
+        room_relay(room, &reply.as.relay);
+    } else {
+        room_tell(room, message_create(reply.type, &reply.as));
+    }
     return true;
 }
 

@@ -27,6 +27,7 @@ bool new_room_terms(const struct new_room *room, bool has_tickets, struct room_t
     *terms = (struct room_terms){room->plan.choices, .matches_max = room->matches_max,
                                  room->has_seed, room->seed};
     DG_TEXT_COPY(terms->board, room->board);
+    terms->fixes_data = *room->plan.data != '\0';
     for (int32_t i = 0; i < room->account_count; i++) {
         uint64_t person = identity_of_account(room->accounts[i]);
         if (terms_keep_seat_for(terms, person))

@@ -169,6 +169,11 @@ static bool deliver(struct subscriber *subscriber, const struct message *message
     return true;
 }
 
+static bool deliver_relay(struct subscriber *subscriber, const struct message *message) {
+    const struct viewer *viewer = (struct viewer *)subscriber;
+    return !viewer->backlog && !socket_has_unsent(viewer->socket) && deliver(subscriber, message);
+}
+
 static void dismiss(struct subscriber *subscriber, enum dg_error reason) {
     struct viewer *viewer = (struct viewer *)subscriber;
     viewer->is_subscribed = false;
@@ -193,7 +198,7 @@ static void refuse(struct subscriber *subscriber, const struct room_answer *answ
 }
 
 static const struct subscriber_kind viewer_kind = {
-    .deliver = deliver, .answer = refuse, .dismiss = dismiss};
+    .deliver = deliver, .answer = refuse, .dismiss = dismiss, .deliver_relay = deliver_relay};
 
 /* ---- Heartbeats ---- */
 
@@ -317,7 +322,8 @@ void streams_open(struct streams *streams, struct exchange *exchange,
         return;
     }
     struct dg_request join = {DG_REQUEST_JOIN,
-                              .as.join.position = position_of(exchange, request->query)};
+                              .as.join.position = position_of(exchange, request->query),
+                              .as.join.relays = cJSON_HasObjectItem(request->query, "relays")};
     DG_TEXT_COPY(join.as.join.code, code);
     viewer->is_subscribed = true;
     admission_enter(server_admission(streams->api->server), &viewer->client, &join);

@@ -3,7 +3,7 @@
 #include "proto/text.h"
 #include "server/base/assertion.h"
 #include "server/base/memory.h"
-#include "server/base/timers.h"
+#include "server/room/relays.h"
 
 #include <utlist.h>
 
@@ -66,6 +66,7 @@ void broadcast_add(struct broadcast *broadcast, struct subscriber *subscriber) {
     subscriber->seq_sent = subscriber->seq_reliable = broadcast->seq;
     DL_APPEND(*list_of(subscriber), subscriber);
     count(subscriber, 1);
+    relays_add_subscriber(subscriber);
 }
 
 void broadcast_remove(struct subscriber *subscriber) {
@@ -73,6 +74,7 @@ void broadcast_remove(struct subscriber *subscriber) {
     if (!broadcast) return;
     DL_DELETE(*list_of(subscriber), subscriber);
     count(subscriber, -1);
+    relays_remove_subscriber(subscriber);
     subscriber->broadcast = NULL;
     const struct runtime *runtime = runtime_of(broadcast);
     broadcast->ring.hold_until_ms =
@@ -386,6 +388,7 @@ void broadcast_free(struct broadcast *broadcast, enum dg_error reason) {
     broadcast_dismiss_spectators(broadcast, reason);
     while (broadcast->players) broadcast_dismiss(broadcast->players, reason);
     assert(!broadcast->prev && !broadcast->transients);
+    relays_free(broadcast);
     event_ring_clear(&broadcast->ring);
     free(broadcast->state);
 }

@@ -3,6 +3,7 @@
 #ifndef DG_SERVER_BROADCAST_H
 #define DG_SERVER_BROADCAST_H
 
+#include "server/base/timers.h"
 #include "server/room/event_ring.h"
 #include "server/room/room.h"
 
@@ -10,6 +11,8 @@
 struct broadcaster {
     struct rooms_options options;
     struct broadcast *waiting; /* Those with spectators who are yet to be sent something. */
+    struct timers relay_timers;
+    struct bucket audience_relays;
 };
 
 /* Lives inside its room, which fills in `info` and replaces `state`. */
@@ -23,6 +26,7 @@ struct broadcast {
     struct broadcast *prev, *next; /* `prev` is set while it is waiting. */
     struct event_ring ring;
     struct transient *transients;
+    struct relays *relays; /* NULL until someone sends or wants one. */
     int64_t mark_due_ms;
     int64_t hit_seq; /* The last result whose ball flew in this match. */
     struct room_info info;

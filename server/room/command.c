@@ -26,6 +26,8 @@ static enum dg_error admit(const struct command *command, const struct situation
     struct seat *seat = command->seat;
     assert(seat);
     const struct seat *former = seat->account ? seat_of_account(room->seats, seat->account) : NULL;
+    if (seat->claims && !rules_allow_claims(&room->state, seat->claims, problem))
+        return DG_BAD_TICKET;
     effects->newcomer = seat;
     if (former) {
         effects->newcomer_player = former->player;
@@ -141,6 +143,21 @@ static struct limiter *first_ready(const struct situation *room) {
     return NULL;
 }
 
+/* It leaves a quarter of the room's quota, so that trying on skins cannot keep anyone out. */
+static enum dg_error set_data(const struct command *command, const struct situation *room,
+                              struct decision *decision, struct effects *effects,
+                              struct dg_problem *problem) {
+    const struct seat *seat = command->seat;
+    enum dg_error code =
+        rules_set_data(&room->state, &room->view, seat->player, &command->request.as.set_data,
+                       room->info->plan.data, seat_claims_data(seat), decision, problem);
+    if (!decision->event_count) return code;
+    const struct dg_roster *roster = &decision->events[0].as.roster;
+    effects->has_room_data = roster->has_room_data;
+    DG_TEXT_COPY(effects->room_data, roster->room_data);
+    return check_space(room, effects, RESERVE_QUARTER, problem);
+}
+
 static enum dg_error decide_request(const struct command *command, const struct situation *room,
                                     struct decision *decision, struct effects *effects,
                                     struct dg_problem *problem) {
@@ -161,6 +178,8 @@ static enum dg_error decide_request(const struct command *command, const struct 
     case DG_REQUEST_LOCK:
         code = rules_lock(&room->state, &room->view, seat->player, request->as.locked, decision);
         return decision->event_count ? check_space(room, effects, RESERVE_NONE, problem) : code;
+    case DG_REQUEST_SET_DATA:
+        return set_data(command, room, decision, effects, problem);
     case DG_REQUEST_READY:
         seat->wakes = state_is_idle(&room->state, seat->player);
         code = command_check_disk(room->store, problem);

@@ -43,6 +43,8 @@ struct effects {
     struct seat *newcomer;
     int32_t newcomer_player;
     struct dg_choices choices; /* The host's, as a `started` leaves them. */
+    bool has_room_data;
+    char room_data[DG_DATA_BYTES];
 };
 
 /* `decision` and `effects` must be empty. A `ready` or a `leave` only marks its seat, for the next

@@ -39,6 +39,11 @@ static bool add_event(struct pending_commit *commit, struct situation *room,
     return true;
 }
 
+void commit_change_plan(const struct pending_commit *commit, struct dg_room_plan *plan) {
+    if (commit->setup) plan->choices = commit->effects.choices;
+    if (commit->effects.has_room_data) DG_TEXT_COPY(plan->data, commit->effects.room_data);
+}
+
 static void add_snapshot(struct pending_commit *commit, const struct situation *room) {
     assert(room->state.setup);
     const struct effects *effects = &commit->effects;
@@ -50,15 +55,15 @@ static void add_snapshot(struct pending_commit *commit, const struct situation *
                                      .seat_count = team->count};
     DG_TEXT_COPY(snapshot.code, room->info->code);
     DG_TEXT_COPY(snapshot.watch_code, room->info->watch_code);
-    if (commit->setup) snapshot.plan.choices = effects->choices;
+    commit_change_plan(commit, &snapshot.plan);
     for (int32_t i = 0; i < team->count; i++) {
         int32_t player = team->players[i].id;
         const struct seat *seat = player == effects->newcomer_player
                                       ? effects->newcomer
                                       : seat_of_player(room->seats, player);
         assert(seat);
-        snapshot.seats[i] =
-            (struct stored_seat){player, seat->keys, .ticket_expires_s = seat->ticket_expires_s};
+        snapshot.seats[i] = (struct stored_seat){
+            player, seat->keys, .ticket_expires_s = seat->ticket_expires_s, seat_claims_data(seat)};
         if (seat->account) DG_TEXT_COPY(snapshot.seats[i].account, seat->account);
     }
     commit->stored.snapshot = snapshot_write(&snapshot, &commit->stored.snapshot_length);
@@ -88,8 +93,8 @@ struct pending_commit *commit_prepare(struct situation *room, const struct decis
         stored->account_player = effects->newcomer_player;
         DG_TEXT_COPY(stored->account, effects->newcomer->account);
     }
-    bool events_say_all =
-        stored->event_count == 1 && !effects->newcomer && !decision->kicked && !commit->setup;
+    bool events_say_all = stored->event_count == 1 && !effects->newcomer && !decision->kicked &&
+                          !commit->setup && !effects->has_room_data;
     if (!stored->closes &&
         (!events_say_all || room->state.match.seq - snapshot_seq >= EVENTS_BETWEEN_SNAPSHOTS)) {
         add_snapshot(commit, room);

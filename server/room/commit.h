@@ -29,5 +29,7 @@ void commit_report(const struct pending_commit *commit, const struct room_info *
 void commit_report_latency(const struct pending_commit *commit, struct runtime *runtime);
 /* Frees what the room has not taken, other than the command. */
 void commit_free(struct pending_commit *commit, struct setups *setups);
+/* Makes the changes that it holds for its room's plan. */
+void commit_change_plan(const struct pending_commit *commit, struct dg_room_plan *plan);
 
 #endif

@@ -3,6 +3,7 @@
 #include "server/base/assertion.h"
 #include "server/base/timers.h"
 #include "server/room/assembly.h"
+#include "server/room/relays.h"
 
 #include <stdlib.h>
 
@@ -14,6 +15,17 @@ void room_watch(struct room *room, struct subscriber *subscriber,
 
 void room_tell(struct room *room, struct message *message) {
     broadcast_tell(room_broadcast(room), message);
+}
+
+void room_relay(struct room *room, const struct dg_relay *relay) {
+    relays_pass(room_broadcast(room), relay);
+}
+
+int32_t room_relay_copies(struct room *room) {
+    int32_t copies = 0;
+    for (const struct subscriber *each = room_broadcast(room)->players; each; each = each->next)
+        copies++;
+    return copies;
 }
 
 int64_t room_measure_missed(const struct subscriber *subscriber, int64_t seq) {
@@ -57,6 +69,14 @@ struct room *mirror_create(struct rooms *rooms, const char *watch_code) {
     return mirror;
 }
 
+void mirror_notice_listeners(struct room *mirror, void (*tell)(void *context), void *context) {
+    relays_notice_listeners(room_broadcast(mirror), tell, context);
+}
+
+bool mirror_has_listeners(struct room *mirror) {
+    return relays_have_listeners(room_broadcast(mirror));
+}
+
 void mirror_destroy(struct room *mirror, enum dg_error reason) {
     assert(room_info(mirror)->is_mirror);
     room_destroy(mirror, reason);
@@ -97,6 +117,8 @@ bool mirror_feed(struct room *mirror, const struct dg_event *event, struct messa
         return event->seq <= state.match.seq;
     }
     if (event->type == DG_EVENT_STARTED) state.setup = &event->as.started.setup;
+    if (event->type == DG_EVENT_ROSTER && event->as.roster.has_room_data)
+        DG_TEXT_COPY(room_broadcast(mirror)->info.plan.data, event->as.roster.room_data);
     room_set_state(mirror, &state);
     broadcast_publish(room_broadcast(mirror), message);
     room_wake(mirror);

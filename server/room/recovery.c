@@ -123,9 +123,10 @@ static void restore(struct recovery *recovery) {
     for (const struct dg_player *player = team->players; player < team->players + team->count;
          player++) {
         const struct stored_seat *seat = find_seat(snapshot, player->id);
-        room_restore_seat(room, player->id,
-                          &(struct applicant){seat->keys, seat->account, seat->ticket_expires_s},
-                          player->connected);
+        struct applicant holder = {seat->keys, seat->account, seat->ticket_expires_s,
+                                   .claims.has_data = seat->data_is_claimed};
+        DG_TEXT_COPY(holder.claims.data, player->data);
+        room_restore_seat(room, player->id, &holder, player->connected);
     }
     room_add(room, recovery->snapshot_seq);
 }

@@ -7,6 +7,7 @@
 #include "server/base/timers.h"
 #include "server/room/assembly.h"
 #include "server/room/commit.h"
+#include "server/room/relays.h"
 #include "server/room/vacancy.h"
 
 #include <utlist.h>
@@ -548,7 +549,7 @@ static void apply(struct room *room, struct pending_commit *commit) {
     commit->state = NULL;
     commit->setup = NULL;
     room->broadcast.info.is_stored = true;
-    if (has_started) room->broadcast.info.plan.choices = commit->effects.choices;
+    commit_change_plan(commit, &room->broadcast.info.plan);
     if (commit->stored.snapshot) room->snapshot_seq = commit->stored.snapshot_seq;
     if (commit->reopens_turn) room->turn_interrupted = false;
     update_seats(room, &state, has_started);
@@ -609,13 +610,15 @@ void rooms_advance(struct rooms *rooms, bool is_congested) {
     }
     rooms->is_congested = is_congested;
     if (!is_congested) broadcaster_serve(&rooms->broadcaster);
+    if (!is_congested && !rooms->broadcaster.waiting) relays_serve(&rooms->broadcaster);
 }
 
 int64_t rooms_due_ms(const struct rooms *rooms) {
     int64_t now_ms = rooms->runtime->now_ms;
     if (rooms->due) return now_ms;
-    return earliest(timers_next_ms(&rooms->timers),
-                    rooms->broadcaster.waiting ? now_ms + rooms->is_congested : NEVER);
+    const struct broadcaster *broadcaster = &rooms->broadcaster;
+    int64_t serve_ms = broadcaster->waiting ? now_ms : timers_next_ms(&broadcaster->relay_timers);
+    return earliest(timers_next_ms(&rooms->timers), latest(serve_ms, now_ms + rooms->is_congested));
 }
 
 void rooms_announce_drain(struct rooms *rooms) {
@@ -662,5 +665,6 @@ void rooms_destroy(struct rooms *rooms) {
     struct room *room, *after;
     DL_FOREACH_SAFE(rooms->all, room, after) room_destroy(room, DG_SHUTTING_DOWN);
     timers_free(&rooms->timers);
+    timers_free(&rooms->broadcaster.relay_timers);
     free(rooms);
 }

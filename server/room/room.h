@@ -39,12 +39,15 @@ struct subscriber_kind {
     void (*answer)(struct subscriber *subscriber, const struct room_answer *answer);
     /* The subscriber is out of its room for good, and must call room_unsubscribe. */
     void (*dismiss)(struct subscriber *subscriber, enum dg_error reason);
+    /* Returns false, having sent nothing, while a relay would have to wait on its way. */
+    bool (*deliver_relay)(struct subscriber *subscriber, const struct message *message);
 };
 
 /* Lives inside its owner, who zeroes it and fills in the first group. The rest are the room's. */
 struct subscriber {
     const struct subscriber_kind *kind;
     bool reads_binary;
+    bool wants_relays;             /* A player gets them whatever this says. */
     uint64_t serial;               /* Of two that claim one seat, the higher keeps it. */
     const char *token;             /* What a player's `joined` carries. */
     const struct address *address; /* For the operator's eyes. */
@@ -58,7 +61,9 @@ struct subscriber {
     uint64_t last_transient; /* The serial of the last emote, notice or mark that it was sent. */
     int64_t seq_sent;
     int64_t seq_reliable; /* It is sure to get every event up to this one. */
+    uint64_t last_relay;  /* It is owed no relay whose serial is this or lower. */
     struct subscriber *prev, *next;
+    struct subscriber *prev_listener, *next_listener; /* Among the spectators who want relays. */
 };
 
 /* ---- The rooms of a server ---- */
@@ -150,6 +155,10 @@ const char *room_player_account(const struct room *room, int32_t player,
 bool room_charge_deliveries(const struct room *room, struct limiter *cause);
 /* Sends everyone what is no event, such as a notice. Takes the message. */
 void room_tell(struct room *room, struct message *message);
+/* Passes a relay on to those whom it is for. It dismisses nobody. */
+void room_relay(struct room *room, const struct dg_relay *relay);
+/* How many copies of a relay to the whole room would be sent at once, with the sender's own. */
+int32_t room_relay_copies(struct room *room);
 
 /* ---- Coming and going. Each of these may dismiss the subscriber. ---- */
 
@@ -165,6 +174,7 @@ struct applicant {
     const char *account;      /* Empty without a ticket. */
     int64_t ticket_expires_s; /* 0 without one. */
     struct identity identity;
+    struct dg_player_claims claims; /* Its ticket's. */
 };
 
 /* Sends a `joined`, or a `resumed` and the events after `position`, and then all that follows. */
@@ -178,8 +188,10 @@ void room_apply_for_seat(struct room *room, struct subscriber *subscriber,
 struct seat *rooms_find_seat_by_token(const struct rooms *rooms, const struct digest *token);
 struct seat *rooms_find_seat_by_request(const struct rooms *rooms, const struct digest *request);
 struct room *room_of_seat(const struct seat *seat);
-/* Notes a verified ticket. Returns false if it is not for the seat's account. */
-bool room_renew_ticket(struct seat *seat, const struct dg_ticket *ticket);
+/* Notes a verified ticket, whose claims the player then takes on. Returns false if it is not for
+ * the seat's account, or claims what the room's rules do not allow. */
+bool room_renew_ticket(struct seat *seat, const struct dg_ticket *ticket,
+                       struct dg_problem *problem);
 /* Takes the seat from any older subscriber. */
 void room_return_to_seat(struct seat *seat, struct subscriber *subscriber,
                          const struct dg_position *position);
@@ -222,6 +234,9 @@ void room_hold_events(struct room *room, int64_t until_ms);
 
 /* Give it a snapshot before anyone watches it. */
 struct room *mirror_create(struct rooms *rooms, const char *watch_code);
+/* Has `tell` called whenever a spectator who wants relays comes, and no other does. */
+void mirror_notice_listeners(struct room *mirror, void (*tell)(void *context), void *context);
+bool mirror_has_listeners(struct room *mirror);
 /* Dismisses its spectators with `reason`. */
 void mirror_destroy(struct room *mirror, enum dg_error reason);
 /* Says which run of the other node it follows, and what that node's clock reads now. If the epoch

@@ -8,6 +8,17 @@
 
 enum { BRIEF_DROP_MS = 5000, PARTY_MS = 30000 };
 
+void seat_set_claims(struct seat *seat, const struct dg_player_claims *claims) {
+    free(seat->claims);
+    seat->claims = claims->has_data || claims->has_batter_curve
+                       ? memcpy(must_allocate(sizeof *claims), claims, sizeof *claims)
+                       : NULL;
+}
+
+bool seat_claims_data(const struct seat *seat) {
+    return seat->claims && seat->claims->has_data;
+}
+
 struct seat *seat_create(struct seat_index *index, struct seat **seats, struct room *room,
                          const struct applicant *applicant) {
     const struct seat_keys *keys = &applicant->keys;
@@ -17,6 +28,7 @@ struct seat *seat_create(struct seat_index *index, struct seat **seats, struct r
     seat->account = *applicant->account ? must_have(strdup(applicant->account)) : NULL;
     seat->ticket_expires_s = applicant->ticket_expires_s;
     seat->keys = *keys;
+    seat_set_claims(seat, &applicant->claims);
     HASH_ADD(by_token, index->by_token, keys.token, sizeof keys->token, seat);
     if (keys->has_request)
         HASH_ADD(by_request, index->by_request, keys.request, sizeof keys->request, seat);
@@ -40,6 +52,7 @@ void seat_destroy(struct seat_index *index, struct seat **seats, struct seat *se
     HASH_DELETE(by_token, index->by_token, seat);
     DL_DELETE(*seats, seat);
     free(seat->account);
+    free(seat->claims);
     free(seat);
 }
 
@@ -144,7 +157,11 @@ int64_t seats_survey(const struct seat *seats, const struct room_state *state,
         view->idle[index] = player->idle;
         ready[index] = seat->has_wish ? seat->wants_ready : player->ready;
         idle[index] = state_is_idle(state, player->id) && !(player->idle && seat->wakes);
-        if (attendance == ATTENDANCE_GONE ||
+        if (seat->claims && !rules_player_fits(player, seat->claims) &&
+            may_store(quota, seat, RESERVE_NONE, &next_ms)) {
+            view->claims[index] = seat->claims;
+        }
+        if (attendance == ATTENDANCE_GONE || view->claims[index] ||
             attendance_is_connected(attendance) != player->connected ||
             (idle[index] != player->idle && may_store(quota, seat, RESERVE_NONE, &next_ms)) ||
             (ready[index] != player->ready && may_store(quota, seat, RESERVE_QUARTER, &next_ms))) {
@@ -161,10 +178,4 @@ int64_t seats_survey(const struct seat *seats, const struct room_state *state,
 
 struct room *room_of_seat(const struct seat *seat) {
     return seat->room;
-}
-
-bool room_renew_ticket(struct seat *seat, const struct dg_ticket *ticket) {
-    if (!seat->account || strcmp(seat->account, ticket->subject) != 0) return false;
-    seat->ticket_expires_s = latest(seat->ticket_expires_s, ticket->expires_s);
-    return true;
 }

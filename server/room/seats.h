@@ -25,6 +25,8 @@ struct seat {
     int32_t party_seats;        /* Kept from quick joins for its friends, until `party_ends_ms`. */
     int64_t party_ends_ms, away_since_ms;
     int64_t ticket_expires_s; /* 0 if it is not known to. */
+    /* Of its latest ticket. NULL if that has none. A restart keeps only `data`. */
+    struct dg_player_claims *claims;
     struct seat_keys keys;
     struct seat *prev, *next;
     UT_hash_handle by_token, by_request;
@@ -47,6 +49,10 @@ void seat_destroy(struct seat_index *index, struct seat **seats, struct seat *se
 void seat_occupy(struct seat *seat, struct subscriber *subscriber);
 void seat_vacate(struct seat *seat, int64_t now_ms, enum dg_error reason);
 
+void seat_set_claims(struct seat *seat, const struct dg_player_claims *claims);
+/* Whether its latest ticket states the player's data. */
+bool seat_claims_data(const struct seat *seat);
+
 /* Each gives NULL if there is none. The last two look only at seats that are stored. */
 struct seat *seat_find_by_token(const struct seat_index *index, const struct digest *token);
 struct seat *seat_find_by_request(const struct seat_index *index, const struct digest *request);
@@ -58,9 +64,9 @@ struct seat *seat_of_account(struct seat *seats, const char *account);
 void seats_note_party(struct seat *seats, struct seat *newcomer, const struct dg_request *request,
                       int64_t now_ms);
 
-/* Fills in who is there, ready and idle. A change that can wait is left out while the room or its
- * address has stored too much. `cause` gets a seat whose entry in the roster is out of date, or
- * NULL. Returns when the view next changes with time alone. */
+/* Fills in who is there, ready and idle, and what tickets claim. A change that can wait is left out
+ * while the room or its address has stored too much. `cause` gets a seat whose entry in the roster
+ * is out of date, or NULL. Returns when the view next changes with time alone. */
 int64_t seats_survey(const struct seat *seats, const struct room_state *state,
                      const struct quota *quota, struct room_view *view, const struct seat **cause);
 

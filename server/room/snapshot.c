@@ -15,6 +15,7 @@ static const struct dg_field seat_fields[] = {
     {DG_TEXT(struct stored_seat, account, "account")},
     {DG_INT(struct stored_seat, ticket_expires_s, "ticket_expires_s", 0, DG_INT_MAX),
      .flags = DG_DEFAULTED},
+    {DG_BOOL(struct stored_seat, data_is_claimed, "data_is_claimed"), .flags = DG_DEFAULTED},
 };
 static const struct dg_schema seat_schema = {DG_SCHEMA("seat", seat_fields)};
 
@@ -28,6 +29,7 @@ static const struct dg_field terms_fields[] = {
     {DG_INT(struct room_terms, matches_max, "matches_max", 0, INT32_MAX)},
     {DG_WORD(struct room_terms, seed, "seed"), DG_IF(struct room_terms, has_seed)},
     {DG_TEXT(struct room_terms, board, "board"), .flags = DG_DEFAULTED},
+    {DG_BOOL(struct room_terms, fixes_data, "fixes_data"), .flags = DG_DEFAULTED},
 };
 static const struct dg_schema terms_schema = {DG_SCHEMA("terms", terms_fields)};
 

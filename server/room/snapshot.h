@@ -17,6 +17,7 @@ struct room_snapshot {
         struct seat_keys keys;
         char account[STORE_ACCOUNT_BYTES];
         int64_t ticket_expires_s;
+        bool data_is_claimed;
     } seats[DG_SEATS_MAX];
 };
 

@@ -4,6 +4,8 @@
 #include "server/base/timers.h"
 #include "server/rules/turns.h"
 
+#include <string.h>
+
 enum {
     /* A turn's end is noticed this late only if the server or its disk stood still. */
     STALL_MS = 1000,
@@ -112,7 +114,7 @@ static enum dg_error settle(const struct room_state *room, const struct room_vie
 static bool roster_is_stale(const struct room_state *room, const struct room_view *view) {
     const struct dg_team *team = &room->match.team;
     for (int32_t seat = 0; seat < team->count; seat++) {
-        if (view->seats[seat] == ATTENDANCE_GONE) return true;
+        if (view->seats[seat] == ATTENDANCE_GONE || view->claims[seat]) return true;
         if (team->players[seat].ready != view->ready[seat]) return true;
         if (team->players[seat].idle != view->idle[seat]) return true;
         if (team->players[seat].connected != attendance_is_connected(view->seats[seat]))
@@ -131,6 +133,10 @@ void rules_review(const struct room_state *room, const struct room_view *view,
             team->players[seat].connected = attendance_is_connected(view->seats[seat]);
             team->players[seat].ready = view->ready[seat];
             team->players[seat].idle = view->idle[seat];
+            if (view->claims[seat]) {
+                dg_player_claims_apply(view->claims[seat], team->players[seat].data,
+                                       &team->players[seat].traits);
+            }
             if (view->seats[seat] == ATTENDANCE_GONE) remove_seat(team, seat);
         }
         settle(room, view, decision);
@@ -227,6 +233,50 @@ enum dg_error rules_lock(const struct room_state *room, const struct room_view *
     if (player != room->match.host) return DG_NOT_HOST;
     if (locked == room->match.locked) return DG_OK;
     draft_roster(room, view, decision)->locked = locked;
+    return settle(room, view, decision);
+}
+
+bool rules_allow_claims(const struct room_state *room, const struct dg_player_claims *claims,
+                        struct dg_problem *problem) {
+    struct dg_traits traits = {.batter_curve = claims->has_batter_curve ? claims->batter_curve : 1};
+    struct dg_objection invalid;
+    if (dg_game(room->setup->game)->check_traits(room->setup, &traits, &invalid)) return true;
+    dg_problem_from_validation_error(problem, &invalid);
+    return dg_problem_in_source(problem, "ticket");
+}
+
+bool rules_player_fits(const struct dg_player *player, const struct dg_player_claims *claims) {
+    return (!claims->has_data || !strcmp(player->data, claims->data)) &&
+           (!claims->has_batter_curve || player->traits.batter_curve == claims->batter_curve);
+}
+
+/* Repeating what is so is never refused, so a game may send its choice again after any break. */
+enum dg_error rules_set_data(const struct room_state *room, const struct room_view *view,
+                             int32_t player, const struct dg_data_change *asked,
+                             const char *room_data, bool data_is_claimed, struct decision *decision,
+                             struct dg_problem *problem) {
+    int32_t seat = dg_team_find(&room->match.team, player);
+    bool changes_own =
+        asked->has_data && strcmp(asked->data, room->match.team.players[seat].data) != 0;
+    bool changes_room = asked->has_room_data && strcmp(asked->room_data, room_data) != 0;
+    if (!changes_own && !changes_room) return DG_OK;
+    if (changes_room && player != room->match.host) return DG_NOT_HOST;
+    if (changes_room && room->terms->fixes_data) {
+        dg_problem_set(problem, "room_data: the organiser has fixed it");
+        return DG_TERMS_FIXED;
+    }
+    if (changes_own && data_is_claimed) {
+        dg_problem_set(problem, "data: your ticket has fixed it");
+        return DG_TERMS_FIXED;
+    }
+    if (room->match.phase == DG_PHASE_PLAYING) {
+        dg_problem_set(problem, "Data can be changed only while no match is running.");
+        return DG_WRONG_PHASE;
+    }
+    struct dg_roster *roster = draft_roster(room, view, decision);
+    if (changes_own) DG_TEXT_COPY(roster->team.players[seat].data, asked->data);
+    if (changes_room) DG_TEXT_COPY(roster->room_data, asked->room_data);
+    roster->has_room_data = changes_room;
     return settle(room, view, decision);
 }
 

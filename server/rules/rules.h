@@ -4,6 +4,7 @@
 #define DG_SERVER_RULES_H
 
 #include "proto/messages.h"
+#include "proto/ticket.h"
 #include "server/rules/state.h"
 
 enum attendance {
@@ -27,6 +28,7 @@ struct room_view {
     int32_t wait_ms_min; /* The least that the next turn waits, whatever the rules say. */
     enum attendance seats[DG_SEATS_MAX];
     bool ready[DG_SEATS_MAX], idle[DG_SEATS_MAX];
+    const struct dg_player_claims *claims[DG_SEATS_MAX]; /* NULL unless the player must change. */
 };
 
 struct decision {
@@ -53,6 +55,11 @@ enum dg_error rules_admit(const struct room_state *room, const struct room_view 
                           struct decision *decision, struct dg_problem *problem);
 enum dg_error rules_lock(const struct room_state *room, const struct room_view *view,
                          int32_t player, bool locked, struct decision *decision);
+/* `data_is_claimed` says that the player's ticket states their data. */
+enum dg_error rules_set_data(const struct room_state *room, const struct room_view *view,
+                             int32_t player, const struct dg_data_change *asked,
+                             const char *room_data, bool data_is_claimed, struct decision *decision,
+                             struct dg_problem *problem);
 /* In these two, a `player` of 0 is the operator or the room itself. */
 enum dg_error rules_kick(const struct room_state *room, const struct room_view *view,
                          int32_t player, int32_t target, struct decision *decision,
@@ -75,6 +82,11 @@ enum dg_error rules_play(const struct room_state *room, const struct room_view *
                          struct decision *decision, struct dg_problem *problem);
 void rules_close(const struct room_state *room, const struct room_view *view,
                  struct decision *decision);
+
+bool rules_allow_claims(const struct room_state *room, const struct dg_player_claims *claims,
+                        struct dg_problem *problem);
+/* Whether the player is already as a ticket claims. */
+bool rules_player_fits(const struct dg_player *player, const struct dg_player_claims *claims);
 
 /* When the open turn runs out, or INT64_MAX while its clock stands still. */
 int64_t rules_deadline_ms(const struct room_state *room, const struct room_view *view);

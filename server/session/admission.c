@@ -126,8 +126,7 @@ bool admission_renew_ticket(const struct admission *admission, struct seat *seat
     if (!admission->ticket_secret) return true;
     return admission_verify_ticket(admission, text, &ticket, problem) &&
            gives_seat(&ticket, room_info(room_of_seat(seat)), problem) &&
-           (room_renew_ticket(seat, &ticket) ||
-            dg_problem_set(problem, "ticket: is for another account"));
+           room_renew_ticket(seat, &ticket, problem);
 }
 
 static bool read_ticket(struct join_attempt *attempt) {
@@ -139,6 +138,8 @@ static bool read_ticket(struct join_attempt *attempt) {
         return false;
     }
     if (*attempt->ticket.name) DG_TEXT_COPY(attempt->applicant->name, attempt->ticket.name);
+    dg_player_claims_apply(&attempt->ticket.player, attempt->applicant->data,
+                           &attempt->applicant->traits);
     return true;
 }
 
@@ -204,6 +205,10 @@ static bool repeat_request(struct join_attempt *attempt) {
                                                    &attempt->keys.request);
     if (!seat) return false;
     make_token(attempt, room_of_seat(seat));
+    if (*attempt->ticket.subject) {
+        admission_renew_ticket(attempt->admission, seat, attempt->applicant->ticket,
+                               &attempt->problem);
+    }
     room_return_to_seat(seat, &attempt->client->subscriber, &(struct dg_position){.known = false});
     return true;
 }
@@ -211,7 +216,7 @@ static bool repeat_request(struct join_attempt *attempt) {
 static enum dg_error apply_for_seat(struct join_attempt *attempt, struct room *room) {
     make_token(attempt, room);
     struct applicant applicant = {attempt->keys, attempt->ticket.subject, attempt->ticket.expires_s,
-                                  attempt->identity};
+                                  attempt->identity, attempt->ticket.player};
     room_apply_for_seat(room, &attempt->client->subscriber, &applicant, attempt->request);
     return DG_OK;
 }
@@ -269,6 +274,7 @@ static enum dg_error watch(struct join_attempt *attempt, struct room *room) {
     enum dg_error code = !comes_back ? check_newcomer(attempt, DG_ROLE_SPECTATOR)
                          : admission_has_place(admission, DG_ROLE_SPECTATOR) ? DG_OK
                                                                              : DG_SERVER_FULL;
+    attempt->client->subscriber.wants_relays = attempt->request->as.join.relays;
     if (code == DG_OK) room_watch(room, &attempt->client->subscriber, position);
     return code;
 }

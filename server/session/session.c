@@ -27,6 +27,8 @@ enum {
     REPEAT_COST_MAX = 128,
     /* A batter may send each turn this often, however busy their address is. */
     FREE_TRIES_A_TURN = 4,
+    /* A player whose relays are being dropped is told so this often. */
+    RELAY_REFUSAL_MS = 5000,
 };
 
 /* Messages that do not count against the address. It is enough for any person's play, so that only
@@ -43,8 +45,9 @@ struct session {
     uint16_t excess_messages;
     int32_t free_turn;
     int64_t expires_ms; /* 0 once it is known to be in a room. */
-    struct bucket messages, emotes, own_share;
     struct board_question *board_question;
+    struct bucket messages, emotes, own_share, relays, relay_share;
+    int64_t relay_refusal_due_ms;
     struct session *prev, *next;
 };
 
@@ -168,6 +171,32 @@ static bool take_message(struct session *session, const struct dg_request *reque
     return true;
 }
 
+/* Relays have limits of their own, so they use up nothing that a swing needs. Each connection has
+ * an equal share of its address's copies, and beyond that takes what the others leave. */
+static bool take_relay(struct session *session, int32_t copies) {
+    const struct runtime *runtime = session->sessions->runtime;
+    struct limiter *limiter = session->client.subscriber.limiter;
+    if (!bucket_take(&session->relays, runtime->limits.relays, runtime->now_ms)) return false;
+    if (!limiter) return true;
+    struct rate share = limiter_connection_share(limiter, LIMIT_RELAYS);
+    if (bucket_has(&session->relay_share, share, runtime->now_ms)) {
+        bucket_charge(&session->relay_share, share, copies, runtime->now_ms);
+    } else if (!limiter_has(limiter, LIMIT_RELAYS, copies, RESERVE_NONE)) {
+        return false;
+    }
+    limiter_charge(limiter, LIMIT_RELAYS, copies, RESERVE_NONE);
+    return true;
+}
+
+/* Returns whether the session goes on. */
+static bool note_rate(struct session *session, bool within_rate) {
+    session->excess_messages =
+        within_rate ? session->excess_messages / 2 : session->excess_messages + 1;
+    if (session->excess_messages <= EXCESS_MESSAGES_MAX && keeps_up(session)) return true;
+    dismiss(session, keeps_up(session) ? DG_RATE_LIMITED : DG_TOO_SLOW);
+    return false;
+}
+
 /* ---- As a room's subscriber ---- */
 
 static bool on_deliver(struct subscriber *subscriber, const struct message *message) {
@@ -193,6 +222,35 @@ static bool on_deliver_unreliably(struct subscriber *subscriber, const struct me
     return length != 0;
 }
 
+/* Returns false if it can go only reliably. */
+static bool send_relay_unreliably(struct session *session, const struct message *message) {
+    struct connection *connection = session->connection;
+    size_t length;
+    if (!connection->kind->send_unreliably) return false;
+    if (!session->client.subscriber.reads_binary) {
+        const char *text = message_json(message, &length);
+        return connection->kind->send_text_unreliably(connection, (const uint8_t *)text, length);
+    }
+    uint8_t sealed[CONNECTION_MESSAGE_BYTES_MAX];
+    assert((size_t)message->length + DG_RELAY_OVERHEAD_BYTES <= sizeof sealed);
+    length = dg_channel_seal_relay(&session->channel, message->bytes, message->length, sealed);
+    if (length) connection_send_unreliably(connection, sealed, length);
+    return length != 0;
+}
+
+static bool on_deliver_relay(struct subscriber *subscriber, const struct message *message) {
+    struct session *session = (struct session *)subscriber;
+    struct connection *connection = session->connection;
+    /* Relays alone must never get a member dropped for being slow. */
+    size_t bytes_max = (size_t)session->sessions->runtime->limits.backlog_bytes_max / 4;
+    if (connection_backlog_bytes(connection) > bytes_max ||
+        !connection->kind->takes_droppable(connection)) {
+        return false;
+    }
+    if (!send_relay_unreliably(session, message)) send_message(session, message);
+    return true;
+}
+
 static void on_answer(struct subscriber *subscriber, const struct room_answer *answer) {
     struct session *session = (struct session *)subscriber;
     if (answer->code == DG_OK) {
@@ -209,7 +267,7 @@ static void on_dismiss(struct subscriber *subscriber, enum dg_error reason) {
 }
 
 static const struct subscriber_kind session_kind = {on_deliver, on_deliver_unreliably, on_answer,
-                                                    on_dismiss};
+                                                    on_dismiss, on_deliver_relay};
 
 /* ---- Requests. Any of these may end the session. ---- */
 
@@ -236,6 +294,24 @@ static enum dg_error emote(struct session *session, const char *data) {
     DG_TEXT_COPY(emote.data, data);
     room_tell(room_of(subscriber), message_create(DG_REPLY_EMOTE, &emote));
     return DG_OK;
+}
+
+static void relay(struct session *session, struct dg_request *request) {
+    struct runtime *runtime = session->sessions->runtime;
+    const struct subscriber *subscriber = &session->client.subscriber;
+    struct room *room = room_of(subscriber);
+    /* Reading it costs about as much as a copy, so the sender counts as one. */
+    bool within_rate = take_relay(session, request->as.relay.to ? 2 : room_relay_copies(room));
+    if (!note_rate(session, within_rate)) return;
+    runtime->stats.relays += within_rate;
+    runtime->stats.relays_limited += !within_rate;
+    request->as.relay.player = subscriber->player;
+    if (within_rate) {
+        room_relay(room, &request->as.relay);
+    } else if (runtime->now_ms >= session->relay_refusal_due_ms) {
+        session->relay_refusal_due_ms = runtime->now_ms + RELAY_REFUSAL_MS;
+        refuse(session, DG_RATE_LIMITED, "Too many relays; some are being dropped.", request);
+    }
 }
 
 static enum dg_error dispatch(struct session *session, struct dg_request *request,
@@ -265,6 +341,8 @@ static enum dg_error dispatch(struct session *session, struct dg_request *reques
         return DG_OK;
     default:
         if (!subscriber->seat) return subscriber->broadcast ? DG_NOT_PLAYER : DG_NOT_JOINED;
+        if (request->type == DG_REQUEST_RELAY)
+            return DG_NOT_JOINED; /* Its seat is not stored yet. */
         if (request->type == DG_REQUEST_TICKET) {
             return admission_renew_ticket(admission, subscriber->seat, request->as.ticket, problem)
                        ? DG_OK
@@ -282,13 +360,14 @@ static void read_request(struct session *session, const uint8_t *bytes, size_t l
     enum dg_dialect dialect =
         session->client.subscriber.reads_binary ? DG_DIALECT_BINARY : DG_DIALECT_JSON;
     enum dg_error code = dg_request_read(&request, dialect, bytes, length, &problem);
-    bool within_rate = take_message(session, &request);
-    session->excess_messages =
-        within_rate ? session->excess_messages / 2 : session->excess_messages + 1;
-    if (session->excess_messages > EXCESS_MESSAGES_MAX || !keeps_up(session)) {
-        dismiss(session, keeps_up(session) ? DG_RATE_LIMITED : DG_TOO_SLOW);
+    const struct subscriber *subscriber = &session->client.subscriber;
+    if (code == DG_OK && request.type == DG_REQUEST_RELAY && subscriber->player &&
+        subscriber->broadcast) {
+        relay(session, &request);
         return;
     }
+    bool within_rate = take_message(session, &request);
+    if (!note_rate(session, within_rate)) return;
     if (session->expires_ms) file_as(session, false);
     if (!within_rate) {
         refuse(session, DG_RATE_LIMITED, "", &request);
@@ -364,6 +443,20 @@ static void on_received(void *owner, const uint8_t *bytes, size_t length) {
     }
 }
 
+/* The network may repeat or alter these, so one that does not open is only dropped. It may also
+ * withhold any, so only a relay may come this way under encryption. */
+static void on_received_unreliably(void *owner, const uint8_t *bytes, size_t length) {
+    struct session *session = owner;
+    uint8_t plain[CONNECTION_MESSAGE_BYTES_MAX];
+    if (!session->client.subscriber.reads_binary) {
+        on_received(session, bytes, length);
+    } else if (length > DG_RELAY_OVERHEAD_BYTES && length <= sizeof plain &&
+               dg_channel_open_relay(&session->channel, bytes, length, plain) &&
+               plain[0] == DG_REQUEST_RELAY) {
+        read_request(session, plain, length - DG_RELAY_OVERHEAD_BYTES);
+    }
+}
+
 static void *on_opened(void *context, struct connection *connection) {
     struct sessions *sessions = context;
     struct runtime *runtime = sessions->runtime;
@@ -392,7 +485,8 @@ static void *on_opened(void *context, struct connection *connection) {
 /* ---- All sessions ---- */
 
 struct connection_handler sessions_handler(struct sessions *sessions) {
-    return (struct connection_handler){sessions, on_opened, on_received, on_oversized, destroy};
+    return (struct connection_handler){sessions,     on_opened, on_received,
+                                       on_oversized, destroy,   on_received_unreliably};
 }
 
 int64_t sessions_expire(struct sessions *sessions) {

@@ -28,6 +28,13 @@ struct connection_kind {
     void (*send_text)(struct connection *connection, const uint8_t *bytes, size_t length);
     /* NULL if the address is enough to tell. */
     bool (*is_private)(const struct connection *connection);
+    /* Asked before each message that may be left out. False if the client is not reading as fast as
+     * it is sent to, so that the message would wait somewhere, and others behind it. */
+    bool (*takes_droppable)(struct connection *connection);
+    /* As `send_unreliably`, in a form that any client of the transport reads. It returns false,
+     * having sent nothing, for a message that must go reliably. NULL if nothing is lost anyway. */
+    bool (*send_text_unreliably)(struct connection *connection, const uint8_t *bytes,
+                                 size_t length);
 };
 
 /* The first member of the transport's own struct. */
@@ -80,6 +87,9 @@ struct connection_handler {
     /* The client disconnected (DG_LEFT), or went silent or was replaced (DG_TIMED_OUT). The
      * connection is gone. */
     void (*closed)(void *owner, enum dg_error reason);
+    /* For a message that may have been repeated or reordered. If NULL, `received` gets those too.
+     */
+    void (*received_unreliably)(void *owner, const uint8_t *bytes, size_t length);
 };
 
 struct transport {

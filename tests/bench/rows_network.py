@@ -117,6 +117,19 @@ def busy(rig):
     ]
 
 
+@row("relays")
+def relays(rig):
+    dinger = rig.play(rig.seconds(20, 5), rooms=500, swing_every_ms=1000, relays=20, **SMALL_ROOM)
+    report = dinger.report
+    due = 500 * 20 * report["seconds"] * (sum(SMALL_ROOM.values()) - 1)
+    return [
+        Figure("CPU", dinger.core_percent, "% of a core"),
+        Figure("relays that arrived", 100 * report["relay_deliveries"] / due, "%", at_least=99),
+        *latency(report, at_most=5),
+        *faults(report),
+    ]
+
+
 @row("stadium")
 def stadium(rig):
     dinger = rig.play(rig.seconds(10, 4), **STADIUM)

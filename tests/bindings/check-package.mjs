@@ -26,6 +26,21 @@ function checkVector(sim, { setup, player, input, seed, result, full_path = [], 
     expectSame(sim.marks(), marks);
 }
 
+function checkFilesAndPaddle(sim) {
+    const { park } = sim.builtin("derby", "moon");
+    const setup = sim.read(JSON.stringify(park), '{"physics": {"drag_per_m": 0.00517}}');
+    expectSame([setup.park, setup.rules.physics.drag_per_m], [park, 0.00517]);
+    const passing = sim.builtin("passing", sim.builtinNames("passing")[0]);
+    const field = JSON.stringify({ game: "passing", ...passing.park });
+    expectSame(sim.read(field).game, "passing");
+    expectRefusal(() => sim.read(field, '{"game": "derby"}'), "are for derby");
+    expectRefusal(() => sim.read(JSON.stringify(park), '{"physics": {"drag": 1}}'), "drag");
+
+    const moves = [-1, 0.5, 1].reduce((before, move) => sim.batTrack(before, move), []);
+    expectSame([moves, sim.batSpeed(moves), sim.batDeflect(90, 0.75)], [[0.5, 1], 0.75, 247.5]);
+    expectRefusal(() => sim.batSpeed(Array(1000).fill(1)), "at most");
+}
+
 // The first message is `joined`, and each later one with a `next` announces a turn's seed.
 function checkLiveMatch(sim, messages) {
     sim.use(messages[0]);
@@ -96,6 +111,7 @@ export async function check(load, { vectors, matches }) {
     checkPreview(sim);
     checkAverage(sim);
     checkOwnModel(sim);
+    checkFilesAndPaddle(sim);
     checkRefusals(sim);
     return `passed ${vectors.length} vectors and ${matches.length} matches`;
 }

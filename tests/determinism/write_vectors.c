@@ -109,11 +109,14 @@ static const char *const requests[] = {
     QUOTED({"type":"throw","turn":1,"dx_px":0,"dy_px":-300,"duration_ms":180}),
     QUOTED({"type":"leave"}),
     QUOTED({"type":"sync","seq":7}),
+    QUOTED({"type":"relay","data":"bat up","to":2}),
+    QUOTED({"type":"set_data","data":"fox"}),
 };
 
 static const char *const replies[] = {
     QUOTED({"type":"resumed","epoch":2,"latest_seq":301,"at_ms":1800000000000}),
     QUOTED({"type":"emote","player":1,"data":"👏"}),
+    QUOTED({"type":"relay","player":1,"data":"bat up"}),
     QUOTED({"type":"notice","message":"Restarting at noon."}),
     QUOTED({"type":"mark","latest_seq":7}),
     QUOTED({"type":"error","code":"too_early","message":"The turn has not opened yet.","turn":2}),
@@ -262,6 +265,8 @@ static void print_channel(void) {
     print_sealed("server", &server, "first", dg_channel_seal);
     print_sealed("server_loose", &server, "loose", dg_channel_seal_unreliable);
     print_sealed("server", &server, "second", dg_channel_seal);
+    print_sealed("client_relay", &client, "relay", dg_channel_seal_relay);
+    print_sealed("server_relay", &server, "relay", dg_channel_seal_relay);
 }
 
 int main(int argc, char **argv) {

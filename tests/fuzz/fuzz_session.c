@@ -250,7 +250,7 @@ void fuzz_prepare(void) {
         for (uint8_t host = 0; host < 2; host++) {
             add_seed(game, host, RESTART, DG_REQUEST_RESUME);
             add_seed(game, host, HANG_UP, DG_REQUEST_QUICK_JOIN);
-            for (int32_t type = DG_REQUEST_LIST; type <= DG_REQUEST_SYNC; type++) {
+            for (int32_t type = DG_REQUEST_LIST; type <= DG_REQUEST_SET_DATA; type++) {
                 add_seed(game, host, PAUSE, type);
             }
         }

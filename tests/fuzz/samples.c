@@ -11,7 +11,7 @@ static const struct dg_team team = {
 
 bool sample_request(int32_t game, int32_t index, struct dg_request *request) {
     int32_t type = DG_REQUEST_CREATE + index;
-    if (type > DG_REQUEST_SYNC) return false;
+    if (type > DG_REQUEST_SET_DATA) return false;
     dg_request_init(request, type);
     struct dg_setup setup;
     dg_setup_default(&setup, game);
@@ -30,6 +30,10 @@ bool sample_request(int32_t game, int32_t index, struct dg_request *request) {
         request->as.resume = (struct dg_resume){SAMPLE_TOKEN, {true, 1, 1}};
     }
     if (type == DG_REQUEST_KICK) request->as.kick_player = 2;
+    if (type == DG_REQUEST_TICKET) DG_TEXT_COPY(request->as.ticket, "a.b.c");
+    if (type == DG_REQUEST_RELAY) DG_TEXT_COPY(request->as.relay.data, "aim");
+    if (type == DG_REQUEST_SET_DATA)
+        request->as.set_data = (struct dg_data_change){true, true, "fox", "night"};
     if (type == DG_REQUEST_EMOTE) DG_TEXT_COPY(request->as.emote, "wave");
     if (type == DG_REQUEST_INPUT) {
         request->as.input = (struct dg_turn_input){game, 1, "swing"};
@@ -112,5 +116,6 @@ bool sample_reply(int32_t game, int32_t index, struct dg_reply *reply) {
         reply->as.error = (struct dg_refusal){DG_TOO_EARLY, "Wait.", DG_REQUEST_INPUT, 1};
     }
     if (type == DG_REPLY_REDIRECT) DG_TEXT_COPY(reply->as.redirect.address, "127.0.0.1:7420");
-    return type <= DG_REPLY_REDIRECT;
+    if (type == DG_REPLY_RELAY) reply->as.relay = (struct dg_relay){2, 0, "aim"};
+    return type <= DG_REPLY_RELAY;
 }

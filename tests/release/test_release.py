@@ -7,6 +7,7 @@ import pytest
 
 import own_games
 from harness import AT_ONCE, BIN, PATIENCE_S, ROOT
+from http_harness import metrics
 from outside_programs import environment, run
 from storage_helpers import Player, assert_includes, stored_events, verified
 
@@ -162,3 +163,22 @@ def test_a_released_game_takes_its_turn_in_a_studios_own(release, name, start_se
     host.expect("ended")
     assert game.wait(PATIENCE_S) == 0 and story(printed(game)) == story(host.events)
     assert any(event.get("player") == 2 and "path" in event for event in host.events)
+
+
+def test_released_programs_play_among_relays_and_changed_data(release, server, launch, tmp_path):
+    host = server.create(rules={**RULES, "turns_max": 6})
+    game = launch(build_member(release, tmp_path), host.joined["code"], server.game, server.key,
+                  env=environment(LD_LIBRARY_PATH=release / "build/lib"))
+    host.wait(lambda: printed(game), "it to join")
+    host.send("set_data", data="fox", room_data="night")
+    host.expect("roster", room_data="night")
+    host.start()
+    for last_turn in (2, 4, 6):
+        for _ in range(15):
+            host.send("relay", data='{"aim":0.5}')
+        play_until(host, "derby", last_turn)
+    host.expect("ended")
+    assert metrics(server)["relay_deliveries_total"] == 45
+    assert game.wait(PATIENCE_S) == 0 and story(printed(game)) == story(host.events)
+    assert sum(event.get("player") == 2 and "path" in event for event in host.events) == 3
+    assert printed(game)[-1]["desyncs"] == 0

@@ -21,7 +21,7 @@ struct puppet {
     struct net *net;
     int32_t call_count;
     struct puppet_call calls[PUPPET_CALLS_MAX];
-    int32_t counts[DG_REQUEST_TICKET + 1]; /* By type of request. */
+    int32_t counts[DG_REQUEST_SET_DATA + 1]; /* By type of request. */
     struct dg_request last;
 };
 

@@ -68,9 +68,9 @@ struct actor {
     /* Called for each event, after the records below are made. */
     void (*on_event)(struct actor *actor, const struct dg_client_event *event);
 
-    int32_t counts[DG_CLIENT_ROOMS + 1]; /* By type of event. */
-    struct dg_client_event last[DG_CLIENT_ROOMS + 1];
-    int64_t last_ms[DG_CLIENT_ROOMS + 1];
+    int32_t counts[DG_CLIENT_FINAL + 1]; /* By type of event. */
+    struct dg_client_event last[DG_CLIENT_FINAL + 1];
+    int64_t last_ms[DG_CLIENT_FINAL + 1];
     int32_t forfeits_seen;
     struct sighting *sightings;
     size_t sighting_count;

@@ -211,6 +211,33 @@ static void every_length_is_sealed_as_libsodium_seals_it(void **state) {
     }
 }
 
+static void relays_go_both_ways_once_and_displace_nothing(void **state) {
+    (void)state;
+    struct talk talk = established();
+    uint8_t up[2][25], down[25], result[21], plain[8];
+    for (uint8_t i = 0; i < 2; i++) dg_channel_seal_relay(&talk.client, &i, 1, up[i]);
+    assert_false(dg_channel_open_relay(&talk.client, up[1], 25, plain));
+    for (size_t i = 0; i < 25; i++) {
+        up[1][i] ^= 1;
+        assert_false(dg_channel_open_relay(&talk.server, up[1], 25, plain));
+        assert_false(dg_channel_open_relay(&talk.server, up[0], i, plain));
+        up[1][i] ^= 1;
+    }
+    assert_true(dg_channel_open_relay(&talk.server, up[1], 25, plain));
+    assert_false(dg_channel_open_relay(&talk.server, up[1], 25, plain));
+    assert_false(dg_channel_open_relay(&talk.server, up[0], 25, plain));
+
+    dg_channel_seal_unreliable(&talk.server, plain, 1, result);
+    dg_channel_seal_relay(&talk.server, plain, 1, down);
+    assert_false(dg_channel_open_unreliable(&talk.client, down, 25, plain));
+    assert_false(dg_channel_open_unreliable(&talk.client, down + 4, 21, plain));
+    assert_true(dg_channel_open_relay(&talk.client, down, 25, plain));
+    assert_true(dg_channel_open_unreliable(&talk.client, result, 21, plain));
+
+    talk.client.relays_sent = UINT32_MAX;
+    assert_int_equal(dg_channel_seal_relay(&talk.client, plain, 1, up[0]), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(noise_matches_the_public_vector),
@@ -220,6 +247,7 @@ int main(void) {
         cmocka_unit_test(a_malformed_hello_is_refused),
         cmocka_unit_test(reliable_messages_open_once_and_in_order),
         cmocka_unit_test(loose_messages_may_be_lost_but_not_replayed),
+        cmocka_unit_test(relays_go_both_ways_once_and_displace_nothing),
     };
     return sodium_init() < 0 || cmocka_run_group_tests(tests, NULL, NULL);
 }

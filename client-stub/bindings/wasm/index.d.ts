@@ -11,6 +11,8 @@ export interface Simulator {
     readonly version: number;
     builtinNames(game: Game): string[];
     builtin(game: Game, name: string): Setup;
+    /** The setup that the texts of a park or field file and of a rules file give a server. */
+    read(placeFile: string, rulesFile?: string): Setup;
     /** Takes a `joined` or `started` message, or a setup of your own. */
     use(setup: Setup): void;
     /** `seed` is the turn's. Given a `result` message, this flies that ball again. */
@@ -25,6 +27,13 @@ export interface Simulator {
     positionAt(seconds: number): Vec3;
     /** The latest play's moments that are worth a sound. */
     marks(): { seconds: number; kind: MarkKind }[];
+    /** A bat's recent moves with one more, from -1 (left) to +1. They are a swing's `bat`. */
+    batTrack(moves: readonly number[], move: number): number[];
+    /** The mean of the moves since the bat last changed direction. */
+    batSpeed(moves: readonly number[]): number;
+    /** The heading, from 190 to 350, of a ball that arrived on this one. Headings are degrees
+     * clockwise from screen right. */
+    batDeflect(headingInDeg: number, batSpeed: number): number;
 }
 
 export type Game = Wire.Game;

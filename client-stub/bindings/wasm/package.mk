@@ -2,7 +2,8 @@
 
 WASM := $(BINDINGS)/wasm
 WASM_EXPORTS := dg_sim_version dg_setup_default dg_setup_blank dg_setup_builtin_at dg_setup_check \
-                dg_simulate dg_simulate_average dg_simulate_preview dg_flight_position __heap_base
+                dg_simulate dg_simulate_average dg_simulate_preview dg_flight_position \
+                dg_bat_track dg_bat_speed dg_bat_deflect __heap_base
 
 .PHONY: wasm wasm-folder
 wasm:

@@ -73,19 +73,22 @@ export class Simulator {
         return this.#structs.read(this.#layout.games[id].setup, this.#at.draft);
     }
 
+    /** @param {string} placeFile @param {string} [rulesFile] */
+    read(placeFile, rulesFile = "{}") {
+        const { game = "derby", ...park } = JSON.parse(placeFile);
+        const { game: rulesGame = game, ...rules } = JSON.parse(rulesFile);
+        if (this.#gameId(rulesGame) !== this.#gameId(game)) {
+            throw new RangeError(`game: these rules are for ${rulesGame}, not ${game}`);
+        }
+        const id = this.#draft({ game, park, rules });
+        return this.#structs.read(this.#layout.games[id].setup, this.#at.draft);
+    }
+
     /** @param {Setup} given */
     use(given) {
-        const id = this.#gameId(given.game);
-        const fields = this.#layout.games[id].setup;
-        // In a message an unknown key is a newer server's. Typed by hand, it is a slip.
-        if (!("type" in given)) refuseUnknownKeys(fields, given, "setup");
-        // A draft, so that a refusal leaves the old setup in force.
-        const { draft, setup, objection } = this.#at;
-        this.#c.dg_setup_blank(draft, id);
-        this.#structs.write(fields, draft, { rules: {}, ...given }, "setup");
-        if (!this.#c.dg_setup_check(draft, objection)) throw this.#validationError();
+        const { draft, setup } = this.#at;
+        this.#game = this.#layout.games[this.#draft(given)];
         this.#structs.bytes.copyWithin(setup, draft, draft + this.#layout.sizes.setup);
-        this.#game = this.#layout.games[id];
     }
 
     /** @param {Swing | Swipe} given @param {string | bigint} seed @param {Traits} [player] */
@@ -137,6 +140,50 @@ export class Simulator {
                 kind: markNames[this.#structs.int(mark + offsets.mark.kind)],
             };
         });
+    }
+
+    /** @param {readonly number[]} moves @param {number} move */
+    batTrack(moves, move) {
+        const { count, frames } = this.#writeBat(moves);
+        this.#c.dg_bat_track(this.#at.bat_tracker, move);
+        return Array.from({ length: this.#structs.int(count) }, (_, i) =>
+            this.#structs.double(frames + 8 * i),
+        );
+    }
+
+    /** @param {readonly number[]} moves */
+    batSpeed(moves) {
+        return this.#c.dg_bat_speed(this.#writeBat(moves).frames, moves.length);
+    }
+
+    /** @param {number} headingInDeg @param {number} batSpeed */
+    batDeflect(headingInDeg, batSpeed) {
+        return this.#c.dg_bat_deflect(headingInDeg, batSpeed);
+    }
+
+    /** Returns where the tracker's members are. @param {readonly number[]} moves */
+    #writeBat(moves) {
+        const [at, offsets] = [this.#at.bat_tracker, this.#layout.offsets.bat_tracker];
+        const most = (this.#layout.sizes.bat_tracker - offsets.frames) / 8;
+        if (moves.length > most) throw new RangeError(`a bat has at most ${most} moves`);
+        const [count, frames] = [at + offsets.count, at + offsets.frames];
+        this.#structs.view.setInt32(count, moves.length, true);
+        moves.forEach((move, i) => this.#structs.view.setFloat64(frames + 8 * i, move, true));
+        return { count, frames };
+    }
+
+    /** Checks a setup in the draft's place, so that a refusal leaves the old one in force.
+     * @param {Setup} given @returns Its game's id. */
+    #draft(given) {
+        const id = this.#gameId(given.game);
+        const fields = this.#layout.games[id].setup;
+        // In a message an unknown key is a newer server's. Typed by hand, it is a slip.
+        if (!("type" in given)) refuseUnknownKeys(fields, given, "setup");
+        const { draft, objection } = this.#at;
+        this.#c.dg_setup_blank(draft, id);
+        this.#structs.write(fields, draft, { rules: {}, ...given }, "setup");
+        if (!this.#c.dg_setup_check(draft, objection)) throw this.#validationError();
+        return id;
     }
 
     /** @param {Game} game */

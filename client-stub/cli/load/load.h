@@ -23,6 +23,7 @@ struct load_plan {
     int32_t swing_every_ms, grace_ms, verify_every;
     int32_t processes, team_processes; /* The first ones hold the players. */
     double seconds, ramp_seconds;
+    double relays_per_second; /* In each room. */
     double churn_per_second, storm_every_seconds, storm_share;
     int32_t slow_spectators, slow_ms;
 
@@ -56,7 +57,9 @@ struct load_plan {
     X(matches)                                                                                     \
     X(reconnects)                                                                                  \
     X(churned)                                                                                     \
-    X(slow_dropped)
+    X(slow_dropped)                                                                                \
+    X(relays) /* Were sent. */                                                                     \
+    X(relay_deliveries)
 
 #define LOAD_COUNT_FIELD(name) int64_t name;
 /* Written by one process. Others read it for progress, and for the report once it has ended. */

@@ -134,7 +134,7 @@ static void on_room_event(struct load_worker *worker, struct load_member *bot,
 /* Returns how long a player should wait before it looks at the match again, or -1 for no need. */
 static int64_t handle(struct load_worker *worker, struct load_member *bot,
                       const struct dg_client_event *event) {
-    if (event->type != DG_CLIENT_ROSTER) bot->is_starting = false;
+    if (event->type != DG_CLIENT_ROSTER && event->type != DG_CLIENT_RELAY) bot->is_starting = false;
     if (bot->kind == LOAD_PLAYER && event->type != DG_CLIENT_REFUSED &&
         dg_client_player_is_idle(bot->client))
         dg_client_ready(bot->client, true);
@@ -157,6 +157,9 @@ static int64_t handle(struct load_worker *worker, struct load_member *bot,
         load_member_note_error(worker, &event->as.error);
         take_back_swing(worker, bot, event->as.error.turn);
         return RETRY_US;
+    case DG_CLIENT_RELAY:
+        worker->stats->relay_deliveries++;
+        return -1;
     case DG_CLIENT_ROSTER:
     case DG_CLIENT_STARTED:
     case DG_CLIENT_RESULT:
@@ -183,8 +186,8 @@ void load_bot_service(struct load_worker *worker, struct load_member *bot) {
         int64_t asked_us = handle(worker, bot, &event);
         if (asked_us > pause_us) pause_us = asked_us;
         /* Saves a read of an empty socket; epoll reports one that is not. */
-        if (event.type == DG_CLIENT_RESULT && !bot->is_slow && dg_client_timeout_ms(bot->client))
-            break;
+        bool is_common = event.type == DG_CLIENT_RESULT || event.type == DG_CLIENT_RELAY;
+        if (is_common && !bot->is_slow && dg_client_timeout_ms(bot->client)) break;
     }
     if (pause_us >= 0 && bot->kind == LOAD_PLAYER &&
         (dg_client_my_turn(bot->client) || should_start(worker, bot))) {
@@ -235,6 +238,14 @@ static void swing_when_due(struct load_worker *worker, struct load_member *bot) 
     room->next_swing++;
     worker->stats->swings++;
     load_bot_service(worker, bot);
+}
+
+/* About the size of a bat's pose. */
+void load_bot_relay(struct load_worker *worker, struct load_member *bot) {
+    static const char pose[] =
+        "{\"aim\":0.25,\"bat\":[0.412,1.083,-0.257,0.131,0.704,0.022,0.698]}";
+    if (bot->state == MEMBER_IN)
+        worker->stats->relays += dg_client_relay(bot->client, pose, 0) == DG_OK;
 }
 
 void load_bot_act(struct load_worker *worker, struct load_member *bot) {

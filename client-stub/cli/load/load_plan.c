@@ -41,6 +41,8 @@ static void parse(struct load_plan *plan, struct arguments *given, int argc, cha
          .max = MEMBERS_MAX},
         {"--swing-every-ms", "N", "in each room; 0 for no swings", .integer = &plan->swing_every_ms,
          .max = DAY_MS},
+        {"--relays", "N", "a second in each room, from its players in turn",
+         .number = &plan->relays_per_second, .max = 1000},
         {"--seconds", "N", "of play, from when all have joined", .number = &plan->seconds,
          .min = 0.1, .max = 1e6},
         {"--ramp-seconds", "N", "spread the joins over this long", .number = &plan->ramp_seconds,
@@ -163,6 +165,7 @@ static void plan_clients(struct load_plan *plan, const struct arguments *given) 
     struct dg_client_options *client = &plan->player_client;
     dg_client_options_default(client, DG_ABI_VERSION);
     client->load = true;
+    client->relays = plan->relays_per_second > 0;
     client->json = given->dialect == DG_DIALECT_JSON;
     client->drop_share = given->loss;
     plan->spectator_client = *client;

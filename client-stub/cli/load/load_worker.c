@@ -21,6 +21,7 @@ enum {
 
 /* Where each walk over the members has got to. */
 struct progress {
+    int64_t relays;
     int32_t joined, stormed, left;
     int64_t churns, storms;
     int64_t drained_us, left_us;
@@ -131,6 +132,23 @@ static void storm(struct load_worker *worker, struct progress *progress, int64_t
         if (randombytes_uniform(1000000) >= plan->storm_share * 1e6) continue;
         dg_client_drop_link(member->client);
         load_bot_service(worker, member);
+    }
+}
+
+/* The rooms take turns, so that their relays come evenly. Returns when the next is due. */
+static int64_t send_relays(struct load_worker *worker, struct progress *progress, int64_t now_us) {
+    const struct load_plan *plan = worker->plan;
+    int32_t each = plan->each[LOAD_PLAYER];
+    int64_t rooms = earliest(worker->count / each, plan->rooms - worker->members[0].room);
+    if (plan->relays_per_second == 0 || worker->members[0].kind != LOAD_PLAYER) return NEVER;
+    for (int sent = 0;; sent++, progress->relays++) {
+        int64_t due_us =
+            worker->shared->start_us +
+            (int64_t)((double)progress->relays * 1e6 / plan->relays_per_second / (double)rooms);
+        if (due_us > now_us || sent == BATCH) return due_us;
+        load_bot_relay(
+            worker,
+            &worker->members[progress->relays % rooms * each + progress->relays / rooms % each]);
     }
 }
 
@@ -250,7 +268,9 @@ void load_worker_run(const struct load_plan *plan, struct load_shared *shared, i
         if (in_play) churn(&worker, &progress, now_us);
         if (in_play) storm(&worker, &progress, now_us);
         if (worker.phase == LOAD_LEAVING && !leave_more(&worker, &progress, now_us)) break;
-        serve(&worker, &progress, in_play && progress.stormed < worker.count ? now_us : tick_us);
+        int64_t until_us = in_play && progress.stormed < worker.count ? now_us : tick_us;
+        if (in_play) until_us = earliest(until_us, send_relays(&worker, &progress, now_us));
+        serve(&worker, &progress, until_us);
     }
     release(&worker);
 }

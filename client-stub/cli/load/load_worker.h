@@ -68,6 +68,7 @@ void load_bot_join(struct load_worker *worker, struct load_member *bot);
 void load_bot_service(struct load_worker *worker, struct load_member *bot);
 /* Swings or starts a match if that is due, or sets `act` for when it will be. */
 void load_bot_act(struct load_worker *worker, struct load_member *bot);
+void load_bot_relay(struct load_worker *worker, struct load_member *bot);
 void load_bot_leave(struct load_worker *worker, struct load_member *bot);
 
 /* Web viewers, on server-sent events. */

@@ -2,6 +2,7 @@
 #include "client-stub/cli/commands.h"
 #include "client-stub/cli/commentary.h"
 #include "client-stub/cli/connection.h"
+#include "client-stub/cli/play/aim.h"
 #include "client-stub/cli/play/controls.h"
 #include "client-stub/cli/play/scene.h"
 #include "client-stub/cli/play/screen.h"
@@ -24,6 +25,7 @@ struct play {
     size_t transcript_length;
     struct dg_match shown; /* The match as of the last ball to land. */
     int32_t aim_steps;
+    struct shared_aim shared_aim;
     int64_t sweep_began_ms; /* 0 unless this player's turn is open. */
 };
 
@@ -64,18 +66,28 @@ static const struct dg_flight *drawn_flight(const struct dg_client *client) {
     return &drawn;
 }
 
+/* Whose aiming line is drawn, or NULL. */
+static const struct dg_player *find_aimer(const struct play *play, double marker, double *aim) {
+    const struct dg_team *team = &dg_client_match(play->client)->team;
+    if (play->commentary.printer.holding && marker < 0) return NULL;
+    bool is_mine = dg_client_my_turn(play->client);
+    *aim = is_mine ? (double)play->aim_steps / CONTROLS_AIM_STEPS : play->shared_aim.heard;
+    if (!is_mine) return aim_batter(&play->shared_aim, play->client, connection_now_ms());
+    int32_t place = dg_team_find(team, dg_client_seat(play->client)->player);
+    return place < 0 ? NULL : &team->players[place];
+}
+
 static void draw_scene(const struct play *play, double marker, int rows) {
     struct scene scene = {dg_client_setup(play->client), NULL, drawn_flight(play->client),
                           dg_client_ball_seconds(play->client)};
     struct dg_preview preview;
-    bool is_next = dg_client_my_turn(play->client) && !play->commentary.printer.holding;
-    if (is_next || marker >= 0) {
+    double aim;
+    const struct dg_player *aimer = find_aimer(play, marker, &aim);
+    if (aimer) {
         union dg_input input;
         struct dg_objection invalid;
-        controls_of(scene.setup->game)
-            ->aiming_input((double)play->aim_steps / CONTROLS_AIM_STEPS, marker < 0 ? 0 : marker,
-                           &input);
-        if (dg_simulate_preview(scene.setup, &play->traits, &input, &preview, &invalid))
+        controls_of(scene.setup->game)->aiming_input(aim, marker < 0 ? 0 : marker, &input);
+        if (dg_simulate_preview(scene.setup, &aimer->traits, &input, &preview, &invalid))
             scene.preview = &preview;
     }
     scene_draw(&scene, terminal_columns() - 1, rows);
@@ -105,6 +117,9 @@ static void draw_prompt(const struct play *play, const struct controls *controls
                start);
     else if (dg_client_my_turn(play->client))
         fputs("You are up next: take aim.", stdout);
+    else if (aim_batter(&play->shared_aim, play->client, connection_now_ms()))
+        printf("%s is up, aiming %+.1f.",
+               printer_player_name(&match->team, match->next.player).text, play->shared_aim.heard);
     else if (match->next.due)
         printf("%s is up.", printer_player_name(&match->team, match->next.player).text);
     screen_end_line();
@@ -188,6 +203,8 @@ static void follow_turn(struct play *play, int64_t now_ms) {
     bool is_open = dg_client_my_turn(play->client) && dg_client_turn(play->client, &turn) &&
                    turn.opens_in_ms == 0;
     if (!is_open || !play->sweep_began_ms) play->sweep_began_ms = is_open ? now_ms : 0;
+    aim_share(&play->shared_aim, play->client, (double)play->aim_steps / CONTROLS_AIM_STEPS,
+              now_ms);
     commentary_advance(&play->commentary, now_ms);
     if (!play->commentary.printer.holding) play->shown = *dg_client_match(play->client);
 }
@@ -212,6 +229,8 @@ static int hear(struct play *play, const struct dg_client_event *event) {
         connection_invite(&play->connection, seat, "dinger", play->commentary.printer.out);
         screen_open();
     }
+    if (event->type == DG_CLIENT_RELAY)
+        aim_hear(&play->shared_aim, play->client, &event->as.relay, connection_now_ms());
     commentary_hear(&play->commentary, play->client, event);
     return KEEP_PLAYING;
 }

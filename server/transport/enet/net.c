@@ -21,6 +21,11 @@ enum {
     RECENT_MS = 10,
     /* Timers run in one net_advance, so that the socket is read between slices. */
     TIMERS_SLICE = 256,
+    /* Droppable messages draw no acknowledgement, so a ping among them asks for one. A client that
+     * has stopped reading is sent only what leaves room in its socket for results. */
+    DROPPABLE_BETWEEN_PINGS = 32,
+    DROPPABLE_UNANSWERED_MAX = 128,
+    STALLED_PING_MS = 500,
 };
 
 enum link_state { LINK_OPEN, LINK_DRAINING, LINK_DISCONNECTING };
@@ -36,6 +41,8 @@ struct link {
     void *owner;
     int64_t expires_ms; /* When it has been silent too long, or a step of closing ends. */
     struct timer timer;
+    uint16_t pinged_at_ms;   /* The low bits of the time. */
+    uint8_t droppable_count; /* Sent since the client last acknowledged anything. */
     uint8_t state, close_reason;
     bool oversized;
     bool displaced; /* It is closing, and another client has dialled from its port. */
@@ -181,9 +188,12 @@ static struct link *open_link(struct net *net, const struct arrival *arrival, ui
     return link;
 }
 
-static void deliver(struct link *link, const uint8_t *bytes, size_t length) {
+static void deliver(struct link *link, const uint8_t *bytes, size_t length, bool is_reliable) {
+    const struct connection_handler *handler = &link->net->handler;
     if (link->state != LINK_OPEN) return;
-    link->net->handler.received(link->owner, length ? bytes : (const uint8_t *)"", length);
+    (is_reliable || !handler->received_unreliably
+         ? handler->received
+         : handler->received_unreliably)(link->owner, length ? bytes : (const uint8_t *)"", length);
 }
 
 /* False if the client has acknowledged our DISCONNECT. */
@@ -191,7 +201,7 @@ static bool feed_enet(struct net *net, struct link *link, const struct arrival *
     ENetEvent event =
         reliable_receive(&net->reliable, &link->stream, &arrival->frame, arrival->now_ms);
     for (; event.type == ENET_EVENT_TYPE_RECEIVE; event = reliable_next_event(&net->reliable)) {
-        deliver(link, event.packet->data, event.packet->dataLength);
+        deliver(link, event.packet->data, event.packet->dataLength, true);
         enet_packet_destroy(event.packet);
     }
     return event.type != ENET_EVENT_TYPE_DISCONNECT;
@@ -205,6 +215,7 @@ static bool handle_command(struct net *net, struct link *link, const struct fram
     switch (command->type) {
     case ENET_PROTOCOL_COMMAND_ACKNOWLEDGE:
         if (net->stats.acknowledgements_due > 0) net->stats.acknowledgements_due--;
+        link->droppable_count = 0;
         if (link->stream.backlog_bytes || link->state != LINK_OPEN) mark_dirty(link);
         return true;
     case ENET_PROTOCOL_COMMAND_SEND_RELIABLE: {
@@ -214,7 +225,7 @@ static bool handle_command(struct net *net, struct link *link, const struct fram
     }
     case ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE:
     case ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED:
-        deliver(link, frame_payload(command), command->payload_bytes);
+        deliver(link, frame_payload(command), command->payload_bytes, false);
         return true;
     case ENET_PROTOCOL_COMMAND_SEND_FRAGMENT:
     case ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE_FRAGMENT:
@@ -415,6 +426,35 @@ static void link_send_unreliably(struct connection *connection, const uint8_t *b
     DL_APPEND(link->net->deferred, datagram);
 }
 
+static bool link_send_text_unreliably(struct connection *connection, const uint8_t *bytes,
+                                      size_t length) {
+    struct link *link = (struct link *)connection;
+    return reliable_send_droppable(&link->net->reliable, &link->stream, &link->endpoint, bytes,
+                                   length);
+}
+
+/* ENet is not told of this ping, so it is never repeated and holds nothing up. */
+static void ping(struct link *link) {
+    uint8_t type = ENET_PROTOCOL_COMMAND_PING | ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE;
+    link->pinged_at_ms = (uint16_t)link->net->recent_until_ms;
+    outbox_add_command(&link->net->outbox, &link->endpoint,
+                       &(ENetProtocol){.ping = {{type, CONTROL_CHANNEL}}}, 0);
+}
+
+static bool link_takes_droppable(struct connection *connection) {
+    struct link *link = (struct link *)connection;
+    const struct net_output *output = &link->net->outbox.output;
+    if (link->state != LINK_OPEN || (output->backed_up && output->backed_up(output->context)))
+        return false;
+    if (link->droppable_count == DROPPABLE_UNANSWERED_MAX) {
+        uint16_t since_ms = (uint16_t)(link->net->recent_until_ms - link->pinged_at_ms);
+        if (since_ms >= STALLED_PING_MS) ping(link);
+        return false;
+    }
+    if (++link->droppable_count % DROPPABLE_BETWEEN_PINGS == 0) ping(link);
+    return true;
+}
+
 static size_t link_backlog_bytes(const struct connection *connection) {
     return ((const struct link *)connection)->stream.backlog_bytes;
 }
@@ -427,5 +467,12 @@ static void link_close(struct connection *connection, enum dg_error reason) {
     mark_dirty(link);
 }
 
-static const struct connection_kind link_kind = {link_send, link_send_unreliably,
-                                                 link_backlog_bytes, link_close, link_address};
+static const struct connection_kind link_kind = {
+    .send = link_send,
+    .send_unreliably = link_send_unreliably,
+    .backlog_bytes = link_backlog_bytes,
+    .close = link_close,
+    .address = link_address,
+    .takes_droppable = link_takes_droppable,
+    .send_text_unreliably = link_send_text_unreliably,
+};

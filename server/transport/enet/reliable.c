@@ -252,6 +252,25 @@ void reliable_queue(struct stream *stream, const uint8_t *bytes, size_t length) 
     if (enet_peer_send(&stream->peer, 0, packet) < 0) enet_packet_destroy(packet);
 }
 
+/* It has a datagram to itself, so that a client which refuses it loses no reliable message too. */
+bool reliable_send_droppable(struct reliable *reliable, struct stream *stream,
+                             const struct endpoint *to, const uint8_t *bytes, size_t length) {
+    ENetChannel *channel = stream->peer.channels;
+    ENetProtocolHeader header = {0};
+    ENetProtocolSendUnreliable command = {
+        {ENET_PROTOCOL_COMMAND_SEND_UNRELIABLE, 0, htons(channel->outgoingReliableSequenceNumber)},
+        .dataLength = htons((uint16_t)length)};
+    if (sizeof header + sizeof command + length > stream->peer.mtu ||
+        channel->outgoingUnreliableSequenceNumber == UINT16_MAX) {
+        return false;
+    }
+    command.unreliableSequenceNumber = htons(++channel->outgoingUnreliableSequenceNumber);
+    struct iovec pieces[] = {
+        {&header, sizeof header.peerID}, {&command, sizeof command}, {(void *)bytes, length}};
+    outbox_add_enet(reliable->outbox, to, pieces, 3);
+    return true;
+}
+
 void reliable_queue_disconnect(struct stream *stream, enum dg_error reason) {
     enet_peer_disconnect(&stream->peer, reason);
 }

@@ -47,6 +47,10 @@ ENetEvent reliable_next_event(struct reliable *reliable);
 bool reliable_is_idle(struct stream *stream);
 
 void reliable_queue(struct stream *stream, const uint8_t *bytes, size_t length);
+/* Sends one of ENet's own unreliable messages, which the client drops if a later one overtakes it.
+ * False if it does not fit a datagram, or ENet has no number left for it until a reliable one. */
+bool reliable_send_droppable(struct reliable *reliable, struct stream *stream,
+                             const struct endpoint *to, const uint8_t *bytes, size_t length);
 /* Drops what is queued. The client's acknowledgement comes as a DISCONNECT event. */
 void reliable_queue_disconnect(struct stream *stream, enum dg_error reason);
 /* Sends acknowledgements, what is queued and what is overdue. A stream that `is_closing` repeats

@@ -106,7 +106,8 @@ struct sockets *sockets_create(uv_loop_t *loop, const struct websockets_options 
     int epoll = epoll_create1(EPOLL_CLOEXEC);
     if (epoll < 0) return NULL;
     struct sockets *sockets = must_allocate(sizeof *sockets);
-    struct websockets_output output = {sockets, write_socket, finish_socket, close_socket};
+    struct websockets_output output = {sockets, write_socket, finish_socket, close_socket,
+                                       socket_has_unsent};
     *sockets = (struct sockets){websockets_create(options, handler, output), clock, epoll};
     if (uv_poll_init(loop, &sockets->poll, epoll) != 0) abort();
     sockets->poll.data = sockets;

@@ -318,6 +318,12 @@ static bool is_private(const struct connection *connection) {
     return ((const struct websocket *)connection)->is_private;
 }
 
+static bool takes_droppable(struct connection *connection) {
+    const struct websocket *websocket = (const struct websocket *)connection;
+    const struct websockets_output *output = &websocket->set->output;
+    return !websocket->is_blocked && !(output->has_unsent && output->has_unsent(websocket->socket));
+}
+
 static const struct connection_kind websocket_kind = {
     .send = send_binary,
     .backlog_bytes = backlog_bytes,
@@ -325,4 +331,5 @@ static const struct connection_kind websocket_kind = {
     .address = address_of,
     .send_text = send_text,
     .is_private = is_private,
+    .takes_droppable = takes_droppable,
 };

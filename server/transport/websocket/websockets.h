@@ -21,6 +21,8 @@ struct websockets_output {
     void (*finish)(void *context, int socket);
     /* The socket's websocket is gone, so the driver must forget it. */
     void (*close)(void *context, int socket);
+    /* Whether the socket still holds bytes that it took. NULL if it never does. */
+    bool (*has_unsent)(int socket);
 };
 
 struct websockets_options {

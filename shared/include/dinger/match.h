@@ -13,6 +13,7 @@ enum {
     DG_NAME_BYTES = 65,
     DG_DATA_BYTES = 129,
     DG_BOARD_NAME_BYTES = 65,
+    DG_RELAY_BYTES = 513,
     DG_MATCH_ID_BYTES = 33,
     DG_CODE_BYTES = 11,
     DG_TOKEN_BYTES = 35,
@@ -79,6 +80,8 @@ struct dg_roster {
     bool has_next; /* The batter changed, or the turn was suspended or opened afresh. */
     struct dg_next next;
     struct dg_countdown countdown;
+    bool has_room_data; /* The host changed it. */
+    char room_data[DG_DATA_BYTES];
 };
 
 /* Holds the whole state of the room, so a match can be replayed with no earlier event. */
@@ -146,6 +149,14 @@ struct dg_match {
     struct dg_next next;
     struct dg_countdown countdown;
     struct dg_team team;
+};
+
+/* The game's own data, passed on from a player. It is no event: never stored, and it may be lost.
+ */
+struct dg_relay {
+    int32_t player; /* Who sent it. */
+    int32_t to;     /* The one player that it is for, or 0 for the room. */
+    char data[DG_RELAY_BYTES];
 };
 
 /* The state of a room, as it is sent to someone who joins. */

@@ -55,6 +55,7 @@ namespace Dinger
             ["BoardTeam"] = "struct dg_board_team",
             ["BoardLongest"] = "struct dg_board_longest",
             ["Board"] = "struct dg_board",
+            ["Relay"] = "struct dg_relay",
             ["ListedRoom"] = "struct dg_client_room",
             ["ClientOptionsData"] = "struct dg_client_options",
             ["ClientError"] = "struct dg_client_error",

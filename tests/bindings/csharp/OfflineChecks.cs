@@ -16,6 +16,30 @@ static class OfflineChecks
         AllocatesNothing(derby);
         PreviewsTheThrow();
         StatesItsOwnModel(derby);
+        ReadsAStudiosFiles();
+        MeasuresThePaddle();
+    }
+
+    static void ReadsAStudiosFiles()
+    {
+        Setup plain = Setup.FromPlace(@"{""name"": ""yard"", ""wall"": [
+            {""spray_deg"": -45, ""distance_ft"": 345, ""height_ft"": 8},
+            {""spray_deg"": 45, ""distance_ft"": 330, ""height_ft"": 8, ""straight"": true}]}");
+        Setup thin = plain.WithRules(@"{""physics"": {""drag_per_m"": 0.001}}");
+        Expect(thin.Place.Park.Name == "yard" && thin.Place.Park.Wall(0).DistanceFt == 345, "the file's park");
+        double Carry(Setup setup) => new Simulator(setup).PlayAverage(new Swing()).Detail.Hit.DistanceFt;
+        Expect(Carry(thin) > Carry(plain) + 50, "a longer carry in thinner air");
+        ExpectThrows<DingerException>(() => plain.WithRules(@"{""physics"": {""drag"": 1}}"), "drag");
+        ExpectThrows<DingerException>(() => plain.WithRules(@"{""game"": ""passing""}"), "passing");
+        ExpectThrows<DingerException>(() => Setup.FromPlace("{"), "line 1");
+        ExpectThrows<DingerException>(() => Setup.FromPlace(null), "");
+    }
+
+    static void MeasuresThePaddle()
+    {
+        var bat = new BatTracker();
+        foreach (double move in new[] { -1, 0.5, 1 }) bat.Track(move);
+        Expect(bat.Speed == 0.75 && BatTracker.Deflect(90, bat.Speed) == 247.5, "the paddle's speed and turn");
     }
 
     static void RingsTheBell(Simulator derby)

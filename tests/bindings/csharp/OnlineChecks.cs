@@ -27,6 +27,7 @@ sealed class OnlineChecks
     {
         Gather();
         Expect(ann.Transport == Transport.Udp && bo.Transport == Transport.Websocket, "the transports that were asked for");
+        ChangeDataAndRelay();
         PlayDerby();
         QuietFramesAllocateNothing();
         Part();
@@ -49,6 +50,17 @@ sealed class OnlineChecks
             }
         }
         throw new TimeoutException($"no {type}");
+    }
+
+    void ChangeDataAndRelay()
+    {
+        Expect(ann.BallSeconds == 0, "no time of flight in a lobby");
+        Sent(bo.SetData("fox"));
+        Sent(ann.SetRoomData("night"));
+        while (bo.Seat.RoomData != "night" || bo.Match.Team[1].Data != "fox") Await(bo, ClientEventType.Roster);
+        Sent(ann.Relay("pitch 🦊", bo.Seat.Player));
+        Relay relay = Await(bo, ClientEventType.Relay).Relay;
+        Expect(relay.Player == ann.Seat.Player && relay.To == bo.Seat.Player && relay.Data == "pitch 🦊", "the relay");
     }
 
     void Gather()

@@ -51,6 +51,11 @@ export class Link {
         this.#awaitAnswer(silenceMs);
     }
 
+    /** A browser counts what was sent in this very task too, so a few messages are allowed. */
+    get isBehind() {
+        return this.#socket.bufferedAmount > 2 * MESSAGE_BYTES_MAX;
+    }
+
     /** @param {ClientMessage} message */
     send(message) {
         this.#socket.send(encode(message));

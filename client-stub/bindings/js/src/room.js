@@ -3,6 +3,7 @@
 import { BallTracker } from "./ball.js";
 import { Emitter } from "./emitter.js";
 import { DingerError, errorOf } from "./error.js";
+import { Landing } from "./landing.js";
 import { encode } from "./link.js";
 import { afterEvent, atTime, findPlayer, fromSnapshot } from "./match.js";
 /** @import * as Wire from "./messages.js" */
@@ -31,6 +32,8 @@ const DRIFT_ALLOWED_MS = 5;
  *     started: [event: Wire.StartedMessage],
  *     result: [event: Wire.ResultMessage & Result, review: Review],
  *     ended: [event: Wire.EndedMessage],
+ *     landed: [event: Wire.ResultMessage & Result],
+ *     final: [event: Wire.EndedMessage],
  *     event: [event: Wire.RoomEvent],
  *     change: [match: Match],
  *     turn: [turn: Wire.Turn],
@@ -40,6 +43,7 @@ const DRIFT_ALLOWED_MS = 5;
  *     resumed: [],
  *     closed: [error: DingerError],
  *     emote: [emote: Wire.EmoteMessage],
+ *     relay: [relay: Wire.RelayMessage],
  *     notice: [notice: Wire.NoticeMessage],
  * }} RoomEvents Each event's arguments, by its name.
  */
@@ -50,7 +54,9 @@ export class Room {
     #events = new Emitter();
     #session;
     #balls;
+    #landing = new Landing();
     #joined;
+    #data = "";
     #match;
     #epoch = 0;
     /** The events up to this one are being replayed. */
@@ -94,9 +100,14 @@ export class Room {
         return this.#match;
     }
 
-    /** The latest snapshot, which also has `role`, `watch_url`, `room_data` and the like. */
+    /** The latest snapshot, which also has `role`, `watch_url` and the like. */
     get joined() {
         return this.#joined;
+    }
+
+    /** The game's own data about the room, as of the last event. */
+    get data() {
+        return this.#data;
     }
 
     /** The code that gives a friend a seat. A spectator has none. */
@@ -190,7 +201,7 @@ export class Room {
         this.#hold("passing", { ...swipe, type: "throw", turn: this.#match.next?.turn ?? 0 });
     }
 
-    /** From the host: starts a match or a rematch. This and the next four return false, having
+    /** From the host: starts a match or a rematch. This and the next six return false, having
      * sent nothing, while the link is down. @param {Omit<Wire.StartRequest, "type">} [choices] */
     start(choices) {
         return this.#session.send({ ...choices, type: "start" });
@@ -214,6 +225,18 @@ export class Room {
     /** @param {string} data Up to 128 bytes, which the whole room gets. */
     emote(data) {
         return this.#session.send({ type: "emote", data });
+    }
+
+    /** While no match runs, changes this player's `data`, or from the host, `room_data`.
+     * @param {Omit<Wire.SetDataRequest, "type">} changes */
+    setData(changes) {
+        return this.#session.send({ ...changes, type: "set_data" });
+    }
+
+    /** Passes live data on, at most 30 times a second. It is dropped if it would have to wait.
+     * @param {string} data Up to 512 bytes. @param {number} [to] A player's id, or the room. */
+    relay(data, to) {
+        return !this.#session.isBehind && this.#session.send({ type: "relay", data, to });
     }
 
     /** Presents a fresh ticket, now and on each reconnection. @param {string} ticket */
@@ -253,6 +276,7 @@ export class Room {
     #hear(message) {
         switch (message.type) {
             case "joined":
+                this.#landing.land();
                 this.#joined = message;
                 this.#match = fromSnapshot(message);
                 this.#restart(message);
@@ -273,6 +297,9 @@ export class Room {
             case "emote":
                 this.#events.emit("emote", message);
                 break;
+            case "relay":
+                this.#events.emit("relay", message);
+                break;
             case "notice":
                 this.#events.emit("notice", message);
                 break;
@@ -291,6 +318,7 @@ export class Room {
         if (message.type === "resumed") return;
         const { setup } = this.#match;
         const { hit } = message;
+        this.#data = message.room_data ?? "";
         if (this.#pending) this.#pending.predicted = false;
         this.#balls.reset(setup);
         if (hit) this.#balls.show(setup, hit, performance.now() - hit.elapsed_ms);
@@ -312,6 +340,8 @@ export class Room {
     #onEvent(event) {
         if (event.seq > this.#match.seq + 1) this.#sync();
         if (event.seq !== this.#match.seq + 1) return;
+        if (event.type === "result" || event.type === "started") this.#landing.land();
+        if (event.type === "roster") this.#data = event.room_data ?? this.#data;
         this.#match = afterEvent(this.#match, event);
         const aheadMs = this.#match.at_ms - performance.now();
         // A message can be late but never early. A replayed one may be from an earlier run.
@@ -333,6 +363,11 @@ export class Room {
         }
         this.#events.emit("event", event);
         this.#events.emit("change", this.#match);
+        if (event.type === "result") {
+            this.#landing.afterFlight(this.ball, () => this.#events.emit("landed", event));
+        } else if (event.type === "ended") {
+            this.#landing.afterLanding(() => this.#events.emit("final", event));
+        }
         this.#advance();
     }
 
@@ -363,6 +398,7 @@ export class Room {
 
     /** @param {DingerError} error */
     #end(error) {
+        this.#landing.land();
         this.#closedBy = error;
         this.#dropInput();
         this.#events.emit("closed", error);

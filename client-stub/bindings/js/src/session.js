@@ -76,6 +76,11 @@ export class Session {
         return this.state === "joined" && !this.leaving;
     }
 
+    /** Whether what is sent now would wait behind earlier messages. */
+    get isBehind() {
+        return this.#link?.isBehind ?? false;
+    }
+
     /** Returns false, having sent nothing, while the link is down.
      * @param {Wire.ClientMessage} message */
     send(message) {
@@ -185,7 +190,8 @@ export class Session {
         if (message.token) {
             this.#opening = { type: "resume", protocol: PROTOCOL, token: message.token };
         } else {
-            this.#opening = { type: "join", protocol: PROTOCOL, code: message.watch_code };
+            const relays = this.#opening.type === "join" && this.#opening.relays;
+            this.#opening = { type: "join", protocol: PROTOCOL, code: message.watch_code, relays };
             this.#route.keepAlternates(message.nodes ?? []);
         }
     }

@@ -68,6 +68,12 @@ namespace Dinger
         public ErrorCode Kick(int player) => Native.dg_client_kick(handle, player);
         public ErrorCode Lock(bool locked = true) => Native.dg_client_lock(handle, locked);
         public ErrorCode Emote(string data) => Native.dg_client_emote(handle, data);
+        /// <summary>While no match runs, changes this player's data.</summary>
+        public ErrorCode SetData(string data) => Native.dg_client_set_data(handle, data);
+        /// <summary>From the host, while no match runs.</summary>
+        public ErrorCode SetRoomData(string data) => Native.dg_client_set_room_data(handle, data);
+        /// <summary>Passes up to 512 bytes to the room, or to one player. It may be lost.</summary>
+        public ErrorCode Relay(string data, int to = 0) => Native.dg_client_relay(handle, data, to);
         /// <summary>Is held until the turn opens, and sent again after any break.</summary>
         public ErrorCode Swing(Swing swing, string data = null) => Native.dg_client_swing(handle, ref swing, data);
         public ErrorCode Throw(Swipe swipe, string data = null) => Native.dg_client_throw(handle, ref swipe, data);
@@ -110,7 +116,7 @@ namespace Dinger
 
         public Picture Picture => Native.dg_client_picture(handle);
         public Play Play => Kept(*Native.dg_client_play(handle));
-        /// <summary>The time since contact.</summary>
+        /// <summary>The time since contact, or 0 if there is no ball.</summary>
         public double BallSeconds => Native.dg_client_ball_seconds(handle);
         /// <summary>Where the ball is now; false if none is moving.</summary>
         public bool TryGetBall(out Vec3 position) => Native.dg_client_ball(handle, out position);

@@ -26,8 +26,11 @@ namespace Dinger
 
         /// <summary>Of Started: why the match is on no leaderboard, or None.</summary>
         public Unranked Unranked => Body(Type == ClientEventType.Started).room.@as.started.unranked;
-        public Result Result => Body(Type == ClientEventType.Result).room.@as.result;
-        public Ended Ended => Body(Type == ClientEventType.Ended).room.@as.ended;
+        /// <summary>Of Result and Landed.</summary>
+        public Result Result => Body(Type == ClientEventType.Result || Type == ClientEventType.Landed).room.@as.result;
+        /// <summary>Of Ended and Final.</summary>
+        public Ended Ended => Body(Type == ClientEventType.Ended || Type == ClientEventType.Final).room.@as.ended;
+        public Relay Relay => Body(Type == ClientEventType.Relay).relay;
         public Emote Emote => Body(Type == ClientEventType.Emote).emote;
         public RoomList Rooms => Body(Type == ClientEventType.Rooms).rooms;
         public Board Board => Body(Type == ClientEventType.Board).board;

@@ -191,6 +191,12 @@ namespace Dinger
         Rooms = 14,
         /// <summary>`board`</summary>
         Board = 15,
+        /// <summary>`relay`</summary>
+        Relay = 15,
+        /// <summary>`room`: a RESULT again, once its ball is down. Show the verdict now.</summary>
+        Landed = 16,
+        /// <summary>`room`: an ENDED again, once the last ball is down.</summary>
+        Final = 17,
     }
 
     public enum ClientState
@@ -233,6 +239,7 @@ namespace Dinger
         public const int NameBytes = 65;
         public const int DataBytes = 129;
         public const int BoardNameBytes = 65;
+        public const int RelayBytes = 513;
         public const int MatchIdBytes = 33;
         public const int CodeBytes = 11;
         public const int TokenBytes = 35;

@@ -14,10 +14,21 @@ namespace Dinger
         }
     }
 
-    public partial struct BatTracker
+    public unsafe partial struct BatTracker
     {
         /// <summary>Call once a frame, with a share of top speed from -1 (left) to +1.</summary>
         public void Track(double move) => Native.dg_bat_track(ref this, move);
+
+        /// <summary>The mean of the moves since the bat last changed direction.</summary>
+        public double Speed
+        {
+            get { fixed (double* moves = frames) return Native.dg_bat_speed(ref *moves, count); }
+        }
+
+        /// <summary>The heading, from 190 to 350, of a ball that arrived on this one. Headings are
+        /// degrees clockwise from screen right.</summary>
+        public static double Deflect(double headingInDeg, double batSpeed) =>
+            Native.dg_bat_deflect(headingInDeg, batSpeed);
     }
 
     /// <remarks>This is the opposite of Unity's screen coordinates.</remarks>

@@ -14,6 +14,10 @@ namespace Dinger
         public static extern bool dg_float_mode_ok();
         [DllImport(Library)]
         public static extern void dg_bat_track(ref BatTracker tracker, double move);
+        [DllImport(Library)]
+        public static extern double dg_bat_speed(ref double frames, int count);
+        [DllImport(Library)]
+        public static extern double dg_bat_deflect(double headingInDeg, double batSpeed);
         [DllImport(Library)] [return: MarshalAs(UnmanagedType.U1)]
         public static extern bool dg_path_expand(ref CompactPath path, out FlightData flight);
         [DllImport(Library)]
@@ -73,6 +77,12 @@ namespace Dinger
         [DllImport(Library)]
         public static extern ErrorCode dg_client_emote(ClientHandle client, [MarshalAs(UnmanagedType.LPUTF8Str)] string data);
         [DllImport(Library)]
+        public static extern ErrorCode dg_client_set_data(ClientHandle client, [MarshalAs(UnmanagedType.LPUTF8Str)] string data);
+        [DllImport(Library)]
+        public static extern ErrorCode dg_client_set_room_data(ClientHandle client, [MarshalAs(UnmanagedType.LPUTF8Str)] string data);
+        [DllImport(Library)]
+        public static extern ErrorCode dg_client_relay(ClientHandle client, [MarshalAs(UnmanagedType.LPUTF8Str)] string data, int to);
+        [DllImport(Library)]
         public static extern ErrorCode dg_client_swing(ClientHandle client, ref Swing swing, [MarshalAs(UnmanagedType.LPUTF8Str)] string data);
         [DllImport(Library)]
         public static extern ErrorCode dg_client_throw(ClientHandle client, ref Swipe swipe, [MarshalAs(UnmanagedType.LPUTF8Str)] string data);
@@ -116,5 +126,9 @@ namespace Dinger
         public static extern double dg_client_ball_seconds(ClientHandle client);
         [DllImport(Library)] [return: MarshalAs(UnmanagedType.U1)]
         public static extern bool dg_client_ball(ClientHandle client, out Vec3 position);
+        [DllImport(Library)] [return: MarshalAs(UnmanagedType.U1)]
+        public static extern bool dg_setup_read_place(out Setup setup, [MarshalAs(UnmanagedType.LPUTF8Str)] string json, byte* problem);
+        [DllImport(Library)] [return: MarshalAs(UnmanagedType.U1)]
+        public static extern bool dg_setup_read_rules(ref Setup setup, [MarshalAs(UnmanagedType.LPUTF8Str)] string json, byte* problem);
     }
 }

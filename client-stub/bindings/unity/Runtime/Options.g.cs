@@ -25,6 +25,10 @@ namespace Dinger
         public Transport Transport { get; set; }
         /// <summary>Needed beyond loopback with no pin: trusts the first key it sees.</summary>
         public bool AllowUnpinned { get; set; }
+        /// <summary>As a spectator, asks for relays. A player always gets them.</summary>
+        public bool Relays { get; set; }
+        /// <summary>Adds the events LANDED and FINAL.</summary>
+        public bool ReportsLanding { get; set; }
 
         internal ClientOptionsData ToNative(NativeStrings strings)
         {
@@ -41,6 +45,8 @@ namespace Dinger
             if (ReconnectTimeoutMs != null) native.reconnectTimeoutMs = ReconnectTimeoutMs.Value;
             native.transport = Transport;
             native.allowUnpinned = AllowUnpinned;
+            native.relays = Relays;
+            native.reportsLanding = ReportsLanding;
             return native;
         }
     }

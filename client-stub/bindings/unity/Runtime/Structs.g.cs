@@ -545,6 +545,8 @@ namespace Dinger
         internal Flag hasNext;
         internal Next next;
         internal Countdown countdown;
+        internal Flag hasRoomData;
+        internal fixed byte roomData[129];
     }
 
     /// <summary>Holds the whole state of the room, so a match can be replayed with no earlier event.</summary>
@@ -696,6 +698,15 @@ namespace Dinger
         internal fixed long longest[21 * 10];
         public int LongestCount => longestCount;
         public BoardLongest Longest(int index) { fixed (long* first = longest) return ((BoardLongest*)first)[Interop.Checked(index, longestCount)]; }
+    /// <summary>The game's own data, passed on from a player. It is no event: never stored, and it may be lost.</summary>
+    public unsafe partial struct Relay
+    {
+        /// <summary>Who sent it.</summary>
+        public int Player;
+        /// <summary>The one player that it is for, or 0 for the room.</summary>
+        public int To;
+        internal fixed byte data[513];
+        public string Data { get { fixed (byte* utf8 = data) return Interop.Text(utf8); } }
     }
 
     public unsafe partial struct ListedRoom
@@ -745,6 +756,8 @@ namespace Dinger
         internal Flag load;
         internal Flag seeded;
         internal fixed byte seed[32];
+        internal Flag relays;
+        internal Flag reportsLanding;
     }
 
     public unsafe partial struct ClientError
@@ -785,6 +798,7 @@ namespace Dinger
         [FieldOffset(0)] internal RoomEvent room;
         [FieldOffset(0)] internal ClientError error;
         [FieldOffset(0)] internal Emote emote;
+        [FieldOffset(0)] internal Relay relay;
         [FieldOffset(0)] internal fixed byte notice[320];
         [FieldOffset(0)] internal RoomList rooms;
         [FieldOffset(0)] internal Board board;

@@ -62,6 +62,8 @@ struct dg_client_options {
     bool load;           /* Marks the rooms that it creates as a load test's. */
     bool seeded;         /* Draws all randomness, secrets too, from `seed` and not the system. */
     uint8_t seed[DG_CLIENT_SEED_BYTES];
+    bool relays;          /* As a spectator, asks for relays. A player always gets them. */
+    bool reports_landing; /* Adds the events LANDED and FINAL. */
 };
 
 /* Pass DG_ABI_VERSION. Returns false, writing nothing, if the library's is another. */
@@ -93,6 +95,9 @@ enum dg_client_event_type {
     DG_CLIENT_NOTICE,    /* `notice`, from the operator. */
     DG_CLIENT_ROOMS,     /* `rooms` */
     DG_CLIENT_BOARD,     /* `board` */
+    DG_CLIENT_RELAY,     /* `relay` */
+    DG_CLIENT_LANDED,    /* `room`: a RESULT again, once its ball is down. Show the verdict now. */
+    DG_CLIENT_FINAL,     /* `room`: an ENDED again, once the last ball is down. */
 };
 
 struct dg_client_error {
@@ -129,6 +134,7 @@ struct dg_client_event {
         struct dg_event room; /* Exactly as the server sent it. */
         struct dg_client_error error;
         struct dg_client_emote emote;
+        struct dg_relay relay;
         char notice[DG_CLIENT_TEXT_BYTES];
         struct dg_client_rooms rooms;
         struct dg_board board;
@@ -232,7 +238,7 @@ DG_API int32_t dg_client_find_board(struct dg_client *client, const struct dg_bo
  */
 DG_API int32_t dg_client_set_ticket(struct dg_client *client, const char *ticket);
 
-/* These five are sent once. While the link is down they return DG_UNREACHABLE, and one sent just
+/* These are sent once. While the link is down they return DG_UNREACHABLE, and one sent just
  * before it fell may be lost, so look at the match again on DG_CLIENT_RESUMED.
  * A start takes only `park` and `rules` from `changes`, which may be NULL. */
 DG_API int32_t dg_client_start(struct dg_client *client, const struct dg_room_options *changes);
@@ -240,6 +246,13 @@ DG_API int32_t dg_client_ready(struct dg_client *client, bool ready);
 DG_API int32_t dg_client_kick(struct dg_client *client, int32_t player);
 DG_API int32_t dg_client_lock(struct dg_client *client, bool locked);
 DG_API int32_t dg_client_emote(struct dg_client *client, const char *data);
+/* While no match runs, a player may change their own data, and the host the room's. */
+DG_API int32_t dg_client_set_data(struct dg_client *client, const char *data);
+DG_API int32_t dg_client_set_room_data(struct dg_client *client, const char *data);
+
+/* Passes up to 512 bytes of text to the player `to`, or if that is 0, to the room. It may be lost
+ * or passed over for a newer one, so send whole states, at most 30 a second. */
+DG_API int32_t dg_client_relay(struct dg_client *client, const char *data, int32_t to);
 
 /* Plays this player's turn, in whichever game the room plays. It is held until the turn opens, and
  * sent again after any break until it is answered. `data` is any text, which the result repeats. */
@@ -343,7 +356,8 @@ DG_API const struct dg_play *dg_client_play(const struct dg_client *client);
  * with each DG_CLIENT_RESULT it becomes the true flight, so take any copy again then. */
 DG_API const struct dg_flight *dg_client_flight(const struct dg_client *client);
 
-/* The time since contact. A result that arrives late begins in mid-flight. */
+/* The time since contact, or 0 if there is no picture. A result that arrives late begins in
+ * mid-flight. */
 DG_API double dg_client_ball_seconds(const struct dg_client *client);
 
 /* Where the ball is `seconds` after contact, clamped to its path. False if there is no picture.
@@ -353,6 +367,16 @@ DG_API bool dg_client_ball_at(const struct dg_client *client, double seconds,
 
 /* Where it is now. False if there is no picture, or its path has ended. */
 DG_API bool dg_client_ball(const struct dg_client *client, struct dg_vec3 *position);
+
+/* ---- A studio's files, with no server ---- */
+
+/* Each takes the text of one of the server's JSON files. On false, `setup` is as it was, and the
+ * cause is in `problem`, which takes DG_CLIENT_TEXT_BYTES and may be NULL. */
+
+/* A park or field, with its game's default rules. */
+DG_API bool dg_setup_read_place(struct dg_setup *setup, const char *json, char *problem);
+/* Replaces the rules that the file states. */
+DG_API bool dg_setup_read_rules(struct dg_setup *setup, const char *json, char *problem);
 
 DG_END_DECLARATIONS
 #endif
