@@ -190,7 +190,7 @@ static void send_message(struct dg_connection *connection, const uint8_t *bytes,
 /* It does not put off the keep-alive, which alone would show that the server has gone. */
 static void send_unreliably(struct dg_connection *connection, const uint8_t *bytes, size_t length,
                             int64_t now_ms) {
-    struct udp *udp = (struct udp *)connection;
+    struct udp *udp = enter(connection);
     assert(udp->state == CONNECTED);
     int64_t sent_ms = udp->sent_ms;
     /* ENet would drop some whenever the round trip grew, which it seldom gets to measure again. */

@@ -172,7 +172,8 @@ static bool take_message(struct session *session, const struct dg_request *reque
 }
 
 /* Relays have limits of their own, so they use up nothing that a swing needs. Each connection has
- * an equal share of its address's copies, and beyond that takes what the others leave. */
+ * an equal share of its address's copies, and beyond that takes what the others leave. The
+ * reserve keeps the bucket from running dry, in which the shares would go uncounted. */
 static bool take_relay(struct session *session, int32_t copies) {
     const struct runtime *runtime = session->sessions->runtime;
     struct limiter *limiter = session->client.subscriber.limiter;
@@ -181,7 +182,7 @@ static bool take_relay(struct session *session, int32_t copies) {
     struct rate share = limiter_connection_share(limiter, LIMIT_RELAYS);
     if (bucket_has(&session->relay_share, share, runtime->now_ms)) {
         bucket_charge(&session->relay_share, share, copies, runtime->now_ms);
-    } else if (!limiter_has(limiter, LIMIT_RELAYS, copies, RESERVE_NONE)) {
+    } else if (!limiter_has(limiter, LIMIT_RELAYS, copies, RESERVE_QUARTER)) {
         return false;
     }
     limiter_charge(limiter, LIMIT_RELAYS, copies, RESERVE_NONE);

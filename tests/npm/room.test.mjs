@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Client, pathMs, positionAt, shownName } from "dinger-client";
+import { Client, landingMs, pathMs, positionAt, shownName } from "dinger-client";
 import { load } from "dinger-sim";
 import { AT_ONCE, enter, record, SERVERS, until } from "./helpers.mjs";
 import { startRelay } from "./relay.mjs";
@@ -294,4 +294,37 @@ test("a saved seat is taken over, and forgotten once it is gone", async (t) => {
     second.close();
     assert.equal(await (await client.resume(first.token)).leave(), true);
     assert.deepEqual([saved.size, await keeper.resumeSaved(), saved.size], [1, null, 0]);
+});
+
+test("relays and changed data reach the others, and a spectator's wish outlives its link", async (t) => {
+    const proxy = await startRelay(t, SERVER);
+    const ann = await enter(t, client.create({ name: "Ann", room_data: "day" }));
+    const bo = await enter(t, client.join(ann.code, { name: "Bo" }));
+    const fan = await enter(t, new Client(proxy.url).join(ann.watchCode, { relays: true }));
+    assert.equal(fan.data, "day");
+    proxy.cut();
+    await fan.once("resumed");
+    const heard = Promise.all([bo.once("relay"), fan.once("relay")]);
+    assert.ok(ann.relay("pitch", bo.me.id) && ann.relay("bat"));
+    assert.deepEqual(await heard, [
+        { type: "relay", player: 1, data: "pitch", to: 2 },
+        { type: "relay", player: 1, data: "bat" },
+    ]);
+    ann.setData({ data: "fox", room_data: "night" });
+    await until(fan, () => fan.data === "night");
+    assert.equal(fan.match.players[0].data, "fox");
+});
+
+test("a result and the end are told again when the ball is down", async (t) => {
+    const room = await atBat(t, client, { rules: { ...AT_ONCE, turns_max: 2 } });
+    const heard = record(room, "result", "landed", "ended", "final");
+    room.swing(SWING);
+    await room.once("turn");
+    room.swing({ zone: "sour" });
+    await room.once("final");
+    assert.ok(room.ball.elapsedMs >= landingMs(room.ball.path) - 2);
+    assert.deepEqual(
+        heard.map(([name, event]) => `${name} ${event.turn ?? ""}`.trim()),
+        ["result 1", "landed 1", "result 2", "ended", "landed 2", "final"],
+    );
 });

@@ -1,5 +1,6 @@
 // Puts one moment of a timeline on the page, redoing only the parts that changed.
 
+import { SharedAim } from "./aim.js";
 import { showCard } from "./card.js";
 import { showChart } from "./chart.js";
 import { showDeadEnd } from "./chatter.js";
@@ -12,6 +13,7 @@ import { Stage } from "./stage.js";
 
 export class Broadcast {
     stage = new Stage();
+    aim = new SharedAim();
     /** @type {Moment | undefined} */
     shown;
     /** @type {Scene | undefined} */
@@ -38,7 +40,7 @@ export class Broadcast {
         }
         if (verdict !== this.shown?.verdict) showVerdict(game, verdict);
         showTracker(game, moment);
-        this.stage.show(this.scene, moment);
+        this.stage.show(this.aim.drawnOn(this.scene, moment), moment);
         this.shown = moment;
     }
 }

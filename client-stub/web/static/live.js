@@ -62,6 +62,7 @@ class LiveRoom {
 
     /** @param {Message} message */
     heard(message) {
+        if (message.type === "relay" && !this.broadcast.aim.hear(message)) return;
         if (message.type === "joined" || message.type === "resumed") {
             this.serverAheadMs = message.at_ms - performance.now();
             showStatus("live", "Live");
