@@ -19,6 +19,8 @@ enum {
     CLOSING_MS = 4000,
     /* Timers of each kind that run in one turn, so that the sockets are read between slices. */
     TIMERS_SLICE = 128,
+    /* A turn of the loop queues no droppable message behind more than this. */
+    DROPPABLE_BYTES_MAX = 8192,
 };
 
 /* Frames that end no message, and so escape the owner's limit. The burst allows the longest message
@@ -321,7 +323,8 @@ static bool is_private(const struct connection *connection) {
 static bool takes_droppable(struct connection *connection) {
     const struct websocket *websocket = (const struct websocket *)connection;
     const struct websockets_output *output = &websocket->set->output;
-    return !websocket->is_blocked && !(output->has_unsent && output->has_unsent(websocket->socket));
+    return !websocket->is_blocked && websocket->unsent.length <= DROPPABLE_BYTES_MAX &&
+           !(output->has_unsent && output->has_unsent(websocket->socket));
 }
 
 static const struct connection_kind websocket_kind = {
