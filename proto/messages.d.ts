@@ -318,6 +318,8 @@ export interface BoardRequest {
     name?: string;
     /** Names the account whose ranks to give. A seated player needs none. */
     ticket?: string;
+}
+
 /** From a player: live data for the others, which is never stored and may be lost. */
 export interface RelayRequest {
     type: "relay";
@@ -1299,8 +1301,7 @@ export interface ErrorMessage {
     /** For people; names the field at fault. */
     message: string;
     /** The refused message's type; `input` for a turn. */
-    request?: "none" | "create" | "join" | "quick_join" | "resume" | "list" | "start" | "ready" | "kick" | "lock" | "emote" | "input" | "leave" | "sync" | "ticket" | "board";
-    request?: "none" | "create" | "join" | "quick_join" | "resume" | "list" | "start" | "ready" | "kick" | "lock" | "emote" | "input" | "leave" | "sync" | "ticket" | "relay" | "set_data";
+    request?: "none" | "create" | "join" | "quick_join" | "resume" | "list" | "start" | "ready" | "kick" | "lock" | "emote" | "input" | "leave" | "sync" | "ticket" | "board" | "relay" | "set_data";
     /** Of a refused input. */
     turn?: number;
 }
@@ -1376,9 +1377,6 @@ export interface BoardMessage {
     more: boolean;
 }
 
-export type ClientMessage = CreateRequest | JoinRequest | QuickJoinRequest | ResumeRequest | ListRequest | StartRequest | ReadyRequest | KickRequest | LockRequest | EmoteRequest | InputRequest | LeaveRequest | SyncRequest | TicketRequest | BoardRequest;
-
-export type ServerMessage = JoinedMessage | ResumedMessage | RosterMessage | StartedMessage | ResultMessage | EndedMessage | RoomsMessage | EmoteMessage | NoticeMessage | MarkMessage | ErrorMessage | RedirectMessage | BoardMessage;
 /** A player's live data. It is not stored or sent again. */
 export interface RelayMessage {
     type: "relay";
@@ -1390,9 +1388,9 @@ export interface RelayMessage {
     to?: number;
 }
 
-export type ClientMessage = CreateRequest | JoinRequest | QuickJoinRequest | ResumeRequest | ListRequest | StartRequest | ReadyRequest | KickRequest | LockRequest | EmoteRequest | InputRequest | LeaveRequest | SyncRequest | TicketRequest | RelayRequest | SetDataRequest;
+export type ClientMessage = CreateRequest | JoinRequest | QuickJoinRequest | ResumeRequest | ListRequest | StartRequest | ReadyRequest | KickRequest | LockRequest | EmoteRequest | InputRequest | LeaveRequest | SyncRequest | TicketRequest | BoardRequest | RelayRequest | SetDataRequest;
 
-export type ServerMessage = JoinedMessage | ResumedMessage | RosterMessage | StartedMessage | ResultMessage | EndedMessage | RoomsMessage | EmoteMessage | NoticeMessage | MarkMessage | ErrorMessage | RedirectMessage | RelayMessage;
+export type ServerMessage = JoinedMessage | ResumedMessage | RosterMessage | StartedMessage | ResultMessage | EndedMessage | RoomsMessage | EmoteMessage | NoticeMessage | MarkMessage | ErrorMessage | RedirectMessage | BoardMessage | RelayMessage;
 
 export type RoomEvent = RosterMessage | StartedMessage | ResultMessage | EndedMessage;
 

@@ -14,7 +14,7 @@ struct room_terms {
     bool has_seed;
     uint64_t seed;
     char board[DG_BOARD_NAME_BYTES]; /* If not empty, matches rank on this board alone. */
-    bool fixes_data; /* It stated the room's data. */
+    bool fixes_data;                 /* It stated the room's data. */
 };
 
 /* Whether it keeps a seat for anyone. */

@@ -180,5 +180,5 @@ def test_released_programs_play_among_relays_and_changed_data(release, server, l
     host.expect("ended")
     assert metrics(server)["relay_deliveries_total"] == 45
     assert game.wait(PATIENCE_S) == 0 and story(printed(game)) == story(host.events)
-    assert sum(event.get("player") == 2 and "path" in event for event in host.events) == 3
+    assert [event["player"] for event in host.events if event["type"] == "result"] == [1, 2] * 3
     assert printed(game)[-1]["desyncs"] == 0

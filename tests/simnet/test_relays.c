@@ -171,8 +171,10 @@ static void a_lost_one_is_not_repeated_and_a_copy_is_not_taken(void **state) {
 /* Alters or loses some of the datagrams that carry a relay, and no others. */
 static bool spoil(struct world *spoiled, struct letter *letter) {
     bool is_loose = !memcmp(letter->bytes, DG_UNRELIABLE_PREFIX, DG_UNRELIABLE_PREFIX_BYTES);
-    bool is_relay = letter->is_upward ? (letter->bytes[2] & 0x0f) == 9 /* ENet's unsequenced. */
-                                      : is_loose && !memcmp(letter->bytes + 2, "\0\0\0", 4);
+    /* With no time in its header, the third byte is a command, and 9 is ENet's unsequenced. */
+    bool is_unsequenced = !(letter->bytes[0] & 0xc0) && (letter->bytes[2] & 0x0f) == 9;
+    bool is_relay =
+        letter->is_upward ? is_unsequenced : is_loose && !memcmp(letter->bytes + 2, "\0\0\0", 4);
     if (is_relay && world_chance(spoiled, 20)) letter->bytes[letter->length - 1] ^= 1;
     return is_relay && world_chance(spoiled, 20);
 }

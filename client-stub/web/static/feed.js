@@ -33,7 +33,8 @@ function overSocket(viewer) {
         };
         const { code, position } = viewer;
         const link = new Link(playUrl(document.baseURI), SOCKET_SILENCE_MS, {
-            opened: () => link.send({ type: "join", protocol: PROTOCOL, code, relays: true, ...position }),
+            opened: () =>
+                link.send({ type: "join", protocol: PROTOCOL, code, relays: true, ...position }),
             quiet: () => link.ask({ type: "sync", seq: viewer.position?.seq ?? 0 }),
             lost: () => end(),
             heard: (message) => {
@@ -66,7 +67,11 @@ async function overStream(viewer) {
     const { position } = viewer;
     if (position) headers.set("Last-Event-ID", `${position.epoch}-${position.seq}`);
     try {
-        const { body } = await fetch("api/watch/-/events?relays=1", { headers, signal, cache: "no-store" });
+        const { body } = await fetch("api/watch/-/events?relays=1", {
+            headers,
+            signal,
+            cache: "no-store",
+        });
         const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
         for (let rest = "", piece; (piece = (await reader?.read())?.value);) {
             clearTimeout(watchdog);

@@ -27,8 +27,8 @@ static class OfflineChecks
             {""spray_deg"": 45, ""distance_ft"": 330, ""height_ft"": 8, ""straight"": true}]}");
         Setup thin = plain.WithRules(@"{""physics"": {""drag_per_m"": 0.001}}");
         Expect(thin.Place.Park.Name == "yard" && thin.Place.Park.Wall(0).DistanceFt == 345, "the file's park");
-        double Carry(Setup setup) => new Simulator(setup).PlayAverage(new Swing()).Detail.Hit.DistanceFt;
-        Expect(Carry(thin) > Carry(plain) + 50, "a longer carry in thinner air");
+        Func<Setup, double> carry = setup => new Simulator(setup).PlayAverage(new Swing()).Detail.Hit.DistanceFt;
+        Expect(carry(thin) > carry(plain) + 50, "a longer carry in thinner air");
         ExpectThrows<DingerException>(() => plain.WithRules(@"{""physics"": {""drag"": 1}}"), "drag");
         ExpectThrows<DingerException>(() => plain.WithRules(@"{""game"": ""passing""}"), "passing");
         ExpectThrows<DingerException>(() => Setup.FromPlace("{"), "line 1");

@@ -27,7 +27,6 @@ sealed class OnlineChecks
     {
         Gather();
         Expect(ann.Transport == Transport.Udp && bo.Transport == Transport.Websocket, "the transports that were asked for");
-        ChangeDataAndRelay();
         PlayDerby();
         QuietFramesAllocateNothing();
         Part();
@@ -82,6 +81,7 @@ sealed class OnlineChecks
         Await(fan, ClientEventType.Joined);
         Expect(fan.Seat.Role == Role.Spectator && fan.Match.Team[0].Name == AnnsName && fan.Match.Team[1].Name == "Bo", "the roster");
 
+        ChangeDataAndRelay();
         Sent(bo.Emote("👏"));
         Expect(Await(ann, ClientEventType.Emote).Emote.Data == "👏", "Bo claps");
         Sent(bo.Ready());

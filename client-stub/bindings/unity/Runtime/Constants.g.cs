@@ -192,11 +192,11 @@ namespace Dinger
         /// <summary>`board`</summary>
         Board = 15,
         /// <summary>`relay`</summary>
-        Relay = 15,
+        Relay = 16,
         /// <summary>`room`: a RESULT again, once its ball is down. Show the verdict now.</summary>
-        Landed = 16,
+        Landed = 17,
         /// <summary>`room`: an ENDED again, once the last ball is down.</summary>
-        Final = 17,
+        Final = 18,
     }
 
     public enum ClientState

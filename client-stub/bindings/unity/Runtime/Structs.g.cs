@@ -632,6 +632,17 @@ namespace Dinger
         public Team Team;
     }
 
+    /// <summary>The game's own data, passed on from a player. It is no event: never stored, and it may be lost.</summary>
+    public unsafe partial struct Relay
+    {
+        /// <summary>Who sent it.</summary>
+        public int Player;
+        /// <summary>The one player that it is for, or 0 for the room.</summary>
+        public int To;
+        internal fixed byte data[513];
+        public string Data { get { fixed (byte* utf8 = data) return Interop.Text(utf8); } }
+    }
+
     public unsafe partial struct BoardPlayer
     {
         internal fixed byte name[65];
@@ -698,15 +709,6 @@ namespace Dinger
         internal fixed long longest[21 * 10];
         public int LongestCount => longestCount;
         public BoardLongest Longest(int index) { fixed (long* first = longest) return ((BoardLongest*)first)[Interop.Checked(index, longestCount)]; }
-    /// <summary>The game's own data, passed on from a player. It is no event: never stored, and it may be lost.</summary>
-    public unsafe partial struct Relay
-    {
-        /// <summary>Who sent it.</summary>
-        public int Player;
-        /// <summary>The one player that it is for, or 0 for the room.</summary>
-        public int To;
-        internal fixed byte data[513];
-        public string Data { get { fixed (byte* utf8 = data) return Interop.Text(utf8); } }
     }
 
     public unsafe partial struct ListedRoom
