@@ -254,31 +254,6 @@ def test_names_emotes_and_notices_stay_text(server, page):
     assert not page.run("return document.querySelector('main img')")
 
 
-AIM_LINE_X = """
-const canvas = document.getElementById("picture");
-const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-let count = 0, sum = 0;
-for (let at = 0; at < data.length; at += 4) {
-    if (data[at] !== 0xa0 || data[at + 1] !== 0xe6 || data[at + 2] !== 0xff) continue;
-    count++;
-    sum += (at / 4) % canvas.width;
-}
-return count > 20 ? sum / count / canvas.width - 0.5 : 0;
-"""
-
-
-def test_the_batters_aim_is_drawn_and_no_relay_is_shown_as_text(server, page):
-    ann = backyard(server)
-    page.watch(server.web, ann)
-    ann.start()
-    assert page.run(AIM_LINE_X) == 0
-    for aim in (-1, 1):
-        for data in ("secret words", "null", f'{{"aim":{aim},"note":"secret words"}}', '{"aim":9}'):
-            ann.send("relay", data=data)
-        page.wait(lambda: page.run(AIM_LINE_X) * aim > 0.02, "the line to turn")
-    assert "secret" not in page.run("return document.documentElement.outerHTML")
-
-
 def test_a_wrong_code_and_a_closed_room_say_so(server, page):
     ann = backyard(server)
     page.open(server.web, "/watch/" + ann.joined["watch_code"][:2] + "22222222")

@@ -16,6 +16,7 @@ import { byId } from "./dom.js";
  * @property {string} step How far the turn has got.
  * @property {string[]} words The prompt and the hint.
  * @property {Gauge} gauge
+ * @property {number} aim As team-mates are told it.
  * @property {(scene: Scene) => Vec[]} wedge The aim, as a shape on the ground.
  * @property {(atMs: number, spot?: Spot) => void} press
  * @property {(atMs: number, spot: Spot) => void} move

@@ -1,5 +1,6 @@
 // A player's time in one room: feeds its events into a timeline, and shows the screen that is due.
 
+import { SharedAim } from "./aim.js";
 import { Batting } from "./batting.js";
 import { showEmote, showNotice } from "./chatter.js";
 import { listen } from "./controls.js";
@@ -41,6 +42,7 @@ export class Seat {
     wakeLock;
     framePending = false;
     wasOpen = false;
+    aim = new SharedAim();
 
     /** @param {Room} room @param {Stage} stage @param {Door} door */
     constructor(room, stage, door) {
@@ -95,6 +97,7 @@ export class Seat {
             }),
             room.on("change", () => this.requestFrame()),
             room.on("result", (result) => this.heardResult(result)),
+            room.on("relay", (relay) => this.aim.hear(relay) && this.requestFrame()),
             room.on("emote", ({ player, data }) => {
                 const sender = findPlayer(room.match, player);
                 showEmote(sender && shownName(sender), data);
@@ -184,6 +187,7 @@ export class Seat {
         const moment = this.timeline.at(this.room.serverNowMs);
         const { match } = moment;
         controls.advance(nowMs);
+        this.aim.share(this.room, controls.aim);
         if (!this.scene || match.setup !== shown?.match.setup) {
             this.scene = game.scene(match.setup.park);
             setText("place", dotted(titled(match.setup.park.name), this.scene.conditions));
@@ -201,7 +205,7 @@ export class Seat {
             showTracker(game, seen);
             // The player's next try needs the whole picture.
             setShown("verdict", controls.step === "wait" || seen.shots.length > 0);
-            this.stage.show(scene, seen);
+            this.stage.show(this.aim.drawnOn(scene, seen), seen);
         }
         if (moment.moving || controls.isMoving) this.requestFrame();
     }

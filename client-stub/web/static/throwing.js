@@ -77,6 +77,10 @@ export class Throwing {
         this.last = JSON.parse(tabStorage.getItem(LAST_THROW_KEY) ?? "{}")[room.watchCode];
     }
 
+    get aim() {
+        return this.tiltRad;
+    }
+
     get isOpen() {
         return isTurnOpen(this.room);
     }
