@@ -12,6 +12,8 @@ enum {
     FEW_LISTENERS = 16,
     /* Until someone who is behind, or a limit that is used up, is tried again. */
     RETRY_MS = 25,
+    /* A core that is full belongs to results, so players are served only this often. */
+    OVERLOADED_RETRY_MS = 1000,
     KEPT_MS = 30000,
 };
 
@@ -173,10 +175,11 @@ static void begin_round(struct relays *relays) {
 
 static void schedule(struct relays *relays) {
     int64_t now_ms = runtime_of(relays)->now_ms, due_ms = NEVER;
+    int32_t retry_ms = runtime_of(relays)->overloaded ? OVERLOADED_RETRY_MS : RETRY_MS;
     bool is_owed = relays->unserved || relays->player_is_behind || relays->listener_is_behind;
     forget_expired(relays, is_owed ? now_ms : NEVER);
     if (relays->kept) {
-        due_ms = relays->unserved && may_serve_listeners(relays) ? now_ms : now_ms + RETRY_MS;
+        due_ms = relays->unserved && may_serve_listeners(relays) ? now_ms : now_ms + retry_ms;
         /* A steady flow of relays must not keep putting it off. */
         if (relays->timer.position) due_ms = earliest(due_ms, relays->timer.at_ms);
     } else {
@@ -195,7 +198,8 @@ void relays_pass(struct broadcast *broadcast, const struct dg_relay *relay) {
     *kept = (struct kept_relay){message_create(DG_REPLY_RELAY, relay), relay->player, relay->to,
                                 runtime_of(relays)->now_ms + KEPT_MS};
     DL_APPEND(relays->kept, kept);
-    serve_players(relays);
+    relays->player_is_behind = true;
+    if (!runtime_of(relays)->overloaded) serve_players(relays);
     if (!relay->to) begin_round(relays);
     if (relays->listener_count <= FEW_LISTENERS) serve_listeners(relays, SLICE_COPIES);
     schedule(relays);

@@ -281,6 +281,18 @@ static void too_many_are_dropped_with_one_refusal_and_the_seat_is_kept(void **st
     assert_true(actor_is_joined(ann));
 }
 
+static void an_overloaded_server_sends_players_one_a_second_and_spectators_none(void **state) {
+    (void)state;
+    machine_start(world);
+    struct actor *ann = enter(NULL), *bo = enter(actor_seat(ann)->code), *fan = listen_to(ann);
+    server_set_overloaded(machine_server(world), true);
+    run_frames(1, FRAMES);
+    assert_in_range(relays_of(bo), 9, 10);
+    assert_int_equal(relays_of(fan), 0);
+    server_set_overloaded(machine_server(world), false);
+    assert_within(world, 1100, newest[bo->index][1] == frame && newest[fan->index][1] == frame);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -294,6 +306,7 @@ int main(void) {
         TEST(a_larger_audience_gets_fewer_each_and_all_get_the_last),
         TEST(the_audiences_of_all_rooms_share_one_limit),
         TEST(a_busy_address_is_held_to_its_limit_and_a_neighbour_keeps_its_share),
+        TEST(an_overloaded_server_sends_players_one_a_second_and_spectators_none),
         TEST(too_many_are_dropped_with_one_refusal_and_the_seat_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
