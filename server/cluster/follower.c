@@ -39,6 +39,7 @@ struct follower {
     bool is_read;            /* Whether any of the stream's kinds is applied. */
     struct stream_mark mark; /* As it is stored. */
     bool has_caught_up;      /* In this generation and this run. */
+    bool has_new_gap;        /* Since the last look. */
     natsSubscription *subscription;
     uint64_t deliveries;
     int64_t passed, passed_at_look; /* It has every record up to this sequence number. */
@@ -52,14 +53,7 @@ struct follower {
 
 /* Returns false if it is time to stop. */
 static bool pause_for(struct follower *follower, int64_t pause_ms) {
-    int64_t due_ms = clock_read_ms(CLOCK_MONOTONIC) + pause_ms + 1;
-    struct timespec due = {due_ms / 1000, due_ms % 1000 * 1000000};
-    pthread_mutex_lock(&follower->lock);
-    if (!follower->stops && pause_ms > 0)
-        pthread_cond_clockwait(&follower->called, &follower->lock, CLOCK_MONOTONIC, &due);
-    bool stops = follower->stops;
-    pthread_mutex_unlock(&follower->lock);
-    return !stops;
+    return threads_pause(&follower->lock, &follower->called, &follower->stops, pause_ms);
 }
 
 static void unsubscribe(struct follower *follower) {
@@ -125,11 +119,14 @@ static void note_progress(struct follower *follower, int64_t sequence) {
         follower->current_unix_ms = follower->goal.unix_ms;
         follower->current_steady_ms = follower->goal.steady_ms;
         follower->goal.steady_ms = 0;
-        if (!follower->has_caught_up)
-            follower->has_caught_up =
-                store_batch(follower, &(struct batch){.mark = follower->mark});
+        struct stream_mark mark = follower->mark;
+        /* A record is rewritten before its old copy is erased, so it was within the goal. */
+        if (!follower->has_new_gap) mark.gap = 0;
+        if (!follower->has_caught_up || mark.gap != follower->mark.gap)
+            follower->has_caught_up |= store_batch(follower, &(struct batch){.mark = mark});
     }
-    if (follower->has_caught_up)
+    const struct follower *awaited = follower->options.awaited;
+    if (follower->has_caught_up && (!awaited || awaited->current_steady_ms))
         publisher_allow(follower->publisher, follower->is_read ? follower->passed : INT64_MAX);
 }
 
@@ -184,6 +181,10 @@ static bool add_message(struct follower *follower, struct batch *batch, natsMsg 
     bool follows = natsMsg_GetMetaData(&facts, message) == NATS_OK &&
                    facts->Sequence.Consumer == ++follower->deliveries;
     int64_t sequence = follows ? (int64_t)facts->Sequence.Stream : 0;
+    if (sequence > batch->mark.sequence + 1) {
+        follower->has_new_gap = true;
+        if (!batch->mark.gap) batch->mark.gap = batch->mark.sequence + 1;
+    }
     if (sequence > batch->mark.sequence) {
         batch->messages[batch->count] = message;
         batch->sequences[batch->count++] = batch->mark.sequence = sequence;
@@ -304,6 +305,7 @@ static bool look(struct follower *follower) {
     if (!follower->is_read && state.last_sequence > follower->mark.sequence)
         store_batch(follower, &(struct batch){.mark = {state.generation, state.last_sequence}});
     follower->goal = now;
+    follower->has_new_gap = false;
     follower->goal.sequence = state.last_sequence;
     note_progress(follower, follower->is_read && !state.is_empty ? 0 : state.last_sequence);
     return true;

@@ -16,6 +16,9 @@ struct follower_options {
     void (*wake)(void *context); /* Optional. Called on its thread after it has applied records. */
     void *context;
     const atomic_int *rank; /* How many nodes come before this one in making a missing stream. */
+    /* Optional. Nothing is published until this one has caught up, so that a node that was away
+     * learns of erasures first. It must outlive the follower. */
+    const struct follower *awaited;
 };
 
 /* Starts the stream's publisher too. NULL on failure. */

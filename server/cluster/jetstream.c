@@ -10,6 +10,7 @@
 #include "server/store/records.h"
 #include "server/store/request_keys.h"
 
+#include <cjson/cJSON.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -27,7 +28,8 @@ static const struct stream_row {
 } rows[STREAM_COUNT] = {
     [STREAM_MODERATION] = {"DINGER_MODERATION", "moderation"},
     [STREAM_MATCHES] = {"DINGER_MATCHES", "matches", .has_retention = true},
-    [STREAM_EVENTS] = {"DINGER_EVENTS", "events", .has_retention = true, .copies_max = 1},
+    /* The broker does not overwrite a copy that it drops, so there is room for a rewritten one. */
+    [STREAM_EVENTS] = {"DINGER_EVENTS", "events", .has_retention = true, .copies_max = 2},
     [STREAM_KEYS] = {"DINGER_KEYS", "keys", .kept_ns = REQUEST_KEY_KEPT_MS * MILLISECOND_NS,
                      .records_max = INT64_C(3) * REQUEST_KEYS_MAX},
 };
@@ -205,6 +207,10 @@ static void write_subject(enum record_kind kind, const char *id, int32_t part,
              rows[record_kinds[kind].stream].token, record_kinds[kind].name, id, part);
 }
 
+static const char *stream_name_of(const struct record *record) {
+    return rows[record_kinds[record->kind].stream].name;
+}
+
 bool jetstream_read_record(natsMsg *message, enum record_stream stream, struct record *record) {
     const char *subject = natsMsg_GetSubject(message), *dot = strrchr(subject, '.');
     if (!dot || strspn(dot + 1, "0123456789abcdef") != RECORD_ID_BYTES - 1) return false;
@@ -221,40 +227,91 @@ bool jetstream_read_record(natsMsg *message, enum record_stream stream, struct r
 }
 
 int64_t jetstream_publish(struct jetstream *jetstream, const struct record *record, int32_t part,
-                          struct dg_problem *problem) {
+                          int64_t replaces, struct dg_problem *problem) {
     char subject[SUBJECT_BYTES];
     write_subject(record->kind, record->id, part, subject);
     jsCtx *context = take_context(jetstream);
     jsPubAck *acknowledgement = NULL;
     jsErrCode code = 0;
-    natsStatus status = context ? js_Publish(&acknowledgement, context, subject, record->bytes,
-                                             (int)record->length, NULL, &code)
-                                : NATS_NO_SERVER;
+    natsStatus status =
+        context ? js_Publish(&acknowledgement, context, subject, record->bytes, (int)record->length,
+                             &(jsPubOptions){.ExpectLastSubjectSeq = (uint64_t)replaces}, &code)
+                : NATS_NO_SERVER;
     /* libnats takes a stream that is missing for a broker with no JetStream. */
-    explain(status, status == NATS_NO_RESPONDERS ? 0 : code, problem);
+    explain(status, status == NATS_NO_RESPONDERS || code == JSStreamWrongLastSequenceErr ? 0 : code,
+            problem);
     int64_t sequence = status ? 0 : (int64_t)acknowledgement->Sequence;
     jsPubAck_Destroy(acknowledgement);
     jsCtx_Destroy(context);
     return sequence;
 }
 
-uint8_t *jetstream_fetch(struct jetstream *jetstream, enum record_kind kind, const char *id,
-                         int32_t part, size_t *length) {
+bool jetstream_fetch(struct jetstream *jetstream, struct record *record, int32_t part,
+                     int64_t *sequence) {
     char subject[SUBJECT_BYTES];
-    write_subject(kind, id, part, subject);
+    write_subject(record->kind, record->id, part, subject);
     jsCtx *context = take_context(jetstream);
     natsMsg *message = NULL;
-    uint8_t *bytes = NULL;
-    if (context &&
-        !js_GetLastMsg(&message, context, rows[record_kinds[kind].stream].name, subject, NULL,
-                       NULL) &&
-        natsMsg_GetDataLength(message) > 0) {
-        *length = (size_t)natsMsg_GetDataLength(message);
-        bytes = memcpy(must_resize(NULL, *length), natsMsg_GetData(message), *length);
-    }
+    jsErrCode code = 0;
+    natsStatus status =
+        context ? js_GetLastMsg(&message, context, stream_name_of(record), subject, NULL, &code)
+                : NATS_NO_SERVER;
+    *sequence = status ? 0 : (int64_t)natsMsg_GetSequence(message);
+    record->length = status ? 0 : (size_t)natsMsg_GetDataLength(message);
+    record->bytes = record->length ? memcpy(must_resize(NULL, record->length),
+                                            natsMsg_GetData(message), record->length)
+                                   : NULL;
     natsMsg_Destroy(message);
     jsCtx_Destroy(context);
-    return bytes;
+    return !status || code == JSNoMessageFoundErr;
+}
+
+/* The sequence number of the subject's oldest copy; 0 if it has none, and -1 on failure. libnats
+ * has this request only for streams whose replicas may answer it, and those may be behind. */
+static int64_t find_oldest(struct jetstream *jetstream, const char *stream, const char *subject) {
+    char api[SUBJECT_BYTES], request[2 * SUBJECT_BYTES];
+    snprintf(api, sizeof api, "$JS.API.STREAM.MSG.GET.%s", stream);
+    snprintf(request, sizeof request, "{\"seq\":1,\"next_by_subj\":\"%s\"}", subject);
+    pthread_mutex_lock(&jetstream->lock);
+    natsConnection *connection = jetstream->connection;
+    jsCtx *hold = NULL; /* Keeps the connection alive. */
+    natsStatus status = natsConnection_JetStream(&hold, connection, NULL);
+    pthread_mutex_unlock(&jetstream->lock);
+    natsMsg *reply = NULL;
+    if (!status)
+        status = natsConnection_RequestString(&reply, connection, api, request, BROKER_PATIENCE_MS);
+    cJSON *json = status ? NULL
+                         : cJSON_ParseWithLength(natsMsg_GetData(reply),
+                                                 (size_t)natsMsg_GetDataLength(reply));
+    double sequence = cJSON_GetNumberValue(
+               cJSON_GetObjectItem(cJSON_GetObjectItem(json, "message"), "seq")),
+           code = cJSON_GetNumberValue(
+               cJSON_GetObjectItem(cJSON_GetObjectItem(json, "error"), "err_code"));
+    cJSON_Delete(json);
+    natsMsg_Destroy(reply);
+    jsCtx_Destroy(hold);
+    return sequence >= 1 && sequence < DG_INT_MAX ? (int64_t)sequence
+           : code == JSNoMessageFoundErr          ? 0
+                                                  : -1;
+}
+
+bool jetstream_erase_before(struct jetstream *jetstream, const struct record *record, int32_t part,
+                            int64_t sequence, struct dg_problem *problem) {
+    char subject[SUBJECT_BYTES];
+    write_subject(record->kind, record->id, part, subject);
+    const char *stream = stream_name_of(record);
+    jsCtx *context = take_context(jetstream);
+    natsStatus status = context ? NATS_OK : NATS_NO_SERVER;
+    jsErrCode code = 0;
+    int64_t oldest = -1;
+    while (!status && (oldest = find_oldest(jetstream, stream, subject)) > 0 && oldest < sequence)
+        status = js_EraseMsg(context, stream, (uint64_t)oldest, NULL, &code);
+    explain(status, code, problem);
+    /* Another node may have erased it first, and then nothing is wrong. */
+    if (problem->text[0] && find_oldest(jetstream, stream, subject) != oldest)
+        problem->text[0] = '\0';
+    jsCtx_Destroy(context);
+    return !status && oldest >= 0;
 }
 
 bool jetstream_has_deleted(struct jetstream *jetstream, enum record_stream stream,

@@ -35,12 +35,17 @@ struct stream_wishes {
 bool jetstream_look(struct jetstream *jetstream, enum record_stream stream,
                     const struct stream_wishes *wishes, struct stream_state *state,
                     struct dg_problem *problem);
-/* Returns the sequence number that the broker gave it, or 0. */
+/* Returns the sequence number that the broker gave it, or 0. Unless `replaces` is 0, it is taken
+ * only if that is still the sequence number of the part's newest copy. */
 int64_t jetstream_publish(struct jetstream *jetstream, const struct record *record, int32_t part,
-                          struct dg_problem *problem);
-/* The bytes of one part of a record, for the caller to free; or NULL. */
-uint8_t *jetstream_fetch(struct jetstream *jetstream, enum record_kind kind, const char *id,
-                         int32_t part, size_t *length);
+                          int64_t replaces, struct dg_problem *problem);
+/* Gives the record, which has its kind and id, the bytes of the newest copy of one part. The caller
+ * frees them. With no copy, they are NULL and `sequence` is 0. False if the broker did not say. */
+bool jetstream_fetch(struct jetstream *jetstream, struct record *record, int32_t part,
+                     int64_t *sequence);
+/* Has the broker overwrite every copy of the part that is older than this sequence number. */
+bool jetstream_erase_before(struct jetstream *jetstream, const struct record *record, int32_t part,
+                            int64_t sequence, struct dg_problem *problem);
 /* Whether the stream's leader says that it has no record with this sequence number. */
 bool jetstream_has_deleted(struct jetstream *jetstream, enum record_stream stream,
                            int64_t sequence);

@@ -57,7 +57,7 @@ static enum outcome send_record(struct publisher *publisher, const struct outbox
         if (write_part(publisher, &record, &resume) == UNSENDABLE) return UNSENDABLE;
         struct dg_problem problem;
         int64_t sequence =
-            jetstream_publish(publisher->jetstream, &record, (int32_t)part, &problem);
+            jetstream_publish(publisher->jetstream, &record, (int32_t)part, 0, &problem);
         if (problem.text[0])
             log_line(LOG_LEVEL_ERROR, "stream_failed", 0, 0, "cannot publish to %s: %s",
                      jetstream_name(publisher->stream), problem.text);

@@ -1,7 +1,9 @@
 #include "server/cluster/replication.h"
 
+#include "proto/text.h"
 #include "server/base/clock.h"
 #include "server/base/memory.h"
+#include "server/cluster/rewriter.h"
 
 enum { BANS_WAIT_MS = 5000, BANS_CHECK_EVERY_MS = 5 };
 
@@ -9,6 +11,7 @@ struct replication {
     struct jetstream *jetstream;
     struct store *store;
     struct follower *followers[STREAM_COUNT];
+    struct rewriter *rewriter;
     uint32_t changes_noticed;
     atomic_int rank;
 };
@@ -33,8 +36,14 @@ struct replication *replication_start(const struct bus_options *options, struct 
             jetstream,        store,
             stream,           stream == STREAM_MATCHES ? NULL : options->wake,
             options->context, &replication->rank};
+        if (stream == STREAM_MATCHES || stream == STREAM_EVENTS)
+            each.awaited = replication->followers[STREAM_MODERATION];
         replication->followers[stream] = follower_start(&each, problem);
-        if (replication->followers[stream]) continue;
+        if (!replication->followers[stream]) break;
+    }
+    if (replication->followers[STREAM_COUNT - 1])
+        replication->rewriter = rewriter_start(jetstream, store, problem);
+    if (!replication->rewriter) {
         replication_stop(replication);
         replication_destroy(replication);
         return NULL;
@@ -45,7 +54,10 @@ struct replication *replication_start(const struct bus_options *options, struct 
 
 void replication_stop(struct replication *replication) {
     jetstream_close(replication->jetstream);
-    for (enum record_stream stream = 0; stream < STREAM_COUNT; stream++) {
+    rewriter_stop(replication->rewriter);
+    replication->rewriter = NULL;
+    /* The last first, since a follower may be waiting for an earlier one. */
+    for (int stream = STREAM_COUNT - 1; stream >= 0; stream--) {
         follower_stop(replication->followers[stream]);
         replication->followers[stream] = NULL;
     }
@@ -75,5 +87,10 @@ const struct follower *replication_follower(const struct replication *replicatio
 
 uint8_t *replication_fetch_events(void *context, const char *match, int32_t part, size_t *length) {
     const struct replication *replication = context;
-    return jetstream_fetch(replication->jetstream, RECORD_EVENTS, match, part, length);
+    struct record record = {RECORD_EVENTS};
+    int64_t sequence;
+    DG_TEXT_COPY(record.id, match);
+    jetstream_fetch(replication->jetstream, &record, part, &sequence);
+    *length = record.length;
+    return record.bytes;
 }

@@ -10,7 +10,9 @@
 #include "server/daemon/drain.h"
 #include "server/daemon/event_loop.h"
 #include "server/daemon/process.h"
+#include "server/http/account_bans.h"
 #include "server/http/bans.h"
+#include "server/http/erasures.h"
 #include "server/http/forward.h"
 #include "server/http/idempotency.h"
 #include "server/http/listener.h"
@@ -115,6 +117,8 @@ static int64_t before_turn(void *context, int64_t now_ms) {
     if (daemon->api.replays) history_collect(daemon->api.replays);
     int64_t due_ms = daemon->cluster ? cluster_advance(daemon->cluster) : NEVER;
     due_ms = earliest(due_ms, bans_advance(daemon->api.bans));
+    due_ms = earliest(due_ms, account_bans_advance(daemon->api.account_bans));
+    due_ms = earliest(due_ms, erasures_advance(daemon->api.erasures));
     return earliest(due_ms, idempotency_advance(&daemon->api));
 }
 
@@ -462,6 +466,9 @@ static bool start(struct daemon *daemon, struct dg_problem *problem) {
     if (daemon->cluster) join_cluster(daemon);
     daemon->api.bans = bans_open(&daemon->api, problem);
     if (!daemon->api.bans) return false;
+    daemon->api.account_bans = account_bans_open(&daemon->api, problem);
+    if (!daemon->api.account_bans) return false;
+    daemon->api.erasures = erasures_open(&daemon->api);
     if (config->webhook.url[0]) {
         daemon->api.webhooks = sender_open(daemon->api.store, &config->webhook, problem);
         if (!daemon->api.webhooks) return false;
@@ -493,8 +500,10 @@ static void finish(struct daemon *daemon) {
     sender_close(api->webhooks);
     api->webhooks = NULL;
     bans_close(api->bans);
+    account_bans_close(api->account_bans);
     if (api->store) store_close(api->store);
     if (api->server) server_destroy(api->server);
+    erasures_close(api->erasures);
     if (daemon->events.net) net_destroy(daemon->events.net);
     sockets_destroy(api->sockets);
     if (daemon->cluster) cluster_destroy(daemon->cluster);

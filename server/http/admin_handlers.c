@@ -4,15 +4,12 @@
 #include "proto/json.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/http/bans.h"
 #include "server/http/exchange.h"
 #include "server/http/idempotency.h"
 #include "server/http/metrics.h"
 #include "server/http/new_room.h"
 #include "server/session/server.h"
 #include "server/store/history.h"
-
-#include <time.h>
 
 enum { ROOMS_PER_PAGE_DEFAULT = 100, ROOMS_PER_PAGE_MAX = 1000, ROOM_JSON_BYTES_MAX = 4096 };
 
@@ -239,26 +236,6 @@ void admin_announce(const struct call *call) {
     }
     log_line(LOG_LEVEL_INFO, "admin_announce", 0, 0, "an admin announced: %s", body.text);
     response_send_ok(call->reply);
-}
-
-/* ---- Bans ---- */
-
-void admin_list_bans(const struct call *call) {
-    struct dg_buffer out = response_begin();
-    dg_json_write_fields(&ban_list_schema, bans_list(call->api->bans), 0, &out);
-    response_send(call->reply, &out);
-}
-
-void admin_add_ban(const struct call *call) {
-    struct ban ban = {.since_s = time(NULL)};
-    if (call_read_body(call, &ban_schema, &ban) && bans_change(call->api->bans, ban, call->reply))
-        log_line(LOG_LEVEL_INFO, "admin_ban", 0, 0, "an admin banned %s", ban.address);
-}
-
-void admin_remove_ban(const struct call *call) {
-    struct ban ban = {.lifted = true};
-    if (call_read_query(call, &ban_schema, &ban) && bans_change(call->api->bans, ban, call->reply))
-        log_line(LOG_LEVEL_INFO, "admin_unban", 0, 0, "an admin lifted the ban on %s", ban.address);
 }
 
 /* ---- The server ---- */

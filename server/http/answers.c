@@ -53,6 +53,24 @@ ANSWER(document_answer, "document", {CUSTOM(NULL, document_form)});
 ANSWER(status_answer, "status", {CUSTOM(NULL, metrics_form), .doc = "Each metric by its name."});
 ANSWER(nodes_answer, "nodes", {LIST("nodes", status_answer)}, {FIELDS_OF(from_all_nodes)});
 
+/* ---- Moderation ---- */
+
+PART(listed_ban, "ban",
+     {TEXT("address"), OPTIONAL, .doc = "Only in a ban on an address or a range."},
+     {TEXT("account"), OPTIONAL, .doc = "Only in a ban on an account that has not been erased."},
+     {TEXT("digest"), OPTIONAL, .doc = "A hash of the account's id, as the log has it."},
+     {TEXT("reason")},
+     {INT("since_s")},
+     {INT("until_s"), OPTIONAL, .doc = "When it runs out, unless it is for good."});
+ANSWER(bans_answer, "bans",
+       {LIST("bans", listed_ban)},
+       {TEXT("cursor"), OPTIONAL, .doc = "Give it as `after` for the next page."},
+       {BOOL("more"), OPTIONAL, .doc = "There may be a next page."});
+ANSWER(erasure_answer, "erasure",
+       {BOOL("ok")},
+       {BOOL("done"), .doc = "This node has finished with its own files. If not, it goes on by itself."},
+       {TEXT("digest"), .doc = "A hash of the account's id, as the log has it."});
+
 /* ---- Rooms ---- */
 
 PART(park, "offered park", {.name = "game", .kind = DG_KIND_ENUM, .name_of = dg_game_name}, {TEXT("name")});

@@ -5,9 +5,11 @@
 
 #include "server/session/server.h"
 
+struct account_bans;
 struct bans;
 struct cJSON;
 struct cluster;
+struct erasures;
 struct history;
 struct keyed_request;
 struct net_stats;
@@ -29,6 +31,8 @@ struct api {
     struct cluster *cluster;                /* NULL for a server on its own. */
     struct sender *webhooks;                /* NULL without --webhook. */
     struct bans *bans;
+    struct account_bans *account_bans;
+    struct erasures *erasures;
     struct streams *streams;
     struct sockets *sockets;
     int32_t connections_max;  /* On each transport. */

@@ -38,8 +38,11 @@ extern const struct dg_schema leaderboard_query, history_page_query;
 /* admin_handlers.c */
 route_handler admin_metrics, admin_status, admin_list_nodes, admin_list_rooms, admin_create_room,
     admin_inspect_room, admin_start_match, admin_kick, admin_close_room, admin_announce,
-    admin_list_bans, admin_add_ban, admin_remove_ban, admin_drain, admin_reload, admin_list_matches;
+    admin_drain, admin_reload, admin_list_matches;
 extern const struct dg_schema room_page_query, kick_body, announcement_body;
+/* moderation_handlers.c */
+route_handler admin_list_bans, admin_add_ban, admin_remove_ban, admin_erase_account;
+extern const struct dg_schema ban_list_query, ban_body, unban_query;
 
 /* On false, each has answered the call with what was wrong. */
 bool call_read_query(const struct call *call, const struct dg_schema *schema, void *value);

@@ -4,6 +4,7 @@
 #include "proto/json.h"
 #include "server/base/assertion.h"
 #include "server/cluster/cluster.h"
+#include "server/http/erasures.h"
 #include "server/http/response.h"
 #include "server/session/server.h"
 #include "server/transport/enet/udp.h"
@@ -101,6 +102,8 @@ static struct metrics gather(const struct api *api) {
                 {"storage_failing", health == STORE_FAILING, "1 while nothing can be stored."},
                 {"storage_low", health == STORE_LOW_ON_SPACE,
                  "1 while space is below the reserve."},
+                {"erasures_pending", erasures_pending(api->erasures),
+                 "Erasures not yet done here, and records not yet rewritten for them."},
                 {"reload_failed", api->reload_failed, "1 if the last reload was refused."},
                 {"swings_total", (double)game->swings, "Swings and throws played."},
                 {"events_total", (double)game->events, "Events stored."},

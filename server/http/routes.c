@@ -1,7 +1,6 @@
 #include "server/http/routes.h"
 
 #include "server/http/answers.h"
-#include "server/http/bans.h"
 #include "server/http/new_room.h"
 #include "server/http/openapi.h"
 
@@ -74,11 +73,11 @@ const struct route routes[] = {
     {"POST", "/admin/announce", PORT_ADMIN, admin_announce, "Send a notice to one room or all.", REACH_ALL, .merge = merge_changes,
      .body = &announcement_body, .answer = &ok_answer},
     {"GET", "/admin/bans", PORT_ADMIN, admin_list_bans, "List the bans.",
-     .answer = &ban_list_schema},
-    {"POST", "/admin/bans", PORT_ADMIN, admin_add_ban, "Ban an address or a range.",
-     .body = &ban_schema, .answer = &ok_answer},
+     .query = &ban_list_query, .answer = &bans_answer},
+    {"POST", "/admin/bans", PORT_ADMIN, admin_add_ban, "Ban an address, a range or an account.",
+     .body = &ban_body, .answer = &ok_answer},
     {"DELETE", "/admin/bans", PORT_ADMIN, admin_remove_ban, "Lift a ban.",
-     .query = &ban_schema, .answer = &ok_answer},
+     .query = &unban_query, .answer = &ok_answer},
     {"POST", "/admin/drain", PORT_ADMIN, admin_drain, "Stop this node once its matches end.",
      .answer = &ok_answer},
     {"POST", "/admin/reload", PORT_ADMIN, admin_reload, "Read the parks and rules again.", REACH_ALL, .merge = merge_changes,
@@ -89,6 +88,8 @@ const struct route routes[] = {
      .answer = &ok_answer},
     {"GET", "/admin/accounts/{account...}", PORT_ADMIN, admin_inspect_account, "An account's totals, bests and matches.",
      .query = &history_page_query, .answer = &account_answer},
+    {"DELETE", "/admin/accounts/{account...}", PORT_ADMIN, admin_erase_account, "Erase an account.",
+     .answer = &erasure_answer},
     {"GET", "/admin/perfects", PORT_ADMIN, admin_list_perfects, "List the accounts with the highest share of perfect swings.",
      .query = &history_page_query, .answer = &perfects_answer},
     {0},

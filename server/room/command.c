@@ -205,6 +205,8 @@ enum dg_error command_decide(const struct command *command, const struct situati
         if (!command->reply.done) effects->cause = first_ready(room);
         return start(command, room, decision, effects, problem);
     }
+    if (command->kind == COMMAND_ERASE)
+        rules_erase(&room->state, &room->view, command->erased_player, decision);
     if (command->kind == COMMAND_CLOSE) rules_close(&room->state, &room->view, decision);
     return DG_OK;
 }

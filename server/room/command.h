@@ -11,6 +11,7 @@ enum command_kind {
     COMMAND_STORE,   /* Stores a room that has no player yet. */
     COMMAND_START,   /* From the backend, or from the room itself when its countdown ends. */
     COMMAND_CLOSE,
+    COMMAND_ERASE, /* Of `erased_player`. */
 };
 
 struct command {
@@ -21,6 +22,7 @@ struct command {
     uint64_t received_ns;
     struct command *prev, *next;
     struct identity identity; /* Of whoever asks for a seat. */
+    int32_t erased_player;
     struct dg_request request;
 };
 

@@ -79,6 +79,7 @@ struct pending_commit *commit_prepare(struct situation *room, const struct decis
     stored->room_id = room->info->id;
     stored->unix_ms = runtime_unix_ms(room->runtime);
     stored->closes = decision->closes;
+    stored->erased_player = decision->erased;
     stored->is_public = room->info->plan.is_public;
     stored->load = room->info->plan.load;
     stored->room_data = room->info->plan.data;
@@ -94,7 +95,7 @@ struct pending_commit *commit_prepare(struct situation *room, const struct decis
         DG_TEXT_COPY(stored->account, effects->newcomer->account);
     }
     bool events_say_all = stored->event_count == 1 && !effects->newcomer && !decision->kicked &&
-                          !commit->setup && !effects->has_room_data;
+                          !decision->erased && !commit->setup && !effects->has_room_data;
     if (!stored->closes &&
         (!events_say_all || room->state.match.seq - snapshot_seq >= EVENTS_BETWEEN_SNAPSHOTS)) {
         add_snapshot(commit, room);

@@ -1,5 +1,6 @@
 #include "server/room/event_ring.h"
 
+#include "server/base/accounts.h"
 #include "server/base/memory.h"
 
 /* However old, these are kept: a quiet room's last few events cost little. */
@@ -85,4 +86,20 @@ void event_ring_clear(struct event_ring *ring) {
     while (ring->count) free(event_ring_take_oldest(ring));
     free(ring->events);
     *ring = (struct event_ring){.hold_until_ms = ring->hold_until_ms};
+}
+
+void event_ring_erase_player(struct event_ring *ring, int32_t player) {
+    for (uint32_t i = 0; i < ring->count; i++) {
+        struct message *before = *place_of(ring, i);
+        uint8_t bytes[DG_REPLY_BYTES_MAX];
+        struct dg_buffer out = DG_BUFFER_ON(bytes);
+        if (!event_bytes_erase_players(before->bytes, before->length, &player, 1, &out)) continue;
+        struct dg_event event;
+        struct dg_problem problem;
+        struct message *after =
+            must_have(message_read_event(bytes, out.length, before->epoch, &event, &problem));
+        ring->bytes = ring->bytes - before->length + after->length;
+        *place_of(ring, i) = after;
+        free(before);
+    }
 }

@@ -27,6 +27,8 @@ const struct message *event_ring_find_result(const struct event_ring *ring, int3
 /* Whether what a client saw up to `position` is this room's true past, and all after it is kept. */
 bool event_ring_continues(const struct event_ring *ring, const struct dg_position *position,
                           int32_t epoch, int32_t previous_epoch);
+/* Takes the player's name and data out of every event. */
+void event_ring_erase_player(struct event_ring *ring, int32_t player);
 /* Frees the events, and keeps the hold. */
 void event_ring_clear(struct event_ring *ring);
 

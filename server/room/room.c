@@ -291,6 +291,12 @@ void room_close(struct room *room, struct room_reply reply) {
     add_command(room, COMMAND_CLOSE, NULL)->reply = reply;
 }
 
+void room_erase_player(struct room *room, int32_t player, struct room_reply reply) {
+    struct command *command = add_command(room, COMMAND_ERASE, NULL);
+    command->reply = reply;
+    command->erased_player = player;
+}
+
 /* ---- Opening and closing ---- */
 
 struct room *room_allocate(struct rooms *rooms, const struct room_info *info,
@@ -553,6 +559,8 @@ static void apply(struct room *room, struct pending_commit *commit) {
     if (commit->stored.snapshot) room->snapshot_seq = commit->stored.snapshot_seq;
     if (commit->reopens_turn) room->turn_interrupted = false;
     update_seats(room, &state, has_started);
+    if (commit->stored.erased_player)
+        event_ring_erase_player(&room->broadcast.ring, commit->stored.erased_player);
     commit_report(commit, &room->broadcast.info, &state, room->rooms->runtime);
     for (int32_t i = 0; i < commit->stored.event_count; i++) {
         broadcast_publish(&room->broadcast, commit->events[i]);
@@ -630,6 +638,17 @@ void rooms_announce_drain(struct rooms *rooms) {
 void rooms_dismiss_spectators(struct rooms *rooms) {
     for (struct room *room = rooms->all; room; room = room->next) {
         broadcast_dismiss_spectators(&room->broadcast, DG_SHUTTING_DOWN);
+    }
+}
+
+void rooms_remove_banned(struct rooms *rooms, const struct banned_accounts *banned) {
+    for (struct room *room = rooms->all; room; room = room->next) {
+        for (struct seat *seat = room->seats; seat; seat = seat->next) {
+            if (!banned_accounts_have(banned, seat->account_key)) continue;
+            seat->farewell = DG_BANNED;
+            if (seat->subscriber) broadcast_dismiss(seat->subscriber, DG_BANNED);
+            room_wake(room);
+        }
     }
 }
 

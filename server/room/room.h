@@ -9,6 +9,7 @@
 #define DG_SERVER_ROOM_H
 
 #include "proto/ticket.h"
+#include "server/base/banned_accounts.h"
 #include "server/base/limiter.h"
 #include "server/room/message.h"
 #include "server/rules/catalog.h"
@@ -108,6 +109,8 @@ enum dg_error rooms_check_space(struct rooms *rooms, struct dg_problem *problem)
 void rooms_announce_drain(struct rooms *rooms);
 /* Sends every spectator what it is owed, and dismisses it. */
 void rooms_dismiss_spectators(struct rooms *rooms);
+/* Their seats are given up and their tokens stop working, whether they are connected or not. */
+void rooms_remove_banned(struct rooms *rooms, const struct banned_accounts *banned);
 
 /* ---- One room ---- */
 
@@ -220,6 +223,8 @@ void room_store(struct room *room, struct room_reply reply);
 void room_start(struct room *room, struct room_reply reply);
 void room_kick(struct room *room, int32_t player, struct room_reply reply);
 void room_close(struct room *room, struct room_reply reply);
+/* Takes away the player's seat if they still have one, and forgets who they were. */
+void room_erase_player(struct room *room, int32_t player, struct room_reply reply);
 
 /* ---- Mirroring ---- */
 

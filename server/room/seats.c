@@ -1,5 +1,6 @@
 #include "server/room/seats.h"
 
+#include "server/base/accounts.h"
 #include "server/base/assertion.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
@@ -26,6 +27,7 @@ struct seat *seat_create(struct seat_index *index, struct seat **seats, struct r
     seat->room = room;
     seat->away_since_ms = index->runtime->now_ms;
     seat->account = *applicant->account ? must_have(strdup(applicant->account)) : NULL;
+    seat->account_key = account_key(applicant->account);
     seat->ticket_expires_s = applicant->ticket_expires_s;
     seat->keys = *keys;
     seat_set_claims(seat, &applicant->claims);

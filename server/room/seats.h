@@ -13,7 +13,8 @@ struct seat {
     struct subscriber *subscriber; /* NULL while its player is away. */
     /* Of the address that took it. After a restart, NULL until it is resumed. */
     struct limiter *limiter;
-    char *account;  /* The ticket's player id, or NULL. */
+    char *account; /* The ticket's player id, or NULL. */
+    int64_t account_key;
     int32_t player; /* 0 until the admission is stored. */
     int32_t commands_queued;
     enum dg_error farewell;     /* Why it is being given up, once it is. */

@@ -1,6 +1,7 @@
 /* Who is in a room. Every change is drafted on a copy of the roster, which is then settled: the
  * host and the turn pass on if their holder is no longer there. */
 #include "proto/text.h"
+#include "server/base/accounts.h"
 #include "server/base/timers.h"
 #include "server/rules/turns.h"
 
@@ -297,6 +298,17 @@ enum dg_error rules_kick(const struct room_state *room, const struct room_view *
     decision->kicked = target;
     remove_seat(&draft_roster(room, view, decision)->team, seat);
     return settle(room, view, decision);
+}
+
+void rules_erase(const struct room_state *room, const struct room_view *view, int32_t player,
+                 struct decision *decision) {
+    decision->erased = player;
+    int32_t seat = dg_team_find(&room->match.team, player);
+    if (seat < 0) return;
+    remove_seat(&draft_roster(room, view, decision)->team, seat);
+    settle(room, view, decision);
+    for (int32_t i = 0; i < decision->event_count; i++)
+        event_erase_player(&decision->events[i], player);
 }
 
 void rules_close(const struct room_state *room, const struct room_view *view,

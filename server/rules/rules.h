@@ -34,8 +34,8 @@ struct room_view {
 struct decision {
     int32_t event_count;
     bool closes;
-    int32_t admitted, kicked; /* A player for state_admit or for state_kick, or 0. */
-    struct identity identity; /* Of the one admitted. */
+    int32_t admitted, kicked, erased; /* A player for state_admit, state_kick or state_erase. */
+    struct identity identity;         /* Of the one admitted. */
     struct dg_event events[2];
 };
 
@@ -80,6 +80,9 @@ enum dg_error rules_start(const struct room_state *room, const struct room_view 
 enum dg_error rules_play(const struct room_state *room, const struct room_view *view,
                          int32_t player, const struct dg_turn_input *input,
                          struct decision *decision, struct dg_problem *problem);
+/* The player need not have a seat any more. */
+void rules_erase(const struct room_state *room, const struct room_view *view, int32_t player,
+                 struct decision *decision);
 void rules_close(const struct room_state *room, const struct room_view *view,
                  struct decision *decision);
 

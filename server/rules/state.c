@@ -1,5 +1,6 @@
 #include "server/rules/state.h"
 
+#include "server/base/accounts.h"
 #include "server/base/assertion.h"
 #include "server/base/memory.h"
 
@@ -157,6 +158,15 @@ static void exclude(struct room_state *state, int32_t player, bool was_kicked, i
 
 void state_kick(struct room_state *state, int32_t player) {
     exclude(state, player, true, state->match.at_ms);
+}
+
+void state_erase(struct room_state *state, int32_t player) {
+    team_erase_player(state->match.team.players, state->match.team.count, player);
+    team_erase_player(state->leavers, state->leaver_count, player);
+    if (player == 1) state->maker = 0;
+    int32_t index = find_participant(state, player);
+    /* A real person's key is odd. */
+    if (index >= 0) state->participants[index].identity = (struct identity){2 * (uint64_t)player};
 }
 
 /* ---- The fold ---- */

@@ -56,6 +56,9 @@ void state_begin_match(struct room_state *state, bool is_sealed);
  * adds or removes the player, and store a snapshot with it. */
 void state_admit(struct room_state *state, int32_t player, const struct identity *identity);
 void state_kick(struct room_state *state, int32_t player);
+/* Forgets the player's name, data and identity, so that their account would come back as another
+ * player. Store a snapshot with this too. */
+void state_erase(struct room_state *state, int32_t player);
 
 /* The id that an unseated person would get. An account gets its own again, if it is remembered. */
 int32_t state_player_for(const struct room_state *state, const struct identity *identity);

@@ -12,13 +12,14 @@
 enum { EARLY_ALLOWANCE_MS = 100 };
 
 void decision_clear(struct decision *decision) {
-    decision->event_count = decision->admitted = decision->kicked = 0;
+    decision->event_count = decision->admitted = decision->kicked = decision->erased = 0;
     decision->closes = false;
 }
 
 void decision_apply(const struct decision *decision, struct room_state *room) {
     if (decision->admitted) state_admit(room, decision->admitted, &decision->identity);
     if (decision->kicked) state_kick(room, decision->kicked);
+    if (decision->erased) state_erase(room, decision->erased);
 }
 
 struct dg_event *decision_add(struct decision *decision, const struct room_state *room,

@@ -2,6 +2,7 @@
 
 #include "proto/text.h"
 #include "proto/ticket.h"
+#include "server/base/accounts.h"
 #include "server/base/assertion.h"
 #include "server/base/memory.h"
 
@@ -345,6 +346,9 @@ static enum dg_error admit(struct join_attempt *attempt) {
     if (!read_ticket(attempt) && !(is_join && request->as.join.position.known))
         return DG_BAD_TICKET;
     attempt->problem.text[0] = '\0';
+    attempt->client->account_key = account_key(attempt->ticket.subject);
+    if (banned_accounts_have(&attempt->admission->banned, attempt->client->account_key))
+        return refuse(attempt, DG_BANNED, "This account is banned.");
     if (repeat_request(attempt)) return DG_OK;
     const struct subscriber *subscriber = &attempt->client->subscriber;
     if (!attempt->client->only_watches) {

@@ -15,6 +15,7 @@ struct client {
     bool only_watches; /* A web viewer, to whom a player code opens nothing. */
     uint8_t codes_tried;
     char token[DG_TOKEN_BYTES];
+    int64_t account_key; /* Of the ticket with which it last asked to enter, or 0. */
     struct forwarded *entering, *listing;
 };
 
@@ -36,6 +37,7 @@ struct admission {
     const uint8_t *ticket_secret; /* If set, every seat needs a ticket. */
     size_t ticket_secret_length;
     struct admission_cluster cluster; /* All zero on a server that stands alone. */
+    struct banned_accounts banned;
 };
 
 /* Takes a create, join, quick_join or resume from a client that is in no room. Now or later, the

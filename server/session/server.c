@@ -102,6 +102,7 @@ struct server *server_create(const struct server_options *options, const struct 
 void server_destroy(struct server *server) {
     sessions_destroy(server->sessions);
     directory_destroy(server->admission.directory);
+    banned_accounts_clear(&server->admission.banned);
     limiters_destroy(server->limiters);
     sodium_memzero(&server->keys, sizeof server->keys);
     free(server);

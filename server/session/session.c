@@ -515,17 +515,23 @@ bool sessions_is_banned(const struct sessions *sessions, const struct ip *ip) {
 static void dismiss_banned(struct session *list) {
     struct session *session, *after;
     DL_FOREACH_SAFE(list, session, after) {
-        if (sessions_is_banned(session->sessions, &session->client.subscriber.address->ip))
+        const struct sessions *sessions = session->sessions;
+        if (sessions_is_banned(sessions, &session->client.subscriber.address->ip) ||
+            banned_accounts_have(&sessions->options.admission->banned, session->client.account_key))
             dismiss(session, DG_BANNED);
     }
+}
+
+void sessions_dismiss_banned(struct sessions *sessions) {
+    dismiss_banned(sessions->outside);
+    dismiss_banned(sessions->inside);
 }
 
 void sessions_set_bans(struct sessions *sessions, const struct ip_range *ranges, size_t count) {
     sessions->bans = must_resize(sessions->bans, (count + 1) * sizeof *ranges);
     sessions->ban_count = count;
     if (count) memcpy(sessions->bans, ranges, count * sizeof *ranges);
-    dismiss_banned(sessions->outside);
-    dismiss_banned(sessions->inside);
+    sessions_dismiss_banned(sessions);
 }
 
 void sessions_set_history(struct sessions *sessions, struct history *history) {

@@ -26,6 +26,8 @@ int64_t sessions_expire(struct sessions *sessions);
 void sessions_dismiss_all(struct sessions *sessions, enum dg_error reason);
 /* Replaces the banned ranges with a copy of these, and dismisses those within them. */
 void sessions_set_bans(struct sessions *sessions, const struct ip_range *ranges, size_t count);
+/* Dismisses those whose address or account is banned. */
+void sessions_dismiss_banned(struct sessions *sessions);
 bool sessions_is_banned(const struct sessions *sessions, const struct ip *ip);
 
 struct history;

@@ -277,10 +277,6 @@ void board_rows_set_hidden(const struct transaction *transaction, const char *ac
     if (has_changed) (is_hidden ? hide : show)(transaction->database, person);
 }
 
-void board_rows_forget_account(const struct transaction *transaction, const char *account) {
-    board_rows_set_hidden(transaction, account, false);
-}
-
 /* ---- Making the tables ---- */
 
 static void add_every_match(struct database *database) {

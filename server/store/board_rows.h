@@ -16,9 +16,6 @@ void board_rows_remove_match(const struct transaction *transaction, int64_t firs
  * Repeating a call changes nothing. */
 void board_rows_set_hidden(const struct transaction *transaction, const char *account,
                            bool is_hidden);
-/* For an account that is in no match any more: drops that it was hidden. Its totals
- * went with its last match. */
-void board_rows_forget_account(const struct transaction *transaction, const char *account);
 
 /* Makes the tables, with every match that the database has. */
 void board_rows_create(struct database *database);

@@ -20,6 +20,7 @@ enum {
     /* More than a usual batch, so that a nearly full disk does not pass and fail by turns. */
     PROBE_BYTES = 128 * 1024,
     RETENTION_PAUSE_MS = 1,
+    EMPTY_EVERY_MS = 250,
     LOG_BYTES = 16 * 1024 * 1024,
     LOG_PAGES = LOG_BYTES / FORMAT_PAGE_BYTES,
     /* How long commits may be held for readers to leave the log, once it is past twice its size. */
@@ -52,11 +53,13 @@ struct checkpointer {
     atomic_bool failing, unsynced, history_changed;
     atomic_bool uncounted; /* There have been commits since `node.syncs` was last raised. */
     atomic_int log_pages, log_pages_max;
+    atomic_uint emptyings_asked, emptyings_done;
 };
 
 /* On the monotonic clock; INT64_MAX for never. */
 struct schedule {
     int64_t sync_ms, reset_ms, probe_ms, retention_ms, save_clock_ms;
+    int64_t empty_ms; /* The soonest that it may try to empty the log. */
     int pages_at_failed_reset;
 };
 
@@ -224,8 +227,25 @@ static int copy_log(struct checkpointer *self) {
     return copied;
 }
 
+uint32_t checkpointer_empty_log(struct checkpointer *self) {
+    uint32_t request = ++self->emptyings_asked;
+    wake_thread(self);
+    return request;
+}
+
+bool checkpointer_has_emptied_log(const struct checkpointer *self, uint32_t request) {
+    return self->emptyings_done == request;
+}
+
+static int64_t empty_due_ms(const struct checkpointer *self, const struct schedule *schedule) {
+    return self->emptyings_asked == self->emptyings_done ? INT64_MAX : schedule->empty_ms;
+}
+
 static void reset_log(struct checkpointer *self, struct schedule *schedule) {
     struct database *writer = self->commits->database;
+    uint32_t emptying = self->emptyings_asked;
+    bool empties = emptying != self->emptyings_done, is_empty = false;
+    if (empties) schedule->empty_ms = clock_read_ms(CLOCK_MONOTONIC) + EMPTY_EVERY_MS;
     if (!may_copy_log(self)) return;
     set_disk_busy(self, true);
     /* A reader that has not moved since the last try is a long one, such as a backup. Waiting for
@@ -235,17 +255,23 @@ static void reset_log(struct checkpointer *self, struct schedule *schedule) {
     pthread_mutex_lock(&self->commits->lock);
     int pages = self->log_pages;
     if (!reader_stays && file_watch_allows_checkpoint(&self->watch, false)) {
-        checkpoint(writer, SQLITE_CHECKPOINT_RESTART,
+        checkpoint(writer, empties ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_RESTART,
                    pages > 2 * LOG_PAGES ? READER_WAIT_MS : READER_BRIEF_WAIT_MS);
+        struct stat log;
+        is_empty = empties && fstat(self->watch.log_file, &log) == 0 && log.st_size == 0;
     }
     /* The next write restarts the log and syncs, so it is made here and not by the event loop. */
     database_run(writer, "UPDATE node SET probe = randomblob(8)", NULL);
     end_or_report(self, writer);
-    bool restarted = self->log_pages < pages;
+    bool restarted = is_empty || self->log_pages < pages;
     self->log_pages_max = restarted || pages < LOG_PAGES ? LOG_PAGES : pages + LOG_PAGES / 4;
     self->disk_busy = false;
     pthread_mutex_unlock(&self->commits->lock);
 
+    if (is_empty) {
+        self->emptyings_done = emptying;
+        self->options->wake(self->options->context);
+    }
     schedule->pages_at_failed_reset = restarted ? 0 : pages;
     schedule->reset_ms = restarted ? INT64_MAX : clock_read_ms(CLOCK_MONOTONIC) + RESET_WITHIN_MS;
     if (!restarted && pages > 4 * LOG_PAGES) {
@@ -323,7 +349,7 @@ static int64_t next_due_ms(struct checkpointer *self, struct schedule *schedule,
     }
     if (self->unsynced && schedule->sync_ms == INT64_MAX)
         schedule->sync_ms = now_ms + SYNC_EVERY_MS;
-    return earliest(due_ms, schedule->sync_ms);
+    return earliest(earliest(due_ms, schedule->sync_ms), empty_due_ms(self, schedule));
 }
 
 /* Returns false when it is time to stop. */
@@ -362,7 +388,8 @@ static void *run(void *context) {
         } else if (schedule.retention_ms <= now_ms) {
             run_retention(self, &schedule);
         }
-        bool reset_is_due = self->log_pages >= self->log_pages_max || schedule.reset_ms <= now_ms;
+        bool reset_is_due = self->log_pages >= self->log_pages_max ||
+                            earliest(schedule.reset_ms, empty_due_ms(self, &schedule)) <= now_ms;
         if (!self->failing && reset_is_due) reset_log(self, &schedule);
     }
     /* Even an idle store syncs when it stops, in order to save the running clock. */

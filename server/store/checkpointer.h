@@ -24,6 +24,9 @@ void checkpointer_report_failure(struct checkpointer *self, const struct dg_prob
 bool checkpointer_has_failed(const struct checkpointer *self);
 /* Reports a failure if the database's files were moved, deleted or overwritten. */
 void checkpointer_check_files(struct checkpointer *self);
+/* As store_empty_log and store_has_emptied_log. */
+uint32_t checkpointer_empty_log(struct checkpointer *self);
+bool checkpointer_has_emptied_log(const struct checkpointer *self, uint32_t request);
 
 /* ---- For the holder of the commit log's lock ---- */
 

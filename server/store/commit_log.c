@@ -3,9 +3,11 @@
  * `last_event` is saved only when a quiet room's last event is about to drop out of the tail. */
 #include "server/store/commit_log.h"
 
+#include "server/base/accounts.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/threads.h"
+#include "server/store/appearances.h"
 #include "server/store/match_stats.h"
 #include "server/store/records.h"
 #include "server/store/retention.h"
@@ -203,9 +205,17 @@ static void write_commit(struct commit_log *log, const struct store_commit *comm
     struct room_head *head = find_head(log, commit->room_id);
     if (!head) head = add_head(log, commit->room_id);
     if (commit->account_player != 0) {
-        database_run(database, "REPLACE INTO accounts VALUES (?, ?, ?)",
+        /* A seat that is reclaimed keeps its time. */
+        database_run(database, "INSERT OR IGNORE INTO accounts VALUES (?, ?, ?, ?, ?)",
                      SQL_VALUES(SQL_INT(head->room), SQL_INT(commit->account_player),
-                                SQL_TEXT(commit->account)));
+                                SQL_TEXT(commit->account), SQL_INT(account_key(commit->account)),
+                                SQL_INT(commit->unix_ms)));
+    }
+    if (commit->erased_player) {
+        /* Counted later, the earlier events would bring the name back. */
+        match_stats_count(database, head->room, head->event);
+        appearances_erase_in_room(database, head->room, commit->erased_player);
+        appearances_queue_run(database, head->room, head->event, commit->erased_player);
     }
     for (int32_t i = 0; i < commit->event_count; i++) {
         append(log, head, commit, &commit->events[i]);
@@ -233,7 +243,7 @@ bool commit_log_makes_history(const struct store_commit *commit) {
         if (type == DG_EVENT_STARTED || type == DG_EVENT_ENDED) return true;
         if (is_due_for_counting(&commit->events[i])) return true;
     }
-    return commit->closes || commit->record;
+    return commit->closes || commit->record || commit->erased_player;
 }
 
 /* One statement is a transaction by itself, and a cheaper one. */

@@ -1,16 +1,19 @@
-/* A summary is a head, the stored rules with their length, and then for each player a head and the
- * turn of their row on the board of the longest, or 0. */
+/* A summary is a head, the stored rules with their length, the appearances, and then for each
+ * player a head and the turn of their row on the board of the longest, or 0. */
 #include "server/store/match_records.h"
 
 #include "proto/binary.h"
 #include "proto/games.h"
+#include "server/base/accounts.h"
 #include "server/base/clock.h"
 #include "server/base/frame.h"
+#include "server/store/appearances.h"
 #include "server/store/board_rows.h"
 #include "server/store/format.h"
 #include "server/store/reader.h"
 #include "server/store/unrank_records.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { PART_BYTES = 128 * 1024 };
@@ -72,6 +75,7 @@ bool match_write(const struct transaction *transaction, const char *id, int64_t 
     frame_write_head(&summary_schema, &match, out);
     dg_put_varint(out, match.rules_length);
     dg_put_bytes(out, match.rules_bytes, match.rules_length);
+    appearances_write(database, match.first_event, out);
     store_rows *rows = reader_players(database, &match);
     for (struct stored_player player; reader_next_player(database, rows, &player);) {
         frame_write_head(&stored_player_schema, &player, out);
@@ -82,26 +86,61 @@ bool match_write(const struct transaction *transaction, const char *id, int64_t 
     return true;
 }
 
+struct erased_players {
+    int32_t *ids;
+    size_t count;
+};
+
 /* An event keeps its id, so that a page's cursor means the same on every node. */
+static void put_event(struct event_row row, struct erased_players erased, struct dg_buffer *out) {
+    uint8_t bytes[DG_REPLY_BYTES_MAX];
+    struct dg_buffer changed = DG_BUFFER_ON(bytes);
+    if (event_bytes_erase_players(row.event.bytes, row.event.length, erased.ids, erased.count,
+                                  &changed))
+        row.event = (struct store_event){.bytes = bytes, changed.length};
+    dg_put_varint(out, (uint64_t)row.id);
+    dg_put_varint(out, (uint64_t)row.previous);
+    dg_put_varint(out, row.event.length);
+    dg_put_bytes(out, row.event.bytes, row.event.length);
+}
+
+static bool put_events(struct database *database, const struct stored_match *match,
+                       struct erased_players erased, int64_t *resume, struct dg_buffer *out) {
+    for (struct event_row row; *resume && out->length < PART_BYTES;) {
+        struct dg_problem problem;
+        if (!event_row_find(database, *resume, &row) ||
+            (row.id != match->first_event && row.previous < match->first_event))
+            return reader_fail_missing_events(database, match);
+        if (!event_row_check(&row, &problem)) return database_fail(database, &problem);
+        *resume = row.previous = row.id == match->first_event ? 0 : row.previous;
+        put_event(row, erased, out);
+    }
+    return true;
+}
+
+/* It leaves out those whose erasure has yet to reach the stored events. */
 bool match_write_events(const struct transaction *transaction, const char *id, int64_t *resume,
                         struct dg_buffer *out) {
     struct database *database = transaction->database;
     struct stored_match match;
     if (!find_finished(database, id, &match) || match.first_event < 0) return false;
     if (!*resume) *resume = match.last_event;
-    for (struct event_row row; *resume && out->length < PART_BYTES;) {
-        struct dg_problem problem;
-        if (!event_row_find(database, *resume, &row) ||
-            (row.id != match.first_event && row.previous < match.first_event))
-            return reader_fail_missing_events(database, &match);
-        if (!event_row_check(&row, &problem)) return database_fail(database, &problem);
-        *resume = row.id == match.first_event ? 0 : row.previous;
-        dg_put_varint(out, (uint64_t)row.id);
-        dg_put_varint(out, (uint64_t)*resume);
-        dg_put_varint(out, row.event.length);
-        dg_put_bytes(out, row.event.bytes, row.event.length);
-    }
-    return true;
+    struct erased_players erased;
+    erased.ids = appearances_erased(database, id, &erased.count);
+    bool is_written = put_events(database, &match, erased, resume, out);
+    free(erased.ids);
+    return is_written;
+}
+
+bool match_part_rewrite(struct database *database, const char *id, struct dg_cursor part,
+                        struct dg_buffer *out) {
+    struct erased_players erased;
+    erased.ids = appearances_erased(database, id, &erased.count);
+    bool is_sound = true;
+    for (struct event_row row; part.left && (is_sound = match_part_next(&part, &row));)
+        put_event(row, erased, out);
+    free(erased.ids);
+    return is_sound;
 }
 
 bool match_part_next(struct dg_cursor *part, struct event_row *row) {
@@ -123,7 +162,8 @@ static bool take_player(struct dg_cursor *in, struct stored_player *player, int3
 }
 
 /* Checks the whole record, and leaves the cursor at its players. */
-static bool take_summary(struct dg_cursor *in, struct stored_match *match) {
+static bool take_summary(struct dg_cursor *in, struct stored_match *match,
+                         struct dg_cursor *appearances) {
     if (!frame_read_head(&summary_schema, match, in)) return false;
     match->rules_length = (size_t)dg_take_varint(in);
     match->rules_bytes = dg_take_bytes(in, match->rules_length);
@@ -131,6 +171,8 @@ static bool take_summary(struct dg_cursor *in, struct stored_match *match) {
     if (in->overran || !dg_binary_read(&dg_rules_schema, &match->rules, match->game,
                                        match->rules_bytes, match->rules_length, &problem))
         return false;
+    *appearances = *in;
+    if (!appearances_skip(in)) return false;
     struct stored_player player;
     int32_t turn;
     for (struct dg_cursor players = *in; players.left;)
@@ -205,7 +247,8 @@ enum record_outcome match_apply(const struct transaction *transaction,
     struct database *database = transaction->database;
     struct dg_cursor in = {record->bytes, record->length};
     struct stored_match match = {0};
-    if (!take_summary(&in, &match)) return RECORD_MALFORMED;
+    struct dg_cursor appearances;
+    if (!take_summary(&in, &match, &appearances)) return RECORD_MALFORMED;
     if (!match.finish || record->position < match.finish) match.finish = record->position;
 
     sqlite3_stmt *row = database_query(
@@ -214,6 +257,7 @@ enum record_outcome match_apply(const struct transaction *transaction,
     if (database_row(database, row)) {
         int64_t key = sqlite3_column_int64(row, 0), finish = sqlite3_column_int64(row, 1);
         if (sqlite3_column_int(row, 2)) {
+            appearances_apply(transaction, key, appearances);
             if (finish <= match.finish)
                 return finish < match.finish ? RECORD_OUTDATED : RECORD_KNOWN;
             database_run(database,
@@ -225,5 +269,6 @@ enum record_outcome match_apply(const struct transaction *transaction,
         unlist(database, key);
     }
     insert_copy(transaction, record->id, &match, in);
+    appearances_apply(transaction, match.first_event, appearances);
     return RECORD_NEW;
 }

@@ -18,6 +18,11 @@ void match_records_renumber(struct database *database, bool is_clustered);
  * the newest to the oldest, whose `previous` is 0. The row's bytes are the part's. */
 bool match_part_next(struct dg_cursor *part, struct event_row *row);
 
+/* Writes a part of this match's events again, without the players whom an erasure covers. Returns
+ * false if the part is malformed. */
+bool match_part_rewrite(struct database *database, const char *id, struct dg_cursor part,
+                        struct dg_buffer *out);
+
 /* For the table of kinds. */
 record_applier match_apply;
 record_writer match_write, match_write_events;

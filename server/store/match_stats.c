@@ -3,6 +3,7 @@
 #include "proto/binary.h"
 #include "proto/messages.h"
 #include "proto/text.h"
+#include "server/store/appearances.h"
 #include "server/store/board_rows.h"
 #include "server/store/records.h"
 #include "server/store/webhook_outbox.h"
@@ -115,6 +116,7 @@ static void count_team(struct tally *tally, const struct dg_team *team) {
     tally->count = kept;
     for (int32_t i = 0; i < team->count && tally->count < DG_SEATS_MAX; i++) {
         if (find_stats(tally, team->players[i].id)) continue;
+        appearances_note(tally->database, tally->match, team->players[i].id);
         tally->players[tally->count++] = stats_of_newcomer(tally, &team->players[i]);
     }
 }
@@ -269,7 +271,9 @@ bool match_stats_finish(struct database *database, int64_t room, int64_t last_ev
     database_run(database,
                  "REPLACE INTO players SELECT match, player, name, data,"
                  " (SELECT account FROM accounts a WHERE room = ?2 AND a.player = l.player),"
-                 " score, turns, successes, longest_ft, left_early, namesake, perfects, 0"
+                 " score, turns, successes, longest_ft, left_early, namesake, perfects,"
+                 " EXISTS (SELECT 1 FROM appearances a WHERE match = ?1 AND a.player = l.player "
+                 "AND key ISNULL)"
                  " FROM tally_lines l WHERE match = ?1",
                  match);
     database_run(database,

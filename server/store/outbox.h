@@ -27,11 +27,24 @@ int32_t outbox_read(struct database *database, enum record_stream stream,
 /* It stops counting at OUTBOX_COUNT_MAX. */
 int32_t outbox_count(struct database *database, enum record_stream stream);
 
+/* The records of which a stream may have a copy that names an erased account. */
+void rewrites_insert(struct database *database, enum record_kind kind, const char *id);
+void rewrites_remove(struct database *database, const struct outbox_entry *entry);
+/* Replaces `entry`, which begins as all zero, with the next. One that is still in the outbox is
+ * passed over, since a copy of it may be on its way to the stream. */
+bool rewrites_next(struct database *database, struct outbox_entry *entry);
+/* It stops counting at OUTBOX_COUNT_MAX. */
+int32_t rewrites_count(struct database *database);
+
 /* All zero for a stream that this node has never seen. */
 struct stream_mark {
     int64_t generation;         /* A stream gets a higher one whenever it has lost records. */
     int64_t sequence, stamp_ns; /* The broker's number and time for the last one that was read. */
     int64_t current_ms;         /* The Unix time at which the node last had all of it, or 0. */
+    /* The first sequence number that was found missing, or 0. A rewritten record keeps its position
+     * and comes later, so the order is unknown from there until the stream has been read through.
+     */
+    int64_t gap;
 };
 
 struct stream_mark stream_mark_read(struct database *database, enum record_stream stream);

@@ -8,6 +8,7 @@
 #include "server/base/memory.h"
 #include "server/store/board_rows.h"
 #include "server/store/format.h"
+#include "server/store/record.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -125,15 +126,17 @@ store_rows *reader_matches(struct database *database, enum match_filter filter, 
         [MATCHES_BETWEEN] =
             SELECT_MATCHES "first_event > ? AND first_event <= ? ORDER BY first_event",
         [MATCHES_RECENT] = SELECT_MATCHES "finish > 0 AND public ORDER BY finish DESC, id LIMIT ?2",
-        [MATCHES_FINISHED] =
-            SELECT_MATCHES "finish > ?1 AND finish > 0 AND finish < ?3 AND NOT load"
-                           " ORDER BY finish, id LIMIT ?2",
+        [MATCHES_FINISHED] = SELECT_MATCHES
+        "finish > ?1 AND finish > 0 AND NOT load AND finish <"
+        " ifnull((SELECT generation + gap FROM streams WHERE stream = ?4 AND gap), ?3)"
+        " ORDER BY finish, id LIMIT ?2",
         [MATCHES_OF_PERSON] = "SELECT m.*, (SELECT prefix FROM node) FROM board_entries e"
                               " CROSS JOIN matches m ON first_event = match WHERE person = ?1"
                               " AND e.ended_ms < ?2 ORDER BY e.ended_ms DESC, id",
     };
-    return database_query(database, queries[filter],
-                          SQL_VALUES(SQL_INT(a), SQL_INT(b), SQL_INT(FORMAT_UNPLACED)));
+    return database_query(
+        database, queries[filter],
+        SQL_VALUES(SQL_INT(a), SQL_INT(b), SQL_INT(FORMAT_UNPLACED), SQL_INT(STREAM_MATCHES)));
 }
 
 store_rows *reader_matches_by_id(struct database *database, const char *id, bool is_prefix) {

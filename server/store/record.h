@@ -17,6 +17,8 @@ enum record_kind {
     RECORD_MATCH,
     RECORD_EVENTS,
     RECORD_UNRANK,
+    RECORD_ACCOUNT_BAN,
+    RECORD_ERASURE,
     RECORD_KIND_COUNT,
 };
 

@@ -1,7 +1,9 @@
 #include "server/store/records.h"
 
+#include "server/store/account_ban_records.h"
 #include "server/store/ban_records.h"
 #include "server/store/database.h"
+#include "server/store/erasure.h"
 #include "server/store/match_records.h"
 #include "server/store/outbox.h"
 #include "server/store/request_keys.h"
@@ -23,6 +25,10 @@ const struct record_kind_row record_kinds[RECORD_KIND_COUNT] = {
                        MATCHES(" AND node ISNULL")},
     [RECORD_UNRANK] = {"unrank", STREAM_MODERATION, unrank_apply, unrank_write,
                        ALL_OF("unrankings")},
+    [RECORD_ACCOUNT_BAN] = {"account", STREAM_MODERATION, account_ban_apply, account_ban_write,
+                            ALL_OF("account_bans")},
+    [RECORD_ERASURE] = {"erasure", STREAM_MODERATION, erasure_apply, erasure_write,
+                        ALL_OF("erasures")},
 };
 
 void records_publish(struct database *database, enum record_kind kind, const char *id) {

@@ -56,6 +56,7 @@ static void expire(struct database *database, int64_t match, int64_t now_ms) {
     board_rows_remove_match(&(struct transaction){database, now_ms}, match);
     database_run(database, "DELETE FROM matches WHERE first_event = ?", key);
     database_run(database, "DELETE FROM players WHERE match = ?", key);
+    database_run(database, "DELETE FROM appearances WHERE match = ?", key);
     database_run(database, "DELETE FROM longest WHERE match = ?", key);
 }
 
@@ -77,14 +78,17 @@ static struct task first_to_expire(struct database *database, bool load, int64_t
                       SQL_VALUES(SQL_INT(kept_ms), SQL_INT(load)));
 }
 
-int64_t retention_step(struct database *database, int32_t days, int64_t now_ms) {
-    assert(!database_ok(database) || !sqlite3_get_autocommit(database_handle(database)));
+int64_t retention_delete_pending(struct database *database, int64_t until_ms) {
     struct task pending =
         first_task(database, "SELECT due_ms, event FROM litter ORDER BY due_ms LIMIT 1", NULL);
-    if (pending.due_ms <= now_ms) {
-        delete_events(database, pending.id, pending.due_ms, now_ms);
-        return now_ms;
-    }
+    if (pending.due_ms <= until_ms) delete_events(database, pending.id, pending.due_ms, until_ms);
+    return pending.due_ms;
+}
+
+int64_t retention_step(struct database *database, int32_t days, int64_t now_ms) {
+    assert(!database_ok(database) || !sqlite3_get_autocommit(database_handle(database)));
+    int64_t pending_ms = retention_delete_pending(database, now_ms);
+    if (pending_ms <= now_ms) return now_ms;
     struct task match = first_to_expire(database, true, RETENTION_BRIEF_MS);
     if (days > 0) {
         struct task real = first_to_expire(database, false, (int64_t)days * DAY_MS);
@@ -94,7 +98,7 @@ int64_t retention_step(struct database *database, int32_t days, int64_t now_ms) 
         expire(database, match.id, now_ms);
         return now_ms;
     }
-    return match.due_ms < pending.due_ms ? match.due_ms : pending.due_ms;
+    return match.due_ms < pending_ms ? match.due_ms : pending_ms;
 }
 
 bool retention_abandon_step(struct database *database, int64_t now_ms) {

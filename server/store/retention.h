@@ -14,6 +14,10 @@ enum { RETENTION_BRIEF_MS = 10 * 60 * 1000 };
 /* Marks for deletion the events from `last_event` back to the end of the match before. */
 void retention_discard_lobby(struct database *database, int64_t last_event, int64_t due_ms);
 
+/* Deletes a few of the marked events, if the first are due by `until_ms`. Returns when those are or
+ * were due, or INT64_MAX if none is marked. */
+int64_t retention_delete_pending(struct database *database, int64_t until_ms);
+
 /* Deletes a few rows, in the caller's transaction. Returns when the next step is due, or INT64_MAX.
  * With `days` 0, real matches never expire. */
 int64_t retention_step(struct database *database, int32_t days, int64_t now_ms);

@@ -247,6 +247,14 @@ enum store_health store_health(struct store *store) {
     return store->low_on_space ? STORE_LOW_ON_SPACE : STORE_HEALTHY;
 }
 
+uint32_t store_empty_log(struct store *store) {
+    return checkpointer_empty_log(store->checkpointer);
+}
+
+bool store_has_emptied_log(const struct store *store, uint32_t request) {
+    return checkpointer_has_emptied_log(store->checkpointer, request);
+}
+
 void store_delete_expired(struct store *store, int64_t now_ms) {
     checkpointer_delete_expired(store->checkpointer, now_ms);
 }
@@ -319,8 +327,6 @@ static bool open_folder(struct store *store, struct dg_problem *problem) {
     }
     struct database *database = store->log.database = tables_open_writer(folder, problem);
     if (!database) return false;
-    /* Debian's SQLite zeroes freed pages by default, which doubles the writes of a deletion. */
-    database_script(database, "PRAGMA secure_delete = FAST");
     database_script(database,
                     store->options.wake ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
     database_begin_writing(database);

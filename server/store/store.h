@@ -30,6 +30,9 @@ struct store_commit {
     /* If not 0, the player whose ticket named `account`. */
     int32_t account_player;
     char account[STORE_ACCOUNT_BYTES];
+    /* If not 0, a player whose account is erased. They have no seat after this commit, and neither
+     * its events nor its snapshot name them. */
+    int32_t erased_player;
     const struct record *record; /* If not NULL, it is added together with the change. */
 
     bool stored; /* The outcome. */
@@ -115,6 +118,12 @@ enum store_health {
 /* For the loop's thread. Already STORE_FAILING when a failed commit is collected. It looks
  * at the disk, at most five times a second, so it also notices faults while the store is idle. */
 enum store_health store_health(struct store *store);
+
+/* Has the write-ahead log copied and cut to nothing, so that no earlier state of a page is left in
+ * either file. That waits for any long read to end. The loop is woken when it is done. For a store
+ * with threads, and one request at a time. */
+uint32_t store_empty_log(struct store *store);
+bool store_has_emptied_log(const struct store *store, uint32_t request);
 
 /* For a store without threads: deletes all that is due by `now_ms`, on the clock of its commits'
  * `unix_ms`. A store with threads deletes by itself, and by a clock of its own. */

@@ -1,5 +1,6 @@
 #include "server/store/tables.h"
 
+#include "server/base/accounts.h"
 #include "server/store/board_rows.h"
 #include "server/store/match_stats.h"
 
@@ -105,12 +106,40 @@ static const char FORMAT_2[] =
     "CREATE INDEX outbox_by_stream ON outbox (stream);"
     "CREATE TABLE streams (stream INTEGER PRIMARY KEY, generation INTEGER NOT NULL,"
     "  sequence INTEGER NOT NULL, stamp_ns INTEGER NOT NULL, current_ms INTEGER NOT NULL,"
-    "  kinds INTEGER NOT NULL);"
+    "  kinds INTEGER NOT NULL, gap INTEGER NOT NULL);"
 
     /* ban_records.h describes these. */
     "CREATE TABLE bans (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"
     "  address TEXT NOT NULL, reason TEXT NOT NULL, since_s INTEGER NOT NULL,"
     "  version INTEGER NOT NULL, lifted INTEGER NOT NULL);"
+
+    /* account_ban_records.h describes these. `id` is the account's digest. */
+    "CREATE TABLE account_bans (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"
+    "  account TEXT NOT NULL, reason TEXT NOT NULL, since_s INTEGER NOT NULL,"
+    "  until_s INTEGER NOT NULL, version INTEGER NOT NULL, lifted INTEGER NOT NULL,"
+    "  holds INTEGER NOT NULL);"
+    "CREATE INDEX account_bans_in_order ON account_bans (version, id) WHERE holds;"
+    "CREATE INDEX account_bans_by_end ON account_bans (until_s) WHERE holds AND until_s;"
+
+    /* appearances.h describes these. */
+    "ALTER TABLE accounts ADD key INTEGER;"
+    "ALTER TABLE accounts ADD since_ms INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE accounts SET key = account_key(account);"
+    "CREATE TABLE appearances (match INTEGER, player INTEGER, key INTEGER,"
+    "  since_ms INTEGER NOT NULL, PRIMARY KEY (match, player)) WITHOUT ROWID;"
+    "INSERT INTO appearances SELECT match, player, account_key(account), 0 FROM players"
+    "  WHERE account NOTNULL;"
+    "CREATE INDEX appearances_by_key ON appearances (key, since_ms) WHERE key NOTNULL;"
+
+    /* erasure.h describes the first two, and outbox.h the third. */
+    "CREATE TABLE erasures (number INTEGER PRIMARY KEY, id TEXT NOT NULL,"
+    "  key INTEGER NOT NULL UNIQUE, at_ms INTEGER NOT NULL, stage INTEGER NOT NULL,"
+    "  litter_ms INTEGER NOT NULL);"
+    "CREATE INDEX erasures_pending ON erasures (stage) WHERE stage > 0;"
+    "CREATE TABLE erasing_runs (event INTEGER, player INTEGER, room INTEGER NOT NULL,"
+    "  PRIMARY KEY (event, player)) WITHOUT ROWID;"
+    "CREATE TABLE rewrites (number INTEGER PRIMARY KEY, kind INTEGER NOT NULL,"
+    "  id TEXT NOT NULL, UNIQUE (kind, id));"
 
     /* request_keys.h describes these. */
     "CREATE TABLE request_keys (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"
@@ -165,6 +194,24 @@ static bool make_private(const char *path, struct dg_problem *problem) {
     return true;
 }
 
+static void call_account_key(sqlite3_context *call, int count, sqlite3_value **arguments) {
+    (void)count;
+    const char *account = (const char *)sqlite3_value_text(arguments[0]);
+    sqlite3_result_int64(call, account ? account_key(account) : 0);
+}
+
+/* Format 1 left deleted rows on its free pages, where no erasure would find them. Using each of
+ * those pages once overwrites it. */
+static void overwrite_free_pages(struct database *database) {
+    enum { PAGES_A_ROW = 1024 };
+    database_script(database, "CREATE TABLE filler (zeros BLOB)");
+    for (int64_t pages; (pages = database_number(database, "PRAGMA freelist_count", NULL)) > 0;) {
+        database_run(database, "INSERT INTO filler VALUES (zeroblob(min(?, ?) * ?))",
+                     SQL_VALUES(SQL_INT(pages), SQL_INT(PAGES_A_ROW), SQL_INT(FORMAT_PAGE_BYTES)));
+    }
+    database_script(database, "DROP TABLE filler");
+}
+
 /* All steps share one transaction, so a crash or a full disk leaves the format as it was. */
 static void prepare_for_writing(struct database *database) {
     bool is_new = database_number(database, "SELECT count(*) FROM sqlite_schema", NULL) == 0;
@@ -175,8 +222,14 @@ static void prepare_for_writing(struct database *database) {
     }
     /* A backup comes out of WAL mode. */
     database_script(database, "PRAGMA journal_mode = WAL");
+    /* Whatever is deleted may be of an account that is erased later. */
+    database_script(database, "PRAGMA secure_delete = ON");
     if (!is_new && format_is_at_least(database, FORMAT_VERSION)) return;
+    database_check(database,
+                   sqlite3_create_function(database_handle(database), "account_key", 1, SQLITE_UTF8,
+                                           NULL, call_account_key, NULL, NULL));
     database_begin_writing(database);
+    if (!is_new) overwrite_free_pages(database);
     for (int step = 0; step < FORMAT_VERSION; step++) {
         if (is_new || !format_is_at_least(database, step + 1))
             database_script(database, FORMAT_STEPS[step]);

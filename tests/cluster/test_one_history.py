@@ -56,7 +56,7 @@ def test_without_the_broker_a_node_serves_what_it_has_and_then_catches_up(start_
     matches = [match_on(first, public=True)]
     cursor = wait_until_agreed(nodes, matches)["feed"][1]
     broker.kill()
-    matches += [match_on(node, public=True) for node in nodes]
+    matches += [match_on(node, "Bo", public=True) for node in nodes]
     admin(first, "ban", "127.0.0.9")
     assert is_refused(first, "127.0.0.9") and readiness(first) == 200
     wait_for(lambda: fetch(second.web, "/api/leaderboard").json["stale_ms"] > 0, "staleness")

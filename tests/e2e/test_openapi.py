@@ -85,7 +85,10 @@ def test_every_route_answers_as_described(start_server, receiver, tmp_path):
     for body in ({"matches_max": 0}, {"seed": "abc"}, {"prak": "moon"}, {"game": "golf"}):
         api.ask("POST", "/admin/rooms", body=body, status=400)
     api.ask("POST", "/admin/bans", body={"address": "192.0.2.0/24", "reason": "floods"})
-    assert api.ask("GET", "/admin/bans")["bans"]
+    api.ask("POST", "/admin/bans", body={"account": "id-Ed", "seconds": 600})
+    api.ask("POST", "/admin/bans", body={"account": "id-Cy"})
+    api.ask("DELETE", "/admin/accounts/{account}", "id-Cy")
+    assert len(api.ask("GET", "/admin/bans")["bans"]) == 3
     api.ask("DELETE", "/admin/bans", address="192.0.2.0/24")
     api.ask("POST", "/admin/reload")
     for type in api.document["webhooks"]:

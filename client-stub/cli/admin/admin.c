@@ -20,6 +20,7 @@ struct action {
     const char *done;
     /* Optional: sends the request in place of `ask`. */
     cJSON *(*ask)(struct remote *remote, const struct action *action, const char *const *words);
+    const char *list; /* For ask_list: the key of the list in each page. */
 };
 
 /* In each of these, `words` follow the action's name, and are NULL past the last. */
@@ -31,25 +32,36 @@ static cJSON *ask(struct remote *remote, const struct action *action, const char
     return remote_ask(remote, action->method, action->path, words[0] ? words[0] : "0", body);
 }
 
-/* Fetches every page, and returns the last with the rooms of all the pages in it. */
+/* Fetches every page, and returns the last with the items of all the pages in it. */
 static cJSON *ask_list(struct remote *remote, const struct action *action,
                        const char *const *words) {
     (void)words;
-    cJSON *rooms = must_have(cJSON_CreateArray()), *page = NULL;
+    cJSON *items = must_have(cJSON_CreateArray()), *page = NULL;
     do {
-        /* A cursor is a number from a server on its own, and text from a cluster. */
+        /* A cursor is a number or text. */
         char number[32];
         snprintf(number, sizeof number, "%.0f", remote_number(page, "cursor"));
         const char *text = remote_text(page, "cursor");
-        cJSON *next = remote_ask(remote, "GET", action->path, text[0] ? text : number, NULL), *room;
+        cJSON *next = remote_ask(remote, "GET", action->path, text[0] ? text : number, NULL), *item;
         cJSON_Delete(page);
         page = next;
-        cJSON *listed = cJSON_GetObjectItem(page, "rooms");
-        while ((room = cJSON_DetachItemFromArray(listed, 0))) cJSON_AddItemToArray(rooms, room);
+        cJSON *listed = cJSON_GetObjectItem(page, action->list);
+        while ((item = cJSON_DetachItemFromArray(listed, 0))) cJSON_AddItemToArray(items, item);
     } while (cJSON_IsTrue(cJSON_GetObjectItem(page, "more")));
-    cJSON_DeleteItemFromObject(page, "rooms");
-    cJSON_AddItemToObject(page, "rooms", rooms);
+    cJSON_DeleteItemFromObject(page, action->list);
+    cJSON_AddItemToObject(page, action->list, items);
     return page;
+}
+
+static int32_t ban_seconds;
+
+static cJSON *ask_ban_account(struct remote *remote, const struct action *action,
+                              const char *const *words) {
+    cJSON *body = must_have(cJSON_CreateObject());
+    cJSON_AddStringToObject(body, "account", words[0]);
+    if (words[1]) cJSON_AddStringToObject(body, "reason", words[1]);
+    if (ban_seconds) cJSON_AddNumberToObject(body, "seconds", ban_seconds);
+    return remote_ask(remote, action->method, action->path, "", body);
 }
 
 static cJSON *ask_kick(struct remote *remote, const struct action *action,
@@ -136,12 +148,18 @@ static void print_status(const cJSON *answer) {
     report_status(answer, NULL, 0);
 }
 
+static void print_erasure(const cJSON *answer) {
+    puts(cJSON_IsTrue(cJSON_GetObjectItem(answer, "done"))
+             ? "Erased."
+             : "The erasure is stored, and goes on. It is done when erasures_pending is 0.");
+}
+
 static const struct action actions[] = {
     {"status", "", 0, 0, "show the server's figures", "GET", "/admin/status",
      .print = print_status},
     {"nodes", "", 0, 0, "list a cluster's nodes", "GET", "/admin/nodes", .print = report_nodes},
     {"list", "", 0, 0, "list every room", "GET", "/admin/rooms?limit=200&after=%s",
-     .print = report_rooms, .ask = ask_list},
+     .print = report_rooms, .ask = ask_list, .list = "rooms"},
     {"inspect", "ROOM", 1, 1, "show a room, its codes and its players", "GET", "/admin/rooms/%s",
      .print = report_room},
     {"create", "[GAME [PARK]]", 0, 2, "make a room, by default private", "POST", "/admin/rooms",
@@ -158,7 +176,14 @@ static const struct action actions[] = {
      .keys = {"address", "reason"}, .done = "Banned."},
     {"unban", "ADDRESS", 1, 1, "lift a ban", "DELETE", "/admin/bans?address=%s",
      .done = "The ban is lifted."},
-    {"bans", "", 0, 0, "list the bans", "GET", "/admin/bans", .print = report_bans},
+    {"ban-account", "ACCOUNT [REASON]", 1, 2, "ban an account, for good or for --seconds", "POST",
+     "/admin/bans", .done = "Banned.", .ask = ask_ban_account},
+    {"unban-account", "ACCOUNT", 1, 1, "lift an account's ban", "DELETE", "/admin/bans?account=%s",
+     .done = "The ban is lifted."},
+    {"bans", "", 0, 0, "list the bans", "GET", "/admin/bans?after=%s", .print = report_bans,
+     .ask = ask_list, .list = "bans"},
+    {"erase", "ACCOUNT", 1, 1, "erase an account's id, name and data", "DELETE",
+     "/admin/accounts/%s", .print = print_erasure},
     {"matches", "[CURSOR]", 0, 1, "print finished matches as JSON", "GET",
      "/admin/matches?after=%s", .print = print_json},
     {"leaders", "[GAME [PARK]]", 0, 2, "show a leaderboard, with accounts", "GET",
@@ -182,7 +207,7 @@ static void describe_actions(char *text, size_t capacity) {
                          "Manages a running server. ROOM is an id or either code. In a cluster, "
                          "status\nand drain concern one node, and the rest all.\n");
     for (const struct action *action = actions; action->name; action++)
-        used += (size_t)snprintf(text + used, capacity - used, "\n  %-8s %-16s %s", action->name,
+        used += (size_t)snprintf(text + used, capacity - used, "\n  %-13s %-16s %s", action->name,
                                  action->words, action->help);
 }
 
@@ -224,6 +249,8 @@ int admin_command(int argc, char **argv) {
         {"--around", "ACCOUNT", "leaders: the rows about it", .text = &page_options[AROUND]},
         {"--limit", "N", "leaders, account, perfects: how many", .text = &page_options[LIMIT]},
         {"--after", "CURSOR", "and where the page before ended", .text = &page_options[AFTER]},
+        {"--seconds", "N", "ban-account: the ban runs out after this long", .integer = &ban_seconds,
+         .min = 1, .max = INT32_MAX},
         {"--json", .help = "print the server's answer as JSON", .flag = &as_json},
         {0},
     };
@@ -232,6 +259,8 @@ int admin_command(int argc, char **argv) {
     options_parse(&(struct command_spec){"admin ACTION [options]", about, options}, argc, argv);
     const struct action *action = find_action(&words);
     refuse_stray_terms(action);
+    if (ban_seconds && action->ask != ask_ban_account)
+        terminal_exit(EXIT_USAGE, "--seconds goes with ban-account, and not with %s", action->name);
 
     remote_open(&remote);
     cJSON *answer = (action->ask ? action->ask : ask)(&remote, action, words.items + 1);

@@ -114,19 +114,32 @@ void report_nodes(const cJSON *answer) {
     }
 }
 
+static void print_date(double unix_s) {
+    time_t time = (time_t)fmax(0, fmin(unix_s, 1e11));
+    struct tm utc;
+    char date[32];
+    strftime(date, sizeof date, "%F %R", gmtime_r(&time, &utc));
+    printf("%-18s", unix_s > 0 ? date : "-");
+}
+
 void report_bans(const cJSON *answer) {
     const cJSON *bans = cJSON_GetObjectItem(answer, "bans"), *ban;
     if (cJSON_GetArraySize(bans) == 0) {
-        puts("No address is banned.");
+        puts("No address is banned, and no account.");
         return;
     }
-    print_heading("ADDRESS                   SINCE (UTC)       REASON");
+    print_heading("ADDRESS OR ACCOUNT        SINCE (UTC)       UNTIL (UTC)       REASON");
     cJSON_ArrayForEach(ban, bans) {
-        time_t since = (time_t)fmax(0, fmin(remote_number(ban, "since_s"), 1e11));
-        struct tm utc;
-        char date[32];
-        strftime(date, sizeof date, "%F %R", gmtime_r(&since, &utc));
-        printf("%-25s %s  %s\n", remote_text(ban, "address"), date, remote_text(ban, "reason"));
+        const char *address = remote_text(ban, "address"), *account = remote_text(ban, "account");
+        if (*address)
+            printf("%-25s ", address);
+        else if (*account)
+            printf("account %-17s ", account);
+        else
+            printf("erased %-18.16s ", remote_text(ban, "digest"));
+        print_date(remote_number(ban, "since_s"));
+        print_date(remote_number(ban, "until_s"));
+        puts(remote_text(ban, "reason"));
     }
 }
 

@@ -59,7 +59,7 @@ DG_BEGIN_DECLARATIONS
     X(STORAGE_FAILED, storage_failed, "The server cannot store results; play waits until it can.") \
     X(JSON_REFUSED, json_refused, "Beyond loopback, JSON needs wss:// or --allow-json.")           \
     X(BAD_TICKET, bad_ticket, "The join ticket is missing, invalid or not for this.")              \
-    X(BANNED, banned, "This address is banned.")                                                   \
+    X(BANNED, banned, "This address or account is banned.")                                        \
     X(TIMED_OUT, timed_out, "Nothing was heard for too long.")                                     \
     X(RESET, reset, "The server does not know this connection; it may have restarted.")            \
     X(LEFT, left, "You left the room.")                                                            \
