@@ -69,6 +69,17 @@ def test_an_unranking_is_sent_once_however_often_it_is_asked_for(start_server, r
     assert len(receiver.attempts) == 2
 
 
+def test_an_account_erased_before_delivery_is_not_sent(start_server, receiver):
+    server = start_server(*receiver.flags, **WITH_TICKETS)
+    play_match(server, ticket=ticket("Zebulon"), data="Zebulon's hat")
+    wait_for_metric(server, "failures_total", 1)
+    assert ask_admin(server, "/admin/accounts/id-Zebulon", "DELETE").json["done"]
+    receiver.listen()
+    admin(server, "reload")
+    body = receiver.expect("match.ended")["body"]
+    assert len(body["data"]["players"]) == 1 and "Zebulon" not in json.dumps(body)
+
+
 def test_they_outlast_a_dead_backend_and_a_kill(start_server, receiver):
     url = receiver.url.replace("//", "//dinger:hunter2@") + "?token=sesame"
     server = start_server(*receiver.flags, "--webhook", url, "--log-level", "debug")
