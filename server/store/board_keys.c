@@ -79,11 +79,20 @@ int64_t board_team(int64_t *persons, size_t count) {
     return number_of(bytes);
 }
 
+/* Where each part of a place begins. The value comes first. */
+enum { PLACE_TIME = 5, PLACE_MATCH = 11, PLACE_PLAYER = 17 };
+
 struct board_place board_place(int64_t value, int64_t ended_ms, const char *match, int32_t player) {
     struct board_place place = {{0}};
-    put_big_endian(place.bytes, 5, ~(uint64_t)value);
-    put_big_endian(place.bytes + 5, 6, (uint64_t)ended_ms);
-    sodium_hex2bin(place.bytes + 11, 6, match, strnlen(match, 12), NULL, NULL, NULL);
-    put_big_endian(place.bytes + 17, 4, (uint64_t)player);
+    size_t match_bytes = PLACE_PLAYER - PLACE_MATCH;
+    put_big_endian(place.bytes, PLACE_TIME, ~(uint64_t)value);
+    put_big_endian(place.bytes + PLACE_TIME, PLACE_MATCH - PLACE_TIME, (uint64_t)ended_ms);
+    sodium_hex2bin(place.bytes + PLACE_MATCH, match_bytes, match, strnlen(match, 2 * match_bytes),
+                   NULL, NULL, NULL);
+    put_big_endian(place.bytes + PLACE_PLAYER, sizeof place - PLACE_PLAYER, (uint64_t)player);
     return place;
+}
+
+bool board_places_tie(const struct board_place *first, const struct board_place *second) {
+    return memcmp(first, second, PLACE_TIME) == 0;
 }

@@ -36,5 +36,7 @@ struct board_place {
     uint8_t bytes[21];
 };
 struct board_place board_place(int64_t value, int64_t ended_ms, const char *match, int32_t player);
+/* Whether they have the same value. */
+bool board_places_tie(const struct board_place *first, const struct board_place *second);
 
 #endif

@@ -4,6 +4,7 @@
 #include "server/store/rankings.h"
 
 #include <math.h>
+#include <string.h>
 
 /* board_keys.h describes the keys, and rankings.h the rows and marks. */
 #define TABLES(schema)                                                                             \
@@ -186,9 +187,26 @@ void board_rows_add_match(const struct transaction *transaction, int64_t first_e
 
 /* ---- Removing ---- */
 
-#define ENTRIES_WITHIN                                                                             \
-    " FROM board_entries WHERE person = ?1 AND ended_ms >= ?2 AND ended_ms < ?3"                   \
-    " AND ?4 IN (scope, park_scope)"
+#define ENTRIES_WITHIN(condition)                                                                  \
+    ", ended_ms FROM board_entries WHERE person = ?1 AND ended_ms >= ?2 AND ended_ms < ?3"         \
+    " AND ?4 IN (scope, park_scope) AND " condition " ORDER BY ended_ms"
+
+/* Nothing later can beat a result that equals the lost one, so the search stops there. Otherwise,
+ * where most results are equal, each match that expires would read all of a player's others. */
+static bool find_next_best(struct database *database, sqlite3_stmt *entries,
+                           const struct board_place *lost, struct ranking_row *best) {
+    bool has_best = false;
+    int64_t last_ms = INT64_MAX;
+    for (struct ranking_row row;
+         database_row(database, entries) && sqlite3_column_int64(entries, 3) <= last_ms;) {
+        ranking_row_read(entries, &row);
+        if (has_best && memcmp(&row.place, &best->place, sizeof row.place) >= 0) continue;
+        *best = row;
+        has_best = true;
+        if (board_places_tie(&row.place, lost)) last_ms = sqlite3_column_int64(entries, 3);
+    }
+    return has_best;
+}
 
 /* A team's matches are all among those of any one member. */
 static void replace_row(const struct finished_match *match, const struct member *member,
@@ -196,20 +214,18 @@ static void replace_row(const struct finished_match *match, const struct member 
     struct database *database = match->database;
     struct ranking ranking = board_ranking(scope, kind, period, match->ended_ms);
     int64_t entrant = kind == BOARD_TEAMS ? match->team : member->person;
-    struct ranking_row best;
-    if (!ranking_find(database, ranking, entrant, &best) || best.match != match->key) return;
-    ranking_remove(database, ranking, entrant, &best.place);
+    struct ranking_row lost, best;
+    if (!ranking_find(database, ranking, entrant, &lost) || lost.match != match->key) return;
+    ranking_remove(database, ranking, entrant, &lost.place);
     struct board_span span = board_span_of(period, match->ended_ms);
-    /* SQLite takes the bare columns from the row that has the minimum. */
-    sqlite3_stmt *row = database_query(
+    sqlite3_stmt *entries = database_query(
         database,
-        kind == BOARD_TEAMS ? "SELECT min(team_place), match, 0" ENTRIES_WITHIN " AND team = ?5"
-                            : "SELECT min(place), match, player" ENTRIES_WITHIN,
+        kind == BOARD_TEAMS ? "SELECT team_place, match, 0" ENTRIES_WITHIN("team = ?5")
+                            : "SELECT place, match, player" ENTRIES_WITHIN("place NOTNULL"),
         SQL_VALUES(SQL_INT(member->person), SQL_INT(span.from_ms), SQL_INT(span.until_ms),
                    SQL_INT(scope), SQL_INT(match->team)));
-    if (!database_row(database, row) || !database_has_column(row, 0)) return;
-    ranking_row_read(row, &best);
-    ranking_offer(database, ranking, entrant, &best);
+    if (find_next_best(database, entries, &lost.place, &best))
+        ranking_offer(database, ranking, entrant, &best);
 }
 
 static void replace_rows(const struct finished_match *match, const struct member *member,

@@ -52,7 +52,8 @@ def boards(rig):
     last = top["longest_total"] - QUERIES_A_KIND
     bottom, _ = admin.ask(f"{board}after={last}&limit={QUERIES_A_KIND}")
     accounts = [hit["account"] for hit in bottom["longest"]]
-    days = [time.strftime("%F", time.gmtime(time.time() - 86400 * (1 + i))) for i in turns]
+    days_ago = [1 + i % (5 if rig.short else QUERIES_A_KIND) for i in turns]
+    days = [time.strftime("%F", time.gmtime(time.time() - 86400 * ago)) for ago in days_ago]
     parks = ["", "classic", "moon", "windy"] * (QUERIES_A_KIND // 4)
     leaders, _ = admin.ask(f"{board}limit={QUERIES_A_KIND}")
     return [
