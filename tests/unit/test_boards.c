@@ -2,8 +2,9 @@
 #include "proto/messages.h"
 #include "proto/text.h"
 #include "server/base/memory.h"
+#include "server/store/account_ban_records.h"
 #include "server/store/accounts.h"
-#include "server/store/board_rows.h"
+#include "server/store/erasure.h"
 #include "server/store/rankings.h"
 #include "server/store/records.h"
 #include "tests/unit/store_fixture.h"
@@ -37,6 +38,9 @@ static bool is_banned[PEOPLE];
 static struct dg_setup setups[2];
 static struct dg_play plays[2][PLAYS];
 static uint64_t random_state;
+/* For another node. */
+static struct record records[3 * MATCHES];
+static int32_t record_count;
 
 static int32_t below(int32_t bound) {
     random_state = random_state * 6364136223846793005U + 1442695040888963407U;
@@ -107,10 +111,37 @@ static void unrank(const struct transaction *transaction, void *context) {
     match->is_ranked = false;
 }
 
+static void add_and_keep(const struct transaction *transaction, struct record record) {
+    records[record_count++] = record;
+    records_add(transaction, &record);
+}
+
 static void ban_or_lift(const struct transaction *transaction, void *context) {
     int32_t person = *(int32_t *)context;
-    is_banned[person] = !is_banned[person];
-    board_rows_set_hidden(transaction, name_of(person), is_banned[person]);
+    struct account_ban ban = {.lifted = is_banned[person]};
+    account_digest(name_of(person), ban.digest);
+    if (!ban.lifted) DG_TEXT_COPY(ban.account, name_of(person));
+    add_and_keep(transaction, account_ban_record(transaction->database, ban, FIRST_MS));
+    is_banned[person] = !ban.lifted;
+}
+
+static void erase(const struct transaction *transaction, void *context) {
+    int32_t person = *(int32_t *)context;
+    char digest[ACCOUNT_DIGEST_BYTES];
+    account_digest(name_of(person), digest);
+    add_and_keep(transaction, erasure_record(transaction->database, digest,
+                                             FIRST_MS + (int64_t)(DAYS + 1) * DAY_MS));
+    for (struct played *match = played; match < played + played_count; match++) {
+        for (int32_t i = 0; i < match->size; i++)
+            match->lines[i].is_erased |= match->lines[i].person == person;
+    }
+}
+
+static void finish_erasing(const struct transaction *transaction, void *context) {
+    (void)context;
+    struct erasure_need need;
+    do erasure_step(transaction, &need);
+    while (need.kind == ERASURE_NEEDS_STEP);
 }
 
 /* ---- The recomputation ---- */
@@ -330,12 +361,8 @@ static void compare_everything(void) {
 
 /* ---- Another node ---- */
 
-static struct record records[4 * MATCHES];
-static int32_t record_count;
-
 static void write_records(const struct transaction *transaction, void *context) {
     (void)context;
-    record_count = 0;
     for (int32_t i = 0; i < 2 * played_count; i++) {
         struct dg_buffer out = {must_allocate(2048), 2048};
         struct record record = {i % 2 ? RECORD_UNRANK : RECORD_MATCH, .bytes = out.bytes,
@@ -350,7 +377,7 @@ static void write_records(const struct transaction *transaction, void *context) 
     }
 }
 
-/* Each comes at least once. Meanwhile bans come and go, and they end as they began. */
+/* Each comes at least once. */
 static void receive_shuffled(const struct transaction *transaction, void *context) {
     (void)context;
     for (int32_t i = 0; i < record_count; i++) {
@@ -360,10 +387,7 @@ static void receive_shuffled(const struct transaction *transaction, void *contex
         records[i] = record;
         assert_true(records_receive(transaction, &record));
         assert_true(records_receive(transaction, &records[below(record_count)]));
-        if (i % 8 == 0) board_rows_set_hidden(transaction, name_of(below(FIRST_GUEST)), below(2));
     }
-    for (int32_t person = 0; person < FIRST_GUEST; person++)
-        board_rows_set_hidden(transaction, name_of(person), is_banned[person]);
 }
 
 /* ---- The tests ---- */
@@ -391,12 +415,20 @@ static void every_rank_is_what_the_events_give(void **state) {
     }
     compare_everything();
 
+    /* The other node is sent the summaries as they were before the erasures. */
     transact(write_records, NULL);
+    for (int32_t person = 0; person < FIRST_GUEST; person += 1 + person / 2) {
+        if (person != 1) transact(erase, &person);
+    }
+    transact(finish_erasing, NULL);
+    compare_everything();
+
     char other_folder[SCRATCH_PATH_BYTES];
     scratch_create(other_folder);
     options.folder = other_folder;
     reopen();
     transact(receive_shuffled, NULL);
+    transact(finish_erasing, NULL);
     compare_everything();
     options.folder = folder;
     reopen();
