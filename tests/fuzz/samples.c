@@ -116,6 +116,16 @@ bool sample_reply(int32_t game, int32_t index, struct dg_reply *reply) {
         reply->as.error = (struct dg_refusal){DG_TOO_EARLY, "Wait.", DG_REQUEST_INPUT, 1};
     }
     if (type == DG_REPLY_REDIRECT) DG_TEXT_COPY(reply->as.redirect.address, "127.0.0.1:7420");
+    if (type == DG_REPLY_BOARD) {
+        reply->as.board = (struct dg_board){1,
+                                            1,
+                                            1,
+                                            1,
+                                            .team_count = 1,
+                                            1,
+                                            {{1, 2, "", "classic", 431, 1, {{"Ann"}}}},
+                                            {{1, 2, "", "classic", 431.5, {"Ann", 2}}}};
+    }
     if (type == DG_REPLY_RELAY) reply->as.relay = (struct dg_relay){2, 0, "aim"};
     return type <= DG_REPLY_RELAY;
 }
