@@ -6,7 +6,7 @@ import subprocess
 import time
 import urllib.parse
 
-from harness import AT_ONCE, ROOT, free_port, wait_for
+from harness import AT_ONCE, ROOT, dinger, free_port, wait_for
 from http_harness import Stream, ask_admin, connect, fetch, play_match
 from test_security import binary_create, shake_hands
 from websocket_harness import WebClient
@@ -33,7 +33,8 @@ def wait_until_listening(address):
 def start_nginx(start_program, folder, upstream, path=""):
     """Returns its addresses with and without TLS, and a function that wraps a socket in TLS."""
     subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj",
-                    "/CN=derby.example.com", "-addext", "subjectAltName=DNS:derby.example.com",
+                    "/CN=derby.example.com", "-addext",
+                    "subjectAltName=DNS:derby.example.com,IP:127.0.0.1",
                     "-keyout", "privkey.pem", "-out", "fullchain.pem"],
                    cwd=folder, check=True, capture_output=True)
     port, plain_port = free_port(), free_port()
@@ -115,6 +116,17 @@ def test_a_match_is_played_over_wss_through_nginx(start_server, start_program, t
     joined = encrypted.ask(sending.encrypt_with_ad(b"", binary_create()))
     assert b"https://derby.example.com/watch/" in receiving.decrypt_with_ad(b"", joined)
     assert fetch(plain, "/", headers=page).headers["Location"] == "https://derby.example.com/"
+
+
+def test_libdinger_falls_back_to_the_plain_port_of_nginx(start_server, start_program, tmp_path):
+    server = start_server("--public-url", "https://derby.example.com", "--proxy", "127.0.0.1")
+    _, plain, _ = start_nginx(start_program, tmp_path, server.web)
+    with socket.socket(type=socket.SOCK_DGRAM) as silent:
+        silent.bind(("127.0.0.1", 0))
+        done = dinger("bots", "--server", "127.0.0.1:%d" % silent.getsockname()[1], "--pin",
+                      server.key, "--websocket-url", f"ws://{plain}", "--count", 1, "--brisk",
+                      "--matches", 1, "--outs", 1, "--think-ms", 0)
+    assert done.returncode == 0 and "Final score" in done.stdout, done.stderr
 
 
 def test_the_site_works_under_a_path(start_server, start_program, tmp_path):

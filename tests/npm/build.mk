@@ -5,7 +5,7 @@ NODE_22 ?= build/node22/bin/node
 
 .PHONY: test-npm
 test-npm: npm wasm $(NODE_22)
-	@deploy/install-deps.sh test browser cluster csharp
+	@deploy/install-deps.sh test browser cluster csharp deploy
 	@$(MAKE) $(JOBS) all $(BUILD)/csharp/Dinger.Client.dll
 	@NODE_22=$(abspath $(NODE_22)) TEST_BUILD=$(BUILD) \
 	    PYTHONPATH=.:tests/e2e:tests/browser:tests/cluster $(PYTEST) tests/npm

@@ -7,10 +7,11 @@ import pytest
 from packages import install
 from tests.browser.conftest import browser, page
 from tests.cluster.conftest import broker, nodes, run, start_broker
+from tests.deploy.conftest import start_program
 from tests.e2e.conftest import own_home, server, start_server
 
 __all__ = ["broker", "browser", "nodes", "own_home", "page", "run", "server", "start_broker",
-           "start_server"]
+           "start_program", "start_server"]
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,17 @@
 // whose network has gone may stay open for minutes, so this asks a question and times the answer.
 
 import { DingerError } from "./error.js";
-/** @import {ClientMessage, ServerMessage} from "./messages.js" */
+/** @import {ClientMessage, ErrorCode, ServerMessage} from "./messages.js" */
 
 const MESSAGE_BYTES_MAX = 1172;
+// What the server says only in its close: a refusal before the first message, or a confirmed leave.
+const CLOSE_REASONS = new Map([
+    ["left", "You left the room."],
+    ["banned", "This address is banned."],
+    ["server_full", "The server is full."],
+    ["rate_limited", "This address has too many connections."],
+    ["shutting_down", "The server is shutting down."],
+]);
 
 /**
  * @typedef {object} LinkOwner
@@ -25,6 +33,14 @@ export function encode(message) {
     return text;
 }
 
+/** @param {string} reason */
+function errorOfClose(reason) {
+    const message = CLOSE_REASONS.get(reason);
+    return message
+        ? new DingerError(/** @type {ErrorCode} */ (reason), message)
+        : new DingerError("unreachable", "The connection to the server was lost.");
+}
+
 export class Link {
     #socket;
     #owner;
@@ -40,14 +56,15 @@ export class Link {
         this.#socket = new WebSocket(url);
         // A browser does not tell a script why a WebSocket failed.
         const advice = "Check the address, and that the server's `origin` names this page's site.";
-        let failure = `No connection to ${url}. ${advice}`;
+        this.#socket.onclose = this.#socket.onerror = () =>
+            this.#lose(new DingerError("unreachable", `No connection to ${url}. ${advice}`));
         this.#socket.onopen = () => {
-            failure = "The connection to the server was lost.";
+            // From here on a close follows any error, and has the reason.
+            this.#socket.onerror = null;
+            this.#socket.onclose = ({ reason }) => this.#lose(errorOfClose(reason));
             owner.opened();
         };
         this.#socket.onmessage = ({ data }) => this.#receive(data);
-        this.#socket.onclose = this.#socket.onerror = () =>
-            this.#lose(new DingerError("unreachable", failure));
         this.#awaitAnswer(silenceMs);
     }
 
