@@ -10,6 +10,8 @@ export async function startRelay(t, upstream) {
         up: true,
         /** While this is set, new links pass the upgrade and then lose the server's first message. */
         losesAnswers: false,
+        /** Changes what the server sends, and must keep its length. */
+        alter: (text) => text,
         /** Closes every link. */
         cut: () => links.forEach(({ near, far }) => (near.destroy(), far.destroy())),
         /** Stops forwarding on every link, and closes none. */
@@ -25,7 +27,7 @@ export async function startRelay(t, upstream) {
             if (relay.losesAnswers && !bytes.toString().startsWith("HTTP/")) {
                 relay.losesAnswers = false;
                 relay.cut();
-            } else if (!link.muted) near.write(bytes);
+            } else if (!link.muted) near.write(relay.alter(bytes.toString("latin1")), "latin1");
         });
         near.on("error", () => {}).on("close", () => link.muted || far.destroy());
         far.on("error", () => {}).on("close", () => link.muted || near.end());

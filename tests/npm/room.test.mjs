@@ -328,3 +328,39 @@ test("a result and the end are told again when the ball is down", async (t) => {
         ["result 1", "landed 1", "result 2", "ended", "landed 2", "final"],
     );
 });
+
+test("a leave is confirmed on its own link, with no try at the token", async (t) => {
+    const room = await enter(t, client.create({ name: "Ann" }));
+    const sent = t.mock.method(WebSocket.prototype, "send");
+    assert.equal(await room.leave(), true);
+    assert.deepEqual(
+        sent.mock.calls.map((call) => JSON.parse(call.arguments[0]).type),
+        ["leave"],
+    );
+});
+
+test("timers that run late, as in a background tab, cost no link and no turn", async (t) => {
+    const prompt = setTimeout;
+    t.mock.method(globalThis, "setTimeout", (run, ms = 0) => prompt(run, Math.max(ms, 2000)));
+    const rules = { ...AT_ONCE, pause_ms: 100 };
+    const room = await atBat(t, new Client(SERVER, { silenceMs: 600 }), { rules });
+    const heard = record(room, "reconnecting");
+    await sleep(2500);
+    room.swing(SWING);
+    assert.ok(!(await room.once("result")).timed_out);
+    assert.deepEqual(heard, []);
+});
+
+for (const ranked of [true, false]) {
+    test(`a seed that was not promised is reported (ranked ${ranked})`, async (t) => {
+        const relay = await startRelay(t, SERVER);
+        const room = await atBat(t, new Client(relay.url), { ranked });
+        const heard = record(room, "wrongSeed");
+        const wrong = room.once("wrongSeed");
+        room.swing({ zone: "miss" });
+        await room.once("result");
+        relay.alter = (text) => text.replace(/"seed":"\w{16}"/g, '"seed":"0123456789abcdef"');
+        room.swing({ zone: "miss" });
+        assert.deepEqual([(await wrong).turn, heard.length], [2, 1]);
+    });
+}

@@ -20,16 +20,26 @@ test("a fresh ticket keeps a match ranked, even if it is presented with the link
     await assert.rejects(near.create({ name: "Ann" }), { code: "bad_ticket" });
     const exp = Math.ceil(Date.now() / 1000) + 3;
     const create = (from, sub) => enter(t, from.create({ ranked: true, ticket: ticket(sub, exp) }));
-    const rooms = await Promise.all([create(near, "a"), create(near, "b"), create(far, "c")]);
+    const rooms = await Promise.all(
+        [near, near, far, far].map((from, i) => create(from, "abcd"[i])),
+    );
+    // This one's ticket comes between its `resume` and the answer.
+    const send = WebSocket.prototype.send;
+    t.mock.method(WebSocket.prototype, "send", function (text) {
+        send.call(this, text);
+        if (JSON.parse(text).token === rooms[3].token)
+            rooms[3].presentTicket(ticket("d", exp + 600));
+    });
+    const back = rooms[3].once("resumed");
     rooms[1].presentTicket(ticket("b", exp + 600));
     relay.cut();
     await rooms[2].once("reconnecting");
     rooms[2].presentTicket(ticket("c", exp + 600));
-    await rooms[2].once("resumed");
+    await Promise.all([rooms[2].once("resumed"), back]);
     await sleep((exp + 1) * 1000 - Date.now());
     const started = await Promise.all(rooms.map((room) => (room.start(), room.once("started"))));
     assert.deepEqual(
         started.map(({ unranked }) => unranked),
-        ["ticket_expired", undefined, undefined],
+        ["ticket_expired", undefined, undefined, undefined],
     );
 });

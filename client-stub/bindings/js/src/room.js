@@ -1,6 +1,7 @@
 // This client's copy of a room: its events in order, the server's clock and the pending input.
 
 import { BallTracker } from "./ball.js";
+import { seedIsKept } from "./commitment.js";
 import { Emitter } from "./emitter.js";
 import { DingerError, errorOf } from "./error.js";
 import { Landing } from "./landing.js";
@@ -38,6 +39,7 @@ const DRIFT_ALLOWED_MS = 5;
  *     change: [match: Match],
  *     turn: [turn: Wire.Turn],
  *     predicted: [play: Play],
+ *     wrongSeed: [event: Wire.ResultMessage & Result],
  *     refused: [error: DingerError],
  *     reconnecting: [error: DingerError],
  *     resumed: [],
@@ -242,8 +244,7 @@ export class Room {
     /** Presents a fresh ticket, now and on each reconnection. @param {string} ticket */
     presentTicket(ticket) {
         encode({ type: "ticket", ticket });
-        this.#session.ticket = ticket;
-        if (this.token) this.#session.send({ type: "ticket", ticket });
+        this.#session.presentTicket(ticket);
     }
 
     /** Gives up the seat, reconnecting to do so if need be. Events still come until it is done.
@@ -342,6 +343,10 @@ export class Room {
         if (event.seq !== this.#match.seq + 1) return;
         if (event.type === "result" || event.type === "started") this.#landing.land();
         if (event.type === "roster") this.#data = event.room_data ?? this.#data;
+        const due = this.#match.next;
+        if (event.type === "result" && due) {
+            seedIsKept(due, event).then((kept) => kept || this.#events.emit("wrongSeed", event));
+        }
         this.#match = afterEvent(this.#match, event);
         const aheadMs = this.#match.at_ms - performance.now();
         // A message can be late but never early. A replayed one may be from an earlier run.

@@ -45,7 +45,8 @@ export class Session {
     state = "joining";
     leaving = false;
     /** The newest ticket, which is presented on coming back. @type {string | undefined} */
-    ticket;
+    #ticket;
+    #owesTicket = false;
     #route;
     #timeouts;
     /** The request that gets this client in, or back in. @type {Opening} */
@@ -63,7 +64,7 @@ export class Session {
     constructor(url, timeouts, opening, owner) {
         encode(opening);
         this.owner = owner;
-        this.ticket = "ticket" in opening ? opening.ticket : undefined;
+        this.#ticket = "ticket" in opening ? opening.ticket : undefined;
         this.#route = new Route(url);
         this.#timeouts = timeouts;
         this.#opening = opening;
@@ -91,6 +92,13 @@ export class Session {
     /** Sends a message that the server always answers. @param {Wire.ClientMessage} message */
     ask(message) {
         if (this.state === "joined") this.#link?.ask(message);
+    }
+
+    /** @param {string} ticket */
+    presentTicket(ticket) {
+        this.#ticket = ticket;
+        this.#owesTicket =
+            this.#opening.type === "resume" && !this.send({ type: "ticket", ticket });
     }
 
     /** Asks for any missing events. The answer also shows that the link is alive. */
@@ -146,8 +154,9 @@ export class Session {
     }
 
     #open() {
+        this.#owesTicket = false;
         const back = this.state === "reconnecting" && { ...this.owner.position?.() };
-        this.#link?.send({ ...this.#opening, ...(back && { ...back, ticket: this.ticket }) });
+        this.#link?.send({ ...this.#opening, ...(back && { ...back, ticket: this.#ticket }) });
     }
 
     /** @param {Wire.ServerMessage} message */
@@ -186,6 +195,7 @@ export class Session {
         this.state = "joined";
         this.#failures = 0;
         if (owesLeave) this.ask({ type: "leave" });
+        if (this.#owesTicket && this.#ticket) this.presentTicket(this.#ticket);
         if (message.type === "resumed") return;
         if (message.token) {
             this.#opening = { type: "resume", protocol: PROTOCOL, token: message.token };
