@@ -17,6 +17,7 @@ static struct client {
     uint8_t written[16];
     size_t length;
     int writes;
+    bool is_full;
     enum dg_error reason;
 } clients[CLIENTS];
 
@@ -30,7 +31,7 @@ static size_t on_write(void *context, int socket, const uint8_t *bytes, size_t l
     client->length = length;
     memcpy(client->written, bytes,
            length < sizeof client->written ? length : sizeof client->written);
-    return length;
+    return client->is_full ? 0 : length;
 }
 
 static void on_finish(void *context, int socket) {
@@ -129,13 +130,32 @@ static void one_that_is_closing_yields_its_place(void **state) {
     assert_memory_equal(clients[1].written + 4, "kicked", 6);
 }
 
+static void all_backlogs_together_are_bounded(void **state) {
+    (void)state;
+    static const uint8_t message[1 << 20];
+    open_client(2, CLIENTS);
+    clients[0].is_full = clients[1].is_full = true;
+    connection_send(clients[1].connection, message, 1);
+    for (int i = 1; i < WEBSOCKET_ALL_BACKLOGS_BYTES_MAX >> 20; i++)
+        connection_send(clients[0].connection, message, sizeof message);
+    advance(1);
+    assert_int_equal(connection_backlog_bytes(clients[1].connection), 3);
+    connection_send(clients[0].connection, message, sizeof message);
+    advance(2);
+    connection_send(clients[2].connection, message, 1);
+    assert_int_equal(connection_backlog_bytes(clients[1].connection), SIZE_MAX);
+    assert_int_equal(connection_backlog_bytes(clients[2].connection), 3);
+    websocket_ended(clients[0].websocket);
+    assert_int_equal(connection_backlog_bytes(clients[1].connection), 3);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_two, close_all)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(an_audience_shares_one_text_frame),    TEST(a_turn_writes_once_to_each_socket),
         TEST(only_a_whole_frame_is_a_sign_of_life), TEST(a_stalled_server_asks_before_it_drops),
-        TEST(one_that_is_closing_yields_its_place),
+        TEST(one_that_is_closing_yields_its_place), TEST(all_backlogs_together_are_bounded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -39,6 +39,7 @@ struct websocket {
     struct connection connection;
     struct websockets *set;
     struct unsent unsent;
+    size_t untaken_bytes; /* What the last flush left in `unsent`. */
     struct websocket *prev_dirty, *next_dirty;
     int socket;
     uint8_t state;
@@ -61,6 +62,7 @@ struct websockets {
     struct websocket *lists[STATE_COUNT];
     int64_t lasts_ms[STATE_COUNT];
     struct websocket *dirty; /* Those with something to write. */
+    size_t untaken_bytes;    /* Of all of them. */
 };
 
 static const struct connection_kind websocket_kind;
@@ -91,6 +93,7 @@ static void release(struct websockets *set, struct websocket *websocket) {
     unlist(&set->lists[websocket->state], websocket);
     mark_clean(set, websocket);
     unsent_remove(&websocket->unsent, websocket->unsent.length);
+    set->untaken_bytes -= websocket->untaken_bytes;
     decoder_free(&websocket->decoder);
     set->stats.open--;
     set->output.close(set->output.context, websocket->socket);
@@ -137,7 +140,15 @@ static void flush(struct websockets *set, struct websocket *websocket, int64_t n
     set->stats.bytes_out += written;
     unsent_remove(unsent, written);
     websocket->is_blocked = unsent->length > 0;
+    set->untaken_bytes = set->untaken_bytes - websocket->untaken_bytes + unsent->length;
+    websocket->untaken_bytes = unsent->length;
     if (websocket->is_deaf && !unsent->length) output->finish(output->context, websocket->socket);
+}
+
+static size_t backlog_bytes(const struct connection *connection) {
+    const struct websocket *websocket = (const struct websocket *)connection;
+    bool is_crowded = websocket->set->untaken_bytes > WEBSOCKET_ALL_BACKLOGS_BYTES_MAX;
+    return is_crowded && websocket->untaken_bytes ? SIZE_MAX : websocket->unsent.length;
 }
 
 void websocket_writable(struct websocket *websocket) {
@@ -174,7 +185,7 @@ static void handle_frame(struct websocket *websocket, const struct decoded *fram
     } else if (!bucket_take(&websocket->other_frames, other_frames, now_ms)) {
         end(websocket, close_code_of(DG_RATE_LIMITED), DG_RATE_LIMITED);
     } else if (frame->kind == DECODED_PING) {
-        if (websocket->unsent.length > (size_t)set->options.backlog_bytes_max)
+        if (backlog_bytes(&websocket->connection) > (size_t)set->options.backlog_bytes_max)
             end(websocket, close_code_of(DG_TOO_SLOW), DG_TOO_SLOW);
         queue(websocket, WSLAY_PONG, frame->bytes, frame->length);
     }
@@ -302,10 +313,6 @@ static void send_binary(struct connection *connection, const uint8_t *bytes, siz
 
 static void send_text(struct connection *connection, const uint8_t *bytes, size_t length) {
     queue((struct websocket *)connection, WSLAY_TEXT_FRAME, bytes, length);
-}
-
-static size_t backlog_bytes(const struct connection *connection) {
-    return ((const struct websocket *)connection)->unsent.length;
 }
 
 static void close_connection(struct connection *connection, enum dg_error reason) {

@@ -8,6 +8,9 @@
 
 /* A close code is this plus the dg_error, unless RFC 6455 has a code for the cause. */
 enum { WEBSOCKET_CLOSE_CODE_BASE = 4000 };
+/* While all sockets together have left more than this untaken, each that has left any reports a
+ * backlog of SIZE_MAX, so that its owner drops it. */
+enum { WEBSOCKET_ALL_BACKLOGS_BYTES_MAX = 128 << 20 };
 
 struct websockets;
 struct websocket;
