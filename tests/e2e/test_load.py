@@ -11,6 +11,7 @@ from functools import partial
 import pytest
 
 from harness import BIN, FAST_BIN, dinger, frozen
+from http_harness import ask_admin
 from relay import Relay
 
 # Other tests share the machine, and only one test here is about the tool's own lag.
@@ -179,3 +180,16 @@ def test_ten_thousand_bots_on_one_port_lose_nothing(start_server):
     report = load(start_server(bin=FAST_BIN), "--rooms", 1250, "--spectators", 4,
                   "--swing-every-ms", 1000, "--seconds", 2, "--grace-ms", 60000, bin=FAST_BIN)
     assert report["passed"] and (report["members"], report["deliveries"]) == (10000, 20000)
+
+
+def test_bots_that_went_idle_come_back(server, begin_load, tmp_path):
+    (tmp_path / "rules.json").write_text('{"turn_ms": 400}')
+    process = begin_load(server, "--seconds", 5, "--rules", tmp_path / "rules.json", *TOLERANT)
+    fan = server.join(ask_admin(server, "/admin/rooms").json["rooms"][0]["watch_code"])
+
+    def await_idle(count):
+        while sum(player["idle"] for player in fan.expect("roster")["players"]) != count:
+            pass
+    with frozen(process):
+        await_idle(2)
+    await_idle(0)
