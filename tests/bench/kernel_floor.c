@@ -132,6 +132,7 @@ int main(int argc, char **argv) {
     pin(whole_number(argv[5]));
     sender.socket = open_socket(INADDR_LOOPBACK, &(struct sockaddr_in){0});
     setsockopt(sender.socket, SOL_SOCKET, SO_RCVBUF, &(int){BUFFER_BYTES}, sizeof(int));
+    setsockopt(sender.socket, IPPROTO_IP, IP_MTU_DISCOVER, &(int){IP_PMTUDISC_DO}, sizeof(int));
 
     int64_t slowest_us = 0;
     for (int32_t round = 0; round < rounds; round++) {
