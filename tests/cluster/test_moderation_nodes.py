@@ -91,3 +91,16 @@ def test_what_comes_back_from_before_an_erasure_is_erased(start_node, broker, tm
     matches.append(play_together(front))
     wait_until_agreed(nodes, matches)
     assert sorted(teams(away)) == [["Ann", ERASED], ["Ann", "zebedee"]]
+
+
+def test_an_erasure_reaches_every_replica(three_brokers, start_server, tmp_path):
+    urls = ",".join(broker.url for broker in three_brokers)
+    nodes = [start_server("--nats", urls, *short_rules(tmp_path), **WITH_TICKETS) for _ in range(2)]
+    matches = [play_together(node) for node in nodes]
+    wait_until_agreed(nodes, matches)
+    # Beside these, a broker has its log of replication, which no client can have overwritten.
+    streams = [broker.folder / "store/jetstream/$G/streams" for broker in three_brokers]
+    wait_for(lambda: all(map(traces, streams)), "the replicas")
+    erase(nodes[0])
+    wait_for(lambda: not any(map(traces, streams)), "the last trace")
+    assert all(replay(node, match).status == 200 for node in nodes for match in matches)
