@@ -183,13 +183,14 @@ def test_ten_thousand_bots_on_one_port_lose_nothing(start_server):
 
 
 def test_bots_that_went_idle_come_back(server, begin_load, tmp_path):
-    (tmp_path / "rules.json").write_text('{"turn_ms": 400}')
-    process = begin_load(server, "--seconds", 5, "--rules", tmp_path / "rules.json", *TOLERANT)
+    (tmp_path / "rules.json").write_text('{"turn_ms": 400, "outs": 100}')
+    # They never swing, so only `ready` can bring them back.
+    begin_load(server, "--seconds", 30, "--rules", tmp_path / "rules.json", "--swing-every-ms", 0)
     fan = server.join(ask_admin(server, "/admin/rooms").json["rooms"][0]["watch_code"])
 
     def await_idle(count):
         while sum(player["idle"] for player in fan.expect("roster")["players"]) != count:
             pass
-    with frozen(process):
-        await_idle(2)
+    await_idle(1)
     await_idle(0)
+    assert all(event["type"] != "ended" for event in fan.events)
