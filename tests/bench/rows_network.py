@@ -159,9 +159,14 @@ def crowd(rig):
     ]
 
 
+def room_for(members):
+    """The last twentieth of a server's places is kept for players, and here they all come first."""
+    return ["--members-max", members * 20 // 19]
+
+
 @row("throng")
 def throng(rig):
-    dinger = rig.play(rig.seconds(30, 10), **{**CROWD, "rooms": 31250})
+    dinger = rig.play(rig.seconds(30, 10), room_for(250000), **{**CROWD, "rooms": 31250})
     members = dinger.report["members"]
     return [
         Figure("members", members, at_least=250000, over_runs=min),
@@ -257,7 +262,7 @@ def web(rig):
 
 def offer_too_many(rig, members_max):
     """Offers 10,000 more members than the server is set to take."""
-    dinger = rig.play(rig.seconds(20, 10), ["--members-max", members_max],
+    dinger = rig.play(rig.seconds(20, 10), room_for(members_max),
                       rooms=(members_max + 10000) // 8, swing_every_ms=5000, **SMALL_ROOM)
     report = dinger.report
     return [
