@@ -6,9 +6,6 @@
 static const char protocol_name[] = "Noise_NX_25519_ChaChaPoly_SHA256";
 _Static_assert(sizeof protocol_name - 1 == DG_NOISE_HASH_BYTES, "the name is the first hash");
 
-/* A short message fits seven blocks, with the two lengths that follow it into Poly1305. */
-enum { BLOCK_BYTES = 64, PAD_BYTES = 16, SHORT_BYTES_MAX = 7 * BLOCK_BYTES - PAD_BYTES };
-
 struct nonce {
     uint8_t bytes[crypto_aead_chacha20poly1305_ietf_NPUBBYTES];
 };
@@ -36,29 +33,9 @@ static bool unseal(const uint8_t *key, uint64_t counter, const uint8_t *hash, co
                                                      key) == 0;
 }
 
-/* With AVX2, libsodium makes eight ChaCha20 blocks at once in less time than two singly, but its
- * AEAD makes a short message's singly. This is the same construction (RFC 8439, section 2.8) from
- * one call for all eight: the first block keys Poly1305, and the rest encrypt. */
-static void seal_short(const uint8_t *key, uint64_t counter, const uint8_t *plain, size_t length,
-                       uint8_t *sealed) {
-    uint8_t blocks[8 * BLOCK_BYTES] = {0}, *text = blocks + BLOCK_BYTES;
-    if (length) memcpy(text, plain, length);
-    crypto_stream_chacha20_ietf_xor(blocks, blocks, sizeof blocks, nonce_of(counter).bytes, key);
-    size_t padded = (length + PAD_BYTES - 1) / PAD_BYTES * PAD_BYTES;
-    memset(text + length, 0, padded - length + PAD_BYTES);
-    text[padded + 8] = (uint8_t)length;
-    text[padded + 9] = (uint8_t)(length >> 8);
-    crypto_onetimeauth_poly1305(sealed + length, text, padded + PAD_BYTES, blocks);
-    memcpy(sealed, text, length);
-    sodium_memzero(blocks, sizeof blocks);
-}
-
 void dg_noise_encrypt(const uint8_t key[DG_KEY_BYTES], uint64_t nonce, const uint8_t *plain,
                       size_t length, uint8_t *sealed) {
-    if (length <= SHORT_BYTES_MAX && sodium_runtime_has_avx2())
-        seal_short(key, nonce, plain, length, sealed);
-    else
-        seal(key, nonce, NULL, plain, length, sealed);
+    seal(key, nonce, NULL, plain, length, sealed);
 }
 
 bool dg_noise_decrypt(const uint8_t key[DG_KEY_BYTES], uint64_t nonce, const uint8_t *sealed,

@@ -196,21 +196,6 @@ static void loose_messages_may_be_lost_but_not_replayed(void **state) {
     assert_int_equal(dg_channel_seal_unreliable(&talk.server, plain, 1, sealed[0]), 0);
 }
 
-static void every_length_is_sealed_as_libsodium_seals_it(void **state) {
-    (void)state;
-    uint8_t key[DG_KEY_BYTES] = {7, 4, 2}, plain[600];
-    uint8_t ours[sizeof plain + DG_NOISE_TAG_BYTES], theirs[sizeof ours];
-    randombytes_buf_deterministic(plain, sizeof plain, key);
-    for (size_t length = 0; length <= sizeof plain; length++) {
-        uint8_t nonce[12] = {[4] = (uint8_t)length, [5] = (uint8_t)(length >> 8), [11] = 0x80};
-        crypto_aead_chacha20poly1305_ietf_encrypt(theirs, NULL, plain, length, NULL, 0, NULL, nonce,
-                                                  key);
-        memcpy(ours, plain, length);
-        dg_noise_encrypt(key, UINT64_C(1) << 63 | length, ours, length, ours);
-        assert_memory_equal(ours, theirs, length + DG_NOISE_TAG_BYTES);
-    }
-}
-
 static void relays_go_both_ways_once_and_displace_nothing(void **state) {
     (void)state;
     struct talk talk = established();
@@ -241,7 +226,6 @@ static void relays_go_both_ways_once_and_displace_nothing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(noise_matches_the_public_vector),
-        cmocka_unit_test(every_length_is_sealed_as_libsodium_seals_it),
         cmocka_unit_test(the_transcript_keeps_its_bytes),
         cmocka_unit_test(any_altered_byte_fails_the_handshake),
         cmocka_unit_test(a_malformed_hello_is_refused),
