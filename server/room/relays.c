@@ -189,7 +189,15 @@ static void schedule(struct relays *relays) {
     timers_set(&relays->broadcast->broadcaster->relay_timers, &relays->timer, due_ms);
 }
 
+static bool is_present(const struct broadcast *broadcast, int32_t player) {
+    const struct subscriber *each = broadcast->players;
+    while (each && each->player != player) each = each->next;
+    return each != NULL;
+}
+
 void relays_pass(struct broadcast *broadcast, const struct dg_relay *relay) {
+    /* One is kept for each `to`, so made-up ids would make the list as long as a sender liked. */
+    if (relay->to && !is_present(broadcast, relay->to)) return;
     struct relays *relays = relays_of(broadcast);
     struct kept_relay *kept = relays->kept;
     while (kept && (kept->player != relay->player || kept->to != relay->to)) kept = kept->next;

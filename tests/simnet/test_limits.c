@@ -497,6 +497,24 @@ static void a_hostile_neighbour_is_bounded_and_costs_an_honest_room_nothing(void
     assert_in_range(with_server - heap_bytes(), 1, 12 << 20);
 }
 
+/* A room keeps relays while anyone is owed one, and each that it keeps slows every later one. */
+static void relays_to_ids_that_nobody_has_are_not_kept(void **state) {
+    (void)state;
+    machine_start(world);
+    struct actor *ann = host(any_room()), *bo = join(actor_seat(ann)->code);
+    char data[DG_RELAY_BYTES] = "";
+    memset(data, 'r', sizeof data - 1);
+    bo->frozen_until_ms = world->now_ms + MINUTE_MS;
+    size_t before = 0;
+    for (int32_t i = 0; i < 450; i++) {
+        if (i == 200) before = heap_bytes();
+        assert_ok(dg_client_relay(actor_client(ann), data, i < 200 ? 0 : i));
+        world_run(world, 25);
+    }
+    assert_int_equal(server_runtime(world->server)->stats.relays, 450);
+    assert_in_range(heap_bytes(), 0, before + 32 * sizeof data);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -518,6 +536,7 @@ int main(void) {
         TEST(a_drain_tells_those_who_are_there_and_those_who_come),
         TEST(a_swing_that_waited_in_the_socket_through_a_stall_counts),
         TEST(a_hostile_neighbour_is_bounded_and_costs_an_honest_room_nothing),
+        TEST(relays_to_ids_that_nobody_has_are_not_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
