@@ -34,6 +34,9 @@ enum {
 /* Messages that do not count against the address. It is enough for any person's play, so that only
  * a busy connection suffers for its neighbours. */
 static const struct rate own_share = {2, 50};
+/* Relays that may be dropped before they count as a flood. A link that stalls hands over all that
+ * was sent meanwhile at once, and there may be a swing behind them. */
+static const struct rate spare_relays = {100, 2000};
 
 struct session {
     struct client client; /* First, so that a subscriber is its session. */
@@ -46,7 +49,7 @@ struct session {
     int32_t free_turn;
     int64_t expires_ms; /* 0 once it is known to be in a room. */
     struct board_question *board_question;
-    struct bucket messages, emotes, own_share, relays, relay_share;
+    struct bucket messages, emotes, own_share, relays, relay_share, spare_relays;
     int64_t relay_refusal_due_ms;
     struct session *prev, *next;
 };
@@ -303,7 +306,9 @@ static void relay(struct session *session, struct dg_request *request) {
     struct room *room = room_of(subscriber);
     /* Reading it costs about as much as a copy, so the sender counts as one. */
     bool within_rate = take_relay(session, request->as.relay.to ? 2 : room_relay_copies(room));
-    if (!note_rate(session, within_rate)) return;
+    bool is_flood =
+        !within_rate && !bucket_take(&session->spare_relays, spare_relays, runtime->now_ms);
+    if (!note_rate(session, !is_flood)) return;
     runtime->stats.relays += within_rate;
     runtime->stats.relays_limited += !within_rate;
     request->as.relay.player = subscriber->player;

@@ -46,6 +46,21 @@ def test_stock_enet_sends_and_gets_them_unreliably(server):
     assert not event.packet.flags & enet.PACKET_FLAG_RELIABLE
 
 
+def test_a_stalled_links_backlog_costs_no_swing_and_a_flood_is_still_cut_off(server):
+    ann = WebClient(server.web).enter("create", name="Ann")
+    turn = ann.start()["next"]["turn"]
+    for _ in range(15 * 60):
+        ann.send("relay", data="aim")
+    ann.send("swing", turn=turn, zone="perfect")
+    assert ann.expect("error")["code"] == "rate_limited"
+    ann.expect("result", turn=turn)
+
+    bo = server.create()
+    for _ in range(3000):
+        bo.send("relay", data="aim")
+    assert bo.wait_closed()
+
+
 def test_slow_streams_get_the_newest_and_their_result(start_server):
     server = start_server("--trust", "127.0.0.1", "--relays-burst", 10000,
                           "--room-relays-burst", 10000)
