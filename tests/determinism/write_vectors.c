@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PLAYS = 40 };
+enum { PLAYS = 40, TUNED_PLAYS = 16 };
 
 static uint8_t scratch[DG_REPLY_JSON_BYTES_MAX];
 
@@ -74,15 +74,33 @@ static void print_play(const struct sim_case *c) {
     puts("}");
 }
 
+/* With the rules and the pocket under which a server takes whatever the case states. */
+static void print_tuned_play(uint64_t number) {
+    static struct sim_case c;
+    sim_case_make(number, &c);
+    sim_case_customize(number, &c.setup, &c.input);
+    if (c.setup.game == DG_GAME_PASSING) {
+        c.setup.rules.game.passing.contact = c.setup.rules.game.passing.judge = DG_BY_CLIENT;
+        c.setup.place.field.pocket_width_m = c.setup.place.field.pocket_depth_m = 40;
+    } else if (c.input.swing.zone == DG_ZONE_NONE) {
+        c.setup.rules.game.derby.contact = c.setup.rules.game.derby.judge = DG_BY_CLIENT;
+    }
+    struct dg_objection invalid;
+    require(dg_game(c.setup.game)->check_input(&c.setup, &c.input, &invalid),
+            "a server would refuse a tuned case");
+    print_play(&c);
+}
+
 static void print_plays(void) {
     static struct sim_case c;
     for (uint64_t number = 0, printed = 0; printed < PLAYS; number++) {
         sim_case_make(number, &c);
-        /* No server takes a hand-built swing. */
+        /* The default rules refuse a hand-built swing. */
         if (c.setup.game == DG_GAME_DERBY && c.input.swing.zone == DG_ZONE_NONE) continue;
         if (printed++ == 0) c.input.swing = (struct dg_swing){.zone = DG_ZONE_MISS};
         print_play(&c);
     }
+    for (uint64_t number = 0; number < TUNED_PLAYS; number++) print_tuned_play(number);
 }
 
 /* ---- Messages ---- */
