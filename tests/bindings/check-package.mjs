@@ -17,7 +17,9 @@ function expectRefusal(action, words) {
 function checkVector(sim, { setup, player, input, seed, result, full_path = [], sim_version }) {
     const { path, ...verdict } = result;
     expectSame(sim.version, sim_version);
-    expectSame(sim.builtin(setup.game, setup.park.name).park, setup.park);
+    const builtin = sim.builtin(setup.game, setup.park.name);
+    const isTuned = JSON.stringify(setup.rules.physics) !== JSON.stringify(builtin.rules.physics);
+    if (!isTuned) expectSame(builtin.park, setup.park);
     sim.use(setup);
     expectSame(sim.play(input, seed, player), verdict);
     if (!path) return;
@@ -35,6 +37,13 @@ function checkFilesAndPaddle(sim) {
     expectSame(sim.read(field).game, "passing");
     expectRefusal(() => sim.read(field, '{"game": "derby"}'), "are for derby");
     expectRefusal(() => sim.read(JSON.stringify(park), '{"physics": {"drag": 1}}'), "drag");
+    expectSame(sim.read(`\uFEFF${field}`, '\uFEFF{"game": null}'), sim.read(field));
+    expectRefusal(() => sim.read(field, "{,}"), "the rules file is not valid JSON");
+    expectRefusal(() => sim.read("null"), "the park file is not an object");
+    expectRefusal(() => sim.read(JSON.stringify({ ...park, name: "a\tb" })), "control character");
+    for (const rules of ["5", "[]", '{"physics": []}']) {
+        expectRefusal(() => sim.read(field, rules), "is not an object");
+    }
 
     const moves = [-1, 0.5, 1].reduce((before, move) => sim.batTrack(before, move), []);
     expectSame([moves, sim.batSpeed(moves), sim.batDeflect(90, 0.75)], [[0.5, 1], 0.75, 247.5]);

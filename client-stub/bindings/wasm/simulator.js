@@ -1,6 +1,6 @@
 // Calls the C simulation. index.d.ts documents each method.
 
-import { Structs, indexOfName, refuseUnknownKeys } from "./structs.js";
+import { Structs, indexOfName, refuseUnknownKeys, requireObject } from "./structs.js";
 /** @import {Game, MarkKind, Setup, Swing, Swipe, Traits} from "./index.d.ts" */
 /** @import {Field} from "./structs.js" */
 
@@ -19,6 +19,18 @@ function seedBits(seed) {
     if (typeof seed === "bigint") return seed;
     if (typeof seed === "string" && /^[0-9a-f]{1,16}$/i.test(seed)) return BigInt(`0x${seed}`);
     throw new TypeError("seed is neither a string of up to 16 hex digits nor a bigint");
+}
+
+/** As on a server, a byte order mark is skipped. @param {string} text @param {string} what */
+function parseFile(text, what) {
+    let value;
+    try {
+        value = JSON.parse(String(text).replace(/^\uFEFF/, ""));
+    } catch (cause) {
+        throw new TypeError(`${what} is not valid JSON: ${/** @type {Error} */ (cause).message}`);
+    }
+    requireObject(value, what);
+    return value;
 }
 
 export class Simulator {
@@ -75,9 +87,10 @@ export class Simulator {
 
     /** @param {string} placeFile @param {string} [rulesFile] */
     read(placeFile, rulesFile = "{}") {
-        const { game = "derby", ...park } = JSON.parse(placeFile);
-        const { game: rulesGame = game, ...rules } = JSON.parse(rulesFile);
-        if (this.#gameId(rulesGame) !== this.#gameId(game)) {
+        const { game: placeGame, ...park } = parseFile(placeFile, "the park file");
+        const { game: rulesGame, ...rules } = parseFile(rulesFile, "the rules file");
+        const game = placeGame ?? "derby";
+        if (this.#gameId(rulesGame ?? game) !== this.#gameId(game)) {
             throw new RangeError(`game: these rules are for ${rulesGame}, not ${game}`);
         }
         const id = this.#draft({ game, park, rules });

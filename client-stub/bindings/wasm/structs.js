@@ -122,6 +122,7 @@ export class Structs {
             this.bytes[at] = Number(value);
         } else if (field.kind === "text") {
             if (typeof value !== "string") throw new TypeError(`${path} is not a string`);
+            if (/\p{Cc}/u.test(value)) throw new RangeError(`${path} holds a control character`);
             const room = this.bytes.subarray(at, at + field.size - 1).fill(0);
             if (encoder.encodeInto(value, room).read < value.length) {
                 throw new RangeError(`${path} is longer than ${room.length} bytes`);
@@ -134,9 +135,16 @@ export class Structs {
                 this.write(field.fields, at + i * field.size, item, `${path}[${i}]`);
             }
         } else {
-            if (typeof value !== "object") throw new TypeError(`${path} is not an object`);
+            requireObject(value, path);
             this.write(field.fields, at, value, path);
         }
+    }
+}
+
+/** @param {unknown} value @param {string} path */
+export function requireObject(value, path) {
+    if (typeof value !== "object" || value === null || Array.isArray(value)) {
+        throw new TypeError(`${path} is not an object`);
     }
 }
 
