@@ -15,7 +15,7 @@ struct dg_path {
     uint8_t bytes[DG_PATH_BYTES_MAX];
 };
 
-/* Fits a path to a flight, within 5 cm at every step. */
+/* Fits a path to a flight, within 5 cm at every step unless that takes too many bytes. */
 DG_API void dg_path_fit(const struct dg_flight *flight, struct dg_path *path);
 
 /* The functions below accept any bytes, and return false if they are not a path. */
