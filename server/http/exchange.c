@@ -342,6 +342,16 @@ static void take_body(struct exchange *exchange, const char *bytes, size_t lengt
     memcpy(exchange->body + before, bytes, length);
 }
 
+/* A NUL would cut a path or a parameter short, and so name something else. A byte that is in no
+ * UTF-8 text takes its place. */
+static size_t unescape(void *context, struct MHD_Connection *connection, char *text) {
+    (void)context, (void)connection;
+    size_t length = MHD_http_unescape(text);
+    for (size_t i = 0; i < length; i++)
+        if (!text[i]) text[i] = '\xff';
+    return length;
+}
+
 /* Called for the headers, for each piece of the body, at its end, and after a resume. */
 static enum MHD_Result exchange_progress(void *context, struct MHD_Connection *connection,
                                          const char *path, const char *method, const char *version,
@@ -422,12 +432,12 @@ struct exchanges *exchanges_open(uv_loop_t *loop, int socket,
                                  struct MHD_Daemon **daemon) {
     struct exchanges *set = must_allocate(sizeof *set);
     *set = (struct exchanges){*options, loop, NULL, answered, context};
-    *daemon = set->daemon =
-        MHD_start_daemon(MHD_USE_EPOLL | MHD_USE_TURBO | MHD_ALLOW_SUSPEND_RESUME, 0, admit, set,
-                         exchange_progress, NULL, MHD_OPTION_LISTEN_SOCKET, socket,
-                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)options->connections_max,
-                         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY_BYTES,
-                         MHD_OPTION_NOTIFY_CONNECTION, connection_changed, set, MHD_OPTION_END);
+    *daemon = set->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_USE_TURBO | MHD_ALLOW_SUSPEND_RESUME, 0, admit, set, exchange_progress,
+        NULL, MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)options->connections_max, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        (size_t)CONNECTION_MEMORY_BYTES, MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL,
+        MHD_OPTION_NOTIFY_CONNECTION, connection_changed, set, MHD_OPTION_END);
     if (set->daemon) return set;
     free(set);
     return NULL;

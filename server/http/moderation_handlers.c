@@ -157,6 +157,12 @@ void admin_remove_ban(const struct call *call) {
 
 /* ---- Erasing ---- */
 
+/* An id that was badly escaped must not erase another account, or none, and be called done. */
 void admin_erase_account(const struct call *call) {
-    erasures_add(call->api->erasures, call->name, call->reply);
+    if (!call_read_query(call, &(struct dg_schema){"erasure"}, NULL)) return;
+    if (dg_text_is_printable(call->name, strlen(call->name)))
+        erasures_add(call->api->erasures, call->name, call->reply);
+    else
+        response_refuse(call->reply, DG_BAD_MESSAGE,
+                        "account: must be UTF-8 text with no control characters");
 }

@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 
 from harness import dinger, wait_for
-from http_harness import admin, ask_admin, metrics, short_rules
+from http_harness import admin, ask_admin, metrics, play_match, short_rules
 from moderation_helpers import (ACCOUNT, ERASED, TRACE, erase, leave, mate, person, play_together,
                                 replay, teams, traces, wait_until_erased)
 from storage_helpers import LONG_MATCH, back_up, sql, verified
@@ -131,6 +131,18 @@ def test_an_erased_account_leaves_no_trace_and_its_team_plays_on(start_server, t
     admin(server, "erase", ACCOUNT)
     wait_until_erased(server)
     assert traces(server.folder) == []
+
+
+def test_an_erasure_takes_the_account_that_is_named_and_no_other(start_server, tmp_path):
+    server = start_server(*short_rules(tmp_path), **WITH_TICKETS)
+    for account in ("ann", ".."):
+        play_match(server, public=True, **person(account, account))
+    for garbled in ("ann%00x", "ann?x", "%C5sa"):
+        assert ask_admin(server, "/admin/accounts/" + garbled, "DELETE").status == 400, garbled
+    assert ask_admin(server, "/admin/bans?account=ann%00x").status == 400
+    admin(server, "erase", "..")
+    wait_until_erased(server)
+    assert teams(server) == [["ann"]]
 
 
 def test_an_erased_account_stays_banned(start_server, tmp_path):
