@@ -211,9 +211,17 @@ static const char *stream_name_of(const struct record *record) {
     return rows[record_kinds[record->kind].stream].name;
 }
 
+static bool begins_with_id(const char *text) {
+    return strspn(text, "0123456789abcdef") == RECORD_ID_BYTES - 1;
+}
+
+bool jetstream_can_carry(const struct record *record) {
+    return begins_with_id(record->id) && record->length;
+}
+
 bool jetstream_read_record(natsMsg *message, enum record_stream stream, struct record *record) {
     const char *subject = natsMsg_GetSubject(message), *dot = strrchr(subject, '.');
-    if (!dot || strspn(dot + 1, "0123456789abcdef") != RECORD_ID_BYTES - 1) return false;
+    if (!dot || !begins_with_id(dot + 1)) return false;
     *record = (struct record){.bytes = (uint8_t *)natsMsg_GetData(message),
                               .length = (size_t)natsMsg_GetDataLength(message)};
     memcpy(record->id, dot + 1, RECORD_ID_BYTES - 1);
@@ -221,7 +229,8 @@ bool jetstream_read_record(natsMsg *message, enum record_stream stream, struct r
         if (record_kinds[record->kind].stream != stream) continue;
         char expected[SUBJECT_BYTES];
         write_subject(record->kind, record->id, 0, expected);
-        if (!strcmp(subject, expected)) return record_kinds[record->kind].apply && record->length;
+        if (!strcmp(subject, expected))
+            return record_kinds[record->kind].apply && jetstream_can_carry(record);
     }
     return false;
 }

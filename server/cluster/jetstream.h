@@ -53,6 +53,8 @@ bool jetstream_has_deleted(struct jetstream *jetstream, enum record_stream strea
 natsSubscription *jetstream_subscribe(struct jetstream *jetstream, enum record_stream stream,
                                       int64_t sequence);
 
+/* False for a record that every reader would skip, for its id or for being empty. */
+bool jetstream_can_carry(const struct record *record);
 /* Fills in all but the position. The bytes are the message's. Returns false unless it is of a kind
  * that this release applies from that stream. */
 bool jetstream_read_record(natsMsg *message, enum record_stream stream, struct record *record);

@@ -42,8 +42,12 @@ static enum outcome write_part(struct publisher *publisher, struct record *recor
     reader_begin(publisher->reader);
     bool exists = record_kinds[record->kind].write(&transaction, record->id, resume, &out);
     record->length = out.length;
-    if (reader_end(publisher->reader, &problem) && !out.overflowed)
-        return exists ? SENT : UNSENDABLE;
+    if (reader_end(publisher->reader, &problem) && !out.overflowed) {
+        if (!exists) return UNSENDABLE;
+        if (jetstream_can_carry(record)) return SENT;
+        /* It would never be read back, and so would be sent again without end. */
+        dg_problem_set(&problem, "it is empty, or its id is damaged");
+    }
     log_line(LOG_LEVEL_ERROR, "record_unreadable", 0, 0, "a record for %s is left out: %s",
              jetstream_name(publisher->stream), problem.text);
     return UNSENDABLE;

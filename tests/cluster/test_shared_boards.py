@@ -2,6 +2,7 @@
 from harness import wait_for
 from http_harness import ask_admin, metrics, play_match, short_rules
 from nodes import wait_until_agreed
+from storage_helpers import sql
 from write_stored_data import WITH_TICKETS, ticket
 
 PATHS = ["/api/leaderboard?limit=100", "/api/leaderboard?limit=1&after=1&park=classic",
@@ -47,3 +48,14 @@ def test_all_nodes_agree_through_unranking_and_a_late_node_too(start_server, bro
     wait_until_agreed([first, second, late], matches)
     assert answers(first) == answers(second) == answers(late)
     assert len(ranked_ids(late)) == 3 and answers(late)[2]["teams"][0]["match"] == matches[5]
+
+
+def test_a_record_that_no_node_would_read_is_not_sent(start_server, broker):
+    node = start_server("--nats", broker.url)
+    wait_until_agreed([node], [])
+    node.stop()
+    sql(node.data, "INSERT INTO unrankings (id) VALUES ('damaged')")
+    sql(node.data, "INSERT INTO outbox (stream, kind, id) VALUES (0, 4, 'damaged')")
+    node.start()
+    wait_for(lambda: not sql(node.data, "SELECT * FROM outbox"), "an empty outbox")
+    assert "its id is damaged" in node.log()
