@@ -115,6 +115,31 @@ def test_an_unranked_match_gives_way_to_the_next_best(server):
     assert dinger("verify", "--data", server.data).returncode == 0
 
 
+def test_a_match_that_is_unranked_as_it_runs_never_reaches_a_board(server):
+    host = server.create(ticket=ticket("Ann"), public=True, rules=SHORT_MATCH)
+    started = host.start()
+    turn = host.swing(started["next"]["turn"])["next"]["turn"]
+    admin(server, "unrank", started["match"])
+    server.kill()
+    host = server.start().client().enter("resume", token=host.joined["token"])
+    host.swing(turn)
+    host.expect("ended")
+    assert board(server)["teams"] == fetch(server.web, "/api/matches").json["matches"] == []
+    [summary] = ask_admin(server, "/admin/matches").json["matches"]
+    assert (summary["turns"], summary["unranked"]) == (2, "admin")
+
+
+def test_a_private_matchs_id_is_on_no_public_board(server):
+    room = ask_admin(server, "/admin/rooms", "POST", {"board": "cup"}).json
+    player = server.join(room["code"], ticket=ticket("Ann"))
+    player.swing(player.swing(player.start()["next"]["turn"])["next"]["turn"])
+    match = player.expect("ended")["match"]
+    stranger = server.client()
+    stranger.send("board", protocol=1, board="cup")
+    for answer in (board(server, "board=cup"), stranger.expect("board")):
+        assert answer["teams"] and match not in json.dumps(answer)
+
+
 def test_a_game_asks_for_a_board_and_its_players_own_rank(server, tmp_path):
     for name in ("Ann", "Bo", "Cy"):
         play(server, name)
