@@ -11,6 +11,7 @@ import pytest
 
 from harness import AT_ONCE, ROOT, free_port, frozen, wait_for
 from http_harness import ask_admin, fetch, metrics
+from moderation_helpers import erase, wait_until_erased
 from outside_programs import EXAMPLES, environment, run
 from packages import NODE, TOOLS, check_types
 from storage_helpers import back_up, restore, sql
@@ -86,7 +87,8 @@ def wait_until_delivered(server):
     wait_for(lambda: sql(server.data, "SELECT * FROM webhooks") == [], "every webhook")
 
 
-def test_it_pays_each_player_once_across_kills_of_either_side(folder, backend, start_server):
+@pytest.fixture
+def cup_server(folder, backend, start_server):
     (folder / "rules.json").write_text(json.dumps({"turns_max": 4, **AT_ONCE}))
     server = start_server("--rules", folder / "rules.json",
                           "--ticket-secret-file", folder / "ticket.secret",
@@ -94,7 +96,11 @@ def test_it_pays_each_player_once_across_kills_of_either_side(folder, backend, s
                           "--webhook", f"http://{backend.address}/webhook",
                           "--webhook-secret-file", folder / "webhook.secret")
     shutil.copy(folder / "admin.token", server.data)
+    return server
 
+
+def test_it_pays_each_player_once_across_kills_of_either_side(folder, backend, cup_server):
+    server = cup_server
     # The backend dies when the server has made its rooms, and before it has noted them.
     backend.start(server)
     assert backend.open_cup() == 200
@@ -144,6 +150,21 @@ def test_it_pays_each_player_once_across_kills_of_either_side(folder, backend, s
     board = ask_admin(server, "/api/leaderboard?board=spring").json
     assert sorted(sorted(team["accounts"]) for team in board["teams"]) == sorted(
         team for team in TEAMS if team != ["cy"])
+
+
+def test_it_shows_no_account_and_pays_an_erased_players_team_mate(backend, cup_server):
+    backend.start(cup_server)
+    assert backend.open_cup() == 200
+    seats = [backend.get("/ticket", account).json for account in TEAMS[0]]
+    backend.kill()
+    play(cup_server, seats)
+    [team] = fetch(cup_server.web, "/api/leaderboard?board=spring").json["teams"]
+    assert not set(team["players"]) & set(TEAMS[0])
+    erase(cup_server, "ann")
+    wait_until_erased(cup_server)
+    backend.start(cup_server)
+    wait_until_delivered(cup_server)
+    assert backend.coins()["ann"] == 0 < backend.coins()["bo"]
 
 
 def test_its_types_are_right(folder):

@@ -11,7 +11,7 @@ import { Webhook, WebhookVerificationError } from "standardwebhooks";
 
 /** @typedef {import("node:http").IncomingMessage} Request */
 /** @typedef {[status: number, body: object]} Answer */
-/** @typedef {{ account: string, score: number }} Player */
+/** @typedef {{ account?: string, score: number }} Player */
 /** @typedef {{ match: string, ranked: boolean, board?: string, players: Player[] }} Summary */
 
 const { ADMIN_URL = "http://127.0.0.1:7421", PORT = "8080" } = process.env;
@@ -65,15 +65,16 @@ async function openCup({ cup, teams }) {
 }
 
 /**
- * A real backend takes the account from the player's login.
+ * A real backend takes the account and the name from the player's login. Only the name is public.
  * @param {string} cup
  * @param {string} account
+ * @param {string} name
  * @returns {Promise<Answer>}
  */
-async function giveTicket(cup, account) {
+async function giveTicket(cup, account, name) {
     const code = findSeat.get(cup, account)?.code;
     if (!code) return [404, { message: "This account has no seat in this cup." }];
-    const ticket = await new SignJWT({ sub: account, name: account, room: code, aud: "dinger" })
+    const ticket = await new SignJWT({ sub: account, name, room: code, aud: "dinger" })
         .setProtectedHeader({ alg: "HS256" })
         .setExpirationTime("30m")
         .sign(ticketKey);
@@ -94,7 +95,8 @@ async function takeWebhook(request) {
     if (type === "match.ended" && data.board && data.ranked) {
         const pay = db.prepare("INSERT OR IGNORE INTO payouts VALUES (?, ?, ?)");
         for (const { account, score } of data.players) {
-            pay.run(account, data.match, COINS_FOR_PLAYING + score);
+            // A player who has been erased has no account.
+            if (account) pay.run(account, data.match, COINS_FOR_PLAYING + score);
         }
     } else if (type === "match.unranked") {
         db.prepare("INSERT OR IGNORE INTO unranked VALUES (?)").run(data.match);
@@ -118,12 +120,12 @@ function countCoins(account) {
  */
 async function route(request) {
     const url = new URL(request.url ?? "", "http://localhost");
-    const { cup = "", account = "" } = Object.fromEntries(url.searchParams);
+    const { cup = "", account = "", name = "Player" } = Object.fromEntries(url.searchParams);
     switch (`${request.method} ${url.pathname}`) {
         case "POST /cups":
             return openCup(/** @type {{ cup: string, teams: string[][] }} */ (await json(request)));
         case "GET /ticket":
-            return giveTicket(cup, account);
+            return giveTicket(cup, account, name);
         case "POST /webhook":
             return takeWebhook(request);
         case "GET /coins":
