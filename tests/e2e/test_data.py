@@ -102,6 +102,11 @@ def test_a_tickets_claims_win_on_every_way_in(ticket_server):
     assert stated(ann.joined, 0) == ("clay", 1)
     assert ann.refused("set_data", data="gold")["code"] == "terms_fixed"
 
+    ann.send("ticket", ticket=ticket())
+    ann.send("set_data", data="gold")
+    while stated(ann.expect("roster"), 0) != ("gold", 1):
+        pass
+
 
 @pytest.mark.parametrize("claims", [{"data": {"skin": 1}}, {"data": "x" * 129},
                                     {"batter_curve": "1"}, {"batter_curve": 0.5},
