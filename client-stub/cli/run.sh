@@ -11,6 +11,8 @@ bots=
 clean_up() {
     for pid in $bots $server; do
         kill "$pid" 2>/dev/null || true
+        # SIGTERM alone would let the server wait for the match of anyone who has joined.
+        [ "$pid" != "$server" ] || kill -INT "$pid" 2>/dev/null || true
         wait "$pid" 2>/dev/null || true
     done
     rm -rf "$data"

@@ -10,7 +10,7 @@ from pathlib import Path
 import jwt
 import pytest
 
-from harness import AT_ONCE, BIN, ROOT, dinger, wait_for
+from harness import AT_ONCE, BIN, ROOT, Client, dinger, wait_for
 from terminal import Terminal
 
 OTHER_KEY = "ab" * 32
@@ -263,7 +263,10 @@ def test_make_run_plays_one_match_without_a_terminal(taken_port, tmp_path):
 def test_a_stopped_run_leaves_no_process(taken_port, tmp_path, stop):
     with Terminal(ROOT / "client-stub/cli/run.sh", BIN) as terminal:
         address = terminal.expect(r"dingerd is at (\S+)\. Join")
+        code = terminal.expect(r"/play/(\w{10})")
         terminal.expect("New match")
+        # A server that drained would wait for this player's match to end.
+        Client(int(address.rpartition(":")[2])).enter("join", code=code, name="Maya")
         if stop == "kill":
             terminal.process.kill()
         else:
