@@ -4,7 +4,8 @@ import json
 import pytest
 
 from harness import AT_ONCE
-from test_live import backyard
+from test_live import MARKUP, backyard
+from test_play import accept
 
 SCREENS = [(1280, 800), (390, 760), (844, 390)]
 LONG_NAME = "Wolfeschlegelsteinhau"
@@ -23,7 +24,20 @@ for (let at = 0; at < data.length; at += 4) {
 }
 return box.left <= box.right ? box : null;
 """
+# The boxes of a line's name, of its last words, and of the line.
+LINE_BOXES = """
+const line = document.querySelector(arguments[0]);
+const words = new Range();
+words.selectNode(line.lastChild);
+return [line.querySelector(".name"), words, line].map((part) => part.getBoundingClientRect());
+"""
+NOTE_TEXTS = """
+const pens = CanvasRenderingContext2D.prototype, fill = pens.fillText;
+window.drawn = new Set();
+pens.fillText = function (...all) { drawn.add(all[0]); fill.apply(this, all); };
+"""
 TARGET_RING, SCOREBOARD_BAND, DIRT, WALL = "ffb020", "c9333a", "c48a55", "0f4a3c"
+FIRST_JERSEY = "2f7ff0"
 
 
 def find_colour(page, colour, in_the_middle=False):
@@ -110,12 +124,30 @@ def test_a_target_is_labelled_with_the_distance_that_its_verdict_gives(room_in, 
          "targets": [{"name": "net", "x_m": 0, "height_m": 2, "downfield_yd": 37.7,
                       "radius_m": 9}]},
         game="passing", rules=AT_ONCE)
-    page.preload("const pens = CanvasRenderingContext2D.prototype, fill = pens.fillText;"
-                 "window.drawn = new Set();"
-                 "pens.fillText = function (...all) { drawn.add(all[0]); fill.apply(this, all); };")
+    page.preload(NOTE_TEXTS)
     ann.start()
     page.watch(server.web, ann)
     ann.send("throw", turn=1, dx_px=0, dy_px=-400, duration_ms=205)
     ann.expect("result", outcome="complete")
     assert "Ann · 18 yd" in page.wait_first("verdict")["text"]
     assert [text for text in page.run("return [...drawn]") if "yd" in text] == ["18 yd"]
+
+
+def test_a_passer_in_the_pocket_is_drawn_and_measured_where_they_stand(room_in, page):
+    server, ann = room_in(
+        {"game": "passing", "pocket_width_m": 30, "pocket_depth_m": 30,
+         "targets": [{"name": "net", "x_m": -12, "height_m": 2, "downfield_yd": 10,
+                      "radius_m": 9}]},
+        game="passing", rules={**AT_ONCE, "turns_max": 1})
+    match = ann.start()["match"]
+    ann.send("throw", turn=1, dx_px=0, dy_px=-400, duration_ms=400,
+             passer_dx_m=-12, passer_dz_m=-12)
+    yards = round(ann.expect("result", outcome="complete")["target_distance_ft"] / 3)
+    page.preload(NOTE_TEXTS + "window.matchMedia = () => ({matches: true});")
+    page.open(server.web, f"/replay/{match}")
+    page.wait_text("#status", "Replay")
+    page.run("drawn.clear()")
+    page.click("#next")
+    page.wait_text("#verdict", f"Ann · {yards} yd")
+    assert [text for text in page.run("return [...drawn]") if "yd" in text][-1] == f"{yards} yd"
+    assert 0 < find_colour(page, FIRST_JERSEY)["left"] < 0.3

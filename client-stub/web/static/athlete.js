@@ -29,12 +29,18 @@ export const THROWING = {
     holds: "#9a5326",
 };
 
-/** Who stands there, and how far through the action they are. @param {Moment} moment */
-function performer({ match, shots, nowMs, verdict }) {
+/** The turn whose player still stands there, if the next has not stepped up.
+ * @param {Moment} moment */
+export function shotInView({ shots, nowMs, verdict }) {
     const shot = shots.at(-1);
-    if (!shot || (nowMs >= shot.revealMs && !verdict)) {
-        return { player: findPlayer(match, match.next?.player), progress: 0 };
-    }
+    return shot && (nowMs < shot.revealMs || verdict) ? shot : undefined;
+}
+
+/** Who stands there, and how far through the action they are. @param {Moment} moment */
+function performer(moment) {
+    const { match, nowMs } = moment;
+    const shot = shotInView(moment);
+    if (!shot) return { player: findPlayer(match, match.next?.player), progress: 0 };
     const { player, timed_out: timedOut } = shot.play.result;
     const progress = timedOut ? 0 : ease(nowMs - shot.startMs, 0, ACTION_MS);
     return { player: findPlayer(match, player), progress };

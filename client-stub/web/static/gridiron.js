@@ -1,6 +1,6 @@
 // Builds a passing scene around the room's own passer and targets. Depth is metres downfield.
 
-import { athlete, THROWING } from "./athlete.js";
+import { athlete, shotInView, THROWING } from "./athlete.js";
 import { addFloodlight, backdrop } from "./backdrop.js";
 import { atHeight, disc, groundDistance, spread, vec, YARD_M } from "./geometry.js";
 import { grandstand } from "./grandstand.js";
@@ -8,6 +8,7 @@ import { boxAround, Sketch } from "./sketch.js";
 import { targetProp } from "./target.js";
 /** @import {Field, FieldSpot, Vec} from "./messages.js" */
 /** @import {Scene} from "./games.js" */
+/** @import {Prop} from "./sketch.js" */
 
 /** @typedef {{halfM: number, nearYd: number, goalYd: number}} Pitch */
 
@@ -92,16 +93,32 @@ function stadium(eye, { halfM, goalYd }) {
     return sketch;
 }
 
+/** A prop that depends on where the passer stands, which may be anywhere in the pocket.
+ * @param {Vec} passer The field's own spot. @param {(stand: Vec) => Prop} propFor @returns {Prop} */
+function withPasser(passer, propFor) {
+    return {
+        depth: propFor(passer).depth,
+        draw(pen, take) {
+            const { passer_dx_m: rightM = 0, passer_dz_m: aheadM = 0 } =
+                shotInView(take.moment)?.play.result ?? {};
+            propFor(vec(passer.x + rightM, passer.y, passer.z + aheadM)).draw(pen, take);
+        },
+    };
+}
+
 /** @param {Field} field @param {(metres: number) => string} distanceText @returns {Scene} */
 export function buildGridiron(field, distanceText) {
     const passer = pointOf(field.passer);
     const targets = field.targets.map((target) => ({
         name: target.name,
-        label: distanceText(groundDistance(passer, pointOf(target))),
         centre: pointOf(target),
         radiusM: target.radius_m,
     }));
-    const spots = [passer, ...targets.map(({ centre }) => centre)];
+    const { pocket_width_m: wideM = 0, pocket_depth_m: deepM = 0 } = field;
+    const pocket = [-1, 1].map((side) =>
+        vec(passer.x + (side * wideM) / 2, 0, passer.z - deepM / 2),
+    );
+    const spots = [...pocket, ...targets.map(({ centre }) => centre)];
     const yards = spots.map(({ z }) => z / YARD_M);
     const firstYd = Math.floor(Math.min(...yards));
     const pitch = {
@@ -114,11 +131,16 @@ export function buildGridiron(field, distanceText) {
         backdrop(eye, "city"),
         turf(eye, pitch),
         stadium(eye, pitch),
-        ...targets.map((target) => targetProp(eye, target.centre.z, target)),
-        athlete(eye, passer, passer.z - 1, THROWING, 1),
+        ...targets.map((target) =>
+            withPasser(passer, (stand) => {
+                const label = distanceText(groundDistance(stand, target.centre));
+                return targetProp(eye, target.centre.z, { ...target, label });
+            }),
+        ),
+        withPasser(passer, (stand) => athlete(eye, stand, pocket[0].z - 1, THROWING, 1)),
     ];
     const frame = boxAround(eye, [
-        vec(passer.x + 8, 0, passer.z - 1.5),
+        vec(pocket[1].x + 8, 0, pocket[1].z - 1.5),
         vec(0, 25, pitch.goalYd * YARD_M),
         ...targets.flatMap(({ centre, radiusM }) => disc(centre, radiusM * 2)),
     ]);
