@@ -96,6 +96,21 @@ def test_a_narrow_page_shortens_a_name_and_nothing_else(server, page):
     assert call_right <= page.box("#log .story")["right"] + 1
 
 
+@pytest.mark.parametrize("name", ["שלום עולם, שלום עולם 7!", MARKUP], ids=["rtl", "markup"])
+def test_a_name_neither_cuts_nor_reorders_the_play_pages_words(server, page, name):
+    page.resize(320, 568)
+    ann = backyard(server, name)
+    accept(page, server.web, ann)
+    assert page.texts("#waiting bdi") == [name]
+    ann.start()
+    page.wait_text("#prompt", f"{name} is up")
+    ann.send("emote", data="👏")
+    page.wait_text("#emotes", f"{name} 👏")
+    for line in ("#prompt", "#emotes li"):
+        who, words, whole = page.run(LINE_BOXES, line)
+        assert who["right"] <= words["left"] + 1 and words["right"] <= whole["right"] + 1, line
+
+
 @pytest.mark.parametrize("park, colour", [
     ({"targets": [{"name": "far", "spray_deg": -44, "distance_ft": 600, "height_ft": 80,
                    "radius_ft": 40, "points": 500}]}, TARGET_RING),

@@ -5,6 +5,7 @@ import pytest
 
 from browser import REMOTE_NAME
 from harness import AT_ONCE, dinger, free_port
+from nodes import wait_until_acquainted
 from page import ENTER, LEFT, RIGHT
 from relay import Relay
 
@@ -82,8 +83,9 @@ def throw_with_touch(page):
 
 
 @pytest.mark.parametrize("game, pointer, play", [
-    ("derby", "mouse", bat_with_keys), ("derby", "touch", bat_with_touch),
-    ("passing", "mouse", throw_with_keys), ("passing", "touch", throw_with_touch)])
+    pytest.param("derby", "mouse", bat_with_keys),
+    ("derby", "touch", bat_with_touch), ("passing", "mouse", throw_with_keys),
+    pytest.param("passing", "touch", throw_with_touch)])
 def test_a_match_from_the_door_to_a_rematch(start_server, tmp_path, page, game, pointer, play):
     rules = {"game": game, **AT_ONCE, "outs": 2, "turns_max": 6 if game == "derby" else 2}
     (tmp_path / "rules.json").write_text(json.dumps(rules))
@@ -213,6 +215,18 @@ def test_quick_join_counts_down_and_trades_emotes_with_sound(server, page):
     assert page.run("return sounded") == 1
     page.reload()
     page.wait(lambda: page.get("#mute", "ariaPressed") == "true", "the mute to be remembered")
+
+
+def test_a_countdown_ends_in_the_park_that_the_host_chose(server, page):
+    open_door(page, server.web)
+    page.click("#quick")
+    bo = server.join(shown_code(page))
+    page.wait_text("#parks", "Tower")
+    page.click("#parks [value=tower]")
+    bo.send("ready")
+    page.wait_text("#waiting", "Starting in")
+    page.run("const now = performance.now.bind(performance); performance.now = () => now() + 29000")
+    assert bo.expect("started")["park"]["name"] == "tower"
 
 
 def test_an_idle_player_comes_back(server, page):

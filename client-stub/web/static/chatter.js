@@ -23,7 +23,7 @@ function showForAWhile(id, item, shownMs, most) {
 
 /** @param {string | undefined} name Undefined for a spectator. @param {string} text */
 export function showEmote(name, text) {
-    const item = element("li", "", playerName(name ?? "A fan"), " ", element("bdi", "", text));
+    const item = element("li", "line", playerName(name ?? "A fan"), " ", element("bdi", "", text));
     showForAWhile("emotes", item, EMOTE_SHOWN_MS, EMOTES_SHOWN_MAX);
 }
 

@@ -2,7 +2,7 @@
 
 import { showChart } from "./chart.js";
 import { findPlayer, shownName } from "./dinger-client/match.js";
-import { byId, element, setShown, setText } from "./dom.js";
+import { byId, element, setNamedText, setShown, setText } from "./dom.js";
 import { absence, nameplate } from "./lobby.js";
 import { sounds } from "./sound.js";
 import { figure } from "./words.js";
@@ -56,7 +56,8 @@ function showOrder({ players, next }, me) {
     byId("order").querySelector(".up")?.scrollIntoView({ block: "nearest", inline: "center" });
 }
 
-/** The prompt and the hint while the player waits. @param {Match} match @param {number} me */
+/** The prompt and the hint while the player waits, and any name that goes before the prompt.
+ * @param {Match} match @param {number} me */
 function waitingWords({ players, next }, me) {
     const batter = findPlayer({ players }, next?.player);
     if (!batter) return ["Hold on", ""];
@@ -65,7 +66,7 @@ function waitingWords({ players, next }, me) {
     const ahead = order.findIndex(({ id }) => id === me) - order.indexOf(batter);
     const place = (ahead + order.length) % order.length;
     const hint = place === 1 ? "You are next." : `${place} players to go before you.`;
-    return [`${shownName(batter)} is up`, hint];
+    return [" is up", hint, shownName(batter)];
 }
 
 export class Deck {
@@ -96,8 +97,9 @@ export class Deck {
         let words = isMine ? controls.words : waitingWords(match, joined.player);
         if (!isMine && isInFlight) words = ["In the air…", ""];
         if (isIdle) words = ["Sitting out", "You missed two turns."];
-        setText("prompt", words[0]);
-        setText("hint", words[1]);
+        const [prompt, hint, name = ""] = words;
+        setNamedText("prompt", "", name, prompt);
+        setText("hint", hint);
         setShown("back", isIdle);
         setShown("gauge", !isIdle);
         showGauge(controls.gauge);

@@ -42,3 +42,11 @@ export function setText(id, text) {
 export function setShown(id, shown) {
     byId(id).toggleAttribute("hidden", !shown);
 }
+
+/** Like `setText`, for words around a player's name.
+ * @param {string} id @param {string} before @param {string} name @param {string} after */
+export function setNamedText(id, before, name, after) {
+    const target = byId(id);
+    if (target.textContent === before + name + after) return;
+    target.replaceChildren(before, playerName(name), after);
+}

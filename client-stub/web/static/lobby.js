@@ -5,7 +5,7 @@ import { JERSEYS } from "./athlete.js";
 import { showCard } from "./card.js";
 import { GAME_CHOICES, showChoices } from "./choices.js";
 import { findPlayer, shownName } from "./dinger-client/match.js";
-import { byId, element, playerName, setShown, setText } from "./dom.js";
+import { byId, element, playerName, setNamedText, setShown, setText } from "./dom.js";
 import { BASE } from "./visit.js";
 import { titled } from "./words.js";
 /** @import {Room} from "./dinger-client/index.js" */
@@ -15,6 +15,8 @@ import { titled } from "./words.js";
 /** @import * as Wire from "../../../proto/messages.js" */
 
 const COPIED_SHOWN_MS = 2000;
+// A start that is sent this long before a countdown ends gets there first.
+const START_AHEAD_MS = 1500;
 const SHARE_LABEL = "share" in navigator ? "Invite friends" : "Copy link";
 
 /** A player's colour and name. @param {Player} player */
@@ -48,6 +50,7 @@ export class Lobby {
     parks = [];
     /** The host's choice, which the room hears of when the match starts. */
     park = "";
+    hasStartedAhead = false;
     /** @type {Match | undefined} */
     shown;
 
@@ -77,6 +80,7 @@ export class Lobby {
 
     /** @param {Game} game @param {Match} match */
     show(game, match) {
+        this.startAheadOfCountdown();
         this.showWait(match);
         if (match === this.shown) return;
         const { isHost, me } = this.room;
@@ -95,6 +99,16 @@ export class Lobby {
         byId("ready").setAttribute("aria-pressed", String(Boolean(me?.ready)));
         this.showSetup();
         this.shown = match;
+    }
+
+    /** A room that starts by itself would keep the park that it has. */
+    startAheadOfCountdown() {
+        const { startsInMs, isHost, match } = this.room;
+        if (startsInMs === null || startsInMs > START_AHEAD_MS) {
+            this.hasStartedAhead = false;
+        } else if (isHost && this.park && this.park !== match.setup.park.name) {
+            this.hasStartedAhead ||= this.room.start({ park: this.park });
+        }
     }
 
     /** @param {Player} player @param {Match} match */
@@ -139,11 +153,12 @@ export class Lobby {
         const host = findPlayer(match, match.host);
         const guests = match.players.filter((player) => player !== host);
         const readyCount = guests.filter((player) => player.ready).length;
-        let words = `Waiting for ${host ? shownName(host) : "the organiser"} to start`;
+        let words = host ? "" : "Waiting for the organiser to start";
         if (isHost) words = `${readyCount} of ${guests.length} ready`;
         if (isHost && !guests.length) words = "Friends can also join mid-match.";
         if (startsInMs !== null) words = `Starting in ${Math.ceil(startsInMs / 1000)} s`;
-        setText("waiting", words);
+        if (host && !words) setNamedText("waiting", "Waiting for ", shownName(host), " to start");
+        else setText("waiting", words);
         byId("waiting").classList.toggle("counting", startsInMs !== null);
     }
 }
