@@ -140,6 +140,27 @@ def test_timing_decides_the_zone_and_is_felt_before_the_result(server, page, lat
     assert (result["zone"], result["aim"]) == (zone, aim)
 
 
+@pytest.mark.parametrize("game", ["derby", "passing"])
+def test_a_ball_is_on_its_way_while_a_slow_link_holds_its_result(server, page, game):
+    with Relay(server.web) as relay:
+        open_door(page, relay.address)
+        page.click(f"#door-games [value={game}]")
+        page.click("#create")
+        bo = server.join(shown_code(page))
+        page.click("#start")
+        wait_step(page, "aim")
+        relay.stalled = True
+        if game == "derby":
+            page.run(TIMED_SWING, 20)
+        else:
+            throw_with_keys(page)
+        wait_step(page, "wait")
+        assert page.texts("#prompt") == ["In the air…"]
+        relay.stalled = False
+        assert bo.expect("result", turn=1)["path"]
+        page.wait_text("#prompt", "Bo is up")
+
+
 def test_a_pitch_that_is_let_by_is_a_strike_unless_the_page_is_left(server, page):
     open_door(page, server.web, name="Maya" + ENTER)
     bo = server.join(shown_code(page))
@@ -168,6 +189,38 @@ def test_the_last_throw_guides_the_next_even_after_a_reload(server, page):
     page.wait_text("#gauge", last)
     page.reload()
     page.wait_text("#gauge", last)
+
+
+def test_the_gauge_gives_the_distance_that_the_verdict_gave(server, page):
+    ann = server.create(game="passing", rules=AT_ONCE)
+    ann.start()
+    ann.send("throw", turn=1, dx_px=0, dy_px=-400, duration_ms=205)
+    caught = ann.expect("result", outcome="complete")
+    missed = {**caught, "target": None, "distance_m": 20.9 * 0.9144}
+    page.open(server.web, "/")
+    assert page.run("""const {Throwing} = await import("/static/throwing.js");
+        const throwing = new Throwing({myTurn: true, state: "joined", turn: {opens_in_ms: 0}});
+        return [...arguments].map((result) => (throwing.settled(result), throwing.gauge.high))""",
+                    caught, missed) == [f"{round(caught['target_distance_ft'] / 3)} yd", "21 yd"]
+
+
+def test_a_ranked_quick_match_ends_on_a_card_that_outlives_a_reload(start_server, tmp_path, page):
+    (tmp_path / "rules.json").write_text(json.dumps({"game": "derby", **AT_ONCE, "turns_max": 1}))
+    server = start_server("--rules", tmp_path / "rules.json")
+    open_door(page, server.web)
+    page.click("#quick")
+    bo = server.join(shown_code(page))
+    page.click("#start")
+    assert bo.expect("started")["next"]["sealed"]
+    wait_step(page, "aim")
+    page.run(TIMED_SWING, -200)
+    page.wait_text("#card", "Maya0 of 1")
+    assert "Unranked" not in page.texts("#card")[0]
+    card = page.texts("#card")
+    bo.send("leave")
+    bo.wait_closed()
+    page.reload()
+    page.wait(lambda: page.texts("#card") == card, "the same card")
 
 
 def test_a_guest_sees_the_final_score_even_if_the_rematch_starts_at_once(server, page):

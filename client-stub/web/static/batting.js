@@ -99,6 +99,10 @@ export class Batting {
         return isTurnOpen(this.room);
     }
 
+    get isBallAway() {
+        return !this.isSettled && this.swing !== undefined && this.swing.zone !== "miss";
+    }
+
     /** The pitch that can still be swung at. */
     get livePitch() {
         return this.isLive && this.isOpen ? this.pitch : undefined;

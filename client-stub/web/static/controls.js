@@ -12,6 +12,7 @@ import { byId } from "./dom.js";
 /**
  * @typedef {object} Controls One game's way to play a turn. Times are on `performance.now()`.
  * @property {boolean} isOpen Whether the player may act.
+ * @property {boolean} isBallAway Whether the player has sent a ball off, and its result is to come.
  * @property {boolean} isMoving Whether the next frame differs from this one.
  * @property {string} step How far the turn has got.
  * @property {string[]} words The prompt and the hint.

@@ -1,6 +1,7 @@
 // A player's time in one room: feeds its events into a timeline, and shows the screen that is due.
 
 import { SharedAim } from "./aim.js";
+import { getMatchEvents } from "./api.js";
 import { Batting } from "./batting.js";
 import { showEmote, showNotice } from "./chatter.js";
 import { listen } from "./controls.js";
@@ -11,6 +12,7 @@ import { GAMES } from "./games.js";
 import { showScore, showTracker, showVerdict } from "./graphics.js";
 import { timelineFrom } from "./live.js";
 import { Lobby } from "./lobby.js";
+import { afterEvent, freshMatch } from "./match.js";
 import { plainWords } from "./refusals.js";
 import { sounds } from "./sound.js";
 import { Throwing } from "./throwing.js";
@@ -87,6 +89,7 @@ export class Seat {
             room.on("joined", (joined) => {
                 this.timeline = timelineFrom(joined);
                 setText("trouble", "");
+                if (joined.phase === "ended" && joined.match) void this.recallEnding(joined.match);
             }),
             room.on("event", (event) => {
                 // A quick host must not whisk the final score away, nor may it cost anyone a turn.
@@ -112,6 +115,19 @@ export class Seat {
                 this.door.closed(error);
             }),
         ];
+    }
+
+    /** A snapshot lacks those who left, and how the match ended. Without its history, the final
+     * card gives their points to "Others". @param {string} id */
+    async recallEnding(id) {
+        const [started, ...events] = await getMatchEvents(id).catch(() => []);
+        if (started?.type !== "started") return;
+        const { standings, reason, unranked } = events.reduce(afterEvent, freshMatch(started));
+        for (const cue of this.timeline.cues) {
+            if (cue.match.id !== id || cue.match.phase !== "ended" || !reason) continue;
+            cue.match = { ...cue.match, standings, reason, unranked };
+        }
+        this.requestFrame();
     }
 
     hangUp() {
@@ -196,7 +212,8 @@ export class Seat {
         if (match.phase !== shown?.match.phase) this.changeScreen(shown !== undefined);
         if (match !== shown?.match) showScore(game, match);
         if (moment.verdict !== shown?.verdict) this.tellVerdict(moment);
-        const isInFlight = moment.shots.some((shot) => shot.revealMs > moment.nowMs);
+        const isInFlight =
+            controls.isBallAway || moment.shots.some((shot) => shot.revealMs > moment.nowMs);
         if (match.phase === "playing") this.deck.show(this.scene, match, controls, isInFlight);
         else this.lobby.show(game, match);
         if (controls.isOpen !== this.wasOpen) this.tellTurn(moment);

@@ -2,13 +2,14 @@
 
 import { cropped, device, isTurnOpen } from "./controls.js";
 import { landingMs, positionAt } from "./dinger-client/path.js";
+import { distanceText, GAMES } from "./games.js";
 import { atHeight, clamp, DEGREE_RAD, polar, spread, vec, YARD_M } from "./geometry.js";
 import { boxAround, fillOval, project, Sketch } from "./sketch.js";
 import { sounds } from "./sound.js";
 import { tabStorage } from "./visit.js";
 /** @import {Room} from "./dinger-client/index.js" */
 /** @import {Controls, Spot} from "./controls.js" */
-/** @import {Scene} from "./games.js" */
+/** @import {Game, Scene} from "./games.js" */
 /** @import {Field, Path, Result, Vec} from "./messages.js" */
 /** @import {Prop} from "./sketch.js" */
 /** @import {Moment} from "./timeline.js" */
@@ -25,6 +26,7 @@ const CHARGE_MS = 1500;
 const POWER_LEAST = 0.05;
 // The server takes a swipe of this length in this time as full power.
 const SENT = { lengthPx: 250, fullPowerMs: 100 };
+const PASSING = /** @type {Game} */ (GAMES.get("passing"));
 const LAST_THROW_KEY = "dinger-last-throw";
 const HINTS = {
     touch: "Swipe at a target. Longer goes further.",
@@ -70,6 +72,8 @@ export class Throwing {
     hold;
     /** @type {Result | undefined} */
     last;
+    /** The turn whose throw awaits its result. */
+    thrownTurn = 0;
 
     /** @param {Room} room */
     constructor(room) {
@@ -83,6 +87,10 @@ export class Throwing {
 
     get isOpen() {
         return isTurnOpen(this.room);
+    }
+
+    get isBallAway() {
+        return this.room.turn?.turn === this.thrownTurn && !this.room.myTurn;
     }
 
     get isMoving() {
@@ -99,10 +107,10 @@ export class Throwing {
     }
 
     get gauge() {
-        const { power, distance_m: metres = 0 } = this.last ?? {};
-        if (power === undefined) return { low: "Short", high: "Deep", fill: this.power };
+        if (!this.last) return { low: "Short", high: "Deep", fill: this.power };
+        const { power = 0 } = this.last;
         const low = `Last: ${Math.round(power)}`;
-        const high = this.isOpen ? `${Math.floor(metres / YARD_M)} yd` : "";
+        const high = this.isOpen ? distanceText(PASSING, PASSING.distanceM(this.last)) : "";
         return { low, high, fill: this.power, mark: power / 100 };
     }
 
@@ -148,6 +156,7 @@ export class Throwing {
         // A tap, or a swipe that was taken back, throws nothing.
         if (!this.isOpen || this.power < POWER_LEAST) return this.cancel();
         this.hold = undefined;
+        this.thrownTurn = this.room.turn?.turn ?? 0;
         const hundredths = (/** @type {number} */ value) => Number(value.toFixed(2));
         this.room.throw({
             dx_px: hundredths(SENT.lengthPx * Math.sin(this.tiltRad)),
@@ -175,6 +184,7 @@ export class Throwing {
     /** @param {Result} result */
     settled(result) {
         this.cancel();
+        this.thrownTurn = 0;
         if (!result.path) return;
         this.last = result;
         tabStorage.setItem(LAST_THROW_KEY, JSON.stringify({ [this.room.watchCode]: result }));
