@@ -80,6 +80,7 @@ def test_a_player_code_goes_into_no_address(server, relay, page, host):
         page.wait_text("#code-problem", "No room can be watched with that code")
     else:
         page.wait_text("#code-problem", "That is a player code")
+        assert page.get("#code-problem a", "pathname") == f"/play/{ann.joined['code']}"
     assert ann.joined["code"] not in "".join([*relay.paths, server.log()])
     page.follow(lambda: page.type("#code", ann.joined["watch_code"] + ENTER))
     page.wait_text("#card", "1 of 4 seats")

@@ -282,6 +282,34 @@ def test_a_countdown_ends_in_the_park_that_the_host_chose(server, page):
     assert bo.expect("started")["park"]["name"] == "tower"
 
 
+def test_the_invitation_is_copied_and_leads_in_through_any_node(broker, start_server, page):
+    front, other = nodes = [start_server("--nats", broker.url) for _ in range(2)]
+    wait_until_acquainted(nodes)
+    ann = other.create(stay=True)
+    accept(page, front.web, ann)
+    page.reload()
+    page.wait_text("#seats", "Mayayou")
+    page.run("addEventListener('copy', ({target: {value, selectionStart, selectionEnd}}) =>"
+             "    (window.copied = value.slice(selectionStart, selectionEnd)))")
+    page.click("#share")
+    assert page.wait(lambda: page.run("return window.copied"), "a copy") == ann.joined["play_url"]
+
+
+def test_a_restart_during_a_pitch_costs_no_strike(server, page):
+    open_door(page, server.web, name="Maya" + ENTER)
+    code = shown_code(page)
+    page.click("#start")
+    wait_step(page, "aim")
+    page.click("#pad")
+    server.kill()
+    page.wait_text("#trouble", "Reconnecting")
+    server.start()
+    wait_step(page, "aim")
+    bo = server.join(code)
+    page.run(TIMED_SWING, 20)
+    assert bo.expect("result", turn=1)["zone"] == "perfect"
+
+
 def test_an_idle_player_comes_back(server, page):
     ann = server.create(game="passing", rules={**AT_ONCE, "turn_ms": 200, "outs": 100})
     accept(page, server.web, ann)
