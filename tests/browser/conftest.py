@@ -18,6 +18,10 @@ BACKYARD = {
 }
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "main_path: a page's main path, which CI runs in Firefox too")
+
+
 @pytest.fixture(scope="session")
 def browser(tmp_path_factory):
     with Browser(tmp_path_factory.mktemp("browser")) as started:

@@ -20,6 +20,7 @@ def relay(server):
         yield started
 
 
+@pytest.mark.main_path
 @both_ways
 def test_a_broken_connection_misses_no_turn(server, relay, page, host):
     ann = backyard(server)

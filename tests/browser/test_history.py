@@ -1,6 +1,8 @@
 """The front page and replays."""
 import itertools
 
+import pytest
+
 from browser import Browser
 from harness import dinger
 from http_harness import ask_admin
@@ -24,6 +26,7 @@ def said_of(page, selector):
     return page.run("return document.querySelector(arguments[0]).dataset.empty", selector)
 
 
+@pytest.mark.main_path
 def test_the_front_page_lists_what_is_public_and_nothing_else(server, page):
     finish_match(server, "Secret")
     match, hits = finish_match(server, MARKUP, public=True)
@@ -179,6 +182,7 @@ def test_a_replay_whose_first_request_fails_tries_again(server, page):
         assert relay.refusals
 
 
+@pytest.mark.main_path
 def test_a_private_match_replays_from_its_link_and_scrubs_both_ways(server, page):
     match, (first, second) = finish_match(server, "Ann")
     page.open(server.web, f"/replay/{match}")

@@ -78,6 +78,7 @@ def test_sixteen_players_and_the_play_by_play_are_in_view(server, page):
             assert not page.cropped("#card td, .final-score"), (query, screen)
 
 
+@pytest.mark.main_path
 def test_a_narrow_page_shortens_a_name_and_nothing_else(server, page):
     page.resize(320, 568)
     player = backyard(server, "W" * 21)

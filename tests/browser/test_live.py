@@ -3,6 +3,8 @@ import base64
 import json
 import time
 
+import pytest
+
 from harness import AT_ONCE, dinger
 from relay import Relay
 
@@ -20,6 +22,7 @@ def strike_out(player, first_turn):
         player.swing(turn, "miss")
 
 
+@pytest.mark.main_path
 def test_a_derby_from_the_lobby_to_the_final_score(server, page):
     ann = backyard(server, outs=1)
     page.watch(server.web, ann)
@@ -291,6 +294,7 @@ def test_an_idle_page_draws_nothing_and_fits_a_phone(server, page):
     assert page.run("return framesAsked") == frames
 
 
+@pytest.mark.main_path
 def test_the_overlay_is_transparent_around_its_graphics(start_backyard, page):
     server = start_backyard("--origin", "*")
     ann = backyard(server)

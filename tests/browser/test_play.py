@@ -83,9 +83,9 @@ def throw_with_touch(page):
 
 
 @pytest.mark.parametrize("game, pointer, play", [
-    pytest.param("derby", "mouse", bat_with_keys),
+    pytest.param("derby", "mouse", bat_with_keys, marks=pytest.mark.main_path),
     ("derby", "touch", bat_with_touch), ("passing", "mouse", throw_with_keys),
-    pytest.param("passing", "touch", throw_with_touch)])
+    pytest.param("passing", "touch", throw_with_touch, marks=pytest.mark.main_path)])
 def test_a_match_from_the_door_to_a_rematch(start_server, tmp_path, page, game, pointer, play):
     rules = {"game": game, **AT_ONCE, "outs": 2, "turns_max": 6 if game == "derby" else 2}
     (tmp_path / "rules.json").write_text(json.dumps(rules))
@@ -320,6 +320,7 @@ def test_an_idle_player_comes_back(server, page):
     page.wait(lambda: ann.send("ready") or page.run("return window.wasBack"), "a turn again")
 
 
+@pytest.mark.main_path
 def test_the_seat_outlives_a_reload_and_a_lost_link_and_its_secrets_stay_in(start_server, page):
     server = start_server("--log-level", "debug")
     ann = server.create(rules=AT_ONCE)
