@@ -134,6 +134,17 @@ def test_the_infield_stops_at_a_near_wall(room_in, page):
     assert dirt["y"] >= grass["y"] - 1
 
 
+def test_a_straight_wall_and_a_step_are_marked_with_their_own_distances(room_in, page):
+    points = [(-45, 400, False), (10, 400, True), (10, 300, False), (45, 300, False)]
+    server, ann = room_in({"wall": [
+        {"spray_deg": spray, "distance_ft": feet, "height_ft": 10, "straight": straight}
+        for spray, feet, straight in points]})
+    page.preload(NOTE_TEXTS)
+    page.watch(server.web, ann)
+    # The straight part is 400 cos 27.5° from the plate at -17.5°, and is marked at -22.5° and 0°.
+    assert page.run("return [...drawn]") == ["400", "356", "372", "300"]
+
+
 def test_a_target_is_labelled_with_the_distance_that_its_verdict_gives(room_in, page):
     server, ann = room_in(
         {"game": "passing", "passer": {"x_m": 0, "height_m": 0, "downfield_yd": 20},
