@@ -19,7 +19,7 @@ BACKYARD = {
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "main_path: a page's main path, which CI runs in Firefox too")
+    config.addinivalue_line("markers", "main_path: a page's main path, also run in Firefox")
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,8 @@ PHONE = (390, 844)
 TIMED_SWING = """
 const now = performance.now();
 const { nextPitch } = await import(new URL("static/pitch.js", document.baseURI));
-for (const [type, atMs] of [["keydown", now], ["keyup", nextPitch(now, true, 0).dueMs + arguments[0]]]) {
+const swungMs = nextPitch(now, true, 0).dueMs + arguments[0];
+for (const [type, atMs] of [["keydown", now], ["keyup", swungMs]]) {
     const event = new KeyboardEvent(type, {code: "Space"});
     dispatchEvent(Object.defineProperty(event, "timeStamp", {value: atMs}));
 }
@@ -127,7 +128,7 @@ def test_a_match_from_the_door_to_a_rematch(start_server, tmp_path, page, game, 
 @pytest.mark.parametrize("late_ms, zone, aim, words", [
     (20, "perfect", -0.25, "Perfect!"), (80, "nice", -0.15, "60 ms late"),
     (-100, "sour", -0.45, "120 ms early")])
-def test_timing_decides_the_zone_and_is_felt_before_the_result(server, page, late_ms, zone, aim, words):
+def test_timing_decides_the_zone_and_is_felt_at_once(server, page, late_ms, zone, aim, words):
     ann = server.create(public=True, park="backyard")
     accept(page, server.web, ann)
     assert ann.start()["next"]["sealed"]
@@ -341,12 +342,12 @@ def test_the_seat_outlives_a_reload_and_a_lost_link_and_its_secrets_stay_in(star
         assert len(page.texts("#order li")) == 2
         token = page.run("return Object.entries(sessionStorage)"
                          ".find(([key]) => key.startsWith('dinger-seat'))[1]")
-        fetched = str(page.run("return performance.getEntriesByType('resource').map((e) => e.name)"))
+        fetched = page.run("return JSON.stringify(performance.getEntriesByType('resource'))")
         for secret in (code, token):
             assert secret not in server.log() + fetched
         page.click("#leave")
         page.wait_text("#create", "Start a room")
-        ann.wait(lambda: ann.expect("roster")["players"][-1]["name"] == "Ann", "the seat to be free")
+        ann.wait(lambda: ann.expect("roster")["players"][-1]["name"] == "Ann", "a free seat")
 
 
 def test_a_seat_that_was_given_up_is_offered_again(start_server, page):
@@ -391,7 +392,8 @@ def test_a_ticket_comes_from_the_fragment_and_leaves_the_address(start_server, t
     page.wait_text("#problem", "only players who have a ticket")
 
     def ticket(account, name):
-        return dinger("ticket", "--secret", secret, "--player", account, "--name", name).stdout.strip()
+        return dinger("ticket", "--secret", secret, "--player", account,
+                      "--name", name).stdout.strip()
     code = server.create(ticket=ticket(1, "Ann")).joined["code"]
     page.run("location.hash = arguments[0]", f"code={code}&ticket={ticket(2, 'Zoe')}")
     page.wait_text("#accept", "Take a seat")
