@@ -22,15 +22,17 @@ struct fetcher {
     void *context;
 };
 
-/* Returns the last one's `finish`, or 0. */
-static int64_t begin_list(struct database *database, store_rows *rows, bool with_accounts,
+/* Returns the last one's `finish`, or 0. Matches share a place if a stream lost one and gave its
+ * number to another. A cursor cannot point between those, so a page of the feed has them all. */
+static int64_t begin_list(struct database *database, store_rows *rows, bool is_feed, int32_t limit,
                           FILE *out, int32_t *count) {
     int64_t finish = 0;
     fputs("{\"matches\":[", out);
-    for (struct stored_match match;
-         ftell(out) < PAGE_BYTES && reader_next_match(database, rows, &match); ++*count) {
+    for (struct stored_match match; reader_next_match(database, rows, &match); ++*count) {
+        bool is_full = *count >= limit || ftell(out) >= PAGE_BYTES;
+        if (is_full && !(is_feed && match.finish == finish)) break;
         if (*count) fputc(',', out);
-        reader_begin_summary(database, &match, with_accounts, out);
+        reader_begin_summary(database, &match, is_feed, out);
         fputc('}', out);
         finish = match.finish;
     }
@@ -48,7 +50,7 @@ static void begin_matches(struct database *database, const struct history_query 
     bool is_feed = query->kind == HISTORY_FINISHED;
     store_rows *rows = reader_matches(database, is_feed ? MATCHES_FINISHED : MATCHES_RECENT,
                                       query->cursor, limit_of(query));
-    int64_t last = begin_list(database, rows, is_feed, out, &answer->match_count);
+    int64_t last = begin_list(database, rows, is_feed, limit_of(query), out, &answer->match_count);
     if (is_feed) fprintf(out, ",\"cursor\":%" PRId64, last != 0 ? last : query->cursor);
     if (query->is_clustered) fprintf(out, ",\"nodes_silent\":%d", query->nodes_silent);
 }

@@ -129,7 +129,7 @@ store_rows *reader_matches(struct database *database, enum match_filter filter, 
         [MATCHES_FINISHED] = SELECT_MATCHES
         "finish > ?1 AND finish > 0 AND NOT load AND finish <"
         " ifnull((SELECT generation + gap FROM streams WHERE stream = ?4 AND gap), ?3)"
-        " ORDER BY finish, id LIMIT ?2",
+        " ORDER BY finish, id",
         [MATCHES_OF_PERSON] = "SELECT m.*, (SELECT prefix FROM node) FROM board_entries e"
                               " CROSS JOIN matches m ON first_event = match WHERE person = ?1"
                               " AND e.ended_ms < ?2 ORDER BY e.ended_ms DESC, id",

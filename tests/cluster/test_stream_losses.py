@@ -1,0 +1,46 @@
+"""What a backend and a new node meet after the broker has lost records."""
+import contextlib
+import shutil
+
+from harness import wait_for
+from http_harness import ask_admin
+from nodes import feed_ids, match_on, wait_until_agreed
+from storage_helpers import sql
+
+
+def wait_until_published(node):
+    wait_for(lambda: not sql(node.data, "SELECT 1 FROM outbox"), "the publishing")
+
+
+@contextlib.contextmanager
+def forgetting(broker, stream):
+    """The stream loses all that it is given within the block, as in a power cut."""
+    folder, earlier = broker.folder / "store/jetstream/$G/streams" / stream, broker.folder / "earlier"
+    broker.kill()
+    shutil.copytree(folder, earlier)
+    broker.start()
+    yield
+    broker.kill()
+    shutil.rmtree(folder)
+    earlier.rename(folder)
+    broker.start()
+
+
+def test_no_page_of_the_feed_ends_between_two_matches_with_one_place(start_nodes, broker):
+    witness, busy = nodes = start_nodes(count=2)
+    matches = [match_on(witness)]
+    wait_until_agreed(nodes, matches)
+    busy.stop()
+    with forgetting(broker, "DINGER_MATCHES"):
+        matches.append(match_on(witness))
+        wait_until_published(witness)
+        witness.stop()
+    matches.append(match_on(busy.start()))
+    wait_until_published(busy)
+    wait_until_agreed([witness.start(), busy], matches)
+
+    read, cursor = [], 0
+    while (page := ask_admin(busy, f"/admin/matches?limit=1&after={cursor}").json)["matches"]:
+        read += [match["match"] for match in page["matches"]]
+        cursor = page["cursor"]
+    assert read == feed_ids(busy)
