@@ -105,6 +105,8 @@ static bool store_batch(struct follower *follower, struct batch *batch) {
 static void count(const struct transaction *transaction, void *context) {
     struct follower *follower = context;
     follower->outbox = outbox_count(transaction->database, follower->options.stream);
+    if (!follower->is_read)
+        follower->mark = stream_mark_read(transaction->database, follower->options.stream);
 }
 
 static void count_outbox(struct follower *follower) {
@@ -282,6 +284,20 @@ static bool subscribe(struct follower *follower, const struct goal *now) {
     return false;
 }
 
+/* A stream that is not read may have lost its end and grown again between two looks. Then another
+ * record has the place of the last one that this node published. */
+static bool has_own_record(struct follower *follower, const struct stream_state *state) {
+    if (!follower->mark.sequence || (follower->has_caught_up && !follower->looks_short &&
+                                     state->last_sequence == follower->passed))
+        return true;
+    bool is_replaced;
+    if (!jetstream_check(follower->options.jetstream, follower->options.stream,
+                         follower->mark.sequence, follower->mark.stamp_ns, &is_replaced))
+        return false;
+    if (is_replaced) follower->looks_short = LOOKS_TO_BE_SURE;
+    return !is_replaced;
+}
+
 static bool look(struct follower *follower) {
     count_outbox(follower);
     if (follower->subscription && follower->goal.steady_ms &&
@@ -298,12 +314,13 @@ static bool look(struct follower *follower) {
     } else if (state.last_sequence < known) {
         follower->looks_short++;
         unsubscribe(follower);
+        publisher_hold(follower->publisher);
         return true;
+    } else if (!follower->is_read && !has_own_record(follower, &state)) {
+        return false;
     }
     follower->looks_short = 0;
     if (follower->is_read && !follower->subscription && !subscribe(follower, &now)) return false;
-    if (!follower->is_read && state.last_sequence > follower->mark.sequence)
-        store_batch(follower, &(struct batch){.mark = {state.generation, state.last_sequence}});
     follower->goal = now;
     follower->has_new_gap = false;
     follower->goal.sequence = state.last_sequence;
@@ -316,7 +333,10 @@ static void *run(void *context) {
     while (pause_for(follower, 0)) {
         int64_t wait_ms = follower->look_ms - clock_read_ms(CLOCK_MONOTONIC);
         if (wait_ms <= 0) {
-            int64_t next_in_ms = look(follower) ? LOOK_EVERY_MS : BROKER_RETRY_MS;
+            bool has_looked = look(follower);
+            /* What it published next would move the mark that has yet to be checked. */
+            if (!has_looked && !follower->is_read) publisher_hold(follower->publisher);
+            int64_t next_in_ms = has_looked ? LOOK_EVERY_MS : BROKER_RETRY_MS;
             follower->look_ms = clock_read_ms(CLOCK_MONOTONIC) + next_in_ms;
             /* What has arrived is read between any two looks, however long they take. */
             wait_ms = next_in_ms;

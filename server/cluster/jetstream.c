@@ -3,6 +3,7 @@
 #include "server/cluster/jetstream.h"
 
 #include "proto/schema.h"
+#include "proto/text.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/threads.h"
@@ -332,6 +333,26 @@ bool jetstream_has_deleted(struct jetstream *jetstream, enum record_stream strea
     natsMsg_Destroy(message);
     jsCtx_Destroy(context);
     return code == JSNoMessageFoundErr;
+}
+
+int64_t jetstream_stamp(const char *id) {
+    char digits[16];
+    DG_TEXT_COPY(digits, id);
+    return strtoll(digits, NULL, 16);
+}
+
+bool jetstream_check(struct jetstream *jetstream, enum record_stream stream, int64_t sequence,
+                     int64_t stamp, bool *is_replaced) {
+    jsCtx *context = take_context(jetstream);
+    natsMsg *message = NULL;
+    jsErrCode code = 0;
+    if (context) js_GetMsg(&message, context, rows[stream].name, (uint64_t)sequence, NULL, &code);
+    const char *dot = message ? strrchr(natsMsg_GetSubject(message), '.') : NULL;
+    *is_replaced = dot && jetstream_stamp(dot + 1) != stamp;
+    bool answered = message || code == JSNoMessageFoundErr;
+    natsMsg_Destroy(message);
+    jsCtx_Destroy(context);
+    return answered;
 }
 
 /* This is NATS's ordered consumer, without libnats's own repair of gaps. That repair could carry on

@@ -49,6 +49,12 @@ bool jetstream_erase_before(struct jetstream *jetstream, const struct record *re
 /* Whether the stream's leader says that it has no record with this sequence number. */
 bool jetstream_has_deleted(struct jetstream *jetstream, enum record_stream stream,
                            int64_t sequence);
+/* A number that stands for a record's id. */
+int64_t jetstream_stamp(const char *id);
+/* Tells whether a record with another stamp has this sequence number. False if there is no answer.
+ */
+bool jetstream_check(struct jetstream *jetstream, enum record_stream stream, int64_t sequence,
+                     int64_t stamp, bool *is_replaced);
 /* Subscribes from this sequence number on. The caller destroys the result, which may be NULL. */
 natsSubscription *jetstream_subscribe(struct jetstream *jetstream, enum record_stream stream,
                                       int64_t sequence);

@@ -1,6 +1,7 @@
 #include "server/cluster/publisher.h"
 
 #include "proto/text.h"
+#include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/threads.h"
@@ -30,6 +31,8 @@ struct batch {
     bool is_done[BATCH_RECORDS], has_done; /* These leave the outbox without being read back. */
     int32_t count;
     int64_t acknowledged;
+    enum record_stream stream;
+    struct stream_mark mark; /* Of a stream that no node reads. */
 };
 
 enum outcome { SENT, NOT_SENT, UNSENDABLE };
@@ -75,11 +78,16 @@ static void remove_done(const struct transaction *transaction, void *context) {
     const struct batch *batch = context;
     for (int32_t i = 0; i < batch->count; i++)
         if (batch->is_done[i]) outbox_remove_entry(transaction->database, &batch->entries[i]);
+    if (batch->mark.sequence &&
+        batch->mark.generation == stream_mark_read(transaction->database, batch->stream).generation)
+        stream_mark_write(transaction->database, batch->stream, &batch->mark);
 }
 
 static bool send_batch(struct publisher *publisher, struct batch *batch) {
     struct dg_problem problem;
     batch->count = outbox_read(publisher->reader, publisher->stream, batch->entries, BATCH_RECORDS);
+    batch->stream = publisher->stream;
+    batch->mark.generation = stream_mark_read(publisher->reader, batch->stream).generation;
     bool works = reader_end(publisher->reader, &problem);
     for (int32_t i = 0; works && i < batch->count; i++) {
         const struct outbox_entry *entry = &batch->entries[i];
@@ -87,6 +95,10 @@ static bool send_batch(struct publisher *publisher, struct batch *batch) {
         works = outcome != NOT_SENT;
         batch->is_done[i] = outcome == UNSENDABLE || (works && !record_kinds[entry->kind].apply);
         batch->has_done |= batch->is_done[i];
+        if (outcome == SENT && batch->is_done[i])
+            batch->mark =
+                (struct stream_mark){batch->mark.generation, batch->acknowledged,
+                                     jetstream_stamp(entry->id), clock_read_ms(CLOCK_REALTIME)};
     }
     struct store_work removal = {remove_done, batch, .writes = true};
     return (!batch->has_done || store_transact(publisher->store, removal, &problem)) && works;
@@ -158,6 +170,12 @@ void publisher_allow(struct publisher *publisher, int64_t sequence_read) {
     publisher->is_allowed = true;
     publisher->sequence_read = sequence_read;
     unlock_and_wake(publisher);
+}
+
+void publisher_hold(struct publisher *publisher) {
+    pthread_mutex_lock(&publisher->lock);
+    publisher->is_allowed = false;
+    pthread_mutex_unlock(&publisher->lock);
 }
 
 void publisher_reset(struct publisher *publisher) {

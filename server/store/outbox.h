@@ -36,7 +36,8 @@ bool rewrites_next(struct database *database, struct outbox_entry *entry);
 /* It stops counting at OUTBOX_COUNT_MAX. */
 int32_t rewrites_count(struct database *database);
 
-/* All zero for a stream that this node has never seen. */
+/* All zero for a stream that this node has never seen. For one that no node reads, `sequence` is
+ * that of the last record that this node published, and `stamp_ns` stands for that record's id. */
 struct stream_mark {
     int64_t generation;         /* A stream gets a higher one whenever it has lost records. */
     int64_t sequence, stamp_ns; /* The broker's number and time for the last one that was read. */

@@ -3,7 +3,7 @@ import contextlib
 import shutil
 
 from harness import wait_for
-from http_harness import ask_admin
+from http_harness import ask_admin, fetch
 from nodes import feed_ids, match_on, wait_until_agreed
 from storage_helpers import sql
 
@@ -44,3 +44,21 @@ def test_no_page_of_the_feed_ends_between_two_matches_with_one_place(start_nodes
         read += [match["match"] for match in page["matches"]]
         cursor = page["cursor"]
     assert read == feed_ids(busy)
+
+
+def test_lost_events_are_noticed_though_their_stream_has_grown_again(start_nodes, broker):
+    owner, busy = nodes = start_nodes(count=2)
+    wait_until_agreed(nodes, [match_on(owner)])
+    busy.stop()
+    with forgetting(broker, "DINGER_EVENTS"):
+        lost = match_on(owner)
+        wait_until_published(owner)
+        owner.stop()
+    match_on(busy.start())
+    match_on(busy)
+    wait_until_published(busy)
+    owner.start()
+    newest = {"last_by_subj": f"dinger.1.events.part.{lost}-0"}
+    wait_for(lambda: "message" in broker.ask("STREAM.MSG.GET.DINGER_EVENTS", newest), "the events")
+    owner.stop()
+    wait_for(lambda: fetch(busy.web, "/api/matches/" + lost).status == 200, "the replay")
