@@ -34,8 +34,7 @@ struct cluster *cluster_open(const struct bus_options *options, struct store *st
     cluster->routing = (struct routing){&cluster->nodes, rpc_create(&cluster->nodes)};
     if (nodes_claim_prefix(&cluster->nodes, store, problem))
         cluster->replication =
-            replication_start(options, store, retention_days, bus_is_connected(bus),
-                              nodes_rank(&cluster->nodes), problem);
+            replication_start(options, store, retention_days, &cluster->nodes, problem);
     if (cluster->replication) return cluster;
     cluster_destroy(cluster);
     return NULL;
@@ -69,11 +68,17 @@ static bool forward(void *context, struct forwarded *forwarded, const struct dg_
     return true;
 }
 
+static void note_bans(struct cluster *cluster) {
+    struct follower_status status = cluster_stream_status(cluster, STREAM_MODERATION);
+    cluster->nodes.lacks_bans = !status.has_caught_up;
+    cluster->nodes.self.bans_position = status.whole_position;
+}
+
 void cluster_join(struct cluster *cluster, struct admission *admission) {
     struct nodes *nodes = &cluster->nodes;
     nodes->admission = cluster->admission = admission;
     nodes->now_ms = admission->runtime->now_ms;
-    nodes->lacks_bans = !cluster_stream_status(cluster, STREAM_MODERATION).has_caught_up;
+    note_bans(cluster);
     for (struct node *node = nodes->others; node; node = node->next) node->heard_ms = nodes->now_ms;
     admission->cluster = (struct admission_cluster){cluster, is_heard, forward};
     directory_set_nodes(admission->directory, nodes_sample, nodes);
@@ -107,9 +112,9 @@ static void beat(struct cluster *cluster) {
     int32_t losses = (int32_t)(bus_losses(nodes->bus) & INT32_MAX);
     if (losses != nodes->self.losses) mirrors_repair(cluster->mirrors, NULL);
     nodes->self.losses = losses;
-    nodes->lacks_bans = !cluster_stream_status(cluster, STREAM_MODERATION).has_caught_up;
+    note_bans(cluster);
     nodes_publish_heartbeat(nodes);
-    replication_set_rank(cluster->replication, nodes_rank(nodes));
+    replication_note_nodes(cluster->replication, nodes);
     feeds_expire(cluster->feeds);
     cluster->heartbeat_due_ms = nodes->now_ms + HEARTBEAT_EVERY_MS;
 }

@@ -32,6 +32,7 @@ struct follower {
 
     /* For other threads to read. The times are when it last had the whole stream. */
     _Atomic int64_t current_unix_ms, current_steady_ms;
+    _Atomic int64_t whole_position;
     atomic_uint changes;
     atomic_int outbox;
 
@@ -114,17 +115,28 @@ static void count_outbox(struct follower *follower) {
     store_transact(follower->options.store, (struct store_work){count, follower}, &problem);
 }
 
+static bool has_what_others_have(const struct follower *follower) {
+    int64_t position = follower->options.others_position ? *follower->options.others_position : 0;
+    return !position || (position >= follower->mark.generation &&
+                         position <= follower->mark.generation + follower->passed);
+}
+
 /* A node publishes only once it has caught up, so it leaves out what others have sent already. */
 static void note_progress(struct follower *follower, int64_t sequence) {
     follower->passed = latest(follower->passed, sequence);
     if (follower->goal.steady_ms && follower->passed >= follower->goal.sequence) {
-        follower->current_unix_ms = follower->goal.unix_ms;
-        follower->current_steady_ms = follower->goal.steady_ms;
+        bool is_first = !follower->current_unix_ms && has_what_others_have(follower);
+        if (is_first || follower->current_unix_ms) {
+            if (!follower->outbox)
+                follower->whole_position = follower->mark.generation + follower->passed;
+            follower->current_unix_ms = follower->goal.unix_ms;
+            follower->current_steady_ms = follower->goal.steady_ms;
+        }
         follower->goal.steady_ms = 0;
         struct stream_mark mark = follower->mark;
         /* A record is rewritten before its old copy is erased, so it was within the goal. */
         if (!follower->has_new_gap) mark.gap = 0;
-        if (!follower->has_caught_up || mark.gap != follower->mark.gap)
+        if (!follower->has_caught_up || is_first || mark.gap != follower->mark.gap)
             follower->has_caught_up |= store_batch(follower, &(struct batch){.mark = mark});
     }
     const struct follower *awaited = follower->options.awaited;
@@ -392,7 +404,8 @@ struct follower_status follower_status(const struct follower *follower) {
                                : latest(clock_read_ms(CLOCK_REALTIME) - unix_ms, 1);
     bool is_current = steady_ms && age_ms < CURRENT_FOR_MS;
     return (struct follower_status){unix_ms != 0, is_current, is_current ? 0 : age_ms,
-                                    follower->outbox};
+                                    follower->outbox,
+                                    latest(follower->whole_position, unix_ms != 0)};
 }
 
 uint32_t follower_changes(const struct follower *follower) {

@@ -19,6 +19,9 @@ struct follower_options {
     /* Optional. Nothing is published until this one has caught up, so that a node that was away
      * learns of erasures first. It must outlive the follower. */
     const struct follower *awaited;
+    /* Optional. The highest `whole_position` of the other nodes. A stream that was just made again
+     * lacks their records, so this node's first catching up must reach it, in its generation. */
+    const _Atomic int64_t *others_position;
 };
 
 /* Starts the stream's publisher too. NULL on failure. */
@@ -31,6 +34,9 @@ struct follower_status {
     bool is_current;    /* It had the whole stream a moment ago, in this run. */
     int64_t stale_ms;   /* 0 if so, or else how long ago it last had. */
     int32_t outbox;     /* As outbox_count gave it, within the last second. */
+    /* The stream had all of this node's records at this position. It is 0 until the node has caught
+     * up once, and then below every generation until it is known. */
+    int64_t whole_position;
 };
 
 /* These are for any thread, and do not block. */

@@ -42,6 +42,8 @@ static const struct dg_field heartbeat_fields[] = {
     {DG_OBJECT(struct heartbeat, node.address, "address", dg_node_address_schema)},
     {DG_TEXT(struct heartbeat, known, "known")},
     {DG_INT(struct heartbeat, node.clock_ms, "clock_ms", 0, DG_INT_MAX), .flags = DG_DEFAULTED},
+    {DG_INT(struct heartbeat, node.bans_position, "bans_position", 0, DG_INT_MAX),
+     .flags = DG_DEFAULTED},
 };
 static const struct dg_schema heartbeat_schema = {DG_SCHEMA("heartbeat", heartbeat_fields)};
 
@@ -61,6 +63,14 @@ int32_t nodes_rank(const struct nodes *nodes) {
     for (const struct node *node = nodes->others; node; node = node->next)
         rank += nodes_is_heard(nodes, node) && strcmp(node->prefix, nodes->self.prefix) < 0;
     return rank + (nodes->admission ? 0 : nodes->claims_below);
+}
+
+int64_t nodes_bans_position(const struct nodes *nodes) {
+    int64_t position = 0;
+    for (const struct node *node = nodes->others; node; node = node->next)
+        if (nodes_is_heard(nodes, node) && node->bans_position > position)
+            position = node->bans_position;
+    return position;
 }
 
 static bool is_open(const struct nodes *nodes, const struct node *node) {

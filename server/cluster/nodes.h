@@ -21,7 +21,8 @@ struct node {
     int32_t members;
     int32_t losses; /* When it changes, what the node published may have been lost. */
     struct dg_node_address address;
-    int64_t clock_ms; /* Its NODE_CLOCK when it spoke; 0 from a release that does not say. */
+    int64_t clock_ms;      /* Its NODE_CLOCK when it spoke; 0 from a release that does not say. */
+    int64_t bans_position; /* The `whole_position` of its stream of bans. */
     /* These are not sent. */
     int64_t clock_lead_ms; /* Its clock is at least this far ahead of ours, */
     int64_t lead_taken_ms; /* as a heartbeat showed at this time on ours. */
@@ -57,6 +58,8 @@ struct node *nodes_find(const struct nodes *nodes, const char *prefixed);
 bool nodes_is_heard(const struct nodes *nodes, const struct node *node);
 /* How many running nodes have a lower prefix. */
 int32_t nodes_rank(const struct nodes *nodes);
+/* The highest that another running node has given, or 0. */
+int64_t nodes_bans_position(const struct nodes *nodes);
 /* Whether a new room would be better placed on `node` than here. */
 bool nodes_is_better(const struct nodes *nodes, const struct node *node);
 /* The prefix of such a node, or NULL if this one will do. */

@@ -14,6 +14,7 @@ struct replication {
     struct rewriter *rewriter;
     uint32_t changes_noticed;
     atomic_int rank;
+    _Atomic int64_t bans_position;
 };
 
 static void await_bans(const struct replication *replication) {
@@ -24,18 +25,20 @@ static void await_bans(const struct replication *replication) {
 }
 
 struct replication *replication_start(const struct bus_options *options, struct store *store,
-                                      int32_t retention_days, bool awaits_bans, int32_t rank,
+                                      int32_t retention_days, const struct nodes *nodes,
                                       struct dg_problem *problem) {
     struct jetstream *jetstream = jetstream_create(&options->broker, retention_days, problem);
     if (!jetstream) return NULL;
     struct replication *replication = must_allocate(sizeof *replication);
-    *replication = (struct replication){jetstream, store, .rank = rank};
+    *replication = (struct replication){jetstream, store};
+    replication_note_nodes(replication, nodes);
     for (enum record_stream stream = 0; stream < STREAM_COUNT; stream++) {
         /* The loop keeps nothing of the matches in memory. */
         struct follower_options each = {
             jetstream,        store,
             stream,           stream == STREAM_MATCHES ? NULL : options->wake,
             options->context, &replication->rank};
+        if (stream == STREAM_MODERATION) each.others_position = &replication->bans_position;
         if (stream == STREAM_MATCHES || stream == STREAM_EVENTS)
             each.awaited = replication->followers[STREAM_MODERATION];
         replication->followers[stream] = follower_start(&each, problem);
@@ -48,7 +51,7 @@ struct replication *replication_start(const struct bus_options *options, struct 
         replication_destroy(replication);
         return NULL;
     }
-    if (awaits_bans) await_bans(replication);
+    if (bus_is_connected(nodes->bus)) await_bans(replication);
     return replication;
 }
 
@@ -68,8 +71,9 @@ void replication_destroy(struct replication *replication) {
     free(replication);
 }
 
-void replication_set_rank(struct replication *replication, int32_t rank) {
-    replication->rank = rank;
+void replication_note_nodes(struct replication *replication, const struct nodes *nodes) {
+    replication->rank = nodes_rank(nodes);
+    replication->bans_position = nodes_bans_position(nodes);
 }
 
 void replication_advance(struct replication *replication) {

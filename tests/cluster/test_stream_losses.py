@@ -1,11 +1,12 @@
 """What a backend and a new node meet after the broker has lost records."""
 import contextlib
 import shutil
+import sqlite3
 
 from harness import wait_for
-from http_harness import ask_admin, fetch
-from nodes import feed_ids, match_on, wait_until_agreed
-from storage_helpers import sql
+from http_harness import admin, ask_admin, fetch
+from nodes import banned, feed_ids, match_on, wait_until_agreed
+from storage_helpers import readiness, sql
 
 
 def wait_until_published(node):
@@ -62,3 +63,18 @@ def test_lost_events_are_noticed_though_their_stream_has_grown_again(start_nodes
     wait_for(lambda: "message" in broker.ask("STREAM.MSG.GET.DINGER_EVENTS", newest), "the events")
     owner.stop()
     wait_for(lambda: fetch(busy.web, "/api/matches/" + lost).status == 200, "the replay")
+
+
+def test_a_new_node_is_not_ready_on_a_stream_that_still_lacks_the_bans(start_server, broker):
+    old = start_server("--nats", broker.url)
+    admin(old, "ban", "127.0.0.5")
+    wait_until_published(old)
+    # The old node is heard, but cannot fill its outbox again while its database is locked.
+    with contextlib.closing(sqlite3.connect(old.data / "dinger.db")) as database:
+        database.execute("BEGIN IMMEDIATE")
+        assert broker.ask("STREAM.DELETE.DINGER_MODERATION")["success"]
+        fresh = start_server("--nats", broker.url)
+        wait_for(lambda: sql(fresh.data, "SELECT 1 FROM streams WHERE stream = 0"), "the stream")
+        assert banned(fresh) == [] and fetch(fresh.web, "/readyz").json.get("code") == "catching_up"
+    wait_for(lambda: readiness(fresh) == 200, "the bans")
+    assert banned(fresh) == ["127.0.0.5"]
