@@ -172,7 +172,7 @@ def test_a_key_outlives_its_node_and_needs_the_broker(start_nodes, broker):
     broker.kill()
     assert ask_admin(second, "/admin/rooms", "POST", {}, "two").json["code"] == "broker_unavailable"
     assert ask_admin(second, "/admin/rooms", "POST", {}, "one").json == made
-    admin(second, "create", "--node", prefix(second))
+    admin(second, "create")
     broker.start()
     wait_for(lambda: ask_admin(second, "/admin/rooms", "POST", {}, "two").status == 200, "a retry")
     assert metrics(second)["rooms"] == 2

@@ -105,6 +105,7 @@ static cJSON *perform(struct remote *remote, long *status, struct dg_problem *pr
     if (outcome == CURLE_OK && answer)
         curl_easy_getinfo(remote->curl, CURLINFO_RESPONSE_CODE, status);
     if (*status == 200) return answer;
+    remote->lacks_broker = strcmp(remote_text(answer, "code"), "broker_unavailable") == 0;
     if (outcome != CURLE_OK)
         dg_problem_set(problem, "%s: %s", remote->base_url, curl_easy_strerror(outcome));
     else if (!answer)
@@ -155,7 +156,7 @@ static void set_url(struct remote *remote, const char *path, const char *text) {
 }
 
 static void set_request(struct remote *remote, const char *method, const char *path,
-                        const char *text, cJSON *body) {
+                        const char *text, const cJSON *body) {
     CURL *curl = remote->curl;
     set_url(remote, path, text);
     curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
@@ -164,7 +165,6 @@ static void set_request(struct remote *remote, const char *method, const char *p
         char *json = must_have(cJSON_PrintUnformatted(body));
         curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, json);
         free(json);
-        cJSON_Delete(body);
     }
 }
 
@@ -178,18 +178,35 @@ static struct curl_slist *draw_key_header(void) {
 }
 
 /* A POST has a key, so it is safe to send again if its answer was lost. */
-cJSON *remote_ask(struct remote *remote, const char *method, const char *path, const char *text,
-                  cJSON *body) {
+static cJSON *try_to_ask(struct remote *remote, const char *method, const char *path,
+                         const char *text, const cJSON *body, long *status,
+                         struct dg_problem *problem) {
     set_request(remote, method, path, text, body);
-    long status;
-    struct dg_problem problem;
     struct curl_slist *key = strcmp(method, "POST") == 0 ? draw_key_header() : NULL;
     curl_easy_setopt(remote->curl, CURLOPT_HTTPHEADER, key);
-    cJSON *answer = perform(remote, &status, &problem);
-    for (int tries = 1; key && status == 0 && tries < POST_TRIES; tries++)
-        answer = perform(remote, &status, &problem);
+    cJSON *answer = perform(remote, status, problem);
+    for (int tries = 1; key && *status == 0 && tries < POST_TRIES; tries++)
+        answer = perform(remote, status, problem);
     curl_easy_setopt(remote->curl, CURLOPT_HTTPHEADER, NULL);
     curl_slist_free_all(key);
+    return answer;
+}
+
+/* Without the broker, nodes cannot agree on which one has a key, and do nothing. So the request is
+ * made again, to this node alone. */
+cJSON *remote_ask(struct remote *remote, const char *method, const char *path, const char *text,
+                  cJSON *body) {
+    long status;
+    struct dg_problem problem;
+    cJSON *answer = try_to_ask(remote, method, path, text, body, &status, &problem), *node;
+    if (!answer && remote->lacks_broker && !remote->node &&
+        (node = remote_try_get(remote, "/admin/status", &problem))) {
+        remote->node = remote_text(node, "node");
+        answer = try_to_ask(remote, method, path, text, body, &status, &problem);
+        remote->node = NULL;
+        cJSON_Delete(node);
+    }
+    cJSON_Delete(body);
     if (!answer) terminal_exit(status == 400 ? EXIT_USAGE : EXIT_FAILURE, "%s", problem.text);
     return answer;
 }

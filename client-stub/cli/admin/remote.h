@@ -16,6 +16,7 @@ struct remote {
     char base_url[REMOTE_URL_BYTES];
     void *curl;
     cJSON *parameters;
+    bool lacks_broker; /* That was the reason for the last failure. */
 };
 
 /* clang-format off */
