@@ -179,8 +179,9 @@ static bool begin_generation(struct follower *follower, int64_t generation) {
     unsubscribe(follower);
     follower->has_caught_up = false;
     publisher_reset(follower->publisher);
-    if (!refill_outbox(follower) || !store_batch(follower, &(struct batch){.mark = {generation}}))
-        return false;
+    /* Records that were published again keep their positions, and may come after newer ones. */
+    struct batch start = {.mark = {generation, .gap = 1}};
+    if (!refill_outbox(follower) || !store_batch(follower, &start)) return false;
     follower->passed = follower->looks_short = 0;
     count_outbox(follower);
     return true;

@@ -78,3 +78,24 @@ def test_a_new_node_is_not_ready_on_a_stream_that_still_lacks_the_bans(start_ser
         assert banned(fresh) == [] and fetch(fresh.web, "/readyz").json.get("code") == "catching_up"
     wait_for(lambda: readiness(fresh) == 200, "the bans")
     assert banned(fresh) == ["127.0.0.5"]
+
+
+def test_a_new_nodes_feed_skips_nothing_in_a_stream_that_was_filled_again(start_server, broker):
+    old = start_server("--nats", broker.url)
+    matches = [match_on(old)]
+    wait_until_published(old)
+    old.stop()
+    broker.delete_streams()
+    busy = start_server("--nats", broker.url)
+    matches.append(match_on(busy))
+    wait_until_published(busy)
+    busy.stop()
+    # These put a while between the newer match and the older, which comes last.
+    link = broker.connect()
+    link.write(b"PUB dinger.1.matches.newer.kind 1\r\nx\r\n" * 30000 + b"PING\r\n")
+    link.flush()
+    assert link.readline() == b"PONG\r\n"
+    wait_until_agreed([old.start()], matches)
+
+    fresh = start_server("--nats", broker.url)
+    assert wait_for(lambda: feed_ids(fresh), "the feed") == matches
