@@ -16,7 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PART_BYTES = 128 * 1024 };
+enum { PART_BYTES = 128 * 1024, DAY_MS = 24 * 60 * 60 * 1000 };
 
 /* The keys of other nodes' matches rise from here, which takes six bytes in an index. */
 #define FIRST_COPY_KEY (-(INT64_C(1) << 47))
@@ -268,6 +268,10 @@ enum record_outcome match_apply(const struct transaction *transaction,
         board_rows_remove_match(transaction, key);
         unlist(database, key);
     }
+    /* A node that was stopped for long still has matches that the others have deleted. */
+    if (transaction->retention_days &&
+        (clock_read_ms(CLOCK_REALTIME) - match.ended_ms) / DAY_MS >= transaction->retention_days)
+        return RECORD_KNOWN;
     insert_copy(transaction, record->id, &match, in);
     appearances_apply(transaction, match.first_event, appearances);
     return RECORD_NEW;

@@ -33,7 +33,8 @@ struct record {
 /* The store, within a transaction. */
 struct transaction {
     struct database *database;
-    int64_t running_ms; /* The clock of retention.h. */
+    int64_t running_ms;     /* The clock of retention.h. */
+    int32_t retention_days; /* Set by store_transact. With 0, every match is kept. */
 };
 
 enum record_outcome {

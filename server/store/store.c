@@ -183,7 +183,8 @@ struct store_commit *store_collect(struct store *store) {
 }
 
 static bool transact(struct store *store, struct store_work work, struct dg_problem *problem) {
-    struct transaction transaction = {store->log.database, commit_log_running_ms(&store->log)};
+    struct transaction transaction = {store->log.database, commit_log_running_ms(&store->log),
+                                      store->options.retention_days};
     if (work.writes && !checkpointer_allow_write(store->checkpointer))
         return dg_problem_set(problem, "the server cannot write to its disk");
     if (work.writes) database_begin_writing(transaction.database);

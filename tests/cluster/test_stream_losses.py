@@ -99,3 +99,25 @@ def test_a_new_nodes_feed_skips_nothing_in_a_stream_that_was_filled_again(start_
 
     fresh = start_server("--nats", broker.url)
     assert wait_for(lambda: feed_ids(fresh), "the feed") == matches
+
+
+def test_a_match_past_retention_does_not_come_back(start_nodes, broker):
+    old, other = start_nodes("--retention-days", 1, count=2)
+    old.stop()
+    old.flags = []
+    match_on(old.start())
+    old.stop()
+    # Its running clock stood still for these two days, so it keeps the match.
+    sql(old.data, "UPDATE matches SET ended_ms = ended_ms - ?1, wall_lead_ms = wall_lead_ms - ?1",
+        2 * 86400000)
+    old.flags = ["--nats", broker.url, "--retention-days", "1"]
+    old.start()
+
+    def has_read_it():
+        (sequence, matches), = sql(other.data, "SELECT sequence, (SELECT count(*) FROM matches)"
+                                               " FROM streams WHERE stream = 1") or [(0, 0)]
+        assert matches == 0
+        return sequence
+    wait_for(has_read_it, "the summary")
+    wait_until_published(old)
+    assert len(feed_ids(old)) == 1
