@@ -5,7 +5,7 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import BIN, FAST_BIN, PATIENCE_S, ROOT, dinger, frozen, wait_for
+from harness import BIN, FAST_BIN, PATIENCE_S, ROOT, dinger, free_port, frozen, wait_for
 from http_harness import admin, ask_admin, fetch, metrics, short_rules
 from long_matches import (ask_without_reading, fetch_when_available, head_of, read_pages,
                           store_long_match)
@@ -202,7 +202,10 @@ def test_a_draining_node_passes_on_a_backends_new_room(start_nodes):
     assert made["public"] and not made["id"].startswith(prefix(front))
 
 
-def test_the_local_cluster_starts_and_stops_with_one_command(tmp_path):
+def test_the_local_cluster_starts_and_stops_with_one_command(tmp_path, monkeypatch):
+    # Some of the alerts' metrics exist only with a webhook. No match ends, so none is sent.
+    monkeypatch.setenv("DINGER_WEBHOOK", f"http://127.0.0.1:{free_port()}/")
+    monkeypatch.setenv("DINGER_WEBHOOK_SECRET", "whsec_" + "A" * 44)
     with subprocess.Popen([ROOT / "deploy/local-cluster.sh", BIN, tmp_path, "2", "0"],
                           stdout=subprocess.PIPE, text=True) as script:
         try:
