@@ -128,7 +128,9 @@ def test_every_node_ends_with_the_same_history(three_brokers, start_server, run,
     history = wait_until_agreed(chaos.nodes, [id for node in everyone for id in own_matches(node)],
                                 120)
     assert sorted(ban["address"] for ban in history["bans"]["bans"]) == sorted(chaos.bans)
-    assert len(history["boards"][1]) == 10
+    # The bots have the same names on every node, so they are one team with one row.
+    assert history["boards"][1][0]["team_score"] == max(
+        match["team_score"] for match in history["feed"][0] if match["ranked"])
     for node in everyone:
         assert verified(node.data, FAST_BIN)["turns"] > 0
 
