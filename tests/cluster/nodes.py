@@ -9,6 +9,7 @@ import time
 
 from harness import BIN, free_port, wait_for
 from http_harness import SHORT_MATCH, ask_admin, fetch, metrics
+from storage_helpers import sql
 
 STREAMS = [f"DINGER_{name}" for name in ("MODERATION", "MATCHES", "EVENTS", "KEYS")]
 NATS_SERVER = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin")
@@ -123,8 +124,10 @@ def history_of(node):
 
 
 def is_settled(node):
+    """The metric of the outbox may be a second old, so the table is read too."""
     figures = metrics(node)
-    return figures["cluster_outbox"] == figures["cluster_stale_seconds"] == 0
+    return (figures["cluster_outbox"] == figures["cluster_stale_seconds"] == 0 and
+            not sql(node.data, "SELECT 1 FROM outbox LIMIT 1"))
 
 
 def wait_until_agreed(nodes, matches, timeout_s=60):
