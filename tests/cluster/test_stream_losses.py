@@ -16,7 +16,8 @@ def wait_until_published(node):
 @contextlib.contextmanager
 def forgetting(broker, stream):
     """The stream loses all that it is given within the block, as in a power cut."""
-    folder, earlier = broker.folder / "store/jetstream/$G/streams" / stream, broker.folder / "earlier"
+    folder = broker.folder / "store/jetstream/$G/streams" / stream
+    earlier = broker.folder / "earlier"
     broker.kill()
     shutil.copytree(folder, earlier)
     broker.start()
