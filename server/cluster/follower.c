@@ -4,12 +4,16 @@
 #include "server/base/memory.h"
 #include "server/base/threads.h"
 #include "server/base/timers.h"
+#include "server/store/database.h"
 #include "server/store/outbox.h"
 #include "server/store/records.h"
 
 enum {
     BATCH_RECORDS = 32, /* Commits wait while a batch is stored. */
     REFILL_PAUSE_MS = 1,
+    /* Each summary changes rows all over the boards, so catching up needs them in memory. */
+    CATCH_UP_CACHE_KB = 128 * 1024,
+    USUAL_CACHE_KB = 2000, /* SQLite's default. */
     LOOK_EVERY_MS = 1000,
     ADJUST_EVERY_MS = 20000,
     CURRENT_FOR_MS = 3000,
@@ -69,12 +73,14 @@ struct batch {
     enum record_stream stream;
     struct stream_mark mark;
     int32_t count, malformed;
+    int32_t cache_kb; /* 0 leaves SQLite's page cache as it is. */
     natsMsg *messages[BATCH_RECORDS];
     int64_t sequences[BATCH_RECORDS];
 };
 
 static void apply_batch(const struct transaction *transaction, void *context) {
     struct batch *batch = context;
+    if (batch->cache_kb) database_set_pragma(transaction->database, "cache_size", -batch->cache_kb);
     for (int32_t i = 0; i < batch->count; i++) {
         struct record record;
         bool is_known = jetstream_read_record(batch->messages[i], batch->stream, &record);
@@ -89,6 +95,9 @@ static bool store_batch(struct follower *follower, struct batch *batch) {
     struct dg_problem problem;
     batch->stream = follower->options.stream;
     batch->mark.current_ms = follower->current_unix_ms;
+    /* Catching up ends with a batch that has only the mark. */
+    if (batch->stream == STREAM_MATCHES && !follower->has_caught_up)
+        batch->cache_kb = batch->count ? CATCH_UP_CACHE_KB : USUAL_CACHE_KB;
     if (!store_transact(follower->options.store,
                         (struct store_work){apply_batch, batch, .writes = true}, &problem)) {
         log_line(LOG_LEVEL_WARNING, "stream_not_stored", 0, 0, "%s waits to be stored: %s",
