@@ -37,7 +37,8 @@ def test_a_stall_refuses_newcomers_but_not_those_who_return(start_server):
     load = subprocess.Popen([FAST_BIN / "dinger", "load", "--server", server.game, "--rooms", "280",
                              "--seconds", "60"], stdout=subprocess.DEVNULL)
     try:
-        ann.wait(lambda: metrics(server)["members"] > 1100, "the load to join")
+        # Time in a handshake never counts as load, so the stall must not begin in one.
+        ann.wait(lambda: metrics(server)["players"] == 1 + 280 * 4, "the load to join")
         late = server.client()
         # The stall counts only from when the loop was next due, and must fill a window of 2 s.
         with frozen(server.process):
