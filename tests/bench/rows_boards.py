@@ -72,7 +72,8 @@ def boards(rig):
         *admin.figures("a rank near the bottom",
                        (f"{board}around={account}" for account in accounts), "longest_rank"),
         *admin.figures("an account", (f"/admin/accounts/{each}" for each in accounts), "matches"),
-        *admin.figures("the busiest account", ("/admin/accounts/account-0" for _ in turns), "games"),
+        *admin.figures("the busiest account", ("/admin/accounts/account-0" for _ in turns),
+                       "games"),
         *admin.figures("perfect swings", (f"/admin/perfects?after={20 * i}" for i in turns),
                        "accounts"),
         *admin.figures("unranking a leader", (f"/admin/matches/{team['match']}/unrank"

@@ -76,7 +76,7 @@ def seconds_until_settled(server, began):
 
 @row("catch-up")
 def catch_up(rig):
-    """The fresh node has one core for all of its threads. The broker and the bots share the other."""
+    """The fresh node has one core for all its threads. The broker and bots share the other."""
     old_data, new_data = rig.folder(), rig.folder()
     matches = rig.figures_of(BUILD / "bench/history", old_data, "short")["matches"]
     _, url = start_broker(rig)
@@ -114,7 +114,8 @@ def play_beside_short_matches(rig, in_cluster):
             own.start(LOAD_CPU, DINGER, "bots", "--server", server.game, "--outs", 1, "--brisk",
                       "--think-ms", 20, stdout=subprocess.DEVNULL)
         played = own.measure(server.pid, lambda: own.load(
-            server, rooms=500, players=4, spectators=4, swing_every_ms=1000, seconds=seconds), seconds)
+            server, rooms=500, players=4, spectators=4, swing_every_ms=1000, seconds=seconds),
+            seconds)
         return played, metric(server, "matches_ended_total")
 
 

@@ -167,7 +167,8 @@ def test_a_key_outlives_its_node_and_needs_the_broker(start_nodes, broker):
     made = ask_admin(first, "/admin/rooms", "POST", {}, "one").json
     first.process.send_signal(signal.SIGTERM)
     assert first.process.wait(PATIENCE_S) == 0
-    wait_for(lambda: ask_admin(second, "/admin/rooms", "POST", {}, "one").json == made, "the answer")
+    wait_for(lambda: ask_admin(second, "/admin/rooms", "POST", {}, "one").json == made,
+             "the answer")
 
     broker.kill()
     assert ask_admin(second, "/admin/rooms", "POST", {}, "two").json["code"] == "broker_unavailable"

@@ -327,7 +327,8 @@ def test_a_password_and_tls_work_and_wrong_ones_stop_a_node(start_broker, start_
                    check=True, capture_output=True)
     broker = start_broker("--user", "dinger", "--pass", "sesame,open", "--tlsverify", "--tlscert",
                           certificate, "--tlskey", key, "--tlscacert", certificate)
-    url = ",".join(f"tls://dinger:sesame,open@localhost:{port}" for port in (free_port(), broker.port))
+    url = ",".join(f"tls://dinger:sesame,open@localhost:{port}"
+                   for port in (free_port(), broker.port))
     identity = ["--nats-certificate", certificate, "--nats-key", key]
     flags = ["--nats-ca", certificate, *identity]
     started = [start_server("--nats", url, *flags) for _ in range(2)]

@@ -33,7 +33,8 @@ def test_a_ban_holds_on_every_node(start_node):
     admin(front, "ban-account", ACCOUNT)
     player.expect("error", code="banned")
     fan.expect("error", code="banned")
-    assert down.start().client().refused("resume", token=sleeper.joined["token"])["code"] == "bad_token"
+    refusal = down.start().client().refused("resume", token=sleeper.joined["token"])
+    assert refusal["code"] == "bad_token"
     for node in nodes:
         assert node.client().refused("create", name="any", **person())["code"] == "banned"
         assert teams(node) == []

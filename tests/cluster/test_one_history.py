@@ -26,7 +26,8 @@ def generations(node):
 
 
 def wait_until_renewed(nodes, before):
-    wait_for(lambda: all(new != old for node in nodes for new, old in zip(generations(node), before)),
+    wait_for(lambda: all(new != old for node in nodes
+                         for new, old in zip(generations(node), before)),
              "the new streams")
 
 
@@ -43,7 +44,8 @@ def test_a_drained_nodes_last_match_stays_in_history(start_nodes, tmp_path):
     history = wait_until_agreed([front], [match])
     assert [team["match"] for team in history["boards"][1]] == [match]
     assert replay(front, match).json["events"] == host.events
-    assert history["feed"][0] == [json.loads(dinger("matches", "--json", "--data", leaver.data).stdout)]
+    stored = json.loads(dinger("matches", "--json", "--data", leaver.data).stdout)
+    assert history["feed"][0] == [stored]
     assert match in dinger("leaders", "--data", front.data).stdout
     assert "played on node" in dinger("replay", match, "--data", front.data).stderr
     assert verified(front.data)["turns"] == 0
@@ -92,7 +94,8 @@ def test_a_server_that_joins_brings_its_history_and_can_leave_again(broker, star
     data.mkdir(parents=True)
     with closing(sqlite3.connect(data / "dinger.db")) as database:
         database.executescript((STORED / "0.1.0.sql").read_text("utf-8"))
-    (data / "bans.json").write_text('{"bans": [{"address": "127.0.0.5"}, {"address": "10.0.0.0/8"}]}')
+    (data / "bans.json").write_text(
+        '{"bans": [{"address": "127.0.0.5"}, {"address": "10.0.0.0/8"}]}')
     broker.kill()
     old = start_server("--nats", broker.url, **WITH_TICKETS)
     assert fetch(old.web, "/readyz").json["code"] == "catching_up"

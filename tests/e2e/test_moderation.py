@@ -22,8 +22,7 @@ def test_a_banned_account_is_put_out_wherever_it_is(start_server, tmp_path):
     play_together(server)
     hosts = [server.create(**mate(name), rules=LONG_MATCH) for name in ("Ann", "Bo")]
     playing, absent = (server.join(host.joined["code"], **person()) for host in hosts)
-    watching = WebClient(server.web).enter("join", code=hosts[0].joined["watch_code"],
-                                                 **person())
+    watching = WebClient(server.web).enter("join", code=hosts[0].joined["watch_code"], **person())
     hosts[0].start()
     absent.hang_up()
     assert teams(server) == [["Ann", "zebedee"]]
@@ -39,9 +38,11 @@ def test_a_banned_account_is_put_out_wherever_it_is(start_server, tmp_path):
     assert refusal(server.start(), **person()) == "banned"
 
     admin(server, "unban-account", ACCOUNT)
-    assert teams(server) == [["Ann", "zebedee"]] and ask_admin(server, "/admin/bans").json["bans"] == []
+    assert teams(server) == [["Ann", "zebedee"]]
+    assert ask_admin(server, "/admin/bans").json["bans"] == []
     for client in (playing, absent):
-        assert server.client().refused("resume", token=client.joined["token"])["code"] == "bad_token"
+        refusal = server.client().refused("resume", token=client.joined["token"])
+        assert refusal["code"] == "bad_token"
     server.create(**person())
     assert "admin_ban" in server.log() and "admin_unban" in server.log()
 
@@ -108,7 +109,7 @@ def test_an_erased_account_leaves_no_trace_and_its_team_plays_on(start_server, t
     assert TRACE not in back_up(server, tmp_path / "backup.db").read_bytes()
     assert teams(server) == [["Ann", ERASED]]
     after = replay(server, finished).json
-    assert [event["seq"] for event in after["events"]] == [event["seq"] for event in before["events"]]
+    assert [each["seq"] for each in after["events"]] == [each["seq"] for each in before["events"]]
     assert after["team_score"] == before["team_score"]
     assert [(player["name"], player.get("erased")) for player in after["players"]] == [
         ("Ann", None), (ERASED, True)]
@@ -148,7 +149,8 @@ def test_an_erasure_takes_the_account_that_is_named_and_no_other(start_server, t
 def test_an_erased_account_stays_banned(start_server, tmp_path):
     server = start_server(*short_rules(tmp_path), **WITH_TICKETS)
     play_together(server)
-    ask_admin(server, "/admin/bans", "POST", {"account": ACCOUNT, "reason": "zebedee cheats"}, key="k")
+    ban = {"account": ACCOUNT, "reason": "zebedee cheats"}
+    ask_admin(server, "/admin/bans", "POST", ban, key="k")
     digest = erase(server)["digest"]
     wait_until_erased(server)
     assert traces(server.folder) == [] and refusal(server, **person()) == "banned"
@@ -179,7 +181,8 @@ def test_what_format_1_stored_is_erased_too(start_server, tmp_path):
     with closing(sqlite3.connect(data / "dinger.db")) as database:
         database.executescript((STORED / "0.1.0.sql").read_text("utf-8"))
         database.executescript("PRAGMA secure_delete = FAST; CREATE TABLE gone AS"
-                               " SELECT replace(hex(zeroblob(99000)), '00', 'Åsa'); DROP TABLE gone")
+                               " SELECT replace(hex(zeroblob(99000)), '00', 'Åsa');"
+                               " DROP TABLE gone")
     totals = verified(data)
     server = start_server(**WITH_TICKETS)
     for name in ("Åsa", "李明"):

@@ -2,7 +2,7 @@
 #ifndef DG_CLI_HISTORY_LISTINGS_H
 #define DG_CLI_HISTORY_LISTINGS_H
 
-#include "server/store/boards.h"
+#include "server/store/reader.h"
 
 /* In local time, and 16 columns wide. */
 void listings_print_time(int64_t unix_ms);
