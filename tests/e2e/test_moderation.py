@@ -41,8 +41,8 @@ def test_a_banned_account_is_put_out_wherever_it_is(start_server, tmp_path):
     assert teams(server) == [["Ann", "zebedee"]]
     assert ask_admin(server, "/admin/bans").json["bans"] == []
     for client in (playing, absent):
-        refusal = server.client().refused("resume", token=client.joined["token"])
-        assert refusal["code"] == "bad_token"
+        error = server.client().refused("resume", token=client.joined["token"])
+        assert error["code"] == "bad_token"
     server.create(**person())
     assert "admin_ban" in server.log() and "admin_unban" in server.log()
 
