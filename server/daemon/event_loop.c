@@ -20,17 +20,22 @@ static void update_overload(struct event_loop *events, uint64_t from_ns, uint64_
                           overload_is_active(&events->overload, to_ns, stats->connections));
 }
 
-/* Waking late counts as part of the turn, so that a process which the system stalled shows it. The
- * first millisecond is only the timer's rounding. */
+/* How long ago the loop was due. The first millisecond is only the timer's rounding. */
+static uint64_t lateness_ns(const struct event_loop *events, int64_t now_ms, uint64_t now_ns) {
+    enum { MS_NS = 1000000 };
+    if (events->is_paused)
+        return now_ns - MS_NS > events->pause_end_ns ? now_ns - MS_NS - events->pause_end_ns : 0;
+    return now_ms - 1 > events->due_ms ? (uint64_t)(now_ms - 1 - events->due_ms) * MS_NS : 0;
+}
+
+/* Waking late counts as part of the turn, so that a process which the system stalled shows it. */
 static void note_waking(struct event_loop *events) {
     if (events->woke_ns) return;
     uv_update_time(events->timer.loop);
     int64_t now_ms = event_loop_now_ms(events);
-    uint64_t now_ns = events->woke_ns = uv_hrtime();
-    if (!events->is_paused && now_ms - 1 > events->due_ms) {
-        events->woke_ns -= (uint64_t)(now_ms - 1 - events->due_ms) * 1000000;
-        if (events->woke_ns < events->slept_ns) events->woke_ns = events->slept_ns;
-    }
+    uint64_t now_ns = uv_hrtime();
+    events->woke_ns = now_ns - lateness_ns(events, now_ms, now_ns);
+    if (events->woke_ns < events->slept_ns) events->woke_ns = events->slept_ns;
     update_overload(events, events->woke_ns, now_ns);
     events->wall_offset_ms = clock_read_ms(CLOCK_REALTIME) - now_ms;
 }
@@ -112,6 +117,7 @@ static void on_pause_over(uv_poll_t *poll, int status, int ready) {
     struct event_loop *events = poll->data;
     uint64_t expirations;
     if (read(events->pause_timer, &expirations, sizeof expirations) < 0) return;
+    if (lateness_ns(events, event_loop_now_ms(events), uv_hrtime())) note_waking(events);
     events->is_paused = false;
     events->slept_ns = events->pause_end_ns;
     udp_read(events->udp);

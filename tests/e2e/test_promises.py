@@ -39,6 +39,7 @@ def test_a_stall_refuses_newcomers_but_not_those_who_return(start_server):
     try:
         # Time in a handshake never counts as load, so the stall must not begin in one.
         ann.wait(lambda: metrics(server)["players"] == 1 + 280 * 4, "the load to join")
+        ann.wait(lambda: metrics(server)["swings_total"] > 0, "the load to play")
         late = server.client()
         # The stall counts only from when the loop was next due, and must fill a window of 2 s.
         with frozen(server.process):
