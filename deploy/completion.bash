@@ -9,9 +9,9 @@ _dinger() {
     if [[ $typed == -* ]]; then
         pattern='--[a-z0-9-]*'
     elif [[ ${program[0]##*/} == dinger ]] && ((COMP_CWORD == 1)); then
-        pattern='[a-z][a-z]*'
+        pattern='[a-z][a-z-]*'
     elif [[ ${program[1]:-} == admin ]] && ((COMP_CWORD == 2)); then
-        pattern='[a-z][a-z]*'
+        pattern='[a-z][a-z-]*'
     else
         return
     fi

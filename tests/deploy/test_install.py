@@ -119,7 +119,8 @@ def test_the_man_pages_list_the_options(installed, page, words):
     assert words in done.stdout and "@HELP@" not in done.stdout and done.stderr == ""
 
 
-@pytest.mark.parametrize("line, offered", [("dinger ad", "admin"), ("dinger admin unb", "unban"),
+@pytest.mark.parametrize("line, offered", [("dinger ad", "admin"), ("dinger admin unr", "unrank"),
+                                               ("dinger admin unban-", "unban-account"),
                                            ("dinger top --ev", "--every-ms"),
                                            ("dingerd --allow", "--allow-json")])
 def test_bash_completes(installed, line, offered):
