@@ -54,6 +54,17 @@ static size_t link_backlog_bytes(const struct connection *connection) {
     return 0;
 }
 
+static bool link_takes_droppable(struct connection *connection) {
+    FUZZ_CHECK(((const struct link *)connection)->is_open);
+    return true;
+}
+
+static bool link_send_text_unreliably(struct connection *connection, const uint8_t *bytes,
+                                      size_t length) {
+    (void)connection, (void)bytes, (void)length;
+    return false;
+}
+
 static void link_close(struct connection *connection, enum dg_error reason) {
     struct link *link = (struct link *)connection;
     FUZZ_CHECK(link->is_open && reason != DG_OK);
@@ -135,8 +146,13 @@ static void stop_server(void) {
 }
 
 static void connect_client(struct link *link, bool encrypts) {
-    static const struct connection_kind kind = {link_send, link_send_unreliably, link_backlog_bytes,
-                                                link_close, link_address};
+    static const struct connection_kind kind = {link_send,
+                                                link_send_unreliably,
+                                                link_backlog_bytes,
+                                                link_close,
+                                                link_address,
+                                                .takes_droppable = link_takes_droppable,
+                                                link_send_text_unreliably};
     *link = (struct link){{&kind}, .is_open = true, .is_greeting = encrypts};
     ip_parse("127.0.0.1", &link->address.ip);
     link->owner = world.handler.opened(world.handler.context, &link->connection);
