@@ -147,7 +147,10 @@ export class Client {
         });
         const { token } = room;
         if (token) {
-            room.on("joined", () => this.#storage?.setItem(this.#storageKey, token));
+            // The first `joined` waits for a timer, and a reload could come before that.
+            const save = () => this.#storage?.setItem(this.#storageKey, token);
+            save();
+            room.on("joined", save);
             room.on("closed", (error) => meansNoSeat(error) && this.#forget(token));
         }
         return room;
