@@ -44,6 +44,10 @@ class Asker:
 def boards(rig):
     data = rig.folder()
     stored = rig.figures_of(BUILD / "bench/boards", data, *["short"] * rig.short, cpu=None)
+    # A virtual machine may have taken back the file's pages while it was being filled.
+    with open(data / "dinger.db", "rb") as file:
+        while file.read(1 << 24):
+            pass
     server = rig.dingerd(data=data)
     token = (data / "admin.token").read_text().strip()
     web, admin = Asker(server.web, {}), Asker(server.admin, {"Authorization": f"Bearer {token}"})
