@@ -2,7 +2,9 @@
 
 import http.client
 import json
+import pathlib
 import statistics
+import tempfile
 import time
 
 from rig import BUILD, Figure, row
@@ -42,12 +44,10 @@ class Asker:
 
 @row("boards")
 def boards(rig):
-    data = rig.folder()
+    # A virtual machine may take back a file's cached pages at any time, and the row would time its
+    # disk.
+    data = pathlib.Path(rig.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
     stored = rig.figures_of(BUILD / "bench/boards", data, *["short"] * rig.short, cpu=None)
-    # A virtual machine may have taken back the file's pages while it was being filled.
-    with open(data / "dinger.db", "rb") as file:
-        while file.read(1 << 24):
-            pass
     server = rig.dingerd(data=data)
     token = (data / "admin.token").read_text().strip()
     web, admin = Asker(server.web, {}), Asker(server.admin, {"Authorization": f"Bearer {token}"})
