@@ -120,7 +120,7 @@ def test_the_man_pages_list_the_options(installed, page, words):
 
 
 @pytest.mark.parametrize("line, offered", [("dinger ad", "admin"), ("dinger admin unr", "unrank"),
-                                               ("dinger admin unban-", "unban-account"),
+                                           ("dinger admin unban-", "unban-account"),
                                            ("dinger top --ev", "--every-ms"),
                                            ("dingerd --allow", "--allow-json")])
 def test_bash_completes(installed, line, offered):

@@ -111,6 +111,10 @@ static void link_send_unreliably(struct connection *connection, const uint8_t *b
     struct link *link = (struct link *)connection;
     FUZZ_CHECK(link->is_open &&
                length + DG_UNRELIABLE_PREFIX_BYTES <= CONNECTION_MESSAGE_BYTES_MAX);
+    if (dg_channel_open_relay(&link->channel, bytes, length, plain)) {
+        read_reply(DG_DIALECT_BINARY, plain, length - DG_RELAY_OVERHEAD_BYTES);
+        return;
+    }
     FUZZ_CHECK(dg_channel_open_unreliable(&link->channel, bytes, length, plain));
     read_reply(DG_DIALECT_BINARY, plain, length - DG_UNRELIABLE_OVERHEAD_BYTES);
 }
