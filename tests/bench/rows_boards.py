@@ -2,9 +2,7 @@
 
 import http.client
 import json
-import pathlib
 import statistics
-import tempfile
 import time
 
 from rig import BUILD, Figure, row
@@ -44,9 +42,7 @@ class Asker:
 
 @row("boards")
 def boards(rig):
-    # A virtual machine may take back a file's cached pages at any time, and the row would time its
-    # disk.
-    data = pathlib.Path(rig.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
+    data = rig.folder()
     stored = rig.figures_of(BUILD / "bench/boards", data, *["short"] * rig.short, cpu=None)
     server = rig.dingerd(data=data)
     token = (data / "admin.token").read_text().strip()
