@@ -165,8 +165,7 @@ class Page:
 
     def wait(self, condition, what):
         def check():
-            for client in Client.live:
-                client.service()
+            Client.service_all()
             time.sleep(0.04)
             return condition()
         return wait_for(check, what)

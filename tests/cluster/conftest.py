@@ -1,8 +1,7 @@
 import pytest
 
 from harness import free_port, wait_for
-from http_harness import metrics
-from nodes import Broker, Command, cluster_flags, wait_until_acquainted
+from nodes import Broker, Command, cluster_flags, wait_until_acquainted, wait_until_current
 from tests.e2e.conftest import own_home, start_server
 
 __all__ = ["own_home", "start_server"]
@@ -38,10 +37,9 @@ def three_brokers(start_broker):
 
 @pytest.fixture
 def start_nodes(broker, start_server):
-    def start(*flags, count=3):
-        started = [start_server("--nats", broker.url, *flags) for _ in range(count)]
-        wait_for(lambda: all(metrics(node)["cluster_nodes"] == count - 1 for node in started),
-                 "every node")
+    def start(*flags, count=3, **options):
+        started = [start_server("--nats", broker.url, *flags, **options) for _ in range(count)]
+        wait_until_current(started)
         return started
     return start
 

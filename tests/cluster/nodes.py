@@ -7,7 +7,7 @@ import socket
 import subprocess
 import time
 
-from harness import BIN, free_port, wait_for
+from harness import BIN, Client, free_port, wait_for
 from http_harness import SHORT_MATCH, ask_admin, fetch, metrics
 from storage_helpers import sql
 
@@ -30,7 +30,7 @@ class Broker:
             [NATS_SERVER, "-a", "127.0.0.1", "-p", str(self.port), "--ports_file_dir", self.folder,
              "-l", self.folder / "log", *self.flags])
         ports = self.folder / f"nats-server_{self.process.pid}.ports"
-        wait_for(ports.exists, "the broker")
+        wait_for(lambda: Client.service_all() or ports.exists(), "the broker")
         self.url = f"nats://127.0.0.1:{self.port}"
         return self
 
@@ -75,6 +75,19 @@ class Broker:
             wait_for(is_gone, f"{name} to be deleted")
 
 
+def exchange(link, commands=b""):
+    """Returns once the broker has carried out the commands, with each subject and payload that it
+    has sent until then. It also sends pings of its own, at any time."""
+    link.write(commands + b"PING\r\n")
+    link.flush()
+    messages = []
+    while (line := link.readline()) != b"PONG\r\n":
+        assert line.startswith((b"MSG", b"PING")), line
+        if line.startswith(b"MSG"):
+            messages.append((line.split()[1], link.read(int(line.split()[-1]) + 2)[:-2]))
+    return messages
+
+
 def cluster_flags(n, routes):
     """For the broker that listens for other brokers at routes[n]."""
     return ("--name", f"b{n}", "--cluster_name", "test", "--cluster", routes[n],
@@ -117,8 +130,10 @@ def banned(node):
 
 def history_of(node):
     """All that must be the same on every node."""
+    # The feed is read first, so that the rest has every match that it has.
+    feed = read_feed(node)
     boards = fetch(node.web, "/api/leaderboard").json
-    return {"feed": read_feed(node), "bans": ask_admin(node, "/admin/bans").json,
+    return {"feed": feed, "bans": ask_admin(node, "/admin/bans").json,
             "recent": fetch(node.web, "/api/matches").json["matches"],
             "boards": [boards[key] for key in ("parks", "teams", "longest")]}
 
@@ -141,8 +156,30 @@ def wait_until_agreed(nodes, matches, timeout_s=60):
     return wait_for(agreed, "the nodes to agree", timeout_s)
 
 
+def play_in_order(nodes, play):
+    """Returns a match of each node, in the history's order. That is the order of publishing, which
+    is that of ending only if each is published before the next ends."""
+    matches = []
+    for node in nodes:
+        matches.append(play(node))
+        wait_until_agreed(nodes, matches)
+    return matches
+
+
+def wait_until_current(nodes):
+    """Until each hears the others and has read every stream."""
+    wanted = {"cluster_nodes": len(nodes) - 1, "cluster_nodes_silent": 0,
+              "cluster_stale_seconds": 0}
+    wait_for(lambda: all(wanted.items() <= metrics(node).items() for node in nodes), "every node")
+
+
+def wait_until_published(node):
+    wait_for(lambda: not sql(node.data, "SELECT 1 FROM outbox"), "the publishing")
+
+
 def wait_until_acquainted(nodes):
     """Each node names the others to its spectators once it has heard from them."""
+    wait_until_current(nodes)
     for node in nodes:
         host = node.create(stay=True)
 

@@ -9,13 +9,13 @@ from harness import BIN, FAST_BIN, PATIENCE_S, ROOT, dinger, free_port, frozen, 
 from http_harness import admin, ask_admin, fetch, metrics, short_rules
 from long_matches import (ask_without_reading, fetch_when_available, head_of, read_pages,
                           store_long_match)
-from nodes import banned, match_on, prefix, room_on, wait_until_agreed
+from nodes import banned, match_on, play_in_order, prefix, room_on, wait_until_agreed
 from storage_helpers import sql
 
 
 def test_public_lists_and_replays_cover_every_node(start_nodes, tmp_path):
     front, *others = nodes = start_nodes(*short_rules(tmp_path))
-    matches = [match_on(node, f"P{n}", public=True) for n, node in enumerate(nodes)]
+    matches = play_in_order(nodes, lambda node: match_on(node, prefix(node), public=True))
     private = match_on(others[0], "Private")
     wait_until_agreed(nodes, [*matches, private])
 

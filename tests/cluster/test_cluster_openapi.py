@@ -5,9 +5,8 @@ from openapi_harness import Api
 from write_stored_data import WITH_TICKETS, ticket
 
 
-def test_a_clusters_answers_are_as_described(broker, start_server, tmp_path):
-    nodes = [start_server("--nats", broker.url, *short_rules(tmp_path), **WITH_TICKETS)
-             for _ in range(2)]
+def test_a_clusters_answers_are_as_described(start_nodes, tmp_path):
+    nodes = start_nodes(*short_rules(tmp_path), count=2, **WITH_TICKETS)
     match = play_match(nodes[1], ticket=ticket("Ed"), public=True, stay=True).events[-1]["match"]
     wait_until_agreed(nodes, [match])
     api = Api(nodes[0])

@@ -1,7 +1,7 @@
 """In a cluster, each webhook is sent by the node on which its fact happened."""
 from harness import wait_for
 from http_harness import ask_admin, fetch, metrics, play_match
-from nodes import wait_until_agreed
+from nodes import play_in_order, wait_until_agreed
 from webhook_harness import receiver
 
 __all__ = ["receiver"]
@@ -10,7 +10,7 @@ __all__ = ["receiver"]
 def test_each_event_is_sent_by_one_node(start_nodes, broker, receiver):
     receiver.listen()
     nodes = start_nodes(*receiver.flags, count=2)
-    matches = [play_match(node, stay=True).events[-1]["match"] for node in nodes]
+    matches = play_in_order(nodes, lambda node: play_match(node, stay=True).events[-1]["match"])
     feed = wait_until_agreed(nodes, matches)["feed"][0]
     assert [receiver.expect("match.ended", match=match)["body"]["data"]
             for match in matches] == feed

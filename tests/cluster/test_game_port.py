@@ -10,7 +10,7 @@ import urllib.request
 
 from harness import AT_ONCE, BIN, free_port, frozen, wait_for
 from http_harness import ask_admin, fetch, metrics
-from nodes import match_on, wait_until_acquainted, wait_until_agreed
+from nodes import exchange, match_on, wait_until_acquainted, wait_until_agreed
 from storage_helpers import readiness
 
 LONG_MATCH = {"outs": 100, "turns_max": 1000, "turn_ms": 600000, **AT_ONCE}
@@ -62,6 +62,8 @@ def test_every_node_shows_the_same_match_over_enet_and_the_web(nodes, run):
     watchers = watchers_on(nodes, run, ann)
     ann.start()
     hit = play(ann, 1)
+    # A newcomer's snapshot is that of its node's mirror, which may be behind the owner.
+    assert_all_saw(watchers, ann.events)
     fan = nodes[1].join(ann.joined["watch_code"])
     assert fan.joined["hit"]["path"] == hit["path"] and fan.joined["room_data"] == "final"
     assert "code" not in fan.joined
@@ -85,20 +87,12 @@ def test_the_owner_publishes_each_event_once_however_many_watch(nodes, broker):
     ann = nodes[0].create(rules=LONG_MATCH)
     fans = [node.join(ann.joined["watch_code"]) for node in nodes[1:] for _ in range(4)]
     tap = broker.connect()
-    tap.write(b"SUB dinger.1.room.* 1\r\nPING\r\n")
-    tap.flush()
-    assert tap.readline() == b"PONG\r\n"
+    exchange(tap, b"SUB dinger.1.room.* 1\r\n")
     ann.start()
     last = play(ann, 5)
     for fan in fans:
         fan.expect("result", seq=last["seq"])
-    tap.write(b"PING\r\n")
-    tap.flush()
-    subjects = []
-    while (line := tap.readline()) != b"PONG\r\n":
-        if line.startswith(b"MSG"):
-            subjects.append(line.split()[1].decode())
-            tap.read(int(line.split()[-1]) + 2)
+    subjects = [subject.decode() for subject, _ in exchange(tap)]
     assert len(subjects) == len(ann.events) and ann.joined["watch_code"] not in subjects[0]
 
 
@@ -170,7 +164,7 @@ def test_a_draining_node_finishes_its_match_and_sends_new_rooms_elsewhere(nodes,
     watchers = watchers_on(nodes[1:], run, ann)
     ann.start()
     nodes[0].process.send_signal(signal.SIGTERM)
-    wait_for(lambda: "drain" in nodes[0].log(), "the drain")
+    wait_for(lambda: metrics(nodes[0])["draining"], "the drain")
     newcomer = nodes[0].client()
     newcomer.send("create", name="Bo")
     assert newcomer.expect("redirect")["address"] in (nodes[1].game, nodes[2].game)
@@ -179,6 +173,7 @@ def test_a_draining_node_finishes_its_match_and_sends_new_rooms_elsewhere(nodes,
     assert ann.expect("error")["code"] == "shutting_down"
     assert nodes[0].process.wait(30) == 0
     assert_all_saw(watchers, ann.events)
+    wait_for(lambda: metrics(nodes[1])["cluster_nodes"] == 1, "the goodbye")
     lister = nodes[1].client()
     lister.send("list")
     assert "nodes_silent" not in lister.expect("rooms")
@@ -316,6 +311,8 @@ def test_a_prefix_is_kept_and_never_shared(broker, start_server, tmp_path):
     assert "broker" in refusal_to_start(tmp_path / "new", "--nats", broker.url)
     assert first.start().create().joined["code"][:2] == prefix
     broker.start()
+    # Otherwise the newcomer would not be told that this prefix is taken.
+    wait_for(lambda: metrics(first)["cluster_connected"], "the broker")
     wait_until_acquainted([first, start_server("--nats", broker.url)])
 
 
@@ -385,21 +382,13 @@ def test_a_proxy_with_no_broker_behind_it_does_not_stop_a_restart(broker, start_
 def test_damaged_messages_on_the_broker_harm_nobody(nodes, broker):
     ann = nodes[0].create(rules=LONG_MATCH)
     tap = broker.connect()
-    tap.write(b"SUB dinger.> 1\r\nPING\r\n")
-    tap.flush()
-    assert tap.readline() == b"PONG\r\n"
+    exchange(tap, b"SUB dinger.> 1\r\n")
     fan = nodes[1].join(ann.joined["watch_code"])
     ann.start()
     fan.expect("result", seq=play(ann, 3)["seq"])
 
-    tap.write(b"UNSUB 1\r\nPING\r\n")
-    tap.flush()
     chance = random.Random(1)
-    seen = []
-    while (line := tap.readline()) != b"PONG\r\n":
-        if line.startswith(b"MSG"):
-            seen.append((line.split()[1], tap.read(int(line.split()[-1]) + 2)[:-2]))
-    for subject, payload in seen:
+    for subject, payload in exchange(tap, b"UNSUB 1\r\n"):
         for _ in range(30):
             damaged = payload[:chance.randrange(len(payload))]
             for body in (damaged, chance.randbytes(len(damaged))):

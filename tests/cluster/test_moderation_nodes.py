@@ -2,10 +2,10 @@
 import pytest
 
 from harness import wait_for
-from http_harness import admin, ask_admin, metrics, short_rules
+from http_harness import admin, ask_admin, short_rules
 from moderation_helpers import (ACCOUNT, ERASED, TRACE, erase, mate, person, play_together, replay,
                                 teams, traces, wait_until_erased)
-from nodes import feed_ids, wait_until_agreed
+from nodes import feed_ids, wait_until_agreed, wait_until_current, wait_until_published
 from storage_helpers import back_up, restore, sql, verified
 from write_stored_data import WITH_TICKETS
 
@@ -24,6 +24,7 @@ def wait_until_gone(broker, *nodes):
 
 def test_a_ban_holds_on_every_node(start_node):
     front, owner, down = nodes = [start_node() for _ in range(3)]
+    wait_until_current(nodes)
     wait_until_agreed(nodes, [play_together(owner)])
     host = owner.create(**mate(), stay=True)
     player = owner.join(host.joined["code"], **person())
@@ -81,7 +82,7 @@ def test_what_comes_back_from_before_an_erasure_is_erased(start_node, broker, tm
     wait_until_gone(broker, *nodes)
 
     admin(away, "unban-account", ACCOUNT)
-    wait_for(lambda: not metrics(away)["cluster_outbox"], "the lifting")
+    wait_until_published(away)
     front.stop()
     restore(front, backup)
     broker.delete_streams()

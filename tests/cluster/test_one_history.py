@@ -7,8 +7,8 @@ from contextlib import closing
 
 from harness import PATIENCE_S, dinger, free_port, frozen, wait_for
 from http_harness import SHORT_MATCH, admin, fetch, metrics, play_match, short_rules
-from nodes import (STREAMS, banned, cluster_flags, feed_ids, finish_match, history_of,
-                   match_on, read_feed, wait_until_agreed)
+from nodes import (STREAMS, banned, cluster_flags, exchange, feed_ids, finish_match, history_of,
+                   match_on, prefix, read_feed, wait_until_agreed, wait_until_published)
 from storage_helpers import back_up, readiness, restore, sql, verified
 from write_stored_data import STORED, WITH_TICKETS
 
@@ -83,7 +83,7 @@ def test_a_node_that_was_down_frozen_or_new_has_the_bans(start_nodes, start_serv
     with frozen(cold.process):
         admin(front, "ban", "127.0.0.5")
         admin(front, "unban", "127.0.0.9/31")
-        wait_for(lambda: not sql(front.data, "SELECT 1 FROM outbox"), "the bans to be published")
+        wait_until_published(front)
     wait_for(lambda: banned(cold) == ["127.0.0.5"], "the thawed node")
     for node in (down.start(), start_server("--nats", broker.url), cold):
         assert is_refused(node, "127.0.0.5") and not is_refused(node, "127.0.0.8")
@@ -102,7 +102,9 @@ def test_a_server_that_joins_brings_its_history_and_can_leave_again(broker, star
     broker.start()
     wait_for(lambda: readiness(old) == 200, "the bans")
     admin(old, "unban", "10.0.0.0/8")
-    alone = start_server()
+    # A server on its own draws its prefix without asking anyone.
+    while prefix(alone := start_server()) == prefix(old):
+        alone.stop()
     own = play_match(alone).events[-1]["match"]
     alone.stop()
     alone.flags += ["--nats", broker.url]
@@ -157,7 +159,7 @@ def test_a_broker_that_forgets_what_it_acknowledged_is_given_it_again(start_node
     broker.start()
     matches.append(match_on(witness))
     admin(witness, "ban", "127.0.0.5")
-    wait_for(lambda: not sql(witness.data, "SELECT 1 FROM outbox"), "the publishing")
+    wait_until_published(witness)
     witness.stop()
     broker.kill()
     shutil.rmtree(broker.folder / "store")
@@ -233,8 +235,6 @@ def test_damaged_records_are_skipped(start_nodes, broker):
         record = base64.b64decode(stored["data"])
         for body in [record[:length] for length in range(0, len(record), 3)] + [b"\xff" * 99]:
             link.write(b"PUB %s %d\r\n%s\r\n" % (stored["subject"].encode(), len(body), body))
-    link.write(b"PUB dinger.1.matches.newer.kind 1\r\nx\r\nPING\r\n")
-    link.flush()
-    assert link.readline() == b"PONG\r\n"
+    exchange(link, b"PUB dinger.1.matches.newer.kind 1\r\nx\r\n")
     history = wait_until_agreed(nodes, [*matches, match_on(second)])
     assert len(history["bans"]["bans"]) == 1 and "malformed records" in second.log()

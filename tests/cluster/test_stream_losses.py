@@ -5,12 +5,8 @@ import sqlite3
 
 from harness import wait_for
 from http_harness import admin, ask_admin, fetch
-from nodes import banned, feed_ids, match_on, wait_until_agreed
+from nodes import banned, exchange, feed_ids, match_on, wait_until_agreed, wait_until_published
 from storage_helpers import readiness, sql
-
-
-def wait_until_published(node):
-    wait_for(lambda: not sql(node.data, "SELECT 1 FROM outbox"), "the publishing")
 
 
 @contextlib.contextmanager
@@ -92,10 +88,7 @@ def test_a_new_nodes_feed_skips_nothing_in_a_stream_that_was_filled_again(start_
     wait_until_published(busy)
     busy.stop()
     # These put a while between the newer match and the older, which comes last.
-    link = broker.connect()
-    link.write(b"PUB dinger.1.matches.newer.kind 1\r\nx\r\n" * 30000 + b"PING\r\n")
-    link.flush()
-    assert link.readline() == b"PONG\r\n"
+    exchange(broker.connect(), b"PUB dinger.1.matches.newer.kind 1\r\nx\r\n" * 30000)
     wait_until_agreed([old.start()], matches)
 
     fresh = start_server("--nats", broker.url)

@@ -159,6 +159,11 @@ class Client:
         Client.live.append(self)
         self.wait(lambda: self.connected or self.reason is not None, "a connection")
 
+    @staticmethod
+    def service_all():
+        for client in Client.live:
+            client.service()
+
     def service(self):
         while (event := self.host.service(0)).type != enet.EVENT_TYPE_NONE:
             if event.type == enet.EVENT_TYPE_CONNECT:
@@ -178,8 +183,7 @@ class Client:
     def wait(self, condition, what, timeout_s=PATIENCE_S):
         deadline = time.monotonic() + timeout_s
         while True:
-            for client in Client.live:
-                client.service()
+            Client.service_all()
             if value := condition():
                 return value
             assert time.monotonic() < deadline, f"gave up waiting for {what}; have {self.inbox}"

@@ -34,8 +34,7 @@ class Terminal:
         return termios.tcgetattr(self.device)
 
     def read(self):
-        for client in Client.live:
-            client.service()
+        Client.service_all()
         while select.select([self.keyboard], [], [], 0)[0]:
             self.output += os.read(self.keyboard, 65536)
 
