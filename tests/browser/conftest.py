@@ -44,7 +44,7 @@ def start_backyard(start_server, tmp_path):
     park = tmp_path / "backyard.json"
     park.write_text(json.dumps(BACKYARD))
     rules = tmp_path / "rules.json"
-    rules.write_text(json.dumps({"game": "derby", **AT_ONCE, "outs": 2}))
+    rules.write_text(json.dumps({"game": "derby", **AT_ONCE, "outs": 2, "turn_ms": 600000}))
     return lambda *flags: start_server("--park", park, "--rules", rules, *flags)
 
 

@@ -17,8 +17,12 @@ new MutationObserver(() => {
     }
 }).observe(document, {subtree: true, childList: true, characterData: true});
 window.framesAsked = 0;
+window.framesBegun_s = [];
 const request = requestAnimationFrame;
-window.requestAnimationFrame = (callback) => (framesAsked++, request(callback));
+window.requestAnimationFrame = (callback) => {
+    framesAsked++;
+    return request((ms) => (framesBegun_s.push(Date.now() / 1000), callback(ms)));
+};
 window.letFramesPass = async (count) => {
     while (count--) await new Promise((resolve) => request(resolve));
 };
@@ -180,6 +184,11 @@ class Page:
     def wait_first(self, element_id):
         """The first text that an element had, even if it has gone since."""
         return self.wait(lambda: self.history(element_id), f"#{element_id}")[0]
+
+    def wait_seen(self, element_id, wanted):
+        """Like wait_text, for a text that goes away by itself."""
+        self.wait(lambda: any(wanted in entry["text"] for entry in self.history(element_id)),
+                  f"{wanted!r} in #{element_id}")
 
     def picture(self):
         return self.run("return document.getElementById('picture').toDataURL()")

@@ -37,6 +37,8 @@ class Relay(socketserver.ThreadingTCPServer):
                     time.sleep(0.02)
                     continue
                 for ready in select.select(list(other), [], [], 0.02)[0]:
+                    if self.stalled:  # It may have become so during the wait.
+                        break
                     is_fresh = False
                     data = ready.recv(65536)
                     if ready is browser and data.startswith((b"GET /", b"HEAD /")):

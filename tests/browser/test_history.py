@@ -186,7 +186,7 @@ def test_a_replay_whose_first_request_fails_tries_again(server, page):
 def test_a_private_match_replays_from_its_link_and_scrubs_both_ways(server, page):
     match, (first, second) = finish_match(server, "Ann")
     page.open(server.web, f"/replay/{match}")
-    page.wait_text("#team-score", str(first["score"]))
+    page.wait_seen("team-score", str(first["score"]))
     page.click("#play")
 
     page.scrub(0.15)

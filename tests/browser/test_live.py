@@ -109,7 +109,11 @@ def test_nothing_gives_the_result_away_before_the_ball_lands(server, page):
     landed_s = swung_s + hit["landing_s"] - ROUNDING_S
 
     assert page.wait_first("card")["at_s"] > landed_s
-    assert landed_s < page.wait_first("verdict")["at_s"] < landed_s + 2
+    told_s = page.wait_first("verdict")["at_s"]
+    assert told_s > landed_s
+    # However late a busy machine draws it, the first frame after the landing has the verdict.
+    due_s = page.wait_first("distance")["at_s"] + hit["landing_s"] + 2 * ROUNDING_S
+    assert sum(due_s < begun_s < told_s for begun_s in page.run("return framesBegun_s")) <= 1
     spoken = page.wait_first("announcer")
     assert spoken["at_s"] > landed_s and spoken["text"].startswith("Ann: Home run. ")
     before, after = page.history("team-score")

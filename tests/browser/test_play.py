@@ -20,6 +20,13 @@ for (const [type, atMs] of [["keydown", now], ["keyup", swungMs]]) {
     dispatchEvent(Object.defineProperty(event, "timeStamp", {value: atMs}));
 }
 """
+# This pitch is called for ten minutes ahead, so it does not pass while a test is held up.
+CALL_SLOW_PITCH = """
+for (const type of ["keydown", "keyup"]) {
+    const event = new KeyboardEvent(type, {code: "Space"});
+    dispatchEvent(Object.defineProperty(event, "timeStamp", {value: performance.now() + 600000}));
+}
+"""
 COUNT_SOUNDS = """
 window.sounded = 0;
 Object.defineProperty(BaseAudioContext.prototype, "state", {get: () => "running"});
@@ -167,8 +174,7 @@ def test_a_pitch_that_is_let_by_is_a_strike_unless_the_page_is_left(server, page
     bo = server.join(shown_code(page))
     page.click("#start")
     wait_step(page, "aim")
-    call = "dispatchEvent(new KeyboardEvent('keydown', {code: 'Space'}));"
-    assert page.run(call + "await letFramesPass(1); const during = pad.dataset.step;"
+    assert page.run(CALL_SLOW_PITCH + "await letFramesPass(1); const during = pad.dataset.step;"
                     "dispatchEvent(new Event('blur')); await letFramesPass(1);"
                     "return [during, pad.dataset.step]") == ["pitch", "aim"]
     page.click("#pad")
@@ -301,7 +307,8 @@ def test_a_restart_during_a_pitch_costs_no_strike(server, page):
     code = shown_code(page)
     page.click("#start")
     wait_step(page, "aim")
-    page.click("#pad")
+    page.run(CALL_SLOW_PITCH)
+    wait_step(page, "pitch")
     server.kill()
     page.wait_text("#trouble", "Reconnecting")
     server.start()

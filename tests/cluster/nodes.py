@@ -46,11 +46,11 @@ class Broker:
         stream.write(b'CONNECT {"verbose":false}\r\n')
         return stream
 
-    def ask(self, api, body=None):
-        """One request to JetStream's API. Returns {} if no answer comes within a second."""
+    def ask(self, api, body=None, timeout_s=1):
+        """One request to JetStream's API. Returns {} if no answer comes in time."""
         payload = json.dumps(body).encode() if body else b""
         inbox = b"_INBOX." + os.urandom(8).hex().encode()
-        with socket.create_connection(("127.0.0.1", self.port), timeout=1) as connection:
+        with socket.create_connection(("127.0.0.1", self.port), timeout_s) as connection:
             connection.sendall(b'CONNECT {"verbose":false}\r\nSUB %s 1\r\nPUB $JS.API.%s %s %d\r\n'
                                b"%s\r\n" % (inbox, api.encode(), inbox, len(payload), payload))
             with connection.makefile("rb") as lines, contextlib.suppress(TimeoutError):

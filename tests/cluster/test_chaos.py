@@ -95,6 +95,7 @@ class Chaos:
         assert "outbox_left" not in node.log()
         self.drained.append(node)
         self.add_node()
+        wait_for(lambda: metrics(self.nodes[-1])["swings_total"], "the new node's bots")
         self.play_without()
 
 

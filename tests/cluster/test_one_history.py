@@ -231,7 +231,7 @@ def test_damaged_records_are_skipped(start_nodes, broker):
     wait_until_agreed(nodes, matches)
     link = broker.connect()
     for name in ("DINGER_MODERATION", "DINGER_MATCHES", "DINGER_KEYS"):
-        stored = broker.ask(f"STREAM.MSG.GET.{name}", {"seq": 1})["message"]
+        stored = broker.ask(f"STREAM.MSG.GET.{name}", {"seq": 1}, PATIENCE_S)["message"]
         record = base64.b64decode(stored["data"])
         for body in [record[:length] for length in range(0, len(record), 3)] + [b"\xff" * 99]:
             link.write(b"PUB %s %d\r\n%s\r\n" % (stored["subject"].encode(), len(body), body))

@@ -3,7 +3,7 @@ import contextlib
 import shutil
 import sqlite3
 
-from harness import wait_for
+from harness import PATIENCE_S, wait_for
 from http_harness import admin, ask_admin, fetch
 from nodes import banned, exchange, feed_ids, match_on, wait_until_agreed, wait_until_published
 from storage_helpers import readiness, sql
@@ -69,7 +69,7 @@ def test_a_new_node_is_not_ready_on_a_stream_that_still_lacks_the_bans(start_ser
     # The old node is heard, but cannot fill its outbox again while its database is locked.
     with contextlib.closing(sqlite3.connect(old.data / "dinger.db")) as database:
         database.execute("BEGIN IMMEDIATE")
-        assert broker.ask("STREAM.DELETE.DINGER_MODERATION")["success"]
+        assert broker.ask("STREAM.DELETE.DINGER_MODERATION", timeout_s=PATIENCE_S)["success"]
         fresh = start_server("--nats", broker.url)
         wait_for(lambda: sql(fresh.data, "SELECT 1 FROM streams WHERE stream = 0"), "the stream")
         assert banned(fresh) == [] and fetch(fresh.web, "/readyz").json.get("code") == "catching_up"

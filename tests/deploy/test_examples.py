@@ -14,12 +14,6 @@ from websocket_harness import WebClient
 DEPLOY = ROOT / "deploy"
 
 
-def free_address():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return "127.0.0.1:%d" % probe.getsockname()[1]
-
-
 def wait_until_listening(address):
     def answers():
         try:
@@ -53,6 +47,7 @@ def start_nginx(start_program, folder, upstream, path=""):
         f"http {{ access_log off; error_log {folder}/error.log; {scratch}\n{site} }}")
     start_program("/usr/sbin/nginx", "-e", "stderr", "-c", folder / "nginx.conf")
     wait_until_listening(address)
+    wait_until_listening(plain)
     context = ssl.create_default_context(cafile=folder / "fullchain.pem")
     wrap = functools.partial(context.wrap_socket, server_hostname="derby.example.com")
     return address, plain, wrap
@@ -143,9 +138,10 @@ def test_the_site_works_under_a_path(start_server, start_program, tmp_path):
 
 def test_a_quiet_stream_has_a_heartbeat(start_server):
     server = start_server()
-    stream = Stream(server.web, ask_admin(server, "/admin/rooms", "POST").json["watch_code"])
-    stream.next()
+    code = ask_admin(server, "/admin/rooms", "POST").json["watch_code"]
     began = time.monotonic()
+    stream = Stream(server.web, code)
+    stream.next()
     assert stream.response.readline() == b":\n"
     assert time.monotonic() - began > 9
 
@@ -166,7 +162,7 @@ def test_prometheus_scrapes_the_server_and_alerts(start_server, start_program, t
     (tmp_path / "prometheus.yml").write_text(
         "global: {evaluation_interval: 1s}\n" + (DEPLOY / "prometheus.yml").read_text()
         .replace("127.0.0.1:7421", server.admin).replace("15s", "1s"))
-    address = free_address()
+    address = f"127.0.0.1:{free_port()}"
     start_program("prometheus", f"--config.file={tmp_path}/prometheus.yml", "--log.level=error",
                   f"--storage.tsdb.path={tmp_path}/series", f"--web.listen-address={address}")
     wait_until_listening(address)
@@ -175,5 +171,7 @@ def test_prometheus_scrapes_the_server_and_alerts(start_server, start_program, t
         answer = fetch(address, "/api/v1/query?query=" + urllib.parse.quote(expression))
         return answer.status == 200 and answer.json["data"]["result"]
     assert wait_for(lambda: query("dinger_swings_total"), "a scrape")[0]["value"][1] == "2"
-    raised = wait_for(lambda: query("ALERTS"), "an alert")
+    # A scrape that a busy machine made late raises an alert of its own, until the next one.
+    while_up = 'ALERTS unless on() ALERTS{alertname="DingerDown"}'
+    raised = wait_for(lambda: query(while_up), "an alert")
     assert [alert["metric"]["alertname"] for alert in raised] == ["DingerReloadFailed"]

@@ -7,7 +7,7 @@ from contextlib import closing
 from harness import AT_ONCE, BIN, dinger
 from http_harness import fetch
 
-LONG_MATCH = {**AT_ONCE, "outs": 100, "turns_max": 1000}
+LONG_MATCH = {**AT_ONCE, "outs": 100, "turns_max": 1000, "turn_ms": 600000}
 
 
 def sql(data, statement, *values):

@@ -8,6 +8,7 @@ import time
 
 import jwt
 
+from harness import wait_for
 from http_harness import ask_admin, fetch
 
 SECRET = "a secret of at least thirty-two bytes"
@@ -37,7 +38,7 @@ def test_a_tournaments_rooms_have_one_luck_and_end_after_one_match(start_server)
         assert hashlib.sha256(seeds[-1].encode()).hexdigest()[:16] == turn["seed"]
         player.send("leave")
         player.wait_closed()
-        assert ask_admin(server, f"/admin/rooms/{room['id']}").status == 404
+        wait_for(lambda: ask_admin(server, f"/admin/rooms/{room['id']}").status == 404, "its close")
     assert seeds[0] == seeds[1]
 
 

@@ -10,8 +10,8 @@ from functools import partial
 
 import pytest
 
-from harness import BIN, FAST_BIN, dinger, frozen
-from http_harness import ask_admin
+from harness import BIN, FAST_BIN, dinger, frozen, wait_for
+from http_harness import ask_admin, metrics
 from relay import Relay
 
 # Other tests share the machine, and only one test here is about the tool's own lag.
@@ -108,6 +108,7 @@ def test_a_starved_tool_blames_itself(server, begin_load):
 
 def test_ctrl_c_ends_the_play_and_still_reports(server, begin_load):
     process = begin_load(server, "--seconds", 600, *TOLERANT)
+    wait_for(lambda: metrics(server)["swings_total"], "a swing")
     process.send_signal(signal.SIGINT)
     report, _ = finish(process)
     assert report["passed"] and report["deliveries"] == 4 * report["swings"] > 0

@@ -15,15 +15,15 @@ def test_a_swing_in_time_counts_behind_a_slow_commit(server):
     ann = server.create(rules={"turn_ms": 1000})
     bo = server.join(ann.joined["code"])
     with closing(sqlite3.connect(server.data / "dinger.db")) as database:
-        ann.start()
-        started_s = time.monotonic()
+        closes_s = ann.start()["next"]["closes_in_ms"] / 1000 + time.monotonic()
         database.execute("BEGIN IMMEDIATE")
         bo.send("ready")
         # An emote is not stored, so its echo shows that the server has read what came before it.
         bo.send("emote", data="commit under way")
         ann.expect("emote")
         ann.send("swing", turn=1, zone="perfect")
-        ann.wait(lambda: time.monotonic() > started_s + 1.4, "the deadline to pass")
+        # No longer than needed, since a lock that is held for 2 s counts as a failed write.
+        ann.wait(lambda: time.monotonic() > closes_s + 0.02, "the deadline to pass")
         ann.send("emote", data="deadline passed")
         assert ann.expect("emote", "roster", "result")["type"] == "emote"
     assert not ann.expect("result").get("timed_out")
@@ -75,10 +75,13 @@ def test_below_the_reserve_a_match_finishes_and_none_starts(start_server):
 
 def test_an_address_that_meets_a_limit_is_logged_once(start_server):
     server = start_server("--address-rooms-burst", 1, "--address-rooms-per-second", 1)
-    client = server.client(source="127.0.0.9")
-    server.client(source="127.0.0.9").enter("create", name="Ann")
-    for _ in range(3):
-        assert client.refused("create", name="Bo")["code"] == "rate_limited"
+    clients = [server.client(source="127.0.0.9") for _ in range(4)]
+    # They arrive together, so the address earns nothing back between them.
+    with frozen(server.process):
+        for client in clients:
+            client.send("create", name="Ann")
+    codes = [client.expect("joined", "error")["code"] for client in clients]
+    assert codes.count("rate_limited") == 3
     lines = [json.loads(line) for line in server.log().splitlines() if "address_limited" in line]
     assert len(lines) == 1 and "127.0.0.9 has met its limit of address_rooms" in lines[0]["message"]
 
@@ -96,20 +99,25 @@ def test_busy_connections_share_their_addresss_limit_and_a_quiet_one_does_not(st
 def test_a_quick_join_that_finds_nothing_costs_the_same_with_many_rooms(start_server):
     server = start_server("--trust", "127.0.0.1", "--messages-per-second", 1000000, bin=FAST_BIN)
 
+    def loop_seconds():
+        """The other threads are left out, since they sync the new rooms at a time of their own."""
+        with open(f"/proc/{server.process.pid}/schedstat") as figures:
+            return int(figures.read().split()[0]) / 1e9
+
     def cpu_seconds():
-        client, before = server.client(), metrics(server)["cpu_seconds_total"]
+        client, before = server.client(), loop_seconds()
         for _ in range(20):
             for _ in range(20):
                 client.send("quick_join", name="Ann", park="nowhere")
             client.wait(lambda: len(client.inbox) == 20, "the refusals")
             assert {error["code"] for error in client.inbox} == {"no_such_park"}
             client.inbox.clear()
-        return metrics(server)["cpu_seconds_total"] - before
+        return loop_seconds() - before
 
     with_none = cpu_seconds()
     for _ in range(4000):
         assert ask_admin(server, "/admin/rooms", "POST", {"public": True}).status == 200
-    assert cpu_seconds() < 2 * with_none + 0.02
+    assert 0 < cpu_seconds() < 2 * with_none + 0.02
 
 
 FOLLOW_THE_ADDRESS = """

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import AT_ONCE
+from harness import AT_ONCE, frozen
 
 SWING = {"type": "swing", "turn": 1, "zone": "perfect"}
 BAD_FROM_A_PLAYER = [
@@ -178,12 +178,14 @@ def test_limits_by_address_hold_unless_it_is_trusted(start_server):
     server = start_server("--address-connections-max", 3, "--address-rooms-burst", 2,
                           "--address-rooms-per-second", 1, "--trust", "127.0.0.7/32")
     clients = [server.client() for _ in range(3)]
-    for client in clients:
-        client.send("create", name="Ann")
+    # They arrive together, so the address earns nothing back between them.
+    with frozen(server.process):
+        for client in clients:
+            client.send("create", name="Ann")
     answers = [client.expect("joined", "error") for client in clients]
     assert [answer.get("message") for answer in answers].count(
         "Too many new rooms from this address.") == 1
-    code = answers[0]["watch_code"]
+    code = next(answer["watch_code"] for answer in answers if answer["type"] == "joined")
     assert "connections" in server.client().refused("join", code=code)["message"]
     for _ in range(5):
         server.client(source="127.0.0.7").enter("create", name="Ann")

@@ -57,7 +57,7 @@ def stored_bot_results(server):
 def test_kill_9_under_load_loses_and_doubles_nothing(start_server, background):
     dice = random.Random(int(os.environ.get("SEED", 1)))
     server = start_server("--trust", "127.0.0.0/8")
-    players = [Player(server, game, {**AT_ONCE, "outs": 30}) for game in GAMES]
+    players = [Player(server, game, {**AT_ONCE, "outs": 30, "turn_ms": 600000}) for game in GAMES]
     # Watchers and bots come back by themselves, through libdinger.
     watchers = [background(server, "watch", player.joined["watch_code"]) for player in players]
     loads = [start_bots(background, server, game) for game in GAMES]
@@ -316,7 +316,7 @@ def test_a_stop_during_a_drain_ends_no_match(start_server, cause):
     player.play(3)
     server.process.send_signal(signal.SIGTERM)
     if cause == "second signal":
-        wait_for(lambda: "draining" in server.log(), "the drain to begin")
+        wait_for(lambda: metrics(server)["draining"], "the drain to begin")
         server.process.send_signal(signal.SIGTERM)
     assert player.client.expect("error")["code"] == "shutting_down"
     assert server.process.wait(PATIENCE_S) == 0

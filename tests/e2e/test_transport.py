@@ -9,6 +9,7 @@ import pytest
 
 from datagrams import ACKNOWLEDGE, commands_in, error_number
 from harness import AT_ONCE, BIN, Client
+from http_harness import metrics
 from relay import Relay
 
 
@@ -126,7 +127,7 @@ def test_draining_and_stopping_are_named_under_loss(server):
         late = Client(relay.port)
         late.refused("start")
         server.process.send_signal(signal.SIGTERM)
-        host.wait(lambda: "draining" in server.log(), "the drain")
+        host.wait(lambda: metrics(server)["draining"], "the drain")
         lose_the_first_copy_of_everything(relay)
         assert late.refused("create", name="Bo")["code"] == "draining"
         late.hang_up()

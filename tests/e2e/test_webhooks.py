@@ -11,6 +11,7 @@ import pytest
 
 from harness import BIN, PATIENCE_S, wait_for
 from http_harness import admin, ask_admin, metrics, play_match
+from moderation_helpers import erase
 from storage_helpers import sql
 from webhook_harness import KEY, receiver, secret_text
 from write_stored_data import WITH_TICKETS, ticket
@@ -73,7 +74,8 @@ def test_an_account_erased_before_delivery_is_not_sent(start_server, receiver):
     server = start_server(*receiver.flags, **WITH_TICKETS)
     play_match(server, ticket=ticket("Zebulon"), data="Zebulon's hat")
     wait_for_metric(server, "failures_total", 1)
-    assert ask_admin(server, "/admin/accounts/id-Zebulon", "DELETE").json["done"]
+    # An erasure that takes over a second is answered before it is done.
+    wait_for(lambda: erase(server, "id-Zebulon")["done"], "the erasure")
     receiver.listen()
     admin(server, "reload")
     body = receiver.expect("match.ended")["body"]
@@ -186,6 +188,7 @@ def test_old_and_obsolete_ones_are_given_up_aloud(start_server, receiver):
     server.start()
     wait_for_metric(server, "dropped_total", 2)
     assert receiver.expect("room.closed", room=kept) and len(receiver.attempts) == 1
+    server.stop()  # Each is counted before it is logged.
     assert server.log().count("webhook_dropped") == 2
 
 
@@ -197,6 +200,7 @@ def test_beyond_a_million_the_oldest_go(start_server, receiver):
         " SELECT n FROM r)")
     server.start()
     wait_for_pending(server, 1000000)
+    wait_for_metric(server, "dropped_total", 300)
     assert metrics(server)["webhooks_dropped_total"] == 300
     assert sql(server.data, "SELECT min(number) FROM webhooks") == [(301,)]
 

@@ -59,6 +59,7 @@ def test_a_seat_resumes_on_either_transport_and_across_a_crash(server):
     back = WebClient(server.web).enter("resume", token=token, **seen)
     over_udp.expect("error", code="replaced")
     assert back.expect("result")["seq"] == seen["seq"] + 1
+    back.vanish()  # A killed server may reset the link.
     server.kill()
     server.start()
     after = WebClient(server.web).enter("resume", token=token, **seen)

@@ -1,13 +1,14 @@
 """Bots finish a match on awkward networks. Each test runs in a network namespace of its own."""
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from harness import BIN, Server, wait_for
+from harness import BIN, PATIENCE_S, Server, wait_for
 
 IPV4, IPV6, NAME = "192.0.2.1", "2001:db8::1", "derby.test"
 SYSTEM_PATH = {"PATH": os.environ["PATH"] + ":/usr/sbin:/sbin"}
@@ -31,15 +32,20 @@ def tcp_peers():
 
 @contextlib.contextmanager
 def match(server, server_name):
-    """Three bots are seated when the block begins, and have finished a match when it ends."""
+    """Three bots play all through the block, and finish a match after it."""
     server.start()
     command = [BIN / "dinger", "bots", "--server", server_name, "--pin", server.key, "--brisk",
-               "--matches", "1", "--outs", "3", "--think-ms", "300"]
-    bots = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+               "--outs", "3", "--think-ms", "300"]
+    said = server.folder / "bots.out"
+    with open(said, "wb") as output:
+        bots = subprocess.Popen(command, stdout=output)
     try:
-        assert any(" out]" in line for line in bots.stdout)
+        wait_for(lambda: b" out]" in said.read_bytes(), "a turn", 90)
         yield
-        assert "Final score" in bots.communicate(timeout=90)[0] and bots.returncode == 0
+        finished = said.read_bytes().count(b"Final score")
+        wait_for(lambda: said.read_bytes().count(b"Final score") > finished, "a match's end", 90)
+        bots.send_signal(signal.SIGINT)
+        assert bots.wait(PATIENCE_S) == 0
     finally:
         bots.kill()
         server.stop()

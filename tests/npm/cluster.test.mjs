@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { Client } from "dinger-client";
 import { Route } from "./node_modules/dinger-client/route.js";
-import { enter, SERVERS } from "./helpers.mjs";
+import { enter, SERVERS, until } from "./helpers.mjs";
 import { startRelay } from "./relay.mjs";
 
 test("a player is redirected to the room's node, on joining and on resuming", async (t) => {
@@ -25,7 +25,7 @@ test("a spectator whose node is gone goes on at another", async (t) => {
     relay.up = false;
     relay.cut();
     host.start();
-    while (fan.match.phase !== "playing") await fan.once("change");
+    for (const room of [host, fan]) await until(room, () => room.match.phase === "playing");
     assert.equal(fan.match.id, host.match.id);
 });
 

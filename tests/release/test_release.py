@@ -11,7 +11,8 @@ from http_harness import metrics
 from outside_programs import environment, run
 from storage_helpers import Player, assert_includes, stored_events, verified
 
-TURNS = 12
+# Enough that each player hits a ball in each half, although the bot misses and fouls at random.
+TURNS = 24
 RULES = {**AT_ONCE, "outs": 100, "turns_max": TURNS, "turn_ms": 600000}
 INPUTS = {"derby": {"type": "swing", "zone": "perfect"},
           "passing": {"type": "throw", "dx_px": 20, "dy_px": -300, "duration_ms": 180}}
