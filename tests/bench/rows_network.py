@@ -19,6 +19,8 @@ CROWD = {"rooms": 12500, "swing_every_ms": 5000, **SMALL_ROOM}
 KEEP_ALIVE_S = 9
 # What encryption and framing add to a spectator's result.
 DATAGRAM_OVERHEAD_BYTES = 22
+# How long a busy dingerd lets work gather.
+BATCHING_US = 2000
 
 
 def baseline(relay_command, members, mode, load, seconds, ramp_seconds=0):
@@ -37,8 +39,8 @@ def plain_enet(like, load, pings, ramp_seconds):
                     "plain_members", pings, load, like.seconds, ramp_seconds)
 
 
-def against_bun(rig, dinger, load, ramp_seconds=0, of_bare_at_most=None):
-    """Runs both Bun relays, and Dinger over WebSocket, as `dinger` was run."""
+def against_bun(rig, dinger, load, ramp_seconds=0, of_bare_at_most=None, gather_us=0):
+    """Runs both Bun relays, Dinger over WebSocket and the kernel's part, as `dinger` was run."""
     folder = rig.folder()
     subprocess.run(["openssl", "req", "-x509", "-nodes", "-subj", "/CN=localhost", "-newkey", "ec",
                     "-pkeyopt", "ec_paramgen_curve:P-256", "-keyout", "key.pem",
@@ -48,7 +50,11 @@ def against_bun(rig, dinger, load, ramp_seconds=0, of_bare_at_most=None):
     stored = baseline([*relay, folder], "websocket_members", "tls", load, dinger.seconds)
     websocket = rig.play(dinger.seconds, transport="websocket", ramp_seconds=ramp_seconds, **load)
     bare = baseline(relay, "websocket_members", "bare", load, dinger.seconds)
+    kernel = baseline([BUILD / "bench/bare_relay",
+                       dinger.report["result_bytes"] + DATAGRAM_OVERHEAD_BYTES, folder / "events",
+                       gather_us], "bare_members", "bare", load, dinger.seconds)
     figures = [
+        Figure("the kernel's part", kernel.us_a_delivery, "µs a delivery"),
         Figure("Bun, bare", bare.us_a_delivery, "µs a delivery"),
         Figure("Bun, TLS and SQLite", stored.us_a_delivery, "µs a delivery"),
         Figure("Dinger over WebSocket", websocket.us_a_delivery, "µs a delivery"),
@@ -58,12 +64,14 @@ def against_bun(rig, dinger, load, ramp_seconds=0, of_bare_at_most=None):
                at_most=0.5),
         Figure("Dinger over WebSocket / Bun, TLS and SQLite",
                websocket.us_a_delivery / stored.us_a_delivery, at_most=1),
+        Figure("the kernel's part / Bun, TLS and SQLite",
+               kernel.us_a_delivery / stored.us_a_delivery),
         Figure("Bun's load, CPU", max(run.report["core_percent"] for run in (bare, stored)),
                "% of a core"),
         Figure("Bun's load, p99 send lag",
                max(run.report["send_lag_ms"]["p99"] for run in (bare, stored)), "ms"),
     ]
-    return figures, [bare.report, stored.report, websocket.report]
+    return figures, [bare.report, stored.report, websocket.report, kernel.report]
 
 
 def kernel_floor(rig, members, report, rounds, every_ms):
@@ -101,7 +109,7 @@ def coop(rig):
 @row("busy")
 def busy(rig):
     binary = rig.play(rig.seconds(10, 4), **BUSY)
-    bun, bun_reports = against_bun(rig, binary, BUSY, of_bare_at_most=1)
+    bun, bun_reports = against_bun(rig, binary, BUSY, of_bare_at_most=1, gather_us=BATCHING_US)
     quiet = plain_enet(binary, BUSY, "quiet", ramp_seconds=0)
     text = rig.play(rig.seconds(10, 4), dialect="json", **BUSY)
     return [
