@@ -32,6 +32,11 @@ static bool add_event(struct pending_commit *commit, struct situation *room,
     assert(follows);
     commit->reopens_turn |= event.type != DG_EVENT_ROSTER || event.as.roster.has_next;
     if (event.type == DG_EVENT_ENDED) commit->end_reason = event.as.ended.reason;
+    if (event.type == DG_EVENT_RESULT) {
+        assert(!stored->credit.turns);
+        stored->credit = credit_of_result(&event.as.result);
+        stored->team_score = event.as.result.team_score;
+    }
     if (event.type == DG_EVENT_STARTED) {
         room->state.setup = commit->setup = setup_share(setups, &event.as.started.setup);
         stored->ranked = event.as.started.unranked == DG_UNRANKED_NONE;

@@ -19,6 +19,7 @@
 
 struct room_head {
     int64_t room, event;
+    struct result_run *results;    /* Its latest, if they are not counted yet. */
     struct room_head *prev, *next; /* `prev` is set while it is unsaved. */
     UT_hash_handle hh;
 };
@@ -53,6 +54,7 @@ void commit_log_unload(struct commit_log *log) {
     HASH_CLEAR(hh, log->heads);
     while (head) {
         struct room_head *next = head->hh.next;
+        free(head->results);
         free(head);
         head = next;
     }
@@ -109,6 +111,16 @@ bool commit_log_reload(struct commit_log *log, struct dg_problem *problem) {
             dg_problem_set(problem, "a page of recent events is damaged; restart the server"));
 }
 
+static void forget_results(struct room_head *head) {
+    free(head->results);
+    head->results = NULL;
+}
+
+static void count_match(struct commit_log *log, struct room_head *head) {
+    match_stats_count(log->database, head->room, head->event, head->results);
+    forget_results(head);
+}
+
 bool commit_log_count_backlog(struct commit_log *log, struct dg_problem *problem) {
     struct database *database = log->database;
     database_begin_writing(database);
@@ -120,8 +132,8 @@ bool commit_log_count_backlog(struct commit_log *log, struct dg_problem *problem
             SQL_VALUES(SQL_INT(match)));
         if (!database_row(database, row)) return database_end(database, problem);
         match = sqlite3_column_int64(row, 0);
-        const struct room_head *head = find_head(log, sqlite3_column_int64(row, 1));
-        if (head) match_stats_count(database, head->room, head->event);
+        struct room_head *head = find_head(log, sqlite3_column_int64(row, 1));
+        if (head) count_match(log, head);
     }
 }
 
@@ -148,10 +160,13 @@ static void save_quiet_heads(struct commit_log *log) {
     }
 }
 
-static bool finish_match(struct commit_log *log, const struct room_head *head, int64_t unix_ms) {
+static bool finish_match(struct commit_log *log, struct room_head *head, int64_t unix_ms) {
     struct match_stats_end end = {log->last_finish + 1, unix_ms, running_ms_at(log, unix_ms)};
     if (log->is_clustered) end.finish += FORMAT_UNPLACED;
-    if (!match_stats_finish(log->database, head->room, head->event, end)) return false;
+    bool was_running =
+        match_stats_finish(log->database, head->room, head->event, head->results, end);
+    forget_results(head);
+    if (!was_running) return false;
     database_run(log->database, "UPDATE node SET last_finish = ?",
                  SQL_VALUES(SQL_INT(++log->last_finish)));
     return true;
@@ -172,6 +187,10 @@ static void append(struct commit_log *log, struct room_head *head,
                             SQL_INT(event_row_checksum(&row))));
     if (!database_ok(database)) return;
     move_head(log, head, ++log->last_event);
+    if (store_event_type(event) == DG_EVENT_RESULT && commit->credit.turns) {
+        head->results = result_run_extend(head->results, row.previous, row.id, &commit->credit,
+                                          commit->team_score);
+    }
     if (store_event_type(event) == DG_EVENT_STARTED) {
         retention_discard_lobby(database, row.previous,
                                 running_ms_at(log, commit->unix_ms) + RETENTION_BRIEF_MS);
@@ -179,7 +198,7 @@ static void append(struct commit_log *log, struct room_head *head,
     } else if (store_event_type(event) == DG_EVENT_ENDED) {
         finish_match(log, head, commit->unix_ms);
     } else if (is_due_for_counting(event)) {
-        match_stats_count(database, head->room, head->event);
+        count_match(log, head);
     }
 }
 
@@ -213,7 +232,7 @@ static void write_commit(struct commit_log *log, const struct store_commit *comm
     }
     if (commit->erased_player) {
         /* Counted later, the earlier events would bring the name back. */
-        match_stats_count(database, head->room, head->event);
+        count_match(log, head);
         appearances_erase_in_room(database, head->room, commit->erased_player);
         appearances_queue_run(database, head->room, head->event, commit->erased_player);
     }

@@ -12,8 +12,8 @@ enum { RULES_BYTES_MAX = 1024 };
 
 /* One player's stats. A room's roster drops those who leave, so theirs must be counted here. */
 struct player_stats {
-    struct dg_player player;
-    int32_t longest_turn, perfects;
+    struct dg_player player; /* Only for who they are. */
+    struct credit credit;
 };
 
 /* Holds the stats of the players who are present. Those who left are only in `tally_lines`. */
@@ -59,13 +59,14 @@ static struct player_stats *find_stats(struct tally *tally, int32_t player_id) {
 
 static void save_stats(const struct tally *tally, const struct player_stats *stats, bool left) {
     const struct dg_player *player = &stats->player;
+    const struct credit *credit = &stats->credit;
     database_run(tally->database,
                  "REPLACE INTO tally_lines VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                  SQL_VALUES(SQL_INT(tally->match), SQL_INT(left), SQL_INT(player->id),
-                            SQL_TEXT(player->name), SQL_TEXT(player->data), SQL_INT(player->score),
-                            SQL_INT(player->turns), SQL_INT(player->successes),
-                            SQL_REAL(player->longest_ft), SQL_INT(stats->longest_turn),
-                            SQL_INT(player->namesake), SQL_INT(stats->perfects)));
+                            SQL_TEXT(player->name), SQL_TEXT(player->data), SQL_INT(credit->score),
+                            SQL_INT(credit->turns), SQL_INT(credit->successes),
+                            SQL_REAL(credit->longest_ft), SQL_INT(credit->longest_turn),
+                            SQL_INT(player->namesake), SQL_INT(credit->perfects)));
 }
 
 #define SELECT_STATS                                                                               \
@@ -73,14 +74,15 @@ static void save_stats(const struct tally *tally, const struct player_stats *sta
     " perfects FROM tally_lines WHERE match = ? AND "
 
 static void read_stats(sqlite3_stmt *row, struct player_stats *stats) {
-    *stats = (struct player_stats){.player = {.id = sqlite3_column_int(row, 0),
-                                              .score = sqlite3_column_int(row, 3),
-                                              .turns = sqlite3_column_int(row, 4),
-                                              .successes = sqlite3_column_int(row, 5),
-                                              .longest_ft = sqlite3_column_double(row, 6),
-                                              .namesake = sqlite3_column_int(row, 8)},
-                                   .longest_turn = sqlite3_column_int(row, 7),
-                                   .perfects = sqlite3_column_int(row, 9)};
+    stats->credit = (struct credit){.player = sqlite3_column_int(row, 0),
+                                    .score = sqlite3_column_int(row, 3),
+                                    .turns = sqlite3_column_int(row, 4),
+                                    .successes = sqlite3_column_int(row, 5),
+                                    .longest_ft = sqlite3_column_double(row, 6),
+                                    .longest_turn = sqlite3_column_int(row, 7),
+                                    .perfects = sqlite3_column_int(row, 9)};
+    stats->player =
+        (struct dg_player){stats->credit.player, .namesake = sqlite3_column_int(row, 8)};
     DATABASE_COPY_TEXT(row, 1, stats->player.name);
     DATABASE_COPY_DATA(row, 2, stats->player.data);
 }
@@ -88,15 +90,13 @@ static void read_stats(sqlite3_stmt *row, struct player_stats *stats) {
 /* Someone who left and has come back goes on with the same row. */
 static struct player_stats stats_of_newcomer(const struct tally *tally,
                                              const struct dg_player *player) {
-    struct player_stats stats = {*player};
+    struct player_stats stats = {*player, credit_of_player(player)};
     const struct sql_value *key = SQL_VALUES(SQL_INT(tally->match), SQL_INT(player->id));
     sqlite3_stmt *row =
         database_query(tally->database, SELECT_STATS "left_early = 1 AND player = ?", key);
     if (!database_row(tally->database, row)) return stats;
     read_stats(row, &stats);
-    DG_TEXT_COPY(stats.player.name, player->name);
-    DG_TEXT_COPY(stats.player.data, player->data);
-    stats.player.namesake = player->namesake;
+    stats.player = *player;
     database_run(tally->database,
                  "DELETE FROM tally_lines WHERE match = ? AND left_early = 1 AND player = ?", key);
     return stats;
@@ -108,7 +108,7 @@ static void count_team(struct tally *tally, const struct dg_team *team) {
         const struct player_stats *stats = &tally->players[i];
         if (dg_team_find(team, stats->player.id) >= 0) {
             tally->players[kept++] = *stats;
-        } else if (stats->player.turns > 0) {
+        } else if (stats->credit.turns > 0) {
             /* Someone who came and went without a turn took no part. */
             save_stats(tally, stats, true);
         }
@@ -121,21 +121,18 @@ static void count_team(struct tally *tally, const struct dg_team *team) {
     }
 }
 
-static void count_result(struct tally *tally, const struct dg_result *result) {
-    tally->team_score = result->team_score;
-    tally->turns++;
-    struct player_stats *stats = find_stats(tally, result->player);
-    if (!stats) return;
-    double longest_ft = stats->player.longest_ft;
-    dg_player_credit(&stats->player, result);
-    stats->perfects += dg_game(result->game)->summarize(&result->play).perfect;
-    if (stats->player.longest_ft > longest_ft) stats->longest_turn = result->turn;
+static void count_credit(struct tally *tally, struct credit credit, int32_t team_score) {
+    tally->team_score = team_score;
+    tally->turns += credit.turns;
+    struct player_stats *stats = find_stats(tally, credit.player);
+    if (stats) credit_add(&stats->credit, &credit);
 }
 
 static void count_event(struct tally *tally, const struct dg_event *event) {
     if (event->type == DG_EVENT_STARTED) count_team(tally, &event->as.started.team);
     if (event->type == DG_EVENT_ROSTER) count_team(tally, &event->as.roster.team);
-    if (event->type == DG_EVENT_RESULT) count_result(tally, &event->as.result);
+    if (event->type == DG_EVENT_RESULT)
+        count_credit(tally, credit_of_result(&event->as.result), event->as.result.team_score);
     if (event->type == DG_EVENT_ENDED) tally->reason = event->as.ended.reason;
 }
 
@@ -179,19 +176,11 @@ void match_stats_skip_unreadable(struct database *database, int64_t room, int64_
                  SQL_VALUES(SQL_INT(match), SQL_INT(id)));
 }
 
-/* Leaves every player's stats in `tally_lines`. Returns false if the room has no match running.
- *
- * Damage to old events spoils this match's stats, which `dinger verify` reports. It must not fail
+/* Damage to old events spoils this match's stats, which `dinger verify` reports. It must not fail
  * the commit, or the room could never end. */
-static bool count_match(struct database *database, int64_t room, int64_t last_event,
-                        struct tally *tally) {
-    int64_t match = running_match(database, room);
-    if (match == 0) return false;
-    *tally = (struct tally){.database = database, .match = match, .reason = DG_END_CLOSED};
-    take_tally(tally);
+static void count_rows(struct tally *tally, int64_t first_event, int64_t last_event) {
     struct event_cursor cursor;
-    event_cursor_open(&cursor, database, tally->counted_event ? tally->counted_event + 1 : match,
-                      last_event);
+    event_cursor_open(&cursor, tally->database, first_event, last_event);
     for (struct event_row row; event_cursor_next(&cursor, &row);) {
         struct dg_event event;
         struct dg_problem problem;
@@ -200,13 +189,31 @@ static bool count_match(struct database *database, int64_t room, int64_t last_ev
             count_event(tally, &event);
     }
     event_cursor_close(&cursor);
+}
+
+/* Leaves every player's stats in `tally_lines`. Returns false if the room has no match running. */
+static bool count_match(struct database *database, int64_t room, int64_t last_event,
+                        const struct result_run *results, struct tally *tally) {
+    int64_t match = running_match(database, room);
+    if (match == 0) return false;
+    *tally = (struct tally){.database = database, .match = match, .reason = DG_END_CLOSED};
+    take_tally(tally);
+    int64_t first_event = tally->counted_event ? tally->counted_event + 1 : match;
+    if (results) {
+        count_rows(tally, first_event, results->after_event);
+        for (int32_t i = 0; i < results->count; i++)
+            count_credit(tally, results->credits[i], results->team_score);
+        first_event = results->last_event + 1;
+    }
+    count_rows(tally, first_event, last_event);
     for (int32_t i = 0; i < tally->count; i++) save_stats(tally, &tally->players[i], false);
     return true;
 }
 
-void match_stats_count(struct database *database, int64_t room, int64_t last_event) {
+void match_stats_count(struct database *database, int64_t room, int64_t last_event,
+                       const struct result_run *results) {
     struct tally tally;
-    if (!count_match(database, room, last_event, &tally)) return;
+    if (!count_match(database, room, last_event, results, &tally)) return;
     database_run(database, "INSERT INTO tallies VALUES (?, ?, ?, ?)",
                  SQL_VALUES(SQL_INT(tally.match), SQL_INT(last_event), SQL_INT(tally.team_score),
                             SQL_INT(tally.turns)));
@@ -257,9 +264,9 @@ static void publish(struct database *database, int64_t match, struct match_stats
 }
 
 bool match_stats_finish(struct database *database, int64_t room, int64_t last_event,
-                        struct match_stats_end end) {
+                        const struct result_run *results, struct match_stats_end end) {
     struct tally tally;
-    if (!count_match(database, room, last_event, &tally)) return false;
+    if (!count_match(database, room, last_event, results, &tally)) return false;
     database_run(database,
                  "UPDATE matches SET finish = ?, last_event = ?, ended_ms = ?, wall_lead_ms = ?,"
                  " reason = ?, team_score = ?, turns = ? WHERE first_event = ?",

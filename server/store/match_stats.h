@@ -9,8 +9,10 @@
 /* Adds the match that the `started` event begins. All three work in the caller's transaction. */
 void match_stats_start(struct database *database, const struct store_commit *commit,
                        const struct event_row *started);
-/* Counts the room's running match, if it has one, up to `last_event`. */
-void match_stats_count(struct database *database, int64_t room, int64_t last_event);
+/* Counts the room's running match, if it has one, up to `last_event`. `results` may be NULL; if
+ * not, they must all have come since the last count. */
+void match_stats_count(struct database *database, int64_t room, int64_t last_event,
+                       const struct result_run *results);
 
 struct match_stats_end {
     int64_t finish; /* Its place among finished matches. */
@@ -20,7 +22,7 @@ struct match_stats_end {
 /* Returns false if the room has no match running. One whose last event is not an `ended` counts as
  * closed. */
 bool match_stats_finish(struct database *database, int64_t room, int64_t last_event,
-                        struct match_stats_end end);
+                        const struct result_run *results, struct match_stats_end end);
 
 /* Leaves each account one row, its last, in the finished matches whose first events are from
  * `first` to `last`. In format 1, an account that came back to a match was a new player. */

@@ -5,6 +5,7 @@
 
 #include "proto/problem.h"
 #include "proto/ticket.h"
+#include "server/store/credits.h"
 #include "server/store/event_rows.h"
 #include "server/store/record.h"
 
@@ -19,6 +20,9 @@ struct store_commit {
     int64_t unix_ms; /* The wall clock, by which history is dated. Events have the server's own. */
     int32_t event_count;
     struct store_event events[STORE_EVENTS_MAX];
+    /* What the one result among them adds to the stats. Without it, that result is read again. */
+    struct credit credit;
+    int32_t team_score;
     /* If not NULL, replaces the room's snapshot, which includes events up to `snapshot_seq`. */
     const uint8_t *snapshot;
     size_t snapshot_length;

@@ -32,7 +32,12 @@ static void emit(struct scripted_room *room, struct dg_event *event) {
     room->commit.event_count = 1;
     room->commit.events[0] =
         (struct store_event){event->seq, event->at_ms, 1, out.bytes, out.length};
-    if (event->type != DG_EVENT_RESULT) scripted_record(room);
+    if (event->type != DG_EVENT_RESULT) {
+        scripted_record(room);
+    } else if (!room->gives_no_credit) {
+        room->commit.credit = credit_of_result(&event->as.result);
+        room->commit.team_score = event->as.result.team_score;
+    }
 }
 
 static struct dg_next next_turn(struct scripted_room *room, const struct dg_team *team) {

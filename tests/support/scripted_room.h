@@ -9,6 +9,7 @@ struct scripted_room {
     int64_t id, now_ms;
     const struct dg_setup *setup;
     bool is_public, ranked, load;
+    bool gives_no_credit; /* So the store must read its results back. */
 
     struct dg_match match;
     int32_t players_made, turns_made, matches_made;

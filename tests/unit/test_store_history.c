@@ -133,6 +133,34 @@ static void a_long_match_ends_from_its_running_stats(void **state) {
                      0);
 }
 
+static void summed_results_give_the_same_stats_as_results_read_back(void **state) {
+    (void)state;
+    for (int pass = 0; pass < 2; pass++) {
+        /* The same id draws the same plays. */
+        struct scripted_room *room = &rooms[0];
+        *room = (struct scripted_room){
+            1, room->now_ms, &derby, .ranked = true, .gives_no_credit = pass, .matches_made = pass};
+        STEP(join, room, "Ann", NULL);
+        STEP(join, room, "Bo", NULL);
+        STEP(start, room);
+        play_turns(room, 150);
+        STEP(join, room, "Cy", NULL);
+        play_turns(room, 20);
+        STEP(leave, room, 1);
+        play_turns(room, 20);
+        STEP(end, room);
+        STEP(close, room);
+    }
+    assert_int_equal(ask_sql("SELECT count(*) FROM players WHERE perfects > 0"), 6);
+    assert_int_equal(
+        ask_sql("SELECT count(*) FROM (SELECT DISTINCT player, score, turns, successes,"
+                " longest_ft, perfects, left_early, turn"
+                " FROM players LEFT JOIN longest USING (match, player))"),
+        3);
+    assert_int_equal(ask_sql("SELECT count(DISTINCT team_score) FROM matches WHERE turns = 190"),
+                     1);
+}
+
 static void the_cursor_follows_the_order_of_finishing(void **state) {
     (void)state;
     rooms[2].load = rooms[2].is_public = true;
@@ -214,6 +242,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STORE_TEST(a_match_remembers_who_left_and_shows_accounts_to_admins_only),
         STORE_TEST(a_long_match_ends_from_its_running_stats),
+        STORE_TEST(summed_results_give_the_same_stats_as_results_read_back),
         STORE_TEST(the_cursor_follows_the_order_of_finishing),
         STORE_TEST(boards_count_only_ranked_matches_that_the_server_judged),
         STORE_TEST(boards_keep_the_best),
