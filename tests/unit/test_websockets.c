@@ -101,6 +101,20 @@ static void a_turn_writes_once_to_each_socket(void **state) {
     assert_int_equal(connection_backlog_bytes(clients[1].connection), 0);
 }
 
+static void pings_that_are_nearly_due_go_together_and_shorten_no_patience(void **state) {
+    (void)state;
+    static const uint8_t pong[] = {0x8a, 0x80, 0, 0, 0, 0};
+    websocket_receive(clients[1].websocket, pong, sizeof pong, 100);
+    assert_int_equal(advance(9999), 10000);
+    assert_int_equal(clients[0].writes + clients[1].writes, 0);
+    assert_int_equal(advance(10000), SILENCE_MS);
+    assert_true(clients[0].writes == 1 && clients[1].writes == 1);
+    advance(SILENCE_MS + 99);
+    assert_true(clients[0].reason == DG_TIMED_OUT && clients[1].reason == DG_OK);
+    advance(SILENCE_MS + 100);
+    assert_int_equal(clients[1].reason, DG_TIMED_OUT);
+}
+
 static void only_a_whole_frame_is_a_sign_of_life(void **state) {
     (void)state;
     static const uint8_t pong[] = {0x8a, 0x80, 0, 0, 0, 0};
@@ -153,9 +167,13 @@ static void all_backlogs_together_are_bounded(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(an_audience_shares_one_text_frame),    TEST(a_turn_writes_once_to_each_socket),
-        TEST(only_a_whole_frame_is_a_sign_of_life), TEST(a_stalled_server_asks_before_it_drops),
-        TEST(one_that_is_closing_yields_its_place), TEST(all_backlogs_together_are_bounded),
+        TEST(an_audience_shares_one_text_frame),
+        TEST(a_turn_writes_once_to_each_socket),
+        TEST(pings_that_are_nearly_due_go_together_and_shorten_no_patience),
+        TEST(only_a_whole_frame_is_a_sign_of_life),
+        TEST(a_stalled_server_asks_before_it_drops),
+        TEST(one_that_is_closing_yields_its_place),
+        TEST(all_backlogs_together_are_bounded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

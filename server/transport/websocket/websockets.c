@@ -15,6 +15,8 @@
 enum {
     /* Proxies end a connection that is silent for a minute, and some for half of one. */
     PING_AFTER_MS_MAX = 20000,
+    /* A ping may go this many hundredths of its interval early, to share another's wake-up. */
+    PING_EARLY_PERCENT = 1,
     /* For the last messages to leave, and the client to answer the close. */
     CLOSING_MS = 4000,
     /* Timers of each kind that run in one turn, so that the sockets are read between slices. */
@@ -250,7 +252,7 @@ static void expire(struct websockets *set, enum state state, int64_t now_ms) {
     struct websocket *websocket = set->lists[state];
     if (state == STATE_HEARD) {
         queue(websocket, WSLAY_PING, NULL, 0);
-        enter(websocket, STATE_PINGED, now_ms);
+        enter(websocket, STATE_PINGED, latest(due_ms(set, state), now_ms));
     } else if (state == STATE_PINGED) {
         end(websocket, close_code_of(DG_TIMED_OUT), DG_TIMED_OUT);
     } else {
@@ -260,9 +262,13 @@ static void expire(struct websockets *set, enum state state, int64_t now_ms) {
 
 static int64_t advance(void *context, int64_t now_ms) {
     struct websockets *set = context;
-    for (enum state state = 0; state < STATE_COUNT; state++)
-        for (int32_t i = 0; i < TIMERS_SLICE && due_ms(set, state) <= now_ms; i++)
+    for (enum state state = 0; state < STATE_COUNT; state++) {
+        int64_t until_ms = now_ms;
+        if (state == STATE_HEARD && due_ms(set, state) <= now_ms)
+            until_ms += set->lasts_ms[state] * PING_EARLY_PERCENT / 100;
+        for (int32_t i = 0; i < TIMERS_SLICE && due_ms(set, state) <= until_ms; i++)
             expire(set, state, now_ms);
+    }
     while (set->dirty) flush(set, set->dirty, now_ms);
     encoder_reset(set->encoder);
     int64_t next_ms = NEVER;
