@@ -20,6 +20,10 @@ enum {
     SEND_RETRY_MS = 5,
     /* Most requests draw a reply, so a ping follows one only after this much silence. */
     PING_AFTER_MS = 500,
+    /* Even a server that is often heard is pinged this often, to measure the round trip. */
+    PING_EVERY_MS = 60000,
+    /* A ping that is due this soon takes the place of a keep-alive. */
+    PING_EARLY_MS = 1000,
     /* The server's close codes are this plus an enum dg_error, or else RFC 6455's own. */
     CLOSE_CODE_BASE = 4000,
 };
@@ -47,7 +51,7 @@ struct websocket {
     uint64_t frame_read_bytes;
     uint8_t control[CONTROL_BYTES_MAX];
 
-    int64_t now_ms, pinged_ms, ping_due_ms;
+    int64_t now_ms, sent_ms, pinged_ms, ping_due_ms;
     bool awaits_pong;
     int32_t round_trip_ms;
     uint8_t mask_seed[crypto_shorthash_KEYBYTES];
@@ -105,12 +109,13 @@ static void flush(struct websocket *websocket) {
     consume(unsent, (size_t)sent);
     if (websocket->state != DIALLING) return;
     websocket->state = UPGRADING;
-    websocket->pinged_ms = websocket->now_ms;
+    websocket->sent_ms = websocket->pinged_ms = websocket->now_ms;
     websocket->base.ack_due_ms = websocket->now_ms + DG_ACK_WAIT_MS;
 }
 
 static void send_frame(struct websocket *websocket, uint8_t opcode, const uint8_t *bytes,
                        size_t length) {
+    websocket->sent_ms = websocket->now_ms;
     struct wslay_frame_iocb frame = {.fin = 1,
                                      .opcode = opcode,
                                      .payload_length = length,
@@ -173,7 +178,8 @@ static void note_round_trip(struct websocket *websocket) {
 
 static void note_answer(struct websocket *websocket) {
     websocket->base.ack_due_ms = 0;
-    websocket->ping_due_ms = websocket->pinged_ms + DG_KEEP_ALIVE_MS;
+    websocket->ping_due_ms =
+        dg_earlier(websocket->now_ms + DG_KEEP_ALIVE_MS, websocket->pinged_ms + PING_EVERY_MS);
 }
 
 /* Only the status is read. Sec-WebSocket-Accept would cost every game a SHA-1 library, to prove
@@ -263,6 +269,22 @@ static enum dg_connection_event read_frame_part(struct websocket *websocket) {
 
 /* ---- The connection ---- */
 
+static int64_t keep_alive_due_ms(const struct websocket *websocket) {
+    return dg_earlier(websocket->ping_due_ms, websocket->sent_ms + DG_KEEP_ALIVE_MS);
+}
+
+/* A server that was heard lately need only hear from us, and a pong costs it no answer. */
+static void send_keep_alive(struct websocket *websocket) {
+    int64_t now_ms = websocket->now_ms;
+    bool needs_answer = now_ms + PING_EARLY_MS >= websocket->ping_due_ms;
+    if (needs_answer) {
+        websocket->pinged_ms = now_ms;
+        websocket->awaits_pong = true;
+        websocket->base.ack_due_ms = now_ms + DG_ACK_WAIT_MS;
+    }
+    send_frame(websocket, needs_answer ? WSLAY_PING : WSLAY_PONG, NULL, 0);
+}
+
 static enum dg_connection_event on_empty_socket(struct websocket *websocket) {
     int64_t now_ms = websocket->now_ms, ack_due_ms = websocket->base.ack_due_ms;
     if (websocket->has_ended || websocket->is_broken) {
@@ -271,12 +293,7 @@ static enum dg_connection_event on_empty_socket(struct websocket *websocket) {
     }
     if (ack_due_ms != 0)
         return now_ms < ack_due_ms ? DG_CONNECTION_NONE : DG_CONNECTION_UNREACHABLE;
-    if (now_ms >= websocket->ping_due_ms) {
-        websocket->pinged_ms = now_ms;
-        websocket->awaits_pong = true;
-        websocket->base.ack_due_ms = now_ms + DG_ACK_WAIT_MS;
-        send_frame(websocket, WSLAY_PING, NULL, 0);
-    }
+    if (now_ms >= keep_alive_due_ms(websocket)) send_keep_alive(websocket);
     return DG_CONNECTION_NONE;
 }
 
@@ -324,7 +341,7 @@ static int64_t deadline_ms(const struct websocket *websocket) {
     if (websocket->state == CLOSED) return DG_NEVER;
     if (websocket->is_broken || !websocket->is_drained) return websocket->now_ms;
     int64_t ack_due_ms = websocket->base.ack_due_ms;
-    return dg_earlier(ack_due_ms != 0 ? ack_due_ms : websocket->ping_due_ms,
+    return dg_earlier(ack_due_ms != 0 ? ack_due_ms : keep_alive_due_ms(websocket),
                       websocket->unsent.length > 0 ? websocket->now_ms + SEND_RETRY_MS : DG_NEVER);
 }
 

@@ -118,12 +118,39 @@ static void any_other_answer_is_no_server(void **state) {
     assert_int_equal(ANSWER_WITH("\r\n\r\n"), DG_CONNECTION_UNREACHABLE);
 }
 
+/* Returns the first byte of the frame that the client then sends, or 0. */
+static uint8_t poll_at(int64_t now_ms, const char *frame) {
+    script = frame;
+    script_length = strlen(frame);
+    sent[0] = 0;
+    while (connection->kind->poll(connection, now_ms, &received) == DG_CONNECTION_MESSAGE) continue;
+    return sent[0];
+}
+
+static void only_a_silent_server_is_asked_for_an_answer(void **state) {
+    (void)state;
+    enum { PING = 0x89, PONG = 0x8a, HEARD_MS = 5000 };
+    bytes_per_read = SIZE_MAX;
+    assert_int_equal(ANSWER_WITH(UPGRADED), DG_CONNECTION_CONNECTED);
+    assert_int_equal(poll_at(HEARD_MS, "\x82\x01x"), 0);
+    assert_int_equal(dg_connection_status(connection).deadline_ms, 1 + DG_KEEP_ALIVE_MS);
+    assert_int_equal(poll_at(1 + DG_KEEP_ALIVE_MS, ""), PONG);
+    assert_int_equal(poll_at(HEARD_MS + DG_KEEP_ALIVE_MS - 1, ""), 0);
+    assert_int_equal(poll_at(HEARD_MS + DG_KEEP_ALIVE_MS, ""), PING);
+    assert_int_equal(poll_at(HEARD_MS + DG_KEEP_ALIVE_MS + 50, "\x8a\x01x"), 0);
+    assert_int_equal(poll_at(HEARD_MS + 2 * DG_KEEP_ALIVE_MS, ""), PING);
+    int64_t given_up_ms = HEARD_MS + 2 * DG_KEEP_ALIVE_MS + DG_ACK_WAIT_MS;
+    assert_int_equal(connection->kind->poll(connection, given_up_ms, &received),
+                     DG_CONNECTION_UNREACHABLE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fragments_are_joined_however_they_are_cut),
         cmocka_unit_test(a_close_or_a_forbidden_frame_ends_it),
         cmocka_unit_test(a_message_or_a_response_that_is_too_long_ends_it),
         cmocka_unit_test(any_other_answer_is_no_server),
+        cmocka_unit_test(only_a_silent_server_is_asked_for_an_answer),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     dg_connection_destroy(connection);
