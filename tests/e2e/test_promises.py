@@ -31,7 +31,7 @@ def test_a_swing_in_time_counts_behind_a_slow_commit(server):
 
 def test_a_stall_refuses_newcomers_but_not_those_who_return(start_server):
     server = start_server(bin=FAST_BIN)
-    ann = server.create()
+    ann = server.create(rules={"turn_ms": 500, "outs": 100, **AT_ONCE})
     viewer = Stream(server.web, ann.joined["watch_code"])
     viewer.expect("joined")
     load = subprocess.Popen([FAST_BIN / "dinger", "load", "--server", server.game, "--rooms", "280",
@@ -42,6 +42,8 @@ def test_a_stall_refuses_newcomers_but_not_those_who_return(start_server):
         ann.wait(lambda: metrics(server)["swings_total"] > 0, "the load to play")
         late = server.client()
         # The stall counts only from when the loop was next due, and must fill a window of 2 s.
+        # The load alone may leave no timer due for seconds, so a short turn's clock runs too.
+        ann.start()
         with frozen(server.process):
             time.sleep(3)
         ann.wait(lambda: fetch(server.web, "/readyz").json.get("code") == "overloaded", "overload")
