@@ -174,7 +174,7 @@ int bots_command(int argc, char **argv) {
     const char *about =
         "Seats bots in a room and shows their match. A bot that is the host starts\n"
         "each match and rematch.";
-    options_parse(&(struct command_spec){"bots [CODE] [options]", about, options}, argc, argv);
+    options_parse("bots [CODE] [options]", about, options, argc, argv);
 
     bot_tickets_read(&team.tickets);
     room_options_apply(&room, &team.room);

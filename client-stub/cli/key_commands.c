@@ -20,7 +20,7 @@ int keygen_command(int argc, char **argv) {
         {0}};
     const char *about = "Makes a key for `dingerd --key FILE`, and prints the public half, which\n"
                         "clients pin. It never replaces a file.";
-    options_parse(&(struct command_spec){"keygen [FILE] [--show]", about, options}, argc, argv);
+    options_parse("keygen [FILE] [--show]", about, options, argc, argv);
 
     struct dg_key_pair pair;
     struct dg_problem problem;
@@ -35,40 +35,34 @@ int keygen_command(int argc, char **argv) {
     return EXIT_SUCCESS;
 }
 
-static void set_claim(char claim[DG_TICKET_CLAIM_BYTES], const char *option, const char *text) {
-    if (text && snprintf(claim, DG_TICKET_CLAIM_BYTES, "%s", text) >= DG_TICKET_CLAIM_BYTES)
-        terminal_exit(EXIT_USAGE, "%s: longer than %d bytes", option, DG_TICKET_CLAIM_BYTES - 1);
-}
-
 int ticket_command(int argc, char **argv) {
     static const char *const roles[] = {"any", "player", "spectator", NULL};
-    const char *secret_path = NULL, *player = NULL, *name = NULL, *room = NULL, *data = NULL;
-    double curve = 0;
+    const char *secret_path = NULL;
+    struct dg_ticket ticket = {0};
+    bool has_name = false;
     int32_t role = DG_TICKET_ANY_ROLE, seconds = 3600;
     const struct option_spec options[] = {
         {"--secret", "FILE", "holds the server's ticket secret", .text = &secret_path,
          .required = true},
-        {"--player", "ID", "the studio's id for the player", .text = &player, .required = true},
-        {"--name", "NAME", "that others see (default: the id)", .text = &name},
-        {"--room", "CODE", "the only room that it opens", .text = &room},
+        {"--player", "ID", "the studio's id for the player", OPTION_COPY(ticket.subject),
+         .required = true},
+        {"--name", "NAME", "that others see (default: the id)", OPTION_COPY(ticket.name),
+         .given = &has_name},
+        {"--room", "CODE", "the only room that it opens", OPTION_COPY(ticket.room)},
         {"--role", "ROLE", "the only role that it allows", .choice = &role, .choices = roles},
-        {"--data", "TEXT", "the player's data, which the client cannot change", .text = &data},
-        {"--batter-curve", "1..2", "in place of the client's", .number = &curve, .min = 1,
+        {"--data", "TEXT", "the player's data, which the client cannot change",
+         OPTION_COPY(ticket.player.data), .given = &ticket.player.has_data},
+        {"--batter-curve", "1..2", "in place of the client's",
+         .number = &ticket.player.batter_curve, .given = &ticket.player.has_batter_curve, .min = 1,
          .max = 2},
         {"--seconds", "N", "until it expires", .integer = &seconds, .min = 1, .max = INT32_MAX},
         {0}};
     const char *about = "Mints a join ticket (an HS256 JWT), as a studio's backend would.";
-    options_parse(
-        &(struct command_spec){"ticket --secret FILE --player ID [options]", about, options}, argc,
-        argv);
+    options_parse("ticket --secret FILE --player ID [options]", about, options, argc, argv);
 
-    struct dg_ticket ticket = {.role = role, .expires_s = time(NULL) + seconds};
-    set_claim(ticket.subject, "--player", player);
-    set_claim(ticket.name, "--name", name ? name : player);
-    set_claim(ticket.room, "--room", room);
-    _Static_assert((int)DG_DATA_BYTES == (int)DG_TICKET_CLAIM_BYTES, "data is as long as a claim");
-    ticket.player = (struct dg_player_claims){data != NULL, curve != 0, .batter_curve = curve};
-    set_claim(ticket.player.data, "--data", data);
+    ticket.role = role;
+    ticket.expires_s = time(NULL) + seconds;
+    if (!has_name) memcpy(ticket.name, ticket.subject, sizeof ticket.name);
     char secret[PATHS_SECRET_BYTES], text[DG_TICKET_TEXT_BYTES];
     struct dg_problem problem;
     bool minted = paths_read_secret(secret_path, secret, &problem) &&

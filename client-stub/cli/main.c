@@ -17,7 +17,7 @@ static const struct command {
 
 int version_command(int argc, char **argv) {
     const struct option_spec options[] = {{0}};
-    options_parse(&(struct command_spec){"version", "Prints the version.", options}, argc, argv);
+    options_parse("version", "Prints the version.", options, argc, argv);
     printf("dinger %s (protocol %d, simulation %d)\n", DG_VERSION, DG_PROTOCOL, DG_SIM_VERSION);
     return EXIT_SUCCESS;
 }

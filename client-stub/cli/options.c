@@ -17,9 +17,8 @@ static void print_default(const struct option_spec *option) {
     if (option->text && *option->text) printf(" (default %s)", *option->text);
 }
 
-static void print_help(const struct command_spec *command) {
-    printf("Usage: dinger %s\n\n%s\n\n", command->usage, command->about);
-    for (const struct option_spec *option = command->options; option->name; option++) {
+static void print_options(const struct option_spec *options) {
+    for (const struct option_spec *option = options; option->name; option++) {
         int width = printf("  %s %s", option->name, option->value_name ? option->value_name : "");
         printf("%*s%s", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", option->help);
         if (option->choice) {
@@ -33,13 +32,15 @@ static void print_help(const struct command_spec *command) {
     printf("  %-*s%s\n", HELP_COLUMN - 2, "--help", "show this text");
 }
 
-void options_parse(const struct command_spec *command, int argc, char **argv) {
+void options_parse(const char *usage, const char *about, const struct option_spec *options,
+                   int argc, char **argv) {
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
         if (strcmp(argv[i], "--help") != 0 && strcmp(argv[i], "-h") != 0) continue;
-        print_help(command);
+        printf("Usage: dinger %s\n\n%s\n\n", usage, about);
+        print_options(options);
         exit(EXIT_SUCCESS);
     }
-    struct option_parser parser = {command->options, "--help", command->usage};
+    struct option_parser parser = {options, "--help", usage};
     struct dg_problem problem;
     if (!options_read(&parser, argc, argv, &problem)) terminal_exit(EXIT_USAGE, "%s", problem.text);
 }

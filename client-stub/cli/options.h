@@ -5,14 +5,10 @@
 #include "dinger/client.h"
 #include "server/base/options.h"
 
-struct command_spec {
-    const char *usage;                 /* What follows "dinger ": "watch CODE [options]". */
-    const char *about;                 /* Lines of at most 80 columns, without the last newline. */
-    const struct option_spec *options; /* Ends with {0}. */
-};
-
-/* `argv[0]` is the command's name. Exits after --help, and with status 2 after bad usage. */
-void options_parse(const struct command_spec *command, int argc, char **argv);
+/* `usage` is what follows "dinger ", and `about` has lines of at most 80 columns. `argv[0]` is the
+ * command's name. Exits after --help, and with status 2 after bad usage. */
+void options_parse(const char *usage, const char *about, const struct option_spec *options,
+                   int argc, char **argv);
 
 /* The options of the commands that create a room. All zero leaves everything to the server. */
 struct room_options {

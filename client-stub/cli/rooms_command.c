@@ -64,7 +64,7 @@ int rooms_command(int argc, char **argv) {
         {"--json", NULL, "print each room as a line of JSON", .flag = &json},
         {0}};
     const char *about = "Lists a server's public rooms. `dinger play --room ROOM` takes a seat.";
-    options_parse(&(struct command_spec){"rooms [options]", about, options}, argc, argv);
+    options_parse("rooms [options]", about, options, argc, argv);
     if (!has_game) query.game = DG_ANY_GAME;
     if (after) query.after = read_cursor(after);
 

@@ -147,7 +147,7 @@ int watch_command(int argc, char **argv) {
         {"--once", NULL, "stop when the match ends", .flag = &watch.once},
         {0}};
     const char *about = "Shows a room's hits and score as they happen, until the room closes.";
-    options_parse(&(struct command_spec){"watch CODE [options]", about, options}, argc, argv);
+    options_parse("watch CODE [options]", about, options, argc, argv);
 
     ticket_file_open(&watch.ticket_file, &client);
     connection_trust(&watch.connection, &client);

@@ -54,6 +54,8 @@ static bool store(const struct option_parser *parser, const struct option_spec *
     if (option->given) *option->given = true;
     if (option->flag) *option->flag = true;
     if (option->text) *option->text = text;
+    if (option->copy && snprintf(option->copy, (size_t)option->max, "%s", text) >= option->max)
+        return dg_problem_set(problem, "is longer than %.0f bytes", option->max - 1);
     if (option->integer || option->number) return store_number(option, text, problem);
     if (option->choice) return store_choice(option, text, problem);
     if (option->read) return option->read(parser->context, option->data, text, problem);

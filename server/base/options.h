@@ -27,6 +27,7 @@ struct option_spec {
     double *number;   /* From `min` to `max`. */
     int32_t *choice;  /* An index into `choices`, in any letter case. */
     const char **text;
+    char *copy; /* An array of `max` bytes, which OPTION_COPY names. */
     struct option_texts *texts;
     /* Reads a value of any other form, and is given `data` and the parser's `context`. */
     bool (*read)(void *context, const void *data, const char *text, struct dg_problem *problem);
@@ -41,6 +42,7 @@ struct option_spec {
     bool ignores_case; /* In its name. */
     bool is_hidden;    /* It is never suggested for an unknown option. */
 };
+#define OPTION_COPY(array) .copy = (array), .max = sizeof(array)
 
 struct option_parser {
     const struct option_spec *options; /* At most OPTIONS_MAX, then {0}. */

@@ -256,7 +256,7 @@ int admin_command(int argc, char **argv) {
     };
     char about[4096];
     describe_actions(about, sizeof about);
-    options_parse(&(struct command_spec){"admin ACTION [options]", about, options}, argc, argv);
+    options_parse("admin ACTION [options]", about, options, argc, argv);
     const struct action *action = find_action(&words);
     refuse_stray_terms(action);
     if (ban_seconds && action->ask != ask_ban_account)

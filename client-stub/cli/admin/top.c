@@ -66,13 +66,11 @@ int top_command(int argc, char **argv) {
         {"--count", "N", "stop after this many reports", .integer = &count, .min = 1, .max = 1e9},
         {0},
     };
-    const struct command_spec command = {
-        "top [options]",
+    const char *about =
         "Shows a running server's figures and oldest rooms, or its cluster's nodes, until\n"
         "Ctrl-C. In a pipe it prints one report. The first report's rates count from the\n"
-        "server's start.",
-        options};
-    options_parse(&command, argc, argv);
+        "server's start.";
+    options_parse("top [options]", about, options, argc, argv);
     bool is_live = terminal_is_live(stdout);
     if (!is_live && count == 0) count = 1;
     /* A whole report at a time, so that the screen does not flicker. */

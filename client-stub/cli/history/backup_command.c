@@ -22,7 +22,7 @@ int backup_command(int argc, char **argv) {
         "Copies the database as it is at one moment; the server may be running. To\n"
         "restore it, stop the server, move " PATHS_DATABASE "* away, and put the copy\n"
         "there as " PATHS_DATABASE ", with the folder's owner.";
-    options_parse(&(struct command_spec){"backup FILE [options]", about, options}, argc, argv);
+    options_parse("backup FILE [options]", about, options, argc, argv);
 
     struct database *database = recording_open_store(folder);
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);

@@ -62,7 +62,7 @@ int matches_command(int argc, char **argv) {
         {0},
     };
     const char *about = "Lists this server's matches, newest first, private and running ones too.";
-    options_parse(&(struct command_spec){"matches [options]", about, options}, argc, argv);
+    options_parse("matches [options]", about, options, argc, argv);
 
     struct database *database = recording_open_store(folder);
     if (!json)
@@ -138,13 +138,8 @@ void listings_print_boards(const struct boards *boards) {
     }
 }
 
-static void take_text(char *to, size_t capacity, const char *text, const char *option) {
-    if (text && (size_t)snprintf(to, capacity, "%s", text) >= capacity)
-        terminal_exit(EXIT_USAGE, "%s: is longer than %zu bytes", option, capacity - 1);
-}
-
 int leaders_command(int argc, char **argv) {
-    const char *folder = NULL, *park = NULL, *board = NULL, *date = NULL, *around = NULL;
+    const char *folder = NULL, *date = NULL;
     struct board_query query = {.limit = BOARD_ROWS_DEFAULT,
                                 .unix_ms = clock_read_ms(CLOCK_REALTIME)};
     int32_t after = 0;
@@ -152,26 +147,23 @@ int leaders_command(int argc, char **argv) {
     const struct option_spec options[] = {
         RECORDING_DATA_OPTION(&folder),
         {"--game", "GAME", "which game", .choice = &query.game, .choices = room_options_games()},
-        {"--park", "NAME", "only this park", .text = &park},
-        {"--board", "NAME", "a named board, in place of the main one", .text = &board},
+        {"--park", "NAME", "only this park", OPTION_COPY(query.park)},
+        {"--board", "NAME", "a named board, in place of the main one", OPTION_COPY(query.board)},
         {"--period", "PERIOD", "in UTC", .choice = &query.period, .choices = dg_period_names},
         {"--date", "DAY", "any day of a past period, as 2027-01-31", .text = &date},
         {"--limit", "N", "rows in each list", .integer = &query.limit, .min = 1,
          .max = BOARD_ROWS_MAX},
         {"--after", "RANK", "begin after this rank", .integer = &after, .max = INT32_MAX},
-        {"--around", "ACCOUNT", "the rows about this account", .text = &around},
+        {"--around", "ACCOUNT", "the rows about this account", OPTION_COPY(query.account),
+         .given = &query.is_around},
         {"--accounts", NULL, "show accounts and private matches' ids",
          .flag = &query.with_accounts},
         {"--json", NULL, "print what /api/leaderboard gives", .flag = &json},
         {0},
     };
     const char *about = "Shows each team's best score and each player's longest success.";
-    options_parse(&(struct command_spec){"leaders [options]", about, options}, argc, argv);
-    take_text(query.park, sizeof query.park, park, "--park");
-    take_text(query.board, sizeof query.board, board, "--board");
-    take_text(query.account, sizeof query.account, around, "--around");
+    options_parse("leaders [options]", about, options, argc, argv);
     query.after = after;
-    query.is_around = around;
     query.with_accounts |= query.is_around;
     struct dg_problem problem;
     if (!board_query_finish(&query, date ? date : "", &problem))

@@ -113,7 +113,7 @@ int replay_command(int argc, char **argv) {
     };
     const char *about = "Plays a match from the data folder or from a file. `dinger matches` lists "
                         "the\nstored ones. The server may be running.";
-    options_parse(&(struct command_spec){"replay MATCH [options]", about, options}, argc, argv);
+    options_parse("replay MATCH [options]", about, options, argc, argv);
     playback.json |= playback.paths;
     if (!has_speed) playback.speed = !playback.json && terminal_is_live(stdout);
     if (playback.speed > 0 && playback.speed < 0.01) playback.speed = 0.01;

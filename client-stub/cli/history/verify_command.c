@@ -161,7 +161,7 @@ int verify_command(int argc, char **argv) {
         "Simulates every stored turn again from its seed, checks each match's order and\n"
         "sums, and names what differs. Exits with 1 if anything does. The server may be\n"
         "running.";
-    options_parse(&(struct command_spec){"verify [MATCH] [options]", about, options}, argc, argv);
+    options_parse("verify [MATCH] [options]", about, options, argc, argv);
     if (name) {
         check_recording(&audit, name, folder);
     } else {

@@ -90,7 +90,7 @@ static void parse(struct load_plan *plan, struct arguments *given, int argc, cha
     const char *about =
         "Bots play real matches on a fixed schedule. Latency runs from when a swing was\n"
         "due to when each member got its result. Use it only on a server of your own.";
-    options_parse(&(struct command_spec){"load [options]", about, options}, argc, argv);
+    options_parse("load [options]", about, options, argc, argv);
 }
 
 /* The schedule sets the pace, so by default a turn opens at once and waits. */

@@ -299,7 +299,7 @@ int play_command(int argc, char **argv) {
         {0}};
     const char *about = "Bat or throw from the keyboard: aim with the arrows, and press Space as\n"
                         "the marker crosses the timing bar.";
-    options_parse(&(struct command_spec){"play [CODE] [options]", about, options}, argc, argv);
+    options_parse("play [CODE] [options]", about, options, argc, argv);
     if (!isatty(STDIN_FILENO) || !terminal_is_live(stdout))
         return terminal_fail(EXIT_USAGE, "playing needs a terminal; `dinger bots` plays without");
 

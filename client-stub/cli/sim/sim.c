@@ -97,17 +97,14 @@ static void parse(struct sim_options *options, struct typed *typed, int argc, ch
          .flag = &options->print_park},
         {0},
     };
-    const struct command_spec command = {
-        "sim [options]",
-        "Flies one swing or throw, or a file of them, with no server.\n\n"
-        "  dinger sim --exit-mph 106 --launch-deg 28 --spray-deg -20\n"
-        "  dinger sim --zone perfect --aim 0.5 --park moon --svg hit.svg\n"
-        "  dinger sim --dx-px 0 --dy-px -300 --duration-ms 180\n"
-        "  dinger sim --batch swings.jsonl\n"
-        "  dinger sim --park mine.json --map map.svg\n"
-        "  dinger sim --rules old.json --compare-rules new.json",
-        specs};
-    options_parse(&command, argc, argv);
+    const char *about = "Flies one swing or throw, or a file of them, with no server.\n\n"
+                        "  dinger sim --exit-mph 106 --launch-deg 28 --spray-deg -20\n"
+                        "  dinger sim --zone perfect --aim 0.5 --park moon --svg hit.svg\n"
+                        "  dinger sim --dx-px 0 --dy-px -300 --duration-ms 180\n"
+                        "  dinger sim --batch swings.jsonl\n"
+                        "  dinger sim --park mine.json --map map.svg\n"
+                        "  dinger sim --rules old.json --compare-rules new.json";
+    options_parse("sim [options]", about, specs, argc, argv);
 }
 
 static bool has_contact(const struct dg_swing *swing) {
