@@ -18,13 +18,9 @@ static void tell_text(FILE *out, const char *who, const char *what) {
 static void tell(struct printer *printer, const struct dg_client_event *event) {
     const struct dg_client_emote *emote = &event->as.emote;
     if (event->wrong_seed) tell_text(printer->out, "Warning", COMMENTARY_WRONG_SEED);
-    switch (event->type) {
-    case DG_CLIENT_ROSTER:
-    case DG_CLIENT_STARTED:
-    case DG_CLIENT_RESULT:
-    case DG_CLIENT_ENDED:
+    if (commentary_is_room_event(event))
         printer_event(printer, &event->as.room, connection_now_ms());
-        break;
+    switch (event->type) {
     case DG_CLIENT_EMOTE:
         tell_text(printer->out,
                   (emote->player ? printer_player_name(&printer->match.team, emote->player)
@@ -65,8 +61,7 @@ void commentary_hear(struct commentary *commentary, const struct dg_client *clie
                        commentary->waiting_count == COMMENTARY_WAITING_MAX;
     if (cannot_wait) commentary_advance(commentary, INT64_MAX);
     if (event->type == DG_CLIENT_JOINED) {
-        struct dg_snapshot snapshot = {*dg_client_setup(client), *dg_client_match(client)};
-        printer_snapshot(&commentary->printer, &snapshot, connection_now_ms());
+        printer_snapshot(&commentary->printer, dg_client_setup(client), dg_client_match(client));
     } else if (commentary->printer.holding) {
         commentary->waiting[commentary->waiting_count++] = *event;
     } else {

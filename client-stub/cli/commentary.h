@@ -17,6 +17,11 @@ struct commentary {
     struct dg_client_event waiting[COMMENTARY_WAITING_MAX];
 };
 
+/* Whether it is one of the room's numbered events, which `as.room` holds. */
+static inline bool commentary_is_room_event(const struct dg_client_event *event) {
+    return event->type >= DG_CLIENT_ROSTER && event->type <= DG_CLIENT_ENDED;
+}
+
 /* Call it with each event, straight after the poll. */
 void commentary_hear(struct commentary *commentary, const struct dg_client *client,
                      const struct dg_client_event *event);

@@ -117,17 +117,15 @@ static void tell_result(struct printer *printer, const struct dg_event *event, i
         contact_ms + dg_game(result->game)->summarize(&result->play).landing_ms;
 }
 
-static void tell_team(struct printer *printer, const struct dg_team *team) {
+static void tell_setup(struct printer *printer, const struct dg_setup *setup,
+                       const struct dg_team *team) {
+    printer->game = setup->game;
+    int32_t outs = setup->rules.room.outs;
+    fprintf(printer->out, "%s in %s, to %d out%s, with ", dg_game(setup->game)->name,
+            setup->place.name, outs, outs == 1 ? "" : "s");
     for (int32_t i = 0; i < team->count; i++)
         fprintf(printer->out, "%s%s", i ? ", " : "", printer_name(&team->players[i]).text);
     if (!team->count) fputs("no players", printer->out);
-}
-
-static void tell_setup(struct printer *printer, const struct dg_setup *setup) {
-    printer->game = setup->game;
-    int32_t outs = setup->rules.room.outs;
-    fprintf(printer->out, "%s in %s, to %d out%s", dg_game(setup->game)->name, setup->place.name,
-            outs, outs == 1 ? "" : "s");
 }
 
 static void tell_started(struct printer *printer, const struct dg_started *started) {
@@ -140,9 +138,7 @@ static void tell_started(struct printer *printer, const struct dg_started *start
         [DG_UNRANKED_OTHER] = "the server's reason is newer than this program",
     };
     fprintf(printer->out, "%sNew match: ", terminal_style(STYLE_BOLD));
-    tell_setup(printer, &started->setup);
-    fputs(", with ", printer->out);
-    tell_team(printer, &started->team);
+    tell_setup(printer, &started->setup, &started->team);
     fprintf(printer->out, "%s\n", terminal_style(STYLE_PLAIN));
     if (started->unranked) tell_note(printer, "Unranked:", reasons[started->unranked]);
 }
@@ -222,24 +218,21 @@ int64_t printer_advance(struct printer *printer, int64_t now_ms) {
     return printer->holding ? printer->verdict_at_ms : INT64_MAX;
 }
 
-void printer_snapshot(struct printer *printer, const struct dg_snapshot *snapshot, int64_t now_ms) {
-    const struct dg_match *match = &snapshot->match;
+void printer_snapshot(struct printer *printer, const struct dg_setup *setup,
+                      const struct dg_match *match) {
     printer_advance(printer, INT64_MAX);
     printer->match = *match;
     fputs("Room: ", printer->out);
-    tell_setup(printer, &snapshot->setup);
-    fputs(", with ", printer->out);
-    tell_team(printer, &match->team);
+    tell_setup(printer, setup, &match->team);
     if (match->phase == DG_PHASE_LOBBY)
         fputs(". The match has not started", printer->out);
-    else if (!snapshot->has_hit) /* Otherwise the score would give the verdict away. */
+    else
         fprintf(printer->out, ". %s %d, outs %d",
                 match->phase == DG_PHASE_ENDED ? "Final score" : "Score", match->team_score,
                 match->count.outs);
     fputs(".\n", printer->out);
     if (match->countdown.running) tell_countdown(printer, &match->countdown);
-    if (snapshot->has_hit) tell_result(printer, &snapshot->hit, now_ms - snapshot->hit_elapsed_ms);
-    printer_advance(printer, now_ms);
+    fflush(printer->out);
 }
 
 void printer_event(struct printer *printer, const struct dg_event *event, int64_t now_ms) {
@@ -255,9 +248,9 @@ void printer_event(struct printer *printer, const struct dg_event *event, int64_
     printer_advance(printer, now_ms);
 }
 
-void printer_json_event(const struct dg_event *event, FILE *out) {
+void printer_json(int32_t type, const void *body, FILE *out) {
     static uint8_t bytes[DG_REPLY_JSON_BYTES_MAX];
     struct dg_buffer line = DG_BUFFER_ON(bytes);
-    dg_event_write(event, DG_DIALECT_JSON, &line);
+    dg_reply_write_body(type, body, DG_DIALECT_JSON, &line);
     fprintf(out, "%.*s\n", (int)line.length, bytes);
 }

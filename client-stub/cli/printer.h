@@ -20,7 +20,8 @@ struct printer {
 };
 
 /* Describes a room as a newcomer finds it. A printer that starts at a `started` needs none. */
-void printer_snapshot(struct printer *printer, const struct dg_snapshot *snapshot, int64_t now_ms);
+void printer_snapshot(struct printer *printer, const struct dg_setup *setup,
+                      const struct dg_match *match);
 /* Tells the next event, after any verdict that is still held. `now_ms` is any steady clock. */
 void printer_event(struct printer *printer, const struct dg_event *event, int64_t now_ms);
 /* Tells a held verdict if it is due; INT64_MAX tells it now. Returns when the next one is due, or
@@ -34,7 +35,7 @@ struct shown_name {
 struct shown_name printer_name(const struct dg_player *player);
 struct shown_name printer_player_name(const struct dg_team *team, int32_t player_id);
 
-/* Writes the event as one line of the JSON dialect. */
-void printer_json_event(const struct dg_event *event, FILE *out);
+/* Writes a message as one line of the JSON dialect. `body` is as for dg_reply_write_body. */
+void printer_json(int32_t type, const void *body, FILE *out);
 
 #endif

@@ -23,49 +23,29 @@ struct watch {
     int status;
 };
 
-static void describe_joined(const struct dg_client *client, struct dg_joined *joined) {
+static void print_joined(const struct dg_client *client) {
     const struct dg_seat *seat = dg_client_seat(client);
-    *joined = (struct dg_joined){.role = seat->role,
-                                 .epoch = seat->epoch,
-                                 .is_public = seat->is_public,
-                                 .audience = seat->audience,
-                                 .snapshot = {*dg_client_setup(client), *dg_client_match(client)}};
-    DG_TEXT_COPY(joined->watch_code, seat->watch_code);
-    DG_TEXT_COPY(joined->watch_url, seat->watch_url);
-    DG_TEXT_COPY(joined->room_data, seat->room_data);
+    struct dg_joined joined = {.role = seat->role,
+                               .epoch = seat->epoch,
+                               .is_public = seat->is_public,
+                               .audience = seat->audience,
+                               .snapshot = {*dg_client_setup(client), *dg_client_match(client)}};
+    DG_TEXT_COPY(joined.watch_code, seat->watch_code);
+    DG_TEXT_COPY(joined.watch_url, seat->watch_url);
+    DG_TEXT_COPY(joined.room_data, seat->room_data);
+    printer_json(DG_REPLY_JOINED, &joined, stdout);
 }
 
 static void print_json(const struct dg_client *client, const struct dg_client_event *event) {
-    static struct dg_reply reply;
     if (event->wrong_seed) terminal_fail(0, COMMENTARY_WRONG_SEED);
-    switch (event->type) {
-    case DG_CLIENT_ROSTER:
-    case DG_CLIENT_STARTED:
-    case DG_CLIENT_RESULT:
-    case DG_CLIENT_ENDED:
-        printer_json_event(&event->as.room, stdout);
-        fflush(stdout);
-        return;
-    case DG_CLIENT_JOINED:
-        reply.type = DG_REPLY_JOINED;
-        describe_joined(client, &reply.as.joined);
-        break;
-    case DG_CLIENT_EMOTE:
-        reply.type = DG_REPLY_EMOTE;
-        reply.as.emote.player = event->as.emote.player;
-        DG_TEXT_COPY(reply.as.emote.data, event->as.emote.data);
-        break;
-    case DG_CLIENT_NOTICE:
-        reply.type = DG_REPLY_NOTICE;
-        DG_TEXT_COPY(reply.as.notice, event->as.notice);
-        break;
-    default:
-        return;
+    if (commentary_is_room_event(event)) printer_json(event->as.room.type, &event->as.room, stdout);
+    if (event->type == DG_CLIENT_JOINED) print_joined(client);
+    if (event->type == DG_CLIENT_NOTICE) printer_json(DG_REPLY_NOTICE, event->as.notice, stdout);
+    if (event->type == DG_CLIENT_EMOTE) {
+        struct dg_emote emote = {event->as.emote.player};
+        DG_TEXT_COPY(emote.data, event->as.emote.data);
+        printer_json(DG_REPLY_EMOTE, &emote, stdout);
     }
-    static uint8_t bytes[DG_REPLY_JSON_BYTES_MAX];
-    struct dg_buffer line = DG_BUFFER_ON(bytes);
-    dg_reply_write(&reply, DG_DIALECT_JSON, &line);
-    printf("%.*s\n", (int)line.length, bytes);
     fflush(stdout);
 }
 

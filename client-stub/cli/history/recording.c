@@ -1,7 +1,6 @@
 #include "client-stub/cli/history/recording.h"
 
 #include "client-stub/cli/lines.h"
-#include "client-stub/cli/printer.h"
 #include "client-stub/cli/terminal.h"
 #include "proto/json.h"
 #include "proto/text.h"
@@ -168,13 +167,4 @@ bool recording_next(struct recording *recording, struct dg_event *event) {
 
 void recording_put_header(FILE *out) {
     fprintf(out, "{\"type\":\"replay\",\"format\":%d}\n", FILE_FORMAT);
-}
-
-void recording_put_event(const struct dg_event *event, FILE *out) {
-    if (event->type == DG_EVENT_UNKNOWN) {
-        fprintf(out, "{\"type\":\"unknown\",\"seq\":%" PRId64 ",\"at_ms\":%" PRId64 "}\n",
-                event->seq, event->at_ms);
-    } else {
-        printer_json_event(event, out);
-    }
 }

@@ -33,6 +33,5 @@ bool recording_next(struct recording *recording, struct dg_event *event);
 
 /* A file is a header line, and then a line for each event. */
 void recording_put_header(FILE *out);
-void recording_put_event(const struct dg_event *event, FILE *out);
 
 #endif

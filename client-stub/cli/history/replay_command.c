@@ -71,7 +71,7 @@ static void play(struct playback *playback, struct recording *recording) {
         if (before_ms >= 0) pass_time(playback, before_ms, event.at_ms);
         check(playback, &event);
         if (playback->json) {
-            recording_put_event(&event, stdout);
+            printer_json(event.type, &event, stdout);
         } else {
             printer_event(&playback->printer, &event, event.at_ms);
         }
@@ -89,7 +89,7 @@ static int export_to(const char *path, struct recording *recording) {
     static struct dg_event event;
     FILE *out = terminal_open_output(path);
     recording_put_header(out);
-    while (recording_next(recording, &event)) recording_put_event(&event, out);
+    while (recording_next(recording, &event)) printer_json(event.type, &event, out);
     terminal_close_output(out, path);
     return EXIT_SUCCESS;
 }
