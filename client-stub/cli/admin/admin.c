@@ -23,9 +23,38 @@ struct action {
     const char *list; /* For ask_list: the key of the list in each page. */
 };
 
+/* The options of `create`. The server checks them. */
+static struct terms {
+    struct option_texts accounts;
+    const char *host, *seed, *tag, *board;
+    int32_t matches_max, seat_hold_ms;
+    bool is_public, ranked;
+} terms;
+
+static cJSON *describe_terms(void) {
+    cJSON *body = must_have(cJSON_CreateObject());
+    if (terms.accounts.count)
+        cJSON_AddItemToObject(body, "accounts",
+                              cJSON_CreateStringArray(terms.accounts.items, terms.accounts.count));
+    if (terms.host) cJSON_AddStringToObject(body, "host", terms.host);
+    if (terms.seed) cJSON_AddStringToObject(body, "seed", terms.seed);
+    if (terms.tag) cJSON_AddStringToObject(body, "tag", terms.tag);
+    if (terms.board) cJSON_AddStringToObject(body, "board", terms.board);
+    if (terms.matches_max) cJSON_AddNumberToObject(body, "matches_max", terms.matches_max);
+    if (terms.seat_hold_ms)
+        cJSON_AddNumberToObject(cJSON_AddObjectToObject(body, "rules"), "seat_hold_ms",
+                                terms.seat_hold_ms);
+    if (terms.is_public) cJSON_AddTrueToObject(body, "public");
+    if (terms.ranked) cJSON_AddTrueToObject(body, "ranked");
+    return body;
+}
+
+static int32_t ban_seconds;
+
 /* In each of these, `words` follow the action's name, and are NULL past the last. */
 static cJSON *ask(struct remote *remote, const struct action *action, const char *const *words) {
-    cJSON *body = strcmp(action->method, "POST") == 0 ? must_have(cJSON_CreateObject()) : NULL;
+    cJSON *body = strcmp(action->method, "POST") == 0 ? describe_terms() : NULL;
+    if (ban_seconds) cJSON_AddNumberToObject(body, "seconds", ban_seconds);
     for (size_t i = 0; i < DG_COUNT_OF(action->keys); i++)
         if (action->keys[i] && words[i]) cJSON_AddStringToObject(body, action->keys[i], words[i]);
     /* Only a cursor is optional in a path, and 0 is the beginning. */
@@ -53,17 +82,6 @@ static cJSON *ask_list(struct remote *remote, const struct action *action,
     return page;
 }
 
-static int32_t ban_seconds;
-
-static cJSON *ask_ban_account(struct remote *remote, const struct action *action,
-                              const char *const *words) {
-    cJSON *body = must_have(cJSON_CreateObject());
-    cJSON_AddStringToObject(body, "account", words[0]);
-    if (words[1]) cJSON_AddStringToObject(body, "reason", words[1]);
-    if (ban_seconds) cJSON_AddNumberToObject(body, "seconds", ban_seconds);
-    return remote_ask(remote, action->method, action->path, "", body);
-}
-
 static cJSON *ask_kick(struct remote *remote, const struct action *action,
                        const char *const *words) {
     char *end;
@@ -73,40 +91,6 @@ static cJSON *ask_kick(struct remote *remote, const struct action *action,
     cJSON *body = must_have(cJSON_CreateObject());
     cJSON_AddNumberToObject(body, "player", (double)player);
     return remote_ask(remote, action->method, action->path, words[0], body);
-}
-
-/* The options of `create`. The server checks them. */
-static struct terms {
-    struct option_texts accounts;
-    const char *host, *seed, *tag, *board;
-    int32_t matches_max, seat_hold_ms;
-    bool is_public, ranked;
-} terms;
-
-static cJSON *describe_terms(void) {
-    cJSON *body = must_have(cJSON_CreateObject());
-    if (terms.accounts.count)
-        cJSON_AddItemToObject(body, "accounts",
-                              cJSON_CreateStringArray(terms.accounts.items, terms.accounts.count));
-    if (terms.host) cJSON_AddStringToObject(body, "host", terms.host);
-    if (terms.seed) cJSON_AddStringToObject(body, "seed", terms.seed);
-    if (terms.tag) cJSON_AddStringToObject(body, "tag", terms.tag);
-    if (terms.board) cJSON_AddStringToObject(body, "board", terms.board);
-    if (terms.matches_max) cJSON_AddNumberToObject(body, "matches_max", terms.matches_max);
-    if (terms.seat_hold_ms)
-        cJSON_AddNumberToObject(cJSON_AddObjectToObject(body, "rules"), "seat_hold_ms",
-                                terms.seat_hold_ms);
-    if (terms.is_public) cJSON_AddTrueToObject(body, "public");
-    if (terms.ranked) cJSON_AddTrueToObject(body, "ranked");
-    return body;
-}
-
-static cJSON *ask_create(struct remote *remote, const struct action *action,
-                         const char *const *words) {
-    cJSON *body = describe_terms();
-    if (words[0]) cJSON_AddStringToObject(body, "game", words[0]);
-    if (words[1]) cJSON_AddStringToObject(body, "park", words[1]);
-    return remote_ask(remote, action->method, action->path, "", body);
 }
 
 /* The options of the actions that list ranks or matches. The server checks them. */
@@ -132,7 +116,7 @@ static void refuse_stray_terms(const struct action *action) {
     }
     cJSON *given = describe_terms();
     if (action->ask == ask_page) cJSON_DeleteItemFromObject(given, "board");
-    bool is_stray = given->child && action->ask != ask_create;
+    bool is_stray = given->child && strcmp(action->name, "create") != 0;
     cJSON_Delete(given);
     if (is_stray)
         terminal_exit(EXIT_USAGE, "a room's terms go with create, and not with %s", action->name);
@@ -163,7 +147,7 @@ static const struct action actions[] = {
     {"inspect", "ROOM", 1, 1, "show a room, its codes and its players", "GET", "/admin/rooms/%s",
      .print = report_room},
     {"create", "[GAME [PARK]]", 0, 2, "make a room, by default private", "POST", "/admin/rooms",
-     .print = report_room, .ask = ask_create},
+     .keys = {"game", "park"}, .print = report_room},
     {"start", "ROOM", 1, 1, "start a room's match", "POST", "/admin/rooms/%s/start",
      .done = "Started."},
     {"kick", "ROOM PLAYER", 2, 2, "remove a player", "POST", "/admin/rooms/%s/kick",
@@ -177,7 +161,7 @@ static const struct action actions[] = {
     {"unban", "ADDRESS", 1, 1, "lift a ban", "DELETE", "/admin/bans?address=%s",
      .done = "The ban is lifted."},
     {"ban-account", "ACCOUNT [REASON]", 1, 2, "ban an account, for good or for --seconds", "POST",
-     "/admin/bans", .done = "Banned.", .ask = ask_ban_account},
+     "/admin/bans", .keys = {"account", "reason"}, .done = "Banned."},
     {"unban-account", "ACCOUNT", 1, 1, "lift an account's ban", "DELETE", "/admin/bans?account=%s",
      .done = "The ban is lifted."},
     {"bans", "", 0, 0, "list the bans", "GET", "/admin/bans?after=%s", .print = report_bans,
@@ -259,7 +243,7 @@ int admin_command(int argc, char **argv) {
     options_parse("admin ACTION [options]", about, options, argc, argv);
     const struct action *action = find_action(&words);
     refuse_stray_terms(action);
-    if (ban_seconds && action->ask != ask_ban_account)
+    if (ban_seconds && strcmp(action->name, "ban-account") != 0)
         terminal_exit(EXIT_USAGE, "--seconds goes with ban-account, and not with %s", action->name);
 
     remote_open(&remote);

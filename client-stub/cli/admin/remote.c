@@ -3,12 +3,11 @@
 #include "client-stub/cli/terminal.h"
 #include "proto/schema.h"
 #include "proto/text.h"
+#include "server/base/codes.h"
 #include "server/base/memory.h"
 #include "server/base/paths.h"
 
 #include <curl/curl.h>
-#include <inttypes.h>
-#include <sodium.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -155,25 +154,9 @@ static void set_url(struct remote *remote, const char *path, const char *text) {
     free(url);
 }
 
-static void set_request(struct remote *remote, const char *method, const char *path,
-                        const char *text, const cJSON *body) {
-    CURL *curl = remote->curl;
-    set_url(remote, path, text);
-    curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
-    if (body) {
-        char *json = must_have(cJSON_PrintUnformatted(body));
-        curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, json);
-        free(json);
-    }
-}
-
 static struct curl_slist *draw_key_header(void) {
-    char header[64];
-    uint64_t random[2];
-    randombytes_buf(random, sizeof random);
-    snprintf(header, sizeof header, "Idempotency-Key: %016" PRIx64 "%016" PRIx64, random[0],
-             random[1]);
+    char header[64] = "Idempotency-Key: ";
+    code_draw(header + strlen(header), 32);
     return must_have(curl_slist_append(NULL, header));
 }
 
@@ -181,7 +164,12 @@ static struct curl_slist *draw_key_header(void) {
 static cJSON *try_to_ask(struct remote *remote, const char *method, const char *path,
                          const char *text, const cJSON *body, long *status,
                          struct dg_problem *problem) {
-    set_request(remote, method, path, text, body);
+    set_url(remote, path, text);
+    curl_easy_setopt(remote->curl, CURLOPT_HTTPGET, 1L);
+    curl_easy_setopt(remote->curl, CURLOPT_CUSTOMREQUEST, method);
+    char *json = body ? must_have(cJSON_PrintUnformatted(body)) : NULL;
+    if (json) curl_easy_setopt(remote->curl, CURLOPT_COPYPOSTFIELDS, json);
+    free(json);
     struct curl_slist *key = strcmp(method, "POST") == 0 ? draw_key_header() : NULL;
     curl_easy_setopt(remote->curl, CURLOPT_HTTPHEADER, key);
     cJSON *answer = perform(remote, status, problem);
@@ -212,9 +200,8 @@ cJSON *remote_ask(struct remote *remote, const char *method, const char *path, c
 }
 
 cJSON *remote_try_get(struct remote *remote, const char *path, struct dg_problem *problem) {
-    set_request(remote, "GET", path, NULL, NULL);
     long status;
-    return perform(remote, &status, problem);
+    return try_to_ask(remote, "GET", path, NULL, NULL, &status, problem);
 }
 
 double remote_number(const cJSON *object, const char *key) {

@@ -68,20 +68,16 @@ void report_room(const cJSON *answer) {
     print_players(match, cJSON_GetObjectItem(answer, "connections"));
 }
 
-static void print_prefixes(const cJSON *list, FILE *out) {
-    const cJSON *item;
-    cJSON_ArrayForEach(item, list) {
-        if (!cJSON_IsString(item)) continue;
-        dg_text_make_printable(item->valuestring);
-        fprintf(out, " %s", item->valuestring);
-    }
-}
-
 bool report_silent_nodes(const cJSON *answer, FILE *out) {
-    if (cJSON_GetArraySize(cJSON_GetObjectItem(answer, "silent")) == 0) return false;
+    const cJSON *nodes = cJSON_GetObjectItem(answer, "silent"), *node;
+    if (cJSON_GetArraySize(nodes) == 0) return false;
     fflush(stdout);
     fputs("These nodes did not answer:", out);
-    print_prefixes(cJSON_GetObjectItem(answer, "silent"), out);
+    cJSON_ArrayForEach(node, nodes) {
+        if (!cJSON_IsString(node)) continue;
+        dg_text_make_printable(node->valuestring);
+        fprintf(out, " %s", node->valuestring);
+    }
     fputc('\n', out);
     return true;
 }
