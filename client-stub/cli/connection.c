@@ -6,10 +6,11 @@
 #include "proto/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 #include <uv.h>
 
 enum { SERVER_NAME_BYTES = 300, LEAVE_WAIT_MS = 3000 };
@@ -73,9 +74,10 @@ static void spell_out(const char *server, char name[SERVER_NAME_BYTES]) {
 
 /* A line that cannot be read is an error, since skipping it would trust a new key in its place. */
 static void recall_keys(struct connection *connection, const char *name) {
-    struct lines lines = {fopen(connection->known_path, "re"), connection->known_path};
-    if (!lines.file && errno == ENOENT) return;
-    if (!lines.file) terminal_exit(EXIT_FAILURE, "%s: %s", lines.path, strerror(errno));
+    struct lines lines = {open(connection->known_path, O_RDONLY | O_CLOEXEC),
+                          connection->known_path};
+    if (lines.descriptor < 0 && errno == ENOENT) return;
+    if (lines.descriptor < 0) terminal_exit(EXIT_FAILURE, "%s: %s", lines.path, strerror(errno));
     for (char *line; (line = lines_next(&lines));) {
         if (*line == '#') continue;
         char *key_text = line + strcspn(line, " \t");
@@ -89,7 +91,7 @@ static void recall_keys(struct connection *connection, const char *name) {
         if (dg_text_equal_caseless(listed, name))
             add_pin(connection, key_text + strspn(key_text, " \t"));
     }
-    fclose(lines.file);
+    close(lines.descriptor);
 }
 
 static void set_route(const struct connection *connection, struct dg_client_options *options) {
@@ -115,18 +117,11 @@ static void ask_for_key(struct connection *connection, char key[DG_CLIENT_KEY_TE
     dg_client_close(client);
 }
 
-static void make_parent_folders(char *path) {
-    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-}
-
 static void remember_key(struct connection *connection, const char *name) {
     char key[DG_CLIENT_KEY_TEXT_BYTES];
     ask_for_key(connection, key);
-    make_parent_folders(connection->known_path);
+    /* If this fails so does the open, which names the file. */
+    paths_make_parents(connection->known_path, &(struct dg_problem){0});
     FILE *file = fopen(connection->known_path, "a+e");
     if (!file) terminal_exit(EXIT_FAILURE, "%s: %s", connection->known_path, strerror(errno));
     bool line_is_open = fseek(file, -1, SEEK_END) == 0 && fgetc(file) != '\n';

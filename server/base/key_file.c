@@ -6,8 +6,6 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <sodium.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,33 +24,21 @@ bool key_file_read(const char *path, struct dg_key_pair *pair, struct dg_problem
     return true;
 }
 
-static bool write_key(int descriptor, const struct dg_key_pair *pair) {
-    char text[DG_KEY_TEXT_BYTES];
-    dg_key_format(pair->secret, text);
-    bool written = dprintf(descriptor, "%s\n", text) > 0 && fsync(descriptor) == 0;
-    sodium_memzero(text, sizeof text);
-    return written;
-}
-
 /* Clients pin the key, so its name must survive a power cut too. */
-static void sync_folder_of(char *path) {
-    int folder = open(dirname(path), O_RDONLY | O_CLOEXEC);
+static void sync_folder_of(const char *path) {
+    int folder = open(dirname(strdupa(path)), O_RDONLY | O_CLOEXEC);
     if (folder < 0) return;
     fsync(folder);
     close(folder);
 }
 
-/* The key appears whole or not at all; and link, unlike rename, never replaces a file. */
 bool key_file_write(const char *path, const struct dg_key_pair *pair, struct dg_problem *problem) {
-    char draft[PATH_MAX];
-    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
-    int descriptor = mkostemp(draft, O_CLOEXEC);
-    if (descriptor < 0) return dg_problem_set(problem, "%s: %s", path, strerror(errno));
-    bool written = write_key(descriptor, pair) && link(draft, path) == 0;
-    if (!written) dg_problem_set(problem, "%s: %s", path, strerror(errno));
-    close(descriptor);
-    unlink(draft);
-    sync_folder_of(draft);
+    char line[DG_KEY_TEXT_BYTES];
+    dg_key_format(pair->secret, line);
+    line[sizeof line - 1] = '\n';
+    bool written = paths_place_file(path, line, sizeof line, link, problem);
+    sodium_memzero(line, sizeof line);
+    if (written) sync_folder_of(path);
     return written;
 }
 

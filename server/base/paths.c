@@ -81,21 +81,21 @@ bool paths_fail(const char *path, const char *action, struct dg_problem *problem
     return dg_problem_in_source(problem, path);
 }
 
-static bool make_folders(const char *folder, struct dg_problem *problem) {
-    char path[PATH_MAX];
-    if (!paths_join(folder, "", path, problem)) return false;
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+bool paths_make_parents(char *path, struct dg_problem *problem) {
+    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST) {
-            return paths_fail(path, "make the data folder", problem);
-        }
+        bool made = mkdir(path, S_IRWXU) == 0 || errno == EEXIST ||
+                    paths_fail(path, "make the data folder", problem);
         *slash = '/';
+        if (!made) return false;
     }
     return true;
 }
 
 int paths_lock_folder(const char *folder, struct dg_problem *problem) {
-    if (!make_folders(folder, problem) || !paths_check_access(folder, R_OK | W_OK, problem))
+    char inside[PATH_MAX];
+    if (!paths_join(folder, "", inside, problem) || !paths_make_parents(inside, problem) ||
+        !paths_check_access(folder, R_OK | W_OK, problem))
         return -1;
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0) {
@@ -123,21 +123,25 @@ static bool write_and_sync(int descriptor, const void *bytes, size_t length) {
     return fsync(descriptor) == 0;
 }
 
-bool paths_write_file(const char *folder, const char *name, const void *bytes, size_t length,
+bool paths_place_file(const char *path, const void *bytes, size_t length,
+                      int (*place)(const char *draft, const char *path),
                       struct dg_problem *problem) {
-    char path[PATH_MAX], draft[PATH_MAX];
-    if (!paths_join(folder, name, path, problem) ||
-        !paths_join(folder, "draft.XXXXXX", draft, problem))
-        return false;
+    char draft[PATH_MAX];
+    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
     int descriptor = mkostemp(draft, O_CLOEXEC);
     if (descriptor < 0) return dg_problem_set(problem, "%s: %s", path, strerror(errno));
-    bool written = write_and_sync(descriptor, bytes, length) && rename(draft, path) == 0;
-    if (!written) {
-        dg_problem_set(problem, "%s: %s", path, strerror(errno));
-        unlink(draft);
-    }
+    bool written = write_and_sync(descriptor, bytes, length) && place(draft, path) == 0;
+    if (!written) dg_problem_set(problem, "%s: %s", path, strerror(errno));
     close(descriptor);
+    unlink(draft);
     return written;
+}
+
+bool paths_write_file(const char *folder, const char *name, const void *bytes, size_t length,
+                      struct dg_problem *problem) {
+    char path[PATH_MAX];
+    return paths_join(folder, name, path, problem) &&
+           paths_place_file(path, bytes, length, rename, problem);
 }
 
 bool paths_take_secret(const char *text, size_t length, char secret[PATHS_SECRET_BYTES],

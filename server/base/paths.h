@@ -32,11 +32,18 @@ bool paths_check_access(const char *path, int mode, struct dg_problem *problem);
 
 /* Sets the problem to "PATH: cannot ACTION: " and the text of errno. Returns false. */
 bool paths_fail(const char *path, const char *action, struct dg_problem *problem);
+/* Makes the folders above a file. `path` is changed only during the call. */
+bool paths_make_parents(char *path, struct dg_problem *problem);
 /* Makes the folder if need be, and locks it until the caller closes the descriptor that is
  * returned. Returns -1 on failure. */
 int paths_lock_folder(const char *folder, struct dg_problem *problem);
 
-/* Replaces a file, whole or not at all, with one that only its owner can read. */
+/* Writes a file that only its owner can read, whole or not at all. `place` is rename, which
+ * replaces any file of that name, or link, which never does. */
+bool paths_place_file(const char *path, const void *bytes, size_t length,
+                      int (*place)(const char *draft, const char *path),
+                      struct dg_problem *problem);
+/* The same with rename. */
 bool paths_write_file(const char *folder, const char *name, const void *bytes, size_t length,
                       struct dg_problem *problem);
 /* Both accept one line of text, and drop any byte order mark or white space that an editor added.

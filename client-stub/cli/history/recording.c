@@ -111,17 +111,14 @@ static void add_line(const struct lines *lines, const char *line, struct event_l
 
 static void load_file(const char *name, struct recording *recording) {
     static struct lines lines;
-    bool is_input = strcmp(name, "-") == 0;
-    lines.path = is_input ? "standard input" : name;
-    lines.file = is_input ? stdin : fopen(name, "rb");
-    if (!lines.file) terminal_exit(EXIT_USAGE, "%s: %s", name, strerror(errno));
+    lines_open(&lines, name);
     size_t bytes = 0;
     for (const char *line = lines_next(&lines); line; line = lines_next(&lines)) {
         bytes += strlen(line);
         if (bytes > FILE_BYTES_MAX) refuse_line(&lines, "the file is larger than 256 MiB");
         add_line(&lines, line, &recording->lines);
     }
-    if (!is_input) fclose(lines.file);
+    close(lines.descriptor);
     if (recording->lines.count == 0) {
         terminal_exit(EXIT_USAGE, "%s: holds no match: no line is a `started` event", lines.path);
     }

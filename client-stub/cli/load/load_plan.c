@@ -11,7 +11,9 @@
 
 #include <cjson/cJSON.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MEMBERS_MAX = 10000000,
@@ -125,8 +127,8 @@ static bool read_input(const char *line, int32_t game, union dg_input *input,
 }
 
 static void read_inputs(struct load_plan *plan, const char *path) {
-    struct lines lines = {fopen(path, "re"), path};
-    if (!lines.file) terminal_exit(EXIT_USAGE, "%s: %s", path, strerror(errno));
+    struct lines lines = {open(path, O_RDONLY | O_CLOEXEC), path};
+    if (lines.descriptor < 0) terminal_exit(EXIT_USAGE, "%s: %s", path, strerror(errno));
     size_t capacity = 0;
     for (const char *line; (line = lines_next(&lines)); plan->input_count++) {
         if (plan->input_count == INPUTS_MAX)
@@ -139,7 +141,7 @@ static void read_inputs(struct load_plan *plan, const char *path) {
         if (!read_input(line, plan->room.game, &plan->inputs[plan->input_count], &problem))
             terminal_exit(EXIT_USAGE, "%s: line %ld: %s", path, lines.number, problem.text);
     }
-    fclose(lines.file);
+    close(lines.descriptor);
     if (!plan->input_count) terminal_exit(EXIT_USAGE, "%s: the file is empty", path);
 }
 

@@ -8,8 +8,6 @@
 
 #include <cjson/cJSON.h>
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +22,7 @@ struct line {
 };
 
 struct batch {
-    const char *source;
+    struct lines lines;
     const struct sim_request *base;
     bool with_paths;
     struct sim_run run;
@@ -32,10 +30,7 @@ struct batch {
     struct dg_field input_fields[INPUT_FIELDS_MAX];
     struct dg_schema input_schema;
 
-    char text[LINE_BYTES_MAX];
-    size_t length; /* Counts on past the end. */
-    bool after_return;
-    uint64_t lines, inputs, mistakes;
+    uint64_t inputs, mistakes;
 };
 
 /* The wire's description, except that a swing may leave out its zone. */
@@ -99,9 +94,9 @@ static void report_mistake(struct batch *batch, const struct dg_problem *problem
     char text[8 * DG_PROBLEM_BYTES];
     struct dg_buffer out = DG_BUFFER_ON(text);
     dg_json_put_string(&out, problem->text);
-    printf("{\"error\":%.*s,\"line\":%" PRIu64 "}\n", (int)out.length, text, batch->lines);
+    printf("{\"error\":%.*s,\"line\":%ld}\n", (int)out.length, text, batch->lines.number);
     if (++batch->mistakes > MISTAKES_TOLD_MAX) return;
-    terminal_fail(EXIT_USAGE, "%s: line %" PRIu64 ": %s", batch->source, batch->lines,
+    terminal_fail(EXIT_USAGE, "%s: line %ld: %s", batch->lines.path, batch->lines.number,
                   problem->text);
 }
 
@@ -117,14 +112,15 @@ static void require_json_lines(const struct batch *batch, const char *text, size
         format = "CSV or other plain text";
     if (format)
         terminal_exit(EXIT_USAGE, "%s: this is %s; --batch reads JSON Lines, one object a line",
-                      batch->source, format);
+                      batch->lines.path, format);
 }
 
-static void finish_line(struct batch *batch) {
-    const char *text = batch->text;
-    size_t length = batch->length;
-    batch->length = 0;
-    batch->lines++;
+static void play_line(struct batch *batch) {
+    const char *text = batch->lines.text;
+    size_t length = batch->lines.length;
+    if (batch->lines.number == 1 && memchr(text, 0, length < 4 ? length : 4))
+        terminal_exit(EXIT_USAGE, "%s: this is UTF-16 or binary; save it as UTF-8",
+                      batch->lines.path);
 
     /* On any line, since files that each begin with a byte-order mark get joined. */
     size_t start = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0, used = start;
@@ -151,52 +147,21 @@ static void finish_line(struct batch *batch) {
     }
 }
 
-/* A line ends with LF, CRLF or CR. */
-static void take_byte(struct batch *batch, char byte) {
-    bool ends_crlf = byte == '\n' && batch->after_return;
-    batch->after_return = byte == '\r';
-    if (byte == '\n' || byte == '\r') {
-        if (!ends_crlf) finish_line(batch);
-        return;
-    }
-    if (batch->length < LINE_BYTES_MAX) batch->text[batch->length] = byte;
-    batch->length++;
-}
-
-static int play_stream(struct batch *batch, int descriptor) {
-    static char block[1 << 16];
-    /* Flushing before each read lets a program send a line and wait for its result. */
-    while (fflush(stdout) == 0) {
-        ssize_t count = read(descriptor, block, sizeof block);
-        if (count < 0) return terminal_fail(EXIT_USAGE, "%s: %s", batch->source, strerror(errno));
-        if (count == 0) break;
-        if (batch->lines == 0 && memchr(block, 0, count < 4 ? (size_t)count : 4)) {
-            return terminal_fail(EXIT_USAGE, "%s: this is UTF-16 or binary; save it as UTF-8",
-                                 batch->source);
-        }
-        for (ssize_t i = 0; i < count; i++) take_byte(batch, block[i]);
-    }
-    if (ferror(stdout)) return EXIT_FAILURE;
-    if (batch->length > 0) finish_line(batch);
-    if (batch->mistakes > MISTAKES_TOLD_MAX) {
-        terminal_fail(EXIT_USAGE, "%s: %" PRIu64 " lines were refused in all", batch->source,
-                      batch->mistakes);
-    }
-    return batch->mistakes ? EXIT_USAGE : EXIT_SUCCESS;
-}
-
 int sim_batch(const char *path, const struct dg_setup *setup, const struct sim_request *base,
               bool with_paths) {
     static struct batch batch;
-    bool is_standard_input = strcmp(path, "-") == 0;
-    int descriptor = is_standard_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return terminal_fail(EXIT_USAGE, "%s: %s", path, strerror(errno));
-    batch.source = is_standard_input ? "standard input" : path;
+    struct lines *lines = &batch.lines;
+    lines_open(lines, path);
     batch.base = base;
     batch.with_paths = with_paths;
     batch.run.setup = setup;
     describe_input(&batch);
-    int status = play_stream(&batch, descriptor);
-    if (!is_standard_input) close(descriptor);
-    return status;
+    while (!ferror(stdout) && lines_read(lines)) {
+        play_line(&batch);
+        while (lines->length == sizeof lines->text) lines_read(lines); /* Skips the rest of it. */
+    }
+    close(lines->descriptor);
+    if (batch.mistakes > MISTAKES_TOLD_MAX)
+        terminal_fail(0, "%s: %" PRIu64 " lines were refused in all", lines->path, batch.mistakes);
+    return batch.mistakes ? EXIT_USAGE : EXIT_SUCCESS;
 }
