@@ -15,7 +15,6 @@
 #include "server/http/erasures.h"
 #include "server/http/forward.h"
 #include "server/http/idempotency.h"
-#include "server/http/listener.h"
 #include "server/http/ports.h"
 #include "server/http/stream.h"
 #include "server/store/history.h"
@@ -322,9 +321,9 @@ static struct listener *open_port(struct daemon *daemon, struct config_endpoint 
     /* Otherwise the kernel takes megabytes for each client that does not read. */
     int unsent_bytes_max = 65536;
     setsockopt(options.socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &unsent_bytes_max, sizeof(int));
-    options.exchanges.is_loopback = ip_is_loopback(&endpoint->address.ip);
-    options.exchanges.config = daemon->config;
-    options.exchanges.context = &daemon->ports;
+    options.is_loopback = ip_is_loopback(&endpoint->address.ip);
+    options.config = daemon->config;
+    options.context = &daemon->ports;
     options.waking = event_loop_catch_up;
     options.waking_context = &daemon->events;
     struct listener *listener = listener_open(&daemon->loop, &options);
@@ -346,10 +345,10 @@ static bool open_http_ports(struct daemon *daemon, struct dg_problem *problem) {
     daemon->ports = (struct ports){config, &daemon->api,
                                    single_flight_create(&daemon->loop, &daemon->api, config),
                                    ports_content_policy(config)};
-    struct listener_options web = {{.serve = ports_serve_web, .connections_max = connections_max},
-                                   .advance = ports_advance_web};
-    struct listener_options admin = {
-        {.serve = ports_serve_admin, .connections_max = ADMIN_CONNECTIONS_MAX}};
+    struct listener_options web = {
+        .serve = ports_serve_web, .connections_max = connections_max, .advance = ports_advance_web};
+    struct listener_options admin = {.serve = ports_serve_admin,
+                                     .connections_max = ADMIN_CONNECTIONS_MAX};
     daemon->web = open_port(daemon, &config->http, "--http", web, problem);
     if (daemon->web) daemon->admin = open_port(daemon, &config->admin, "--admin", admin, problem);
     return daemon->admin != NULL;

@@ -17,13 +17,16 @@ enum {
     ADDRESS_UNREAD_BYTES_MAX = 8 << 20,
     ALL_UNREAD_BYTES_MAX = 64 << 20,
 };
+/* Many requests can share one answer, and sending them all at once would hold up the players. */
+enum { RESUMED_PER_RUN_MAX = 16 };
 
-struct exchanges {
-    struct exchanges_options options;
-    uv_loop_t *loop;
+struct listener {
+    struct listener_options options;
     struct MHD_Daemon *daemon;
-    void (*on_answered)(void *context);
-    void *context;
+    uv_poll_t poll;
+    uv_timer_t timer;
+    int handles_open;
+    bool is_paused;
     int32_t connections;
     /* At its limit libmicrohttpd stops listening, and starts again only in the run after a close.
      */
@@ -40,7 +43,7 @@ struct exchanges {
 enum stage { STAGE_IDLE, STAGE_READING, STAGE_SERVING, STAGE_WAITING, STAGE_ANSWERED, STAGE_TAKEN };
 
 struct exchange {
-    struct exchanges *set;
+    struct listener *listener;
     struct MHD_Connection *connection;
     struct ip peer;
     uint64_t deadline_ms;
@@ -50,19 +53,22 @@ struct exchange {
     enum stage stage;
     char *body;
     size_t body_length; /* What was sent, even beyond the limit. */
-    struct http_headers headers;
+    size_t header_count;
+    struct header {
+        const char *name, *value;
+    } headers[HTTP_HEADERS_MAX];
     unsigned status;
     struct MHD_Response *response;
 };
 
 /* libmicrohttpd's own timeout starts afresh at every byte, so it would never end a trickle. */
 static void exchange_restart_deadline(struct exchange *exchange) {
-    struct exchanges *set = exchange->set;
+    struct listener *listener = exchange->listener;
     exchange->deadline_ms =
-        uv_now(set->loop) + 1000 * (uint64_t)set->options.config->http_request_s;
-    assert(exchange != set->all || exchange->prev == exchange || exchange->next);
-    if (exchange->prev) DL_DELETE(set->all, exchange);
-    DL_APPEND(set->all, exchange);
+        uv_now(listener->timer.loop) + 1000 * (uint64_t)listener->options.config->http_request_s;
+    assert(exchange != listener->all || exchange->prev == exchange || exchange->next);
+    if (exchange->prev) DL_DELETE(listener->all, exchange);
+    DL_APPEND(listener->all, exchange);
 }
 
 static int exchange_socket(const struct exchange *exchange) {
@@ -79,7 +85,7 @@ static void exchange_reset(struct exchange *exchange) {
     if (exchange->response) MHD_destroy_response(exchange->response);
     exchange->body = NULL;
     exchange->response = NULL;
-    exchange->body_length = exchange->headers.count = 0;
+    exchange->body_length = exchange->header_count = 0;
     exchange->stage = STAGE_IDLE;
 }
 
@@ -107,7 +113,8 @@ static enum MHD_Result follow_forwarding(void *context, enum MHD_ValueKind kind,
         struct ip hop;
         if (!ip_parse(text, &hop))
             forwarding->client = forwarding->exchange->peer;
-        else if (!config_ranges_contain(&forwarding->exchange->set->options.config->proxies, &hop))
+        else if (!config_ranges_contain(&forwarding->exchange->listener->options.config->proxies,
+                                        &hop))
             forwarding->client = hop;
     }
     return MHD_YES;
@@ -115,7 +122,7 @@ static enum MHD_Result follow_forwarding(void *context, enum MHD_ValueKind kind,
 
 struct ip exchange_client(const struct exchange *exchange) {
     struct forwarding forwarding = {exchange, exchange->peer};
-    if (config_ranges_contain(&exchange->set->options.config->proxies, &exchange->peer))
+    if (config_ranges_contain(&exchange->listener->options.config->proxies, &exchange->peer))
         MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, follow_forwarding,
                                   &forwarding);
     return forwarding.client;
@@ -131,13 +138,21 @@ uint16_t exchange_peer_port(const struct exchange *exchange) {
 }
 
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value) {
-    assert(exchange->headers.count < HTTP_HEADERS_MAX);
-    exchange->headers.items[exchange->headers.count++] = (struct http_header){name, value};
+    assert(exchange->header_count < HTTP_HEADERS_MAX);
+    exchange->headers[exchange->header_count++] = (struct header){name, value};
 }
 
-const struct http_headers *exchange_answer_headers(const struct exchange *exchange) {
-    return &exchange->headers;
+char *exchange_format_headers(const struct exchange *exchange) {
+    char *text;
+    size_t length;
+    FILE *out = must_have(open_memstream(&text, &length));
+    for (size_t i = 0; i < exchange->header_count; i++)
+        fprintf(out, "%s: %s\r\n", exchange->headers[i].name, exchange->headers[i].value);
+    fclose(out);
+    return must_have(text);
 }
+
+static void on_timer(uv_timer_t *timer);
 
 static void respond(struct exchange *exchange, unsigned status, const char *type,
                     struct MHD_Response *response) {
@@ -146,14 +161,16 @@ static void respond(struct exchange *exchange, unsigned status, const char *type
     exchange->response = must_have(response);
     if (type) exchange_add_header(exchange, "Content-Type", type);
     /* A browser keeps several connections idle, and a few hundred browsers would fill the port. */
-    if (exchange->set->connections > exchange->set->options.connections_max / 2)
+    if (exchange->listener->connections > exchange->listener->options.connections_max / 2)
         exchange_add_header(exchange, "Connection", "close");
-    for (size_t i = 0; i < exchange->headers.count; i++)
-        MHD_add_response_header(exchange->response, exchange->headers.items[i].name,
-                                exchange->headers.items[i].value);
+    for (size_t i = 0; i < exchange->header_count; i++)
+        MHD_add_response_header(exchange->response, exchange->headers[i].name,
+                                exchange->headers[i].value);
     if (exchange->stage == STAGE_WAITING) {
-        DL_APPEND2(exchange->set->answered, exchange, prev_answered, next_answered);
-        exchange->set->on_answered(exchange->set->context);
+        DL_APPEND2(exchange->listener->answered, exchange, prev_answered, next_answered);
+        /* Without a thread of its own, libmicrohttpd has no way to wake the loop. */
+        if (!exchange->listener->is_paused)
+            uv_timer_start(&exchange->listener->timer, on_timer, 0, 0);
     }
     exchange->stage = STAGE_ANSWERED;
 }
@@ -165,7 +182,7 @@ void exchange_answer(struct exchange *exchange, unsigned status, const char *typ
 }
 
 struct shared_body {
-    struct exchanges *set;
+    struct listener *listener;
     struct connection_counts *readers; /* NULL once the last has read it. */
     int32_t charged_bytes;
     char bytes[];
@@ -178,14 +195,14 @@ struct reader {
 
 static void count_reader(const struct reader *reader, int32_t change) {
     struct shared_body *body = reader->body;
-    struct exchanges *set = body->set;
-    if (!body->readers) set->unread_bytes += (size_t)body->charged_bytes;
+    struct listener *listener = body->listener;
+    if (!body->readers) listener->unread_bytes += (size_t)body->charged_bytes;
     int32_t before = connection_counts_get(body->readers, &reader->client);
     connection_counts_add(&body->readers, &reader->client, change);
     if (before == 0 || before + change == 0)
-        connection_counts_add(&set->unread_bytes_by_address, &reader->client,
+        connection_counts_add(&listener->unread_bytes_by_address, &reader->client,
                               change * body->charged_bytes);
-    if (!body->readers) set->unread_bytes -= (size_t)body->charged_bytes;
+    if (!body->readers) listener->unread_bytes -= (size_t)body->charged_bytes;
 }
 
 static void release_reader(void *context) {
@@ -199,16 +216,16 @@ static void release_reader(void *context) {
  * is already held for the same address costs nothing more. */
 static bool refuse_unread(struct exchange *exchange, const struct reader *reader) {
     const struct shared_body *body = reader->body;
-    const struct exchanges *set = body->set;
+    const struct listener *listener = body->listener;
     if (!body->charged_bytes || connection_counts_get(body->readers, &reader->client)) return false;
-    if (connection_counts_get(set->unread_bytes_by_address, &reader->client) >=
+    if (connection_counts_get(listener->unread_bytes_by_address, &reader->client) >=
             ADDRESS_UNREAD_BYTES_MAX &&
-        !config_ranges_contain(&set->options.config->trusted, &reader->client)) {
+        !config_ranges_contain(&listener->options.config->trusted, &reader->client)) {
         api_fail(exchange_reply(exchange), 429, dg_error_name(DG_RATE_LIMITED),
                  "This address has too many answers that it has not read.");
         return true;
     }
-    if (body->readers || set->unread_bytes < ALL_UNREAD_BYTES_MAX) return false;
+    if (body->readers || listener->unread_bytes < ALL_UNREAD_BYTES_MAX) return false;
     api_fail(exchange_reply(exchange), 503, "busy", "Too many answers are being sent; try again.");
     return true;
 }
@@ -216,7 +233,7 @@ static bool refuse_unread(struct exchange *exchange, const struct reader *reader
 void exchange_answer_all(struct exchange *const *exchanges, size_t count, unsigned status,
                          const char *json, size_t length) {
     struct shared_body *body = must_resize(NULL, sizeof *body + length);
-    *body = (struct shared_body){exchanges[0]->set, NULL,
+    *body = (struct shared_body){exchanges[0]->listener, NULL,
                                  length > SHORT_ANSWER_BYTES_MAX ? (int32_t)length : 0};
     memcpy(body->bytes, json, length);
     for (size_t i = 0; i < count; i++) {
@@ -296,17 +313,17 @@ bool exchange_is_private(const struct exchange *exchange) {
 }
 
 const struct config *exchange_config(const struct exchange *exchange) {
-    return exchange->set->options.config;
+    return exchange->listener->options.config;
 }
 
 /* A hostile site can point its own name at 127.0.0.1 and so read a loopback port from a visitor's
  * browser, but the request then carries that name. */
 static bool host_is_ours(const struct exchange *exchange) {
     char name[DG_URL_BYTES];
-    if (!exchange->set->options.is_loopback || !read_host(exchange, name)) return true;
+    if (!exchange->listener->options.is_loopback || !read_host(exchange, name)) return true;
     struct ip ip;
     if (ip_parse(name, &ip) || dg_text_equal_caseless(name, "localhost")) return true;
-    const char *ours = strstr(exchange->set->options.config->public_url, "://");
+    const char *ours = strstr(exchange->listener->options.config->public_url, "://");
     return ours && strcspn(ours + 3, ":/") == strlen(name) &&
            strncasecmp(ours + 3, name, strlen(name)) == 0;
 }
@@ -328,7 +345,7 @@ static void serve(struct exchange *exchange, const char *method, const char *pat
                                   query);
         struct api_request request = {false, method,         path,
                                       query, exchange->body, exchange->body_length};
-        const struct exchanges_options *options = &exchange->set->options;
+        const struct listener_options *options = &exchange->listener->options;
         options->serve(options->context, exchange, &request);
         cJSON_Delete(query);
     }
@@ -384,7 +401,7 @@ static enum MHD_Result exchange_progress(void *context, struct MHD_Connection *c
     return MHD_YES;
 }
 
-/* ---- The set of connections ---- */
+/* ---- The listener ---- */
 
 /* libmicrohttpd reads into half of this. The other half holds a copy of the cookies, and 64 bytes
  * for each header, cookie and parameter. */
@@ -392,12 +409,12 @@ enum { CONNECTION_MEMORY_BYTES = 4 * HTTP_HEADER_BYTES_MAX };
 
 static enum MHD_Result admit(void *context, const struct sockaddr *from, socklen_t length) {
     (void)length;
-    struct exchanges *set = context;
-    const struct config *config = set->options.config;
+    struct listener *listener = context;
+    const struct config *config = listener->options.config;
     struct ip peer = address_from_socket(from).ip;
     if (config_ranges_contain(&config->trusted, &peer) ||
         config_ranges_contain(&config->proxies, &peer) ||
-        connection_counts_get(set->counts, &peer) < config->http_address_connections_max)
+        connection_counts_get(listener->counts, &peer) < config->http_address_connections_max)
         return MHD_YES;
     char text[ADDRESS_TEXT_BYTES];
     ip_format(&peer, text);
@@ -408,68 +425,120 @@ static enum MHD_Result admit(void *context, const struct sockaddr *from, socklen
 
 static void connection_changed(void *context, struct MHD_Connection *connection, void **slot,
                                enum MHD_ConnectionNotificationCode change) {
-    struct exchanges *set = context;
+    struct listener *listener = context;
     struct exchange *exchange = *slot;
     if (change == MHD_CONNECTION_NOTIFY_STARTED) {
         *slot = exchange = must_allocate(sizeof *exchange);
-        *exchange = (struct exchange){set, connection, peer_of(connection).ip};
-        set->connections++;
-        connection_counts_add(&set->counts, &exchange->peer, 1);
+        *exchange = (struct exchange){listener, connection, peer_of(connection).ip};
+        listener->connections++;
+        connection_counts_add(&listener->counts, &exchange->peer, 1);
         exchange_restart_deadline(exchange);
         return;
     }
-    set->connections--;
-    set->has_closed = true;
-    connection_counts_add(&set->counts, &exchange->peer, -1);
-    DL_DELETE(set->all, exchange);
+    listener->connections--;
+    listener->has_closed = true;
+    connection_counts_add(&listener->counts, &exchange->peer, -1);
+    DL_DELETE(listener->all, exchange);
     exchange_reset(exchange);
     free(exchange);
 }
 
-struct exchanges *exchanges_open(uv_loop_t *loop, int socket,
-                                 const struct exchanges_options *options,
-                                 void (*answered)(void *context), void *context,
-                                 struct MHD_Daemon **daemon) {
-    struct exchanges *set = must_allocate(sizeof *set);
-    *set = (struct exchanges){*options, loop, NULL, answered, context};
-    *daemon = set->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL | MHD_USE_TURBO | MHD_ALLOW_SUSPEND_RESUME, 0, admit, set, exchange_progress,
-        NULL, MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_CONNECTION_LIMIT,
-        (unsigned)options->connections_max, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-        (size_t)CONNECTION_MEMORY_BYTES, MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL,
-        MHD_OPTION_NOTIFY_CONNECTION, connection_changed, set, MHD_OPTION_END);
-    if (set->daemon) return set;
-    free(set);
-    return NULL;
-}
-
-void exchanges_resume(struct exchanges *set, int32_t most) {
-    set->has_closed = false;
-    for (struct exchange *exchange; most > 0 && (exchange = set->answered); most--) {
-        DL_DELETE2(set->answered, exchange, prev_answered, next_answered);
+static void resume_answered(struct listener *listener, int32_t most) {
+    for (struct exchange *exchange; most > 0 && (exchange = listener->answered); most--) {
+        DL_DELETE2(listener->answered, exchange, prev_answered, next_answered);
         MHD_resume_connection(exchange->connection);
     }
 }
 
-uint64_t exchanges_expire(struct exchanges *set) {
-    while (set->all && set->all->deadline_ms <= uv_now(set->loop)) {
-        shutdown(exchange_socket(set->all), SHUT_RDWR);
-        exchange_restart_deadline(set->all);
+bool listener_is_busy(const struct listener *listener) {
+    return listener->answered || listener->has_closed;
+}
+
+static void run(struct listener *listener);
+
+static void on_timer(uv_timer_t *timer) {
+    run(timer->data);
+}
+
+static void on_readable(uv_poll_t *poll, int status, int events) {
+    (void)status, (void)events;
+    run(poll->data);
+}
+
+/* After a long batch the port pauses for as long again, so a flood gets half the loop at most. */
+static void schedule(struct listener *listener, uint64_t busy_ms, uint64_t due_ms) {
+    bool was_paused = listener->is_paused;
+    listener->is_paused = busy_ms > 0;
+    if (listener->is_paused) uv_poll_stop(&listener->poll);
+    if (was_paused && !listener->is_paused)
+        uv_poll_start(&listener->poll, UV_READABLE, on_readable);
+
+    /* The shortest wait is 1 ms, since libuv never polls its sockets while a timer keeps asking for
+     * 0 ms. */
+    MHD_UNSIGNED_LONG_LONG unused;
+    if (listener->is_paused)
+        uv_timer_start(&listener->timer, on_timer, 2 * busy_ms, 0);
+    else if (listener_is_busy(listener) || MHD_get_timeout(listener->daemon, &unused) == MHD_YES)
+        uv_timer_start(&listener->timer, on_timer, 1, 0);
+    else if (due_ms != UINT64_MAX)
+        uv_timer_start(&listener->timer, on_timer, due_ms - uv_now(listener->timer.loop), 0);
+    else
+        uv_timer_stop(&listener->timer);
+}
+
+static void run(struct listener *listener) {
+    const struct listener_options *options = &listener->options;
+    options->waking(options->waking_context);
+    uint64_t started_ns = uv_hrtime();
+    listener->has_closed = false;
+    resume_answered(listener, RESUMED_PER_RUN_MAX);
+    MHD_run(listener->daemon);
+    uint64_t due_ms = options->advance ? options->advance(options->context) : UINT64_MAX;
+    while (listener->all && listener->all->deadline_ms <= uv_now(listener->timer.loop)) {
+        shutdown(exchange_socket(listener->all), SHUT_RDWR);
+        exchange_restart_deadline(listener->all);
     }
-    return set->all ? set->all->deadline_ms : UINT64_MAX;
+    if (listener->all && listener->all->deadline_ms < due_ms) due_ms = listener->all->deadline_ms;
+    schedule(listener, (uv_hrtime() - started_ns) / 1000000, due_ms);
 }
 
-bool exchanges_need_run(const struct exchanges *set) {
-    return set->answered || set->has_closed;
+struct listener *listener_open(uv_loop_t *loop, const struct listener_options *options) {
+    struct listener *listener = must_allocate(sizeof *listener);
+    listener->options = *options;
+    listener->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_USE_TURBO | MHD_ALLOW_SUSPEND_RESUME, 0, admit, listener,
+        exchange_progress, NULL, MHD_OPTION_LISTEN_SOCKET, options->socket,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)options->connections_max,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY_BYTES,
+        MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL, MHD_OPTION_NOTIFY_CONNECTION,
+        connection_changed, listener, MHD_OPTION_END);
+    if (!listener->daemon) {
+        free(listener);
+        return NULL;
+    }
+    uv_poll_init(loop, &listener->poll,
+                 MHD_get_daemon_info(listener->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_timer_init(loop, &listener->timer);
+    listener->poll.data = listener->timer.data = listener;
+    listener->handles_open = 2;
+    uv_poll_start(&listener->poll, UV_READABLE, on_readable);
+    return listener;
 }
 
-/* libmicrohttpd may not be stopped while a connection is suspended. */
-void exchanges_close(struct exchanges *set) {
-    exchanges_resume(set, INT32_MAX);
+static void on_closed(uv_handle_t *handle) {
+    struct listener *listener = handle->data;
+    if (--listener->handles_open == 0) free(listener);
+}
+
+void listener_close(struct listener *listener) {
+    if (!listener) return;
+    uv_close((uv_handle_t *)&listener->poll, on_closed);
+    uv_close((uv_handle_t *)&listener->timer, on_closed);
+    /* libmicrohttpd may not be stopped while a connection is suspended. */
+    resume_answered(listener, INT32_MAX);
     struct exchange *exchange;
-    DL_FOREACH(set->all, exchange) {
+    DL_FOREACH(listener->all, exchange) {
         if (exchange->stage == STAGE_WAITING) MHD_resume_connection(exchange->connection);
     }
-    MHD_stop_daemon(set->daemon);
-    free(set);
+    MHD_stop_daemon(listener->daemon);
 }

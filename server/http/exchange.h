@@ -1,5 +1,5 @@
-/* The connections of one HTTP port. Each is an exchange, which reads one bounded request at a time
- * and holds its answer. */
+/* One HTTP port, which a listener runs within a limited share of the libuv loop's time. Each of its
+ * connections is an exchange, which reads one bounded request at a time and holds its answer. */
 #ifndef DG_SERVER_EXCHANGE_H
 #define DG_SERVER_EXCHANGE_H
 
@@ -11,43 +11,31 @@
 
 enum { HTTP_HEADER_BYTES_MAX = 16384, HTTP_BODY_BYTES_MAX = 16384, HTTP_HEADERS_MAX = 16 };
 
-struct exchanges;
+struct listener;
 struct exchange; /* A handler may use it until it has answered or taken the socket. */
 
-struct http_headers {
-    size_t count;
-    struct http_header {
-        const char *name, *value;
-    } items[HTTP_HEADERS_MAX];
-};
-
-struct exchanges_options {
+struct listener_options {
     const struct config *config;
+    int socket; /* From address_bind. The listener takes it over. */
     bool is_loopback;
     int32_t connections_max;
     /* Must answer, now or later, or take the socket. The request has `is_admin` unset. */
     void (*serve)(void *context, struct exchange *exchange, struct api_request *request);
+    /* Optional. Called after each batch of requests. Returns the loop's time at which to call it
+     * again, or UINT64_MAX. */
+    uint64_t (*advance)(void *context);
     void *context;
+    /* Called before each batch. */
+    void (*waking)(void *context);
+    void *waking_context;
 };
 
-/* ---- For the listener ---- */
-
-/* Starts libmicrohttpd on a listening socket, and gives its daemon for the caller to run; or
- * returns NULL. `answered` is called when an answer comes late, since exchanges_resume must then
- * follow. */
-struct exchanges *exchanges_open(uv_loop_t *loop, int socket,
-                                 const struct exchanges_options *options,
-                                 void (*answered)(void *context), void *context,
-                                 struct MHD_Daemon **daemon);
-/* Closes every connection, and stops the daemon. */
-void exchanges_close(struct exchanges *set);
-/* Before each run of the daemon: lets up to `most` late answers be sent. */
-void exchanges_resume(struct exchanges *set, int32_t most);
-/* After each run: shuts overdue connections. Returns the next deadline, or UINT64_MAX if there is
- * no connection. */
-uint64_t exchanges_expire(struct exchanges *set);
-/* Whether the daemon must run again soon, though no socket may become ready. */
-bool exchanges_need_run(const struct exchanges *set);
+/* NULL if libmicrohttpd does not start. */
+struct listener *listener_open(uv_loop_t *loop, const struct listener_options *options);
+/* Whether it has answers that it has not begun to send. */
+bool listener_is_busy(const struct listener *listener);
+/* No exchange may be answered after this. The memory is freed when the loop next runs. */
+void listener_close(struct listener *listener);
 
 /* ---- For handlers ---- */
 
@@ -64,7 +52,8 @@ const struct config *exchange_config(const struct exchange *exchange);
 
 /* Adds to the answer's headers. The strings must last until it is given. */
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
-const struct http_headers *exchange_answer_headers(const struct exchange *exchange);
+/* Those added so far, as lines of HTTP. The caller frees them. */
+char *exchange_format_headers(const struct exchange *exchange);
 /* Copies the body. */
 void exchange_answer(struct exchange *exchange, unsigned status, const char *type, const void *body,
                      size_t length);

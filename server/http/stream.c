@@ -255,16 +255,6 @@ static struct dg_position position_of(const struct exchange *exchange, const cJS
     return (struct dg_position){known, (int32_t)epoch, known ? seq : 0};
 }
 
-static char *format_headers(const struct http_headers *headers) {
-    char *text;
-    size_t length;
-    FILE *out = must_have(open_memstream(&text, &length));
-    for (size_t i = 0; i < headers->count; i++)
-        fprintf(out, "%s: %s\r\n", headers->items[i].name, headers->items[i].value);
-    fclose(out);
-    return must_have(text);
-}
-
 static void tune_socket(int socket) {
     int on = 1, buffer_bytes = KERNEL_BUFFER_BYTES, patience_ms = UNACKNOWLEDGED_MS_MAX;
     setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -302,7 +292,7 @@ static struct viewer *adopt(struct streams *streams, struct exchange *exchange) 
     viewer->client = (struct client){
         {&viewer_kind, .limiter = limiter_hold(server_limiters(streams->api->server), &viewer->ip)},
         .only_watches = true};
-    viewer->headers = format_headers(exchange_answer_headers(exchange));
+    viewer->headers = exchange_format_headers(exchange);
     return viewer;
 }
 
