@@ -78,8 +78,9 @@ cJSON *dg_json_parse(const char *text, size_t length, struct dg_problem *problem
     return refuse_at(text, at, "more follows the end of the JSON value", problem);
 }
 
-static cJSON *parse_stream(FILE *file, struct dg_problem *problem) {
-    char *text = malloc(DG_JSON_FILE_BYTES_MAX + 1);
+cJSON *dg_json_parse_file(const char *path, struct dg_problem *problem) {
+    FILE *file = fopen(path, "rb");
+    char *text = file ? malloc(DG_JSON_FILE_BYTES_MAX + 1) : NULL;
     size_t length = text ? fread(text, 1, DG_JSON_FILE_BYTES_MAX + 1, file) : 0;
     cJSON *json = NULL;
     if (!text || ferror(file)) {
@@ -90,18 +91,7 @@ static cJSON *parse_stream(FILE *file, struct dg_problem *problem) {
         json = dg_json_parse(text, length, problem);
     }
     free(text);
-    return json;
-}
-
-cJSON *dg_json_parse_file(const char *path, struct dg_problem *problem) {
-    cJSON *json = NULL;
-    FILE *file = fopen(path, "rb");
-    if (file) {
-        json = parse_stream(file, problem);
-        fclose(file);
-    } else {
-        dg_problem_set(problem, "%s", strerror(errno));
-    }
+    if (file) fclose(file);
     if (!json) dg_problem_in_source(problem, path);
     return json;
 }

@@ -181,15 +181,8 @@ static bool on_resumed(struct dg_room *room, const struct dg_resumed *resumed,
 
 static bool report_event(const struct dg_event *from, struct dg_client_event *event) {
     if (from->type > DG_EVENT_ENDED) return false; /* It is from a newer server. */
-    struct dg_event *to = &event->as.room;
     event->type = DG_CLIENT_ROSTER + (from->type - DG_EVENT_ROSTER); /* Both enums match. */
-    to->type = from->type;
-    to->seq = from->seq;
-    to->at_ms = from->at_ms;
-    if (from->type == DG_EVENT_ROSTER) to->as.roster = from->as.roster;
-    if (from->type == DG_EVENT_STARTED) to->as.started = from->as.started;
-    if (from->type == DG_EVENT_RESULT) to->as.result = from->as.result;
-    if (from->type == DG_EVENT_ENDED) to->as.ended = from->as.ended;
+    event->as.room = *from;
     return true;
 }
 

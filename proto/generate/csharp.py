@@ -87,13 +87,13 @@ def constants(headers: Headers) -> str:
             yield from documented(doc, f"{pascal(name.removeprefix(prefix))} = {number},")
 
     def limits() -> Lines:
-        for name, number, doc in headers.enums[""].constants:
+        for name, number, doc in headers.enums[""]:
             yield from documented(doc, f"{access(name)} const int {pascal(name[3:])} = {number};")
 
     def body() -> Lines:
         for name, enum in headers.enums.items():
             if name:
-                yield from block(f"{access(name)} enum {name_of(name)}", members(enum.constants))
+                yield from block(f"{access(name)} enum {name_of(name)}", members(enum))
         yield from block("public static class Limits", limits(),
                          "Text sizes count UTF-8 bytes and a closing NUL.")
 

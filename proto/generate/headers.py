@@ -1,7 +1,7 @@
 """The structs, enums and functions of the public headers, as libclang reads them."""
 import re
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -35,12 +35,6 @@ class Record:
     members: list[Value]
 
 
-@dataclass
-class Enum:
-    doc: str
-    constants: list[tuple[str, int, str]] = field(default_factory=list)  # Name, value and doc.
-
-
 @cache
 def lines_of(path: str) -> list[str]:
     return Path(path).read_text().splitlines()
@@ -70,7 +64,8 @@ class Headers:
 
     def __init__(self, target: str) -> None:
         self.records: dict[str, Record] = {}
-        self.enums: dict[str, Enum] = {}  # Those with no tag are together, under "".
+        # Each constant's name, value and doc. Enums with no tag are together, under "".
+        self.enums: dict[str, list[tuple[str, int, str]]] = {}
         self.functions: dict[str, tuple[Value, list[Value]]] = {}
         source = "".join(f'#include "{path}"\n' for folder in INCLUDES
                          for path in sorted(Path(folder).glob("dinger/*.h")))
@@ -86,9 +81,9 @@ class Headers:
 
     def add(self, cursor: cindex.Cursor) -> None:
         if cursor.kind == Kind.ENUM_DECL:
-            enum = self.enums.setdefault(tag_of(cursor), Enum(comment_above(cursor)))
-            enum.constants += [(each.spelling, each.enum_value, comment_beside(each))
-                               for each in cursor.get_children()]
+            self.enums.setdefault(tag_of(cursor), []).extend(
+                (each.spelling, each.enum_value, comment_beside(each))
+                for each in cursor.get_children())
         elif cursor.kind == Kind.FUNCTION_DECL:
             parameters = [self.value(each, each.type) for each in cursor.get_arguments()]
             self.functions[cursor.spelling] = self.value(cursor, cursor.result_type), parameters

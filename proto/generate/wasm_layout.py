@@ -22,7 +22,7 @@ def fields(schema: Schema, game: int) -> list[dict[str, object]]:
 def layout(descriptions: Descriptions, notice: str) -> str:
     headers = Headers("wasm32")
     records = {name: headers.records[f"dg_{name}"] for name in STRUCTS}
-    constants = {name: value for name, value, _ in headers.enums[""].constants}
+    constants = {name: value for name, value, _ in headers.enums[""]}
     return json.dumps({
         "notice": notice,
         "games": [{"name": game.name, "setup": fields(descriptions.setup, index),

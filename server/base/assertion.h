@@ -3,9 +3,7 @@
 #ifndef DG_SERVER_ASSERTION_H
 #define DG_SERVER_ASSERTION_H
 
-#ifdef NDEBUG
 #undef NDEBUG
-#endif
 #include <assert.h>
 
 #endif

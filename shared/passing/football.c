@@ -92,9 +92,8 @@ static inline struct dg_vec3 through_basic_air(const struct air *air, struct dg_
                             velocity.z * air->keeps_horizontal};
 }
 
-void dg_football_fly(const struct dg_passing_rules *rules, struct dg_vec3 passer,
-                     const struct dg_release *release, struct dg_flight *flight,
-                     struct dg_flight_log *log) {
+struct dg_flight_log dg_football_fly(const struct dg_passing_rules *rules, struct dg_vec3 passer,
+                                     const struct dg_release *release, struct dg_flight *flight) {
     const struct air air = air_for(&rules->physics);
     const struct dg_ball_kind football = football_for(&rules->physics);
     const int32_t model = rules->flight;
@@ -115,5 +114,5 @@ void dg_football_fly(const struct dg_passing_rules *rules, struct dg_vec3 passer
         dg_ball_move(&ball, velocity);
         dg_ball_end_step(&ball, &football, 0, flight);
     }
-    *log = dg_ball_finish(&ball, flight);
+    return dg_ball_finish(&ball, flight);
 }

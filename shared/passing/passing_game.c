@@ -123,8 +123,7 @@ static void throw_ball(const struct dg_setup *setup, const struct dg_swipe *swip
     pass->swipe.duration_ms = dg_max(pass->swipe.duration_ms, DG_SWIPE_MS_MIN);
     struct dg_vec3 passer = passer_position(setup, &pass->swipe);
     struct dg_release release = dg_football_release(&rules->physics, &pass->swipe);
-    struct dg_flight_log log;
-    dg_football_fly(rules, passer, &release, flight, &log);
+    struct dg_flight_log log = dg_football_fly(rules, passer, &release, flight);
 
     play->outcome = DG_OUT;
     play->flew = true;
