@@ -251,21 +251,17 @@ struct bus *bus_open(const struct bus_options *options, struct dg_problem *probl
     bus->context = options->context;
     pthread_mutex_init(&bus->lock, NULL);
     pthread_cond_init(&bus->work, NULL);
-    if (broker_check(&options->broker, problem) && configure(bus, &options->broker, problem)) {
-        bus->connected = natsConnection_Connect(&bus->connection, bus->options) == NATS_OK;
-        if (pthread_create(&bus->sender, NULL, send_until_closed, bus) == 0) return bus;
-        dg_problem_set(problem, "--nats: cannot start a thread");
+    if (!broker_check(&options->broker, problem) || !configure(bus, &options->broker, problem)) {
+        release(bus);
+        return NULL;
     }
-    release(bus);
-    return NULL;
+    bus->connected = natsConnection_Connect(&bus->connection, bus->options) == NATS_OK;
+    threads_start(&bus->sender, "nats-sender", send_until_closed, bus);
+    return bus;
 }
 
 void bus_close(struct bus *bus) {
-    pthread_mutex_lock(&bus->lock);
-    bus->closing = true;
-    pthread_mutex_unlock(&bus->lock);
-    pthread_cond_signal(&bus->work);
-    pthread_join(bus->sender, NULL);
+    threads_stop(bus->sender, &bus->lock, &bus->work, &bus->closing);
     release(bus);
 }
 

@@ -158,8 +158,8 @@ int32_t nodes_sample(void *context, struct dg_node_address *addresses) {
 
 /* ---- Heartbeats ---- */
 
-static size_t write_heartbeat(struct nodes *nodes, bool with_known,
-                              uint8_t bytes[HEARTBEAT_BYTES_MAX]) {
+size_t nodes_write_heartbeat(struct nodes *nodes, bool with_known,
+                             uint8_t bytes[HEARTBEAT_BYTES_MAX]) {
     if (nodes->admission) {
         nodes->self.state =
             takes_rooms(nodes->admission) && !nodes->lacks_bans ? NODE_OPEN : NODE_BUSY;
@@ -176,14 +176,10 @@ static size_t write_heartbeat(struct nodes *nodes, bool with_known,
     return out.length;
 }
 
-size_t nodes_write_heartbeat(struct nodes *nodes, uint8_t bytes[HEARTBEAT_BYTES_MAX]) {
-    return write_heartbeat(nodes, false, bytes);
-}
-
 static void publish(struct nodes *nodes, bool with_known) {
     uint8_t bytes[HEARTBEAT_BYTES_MAX];
-    bus_publish(nodes->bus, SUBJECT_HEARTBEATS, bytes, write_heartbeat(nodes, with_known, bytes),
-                NULL, 0);
+    bus_publish(nodes->bus, SUBJECT_HEARTBEATS, bytes,
+                nodes_write_heartbeat(nodes, with_known, bytes), NULL, 0);
 }
 
 static void forget_before(struct nodes *nodes, int64_t heard_ms) {

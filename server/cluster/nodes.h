@@ -45,8 +45,9 @@ struct nodes {
 bool nodes_claim_prefix(struct nodes *nodes, struct store *store, struct dg_problem *problem);
 void nodes_free(struct nodes *nodes);
 
-/* Returns its length. */
-size_t nodes_write_heartbeat(struct nodes *nodes, uint8_t bytes[HEARTBEAT_BYTES_MAX]);
+/* Returns its length. `with_known` adds the prefixes that this node remembers. */
+size_t nodes_write_heartbeat(struct nodes *nodes, bool with_known,
+                             uint8_t bytes[HEARTBEAT_BYTES_MAX]);
 /* Also forgets nodes that have long been silent. */
 void nodes_publish_heartbeat(struct nodes *nodes);
 /* Returns the node, or NULL if the heartbeat is not another running node's. */

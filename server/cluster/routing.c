@@ -8,7 +8,9 @@
 
 struct route_query {
     struct routing *routing;
-    struct forwarded *forwarded;
+    struct forwarded *forwarded; /* Or NULL, for routing_place, which gives the next two. */
+    routing_placed *placed;
+    void *context;
 };
 
 void routing_ask(struct rpc *rpc, enum rpc_method method, const char *node,
@@ -19,7 +21,7 @@ void routing_ask(struct rpc *rpc, enum rpc_method method, const char *node,
     struct dg_request wanted = *request;
     if (method == RPC_OPEN_SEAT)
         wanted.as.quick_join.applicant = (struct dg_applicant){.traits.batter_curve = 1};
-    if (method != RPC_HEARTBEAT) dg_request_write(&wanted, DG_DIALECT_BINARY, &out);
+    dg_request_write(&wanted, DG_DIALECT_BINARY, &out);
     rpc_call(rpc, method, node, bytes, out.length, done, context);
 }
 
@@ -27,7 +29,11 @@ static bool ask(struct route_query query, enum rpc_method method, const char *no
                 rpc_done *done) {
     struct route_query *kept = must_allocate(sizeof *kept);
     *kept = query;
-    routing_ask(query.routing->rpc, method, node, forwarded_request(query.forwarded), done, kept);
+    if (method == RPC_HEARTBEAT)
+        rpc_call(query.routing->rpc, method, node, NULL, 0, done, kept);
+    else
+        routing_ask(query.routing->rpc, method, node, forwarded_request(query.forwarded), done,
+                    kept);
     return true;
 }
 
@@ -44,7 +50,8 @@ static void answer_heartbeat(void *context, struct rpc_caller caller, const uint
     (void)bytes, (void)length;
     struct routing *routing = context;
     uint8_t heartbeat[HEARTBEAT_BYTES_MAX];
-    rpc_reply(routing->rpc, caller, heartbeat, nodes_write_heartbeat(routing->nodes, heartbeat));
+    rpc_reply(routing->rpc, caller, heartbeat,
+              nodes_write_heartbeat(routing->nodes, false, heartbeat));
 }
 
 static const struct node *take_heartbeat(struct routing *routing, const struct rpc_answer *answers,
@@ -64,27 +71,17 @@ static void on_owner(void *context, const struct rpc_answer *answers, int32_t co
     }
 }
 
-struct placing {
-    struct routing *routing;
-    routing_placed *done;
-    void *context;
-};
-
 static void on_candidate(void *context, const struct rpc_answer *answers, int32_t count) {
-    struct placing placing = *(struct placing *)context;
-    free(context);
-    const struct nodes *nodes = placing.routing->nodes;
-    const struct node *node = take_heartbeat(placing.routing, answers, count);
-    placing.done(placing.context, nodes_is_better(nodes, node) ? node : NULL);
+    struct route_query query = take(context);
+    const struct node *node = take_heartbeat(query.routing, answers, count);
+    query.placed(query.context, nodes_is_better(query.routing->nodes, node) ? node : NULL);
 }
 
 bool routing_place(struct routing *routing, routing_placed *done, void *context) {
     const char *chosen = nodes_pick(routing->nodes);
     if (!chosen) return false;
-    struct placing *placing = must_allocate(sizeof *placing);
-    *placing = (struct placing){routing, done, context};
-    rpc_call(routing->rpc, RPC_HEARTBEAT, chosen, NULL, 0, on_candidate, placing);
-    return true;
+    return ask((struct route_query){routing, NULL, done, context}, RPC_HEARTBEAT, chosen,
+               on_candidate);
 }
 
 static void on_placed(void *context, const struct node *node) {
