@@ -106,31 +106,22 @@ export class Simulator {
 
     /** @param {Swing | Swipe} given @param {string | bigint} seed @param {Traits} [player] */
     play(given, seed = 0n, player = undefined) {
-        const { setup, traits, input, play, flight, objection } = this.#at;
-        this.#writeInput(given, player);
-        if (!this.#c.dg_simulate(setup, traits, input, seedBits(seed), play, flight, objection)) {
-            throw this.#validationError();
-        }
+        const { play, flight } = this.#at;
+        this.#simulate(this.#c.dg_simulate, given, player, seedBits(seed), play, flight);
         return this.#structs.read(this.#game.play, play);
     }
 
     /** @param {Swing | Swipe} given @param {Traits} [player] */
     playAverage(given, player) {
-        const { setup, traits, input, play, flight, objection } = this.#at;
-        this.#writeInput(given, player);
-        if (!this.#c.dg_simulate_average(setup, traits, input, play, flight, objection)) {
-            throw this.#validationError();
-        }
+        const { play, flight } = this.#at;
+        this.#simulate(this.#c.dg_simulate_average, given, player, play, flight);
         return this.#structs.read(this.#game.play, play);
     }
 
     /** @param {Swing | Swipe} given @param {Traits} [player] */
     preview(given, player) {
-        const { setup, traits, input, preview, objection } = this.#at;
-        this.#writeInput(given, player);
-        if (!this.#c.dg_simulate_preview(setup, traits, input, preview, objection)) {
-            throw this.#validationError();
-        }
+        const { preview } = this.#at;
+        this.#simulate(this.#c.dg_simulate_preview, given, player, preview);
         const { offsets, sizes } = this.#layout;
         return Array.from({ length: this.#structs.int(preview + offsets.preview.count) }, (_, i) =>
             this.#vec3(preview + offsets.preview.points + i * sizes.vec3),
@@ -205,13 +196,15 @@ export class Simulator {
         return indexOfName(names, game, "game");
     }
 
-    /** @param {Swing | Swipe} given @param {Traits} [player] */
-    #writeInput(given, player) {
-        const { traits, input } = this.#at;
+    /** @param {Function} simulate @param {Swing | Swipe} given @param {Traits | undefined} player
+     * @param {(number | bigint)[]} rest Its arguments between the input and the objection. */
+    #simulate(simulate, given, player, ...rest) {
+        const { setup, traits, input, objection } = this.#at;
         this.#structs.bytes.fill(0, traits, traits + this.#layout.sizes.traits);
         this.#structs.bytes.fill(0, input, input + this.#layout.sizes.input);
         if (player) this.#structs.write(this.#layout.traits, traits, player, "player");
         this.#structs.write(this.#game.input, input, given, "input");
+        if (!simulate(setup, traits, input, ...rest, objection)) throw this.#validationError();
     }
 
     /** @param {number} at */

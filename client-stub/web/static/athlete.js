@@ -2,7 +2,7 @@
 
 import { ease, mix } from "./geometry.js";
 import { findPlayer } from "./dinger-client/match.js";
-import { fillOval, project } from "./sketch.js";
+import { fillOval, project, strokeLine } from "./sketch.js";
 /** @import {Vec} from "./messages.js" */
 /** @import {Prop} from "./sketch.js" */
 /** @import {Moment} from "./timeline.js" */
@@ -46,16 +46,6 @@ function performer(moment) {
     return { player: findPlayer(match, player), progress };
 }
 
-/** @param {CanvasRenderingContext2D} pen @param {string} colour @param {number} widthM
- * @param {number[][]} joints */
-function limb(pen, colour, widthM, ...joints) {
-    pen.beginPath();
-    for (const [x, y] of joints) pen.lineTo(x, y);
-    pen.strokeStyle = colour;
-    pen.lineWidth = widthM;
-    pen.stroke();
-}
-
 /** @param {CanvasRenderingContext2D} pen @param {Action} action @param {string} jersey
  * @param {number} progress */
 export function drawBody(pen, { set, through, holds }, jersey, progress) {
@@ -63,16 +53,16 @@ export function drawBody(pen, { set, through, holds }, jersey, progress) {
         set[joint].map((from, axis) => mix(from, through[joint][axis], progress)),
     );
     fillOval(pen, "#00000045", 0, 0, 0.62, 0.17);
-    limb(pen, "#f1f3f8", 0.2, [-0.27, 0.08], [-0.19, 0.5], [-0.08, 0.9]);
-    limb(pen, "#dde1ea", 0.2, [0.27, 0.08], [0.23, 0.5], [0.08, 0.9]);
+    strokeLine(pen, "#f1f3f8", 0.2, [-0.27, 0.08], [-0.19, 0.5], [-0.08, 0.9]);
+    strokeLine(pen, "#dde1ea", 0.2, [0.27, 0.08], [0.23, 0.5], [0.08, 0.9]);
     for (const x of [-0.28, 0.28]) fillOval(pen, "#161c30", x, 0.05, 0.15, 0.09);
-    limb(pen, jersey, 0.44, [0, 1.03], [0.02, 1.33]);
-    limb(pen, jersey, 0.15, [-0.18, 1.42], [-0.32, 1.16]);
-    limb(pen, jersey, 0.15, [0.14, 1.42], elbow);
-    limb(pen, "#d9a47c", 0.12, elbow, hand);
+    strokeLine(pen, jersey, 0.44, [0, 1.03], [0.02, 1.33]);
+    strokeLine(pen, jersey, 0.15, [-0.18, 1.42], [-0.32, 1.16]);
+    strokeLine(pen, jersey, 0.15, [0.14, 1.42], elbow);
+    strokeLine(pen, "#d9a47c", 0.12, elbow, hand);
     fillOval(pen, "#d9a47c", 0.04, 1.63, 0.13);
     fillOval(pen, "#161c30", 0.02, 1.72, 0.17, 0.155);
-    limb(pen, holds, 0.11, hand, tip);
+    strokeLine(pen, holds, 0.11, hand, tip);
 }
 
 /** @param {Vec} eye @param {Vec} spot @param {number} depth @param {Action} action

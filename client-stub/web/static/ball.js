@@ -4,7 +4,7 @@ import { reducedMotion } from "./camera.js";
 import { atHeight, ease, mix, scatter, spread } from "./geometry.js";
 import { succeeded } from "./dinger-client/match.js";
 import { pathMs, positionAt } from "./dinger-client/path.js";
-import { fillGlow, fillOval, project } from "./sketch.js";
+import { fillGlow, fillOval, project, strokeLine } from "./sketch.js";
 import { suspenseMs } from "./timeline.js";
 /** @import {Path, Vec} from "./messages.js" */
 /** @import {Prop} from "./sketch.js" */
@@ -28,12 +28,9 @@ function trail(scene, path, untilMs, hue) {
         draw(pen, { pixel }) {
             const [from, to] = [project(scene.eye, points[index]), project(scene.eye, point)];
             const freshness = (index + 1) / pieces;
-            pen.beginPath();
-            pen.moveTo(from.x, from.y);
-            pen.lineTo(to.x, to.y);
-            pen.strokeStyle = `hsl(${hue} 100% ${mix(58, 80, freshness)}%)`;
-            pen.lineWidth = mix(1.5, 4.5, freshness) * pixel;
-            pen.stroke();
+            const colour = `hsl(${hue} 100% ${mix(58, 80, freshness)}%)`;
+            const width = mix(1.5, 4.5, freshness) * pixel;
+            strokeLine(pen, colour, width, [from.x, from.y], [to.x, to.y]);
         },
     }));
 }

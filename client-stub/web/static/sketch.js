@@ -47,6 +47,16 @@ export function fillGlow(pen, colour, x, y, radius) {
     fillOval(pen, glow, x, y, radius);
 }
 
+/** @param {CanvasRenderingContext2D} pen @param {string} colour @param {number} width
+ * @param {number[][]} corners */
+export function strokeLine(pen, colour, width, ...corners) {
+    pen.beginPath();
+    for (const [x, y] of corners) pen.lineTo(x, y);
+    pen.strokeStyle = colour;
+    pen.lineWidth = width;
+    pen.stroke();
+}
+
 /** A prop that is built up from shapes in the world, and draws them in that order. */
 export class Sketch {
     /** @type {Draw[]} */

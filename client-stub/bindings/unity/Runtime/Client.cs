@@ -40,30 +40,28 @@ namespace Dinger
 
         // Requests. The first five end in Joined or Closed.
 
-        public ErrorCode CreateRoom(RoomOptions room = null) => Send(Native.dg_client_create_room, room);
+        public ErrorCode CreateRoom(RoomOptions room = null) =>
+            Send<RoomOptionsData>(Native.dg_client_create_room, (room ?? new RoomOptions()).ToNative);
         /// <summary>The code decides between player and spectator.</summary>
         public ErrorCode Join(string code) => Native.dg_client_join(handle, code);
         public ErrorCode QuickJoin(Game game = Game.Derby, string park = null, string roomId = null) =>
             Native.dg_client_quick_join(handle, game, park, roomId);
         /// <summary>A seat in the best public room that fits, which is made if there is none.</summary>
-        public ErrorCode FindSeat(RoomQuery query) => Ask(Native.dg_client_find_seat, query);
+        public ErrorCode FindSeat(RoomQuery query) =>
+            Send<RoomQueryData>(Native.dg_client_find_seat, (query ?? new RoomQuery()).ToNative);
         public ErrorCode Resume(string token) => Native.dg_client_resume(handle, token);
         public ErrorCode ListRooms() => Native.dg_client_list(handle);
         /// <summary>One page. For the next, set After to this page's Cursor.</summary>
-        public ErrorCode FindRooms(RoomQuery query) => Ask(Native.dg_client_find_rooms, query);
+        public ErrorCode FindRooms(RoomQuery query) =>
+            Send<RoomQueryData>(Native.dg_client_find_rooms, (query ?? new RoomQuery()).ToNative);
         /// <summary>A page of a leaderboard, with this player's own ranks.</summary>
-        public ErrorCode FindBoard(BoardQuery query = null)
-        {
-            using (var strings = new NativeStrings())
-            {
-                BoardQueryData native = (query ?? new BoardQuery()).ToNative(strings);
-                return Native.dg_client_find_board(handle, ref native);
-            }
-        }
+        public ErrorCode FindBoard(BoardQuery query = null) =>
+            Send<BoardQueryData>(Native.dg_client_find_board, (query ?? new BoardQuery()).ToNative);
         /// <summary>Replaces the options' ticket, so that later matches stay ranked.</summary>
         public ErrorCode SetTicket(string ticket) => Native.dg_client_set_ticket(handle, ticket);
         /// <summary>Takes only the park and the rules from the changes.</summary>
-        public ErrorCode Start(RoomOptions changes = null) => Send(Native.dg_client_start, changes);
+        public ErrorCode Start(RoomOptions changes = null) =>
+            Send<RoomOptionsData>(Native.dg_client_start, (changes ?? new RoomOptions()).ToNative);
         public ErrorCode Ready(bool ready = true) => Native.dg_client_ready(handle, ready);
         public ErrorCode Kick(int player) => Native.dg_client_kick(handle, player);
         public ErrorCode Lock(bool locked = true) => Native.dg_client_lock(handle, locked);
@@ -131,24 +129,13 @@ namespace Dinger
             return Kept(flight != null);
         }
 
-        delegate ErrorCode RoomRequest(ClientHandle client, ref RoomOptionsData room);
+        delegate ErrorCode Request<T>(ClientHandle client, ref T options);
 
-        ErrorCode Send(RoomRequest request, RoomOptions room)
+        ErrorCode Send<T>(Request<T> request, Func<NativeStrings, T> toNative)
         {
             using (var strings = new NativeStrings())
             {
-                RoomOptionsData native = (room ?? new RoomOptions()).ToNative(strings);
-                return request(handle, ref native);
-            }
-        }
-
-        delegate ErrorCode QueryRequest(ClientHandle client, ref RoomQueryData query);
-
-        ErrorCode Ask(QueryRequest request, RoomQuery query)
-        {
-            using (var strings = new NativeStrings())
-            {
-                RoomQueryData native = (query ?? new RoomQuery()).ToNative(strings);
+                T native = toNative(strings);
                 return request(handle, ref native);
             }
         }
