@@ -1,6 +1,5 @@
 #include "server/cluster/cluster.h"
 
-#include "proto/text.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
 #include "server/cluster/feeds.h"

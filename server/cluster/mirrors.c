@@ -6,7 +6,6 @@
 #include "server/base/memory.h"
 #include "server/base/timers.h"
 #include "server/cluster/feeds.h"
-#include "server/cluster/subjects.h"
 
 #include <uthash.h>
 #include <utlist.h>

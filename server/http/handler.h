@@ -19,13 +19,14 @@ struct call {
     struct api_reply reply;
     struct exchange *exchange;   /* NULL for a JSON route, whose request may be another node's. */
     char name[ROUTE_NAME_BYTES]; /* What the {name} in the route's path stood for. */
+    const char *file;            /* The route's, or NULL. */
 };
 
 /* Must answer exactly once, now or later. */
 typedef void route_handler(const struct call *call);
 
 /* page_handlers.c */
-route_handler page_index, page_watch, page_play, page_static, page_events, page_not_found;
+route_handler page_file, page_events, page_not_found;
 /* upgrade.c */
 route_handler upgrade_to_websocket;
 /* public_handlers.c */

@@ -5,7 +5,6 @@
 #include "server/base/assertion.h"
 #include "server/cluster/cluster.h"
 #include "server/http/erasures.h"
-#include "server/http/response.h"
 #include "server/session/server.h"
 #include "server/transport/enet/udp.h"
 #include "server/transport/websocket/websockets.h"

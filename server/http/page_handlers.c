@@ -51,7 +51,8 @@ static void send_page(struct exchange *exchange, unsigned status, const struct w
     free(page);
 }
 
-static void send_file(const struct call *call, const char *name) {
+void page_file(const struct call *call) {
+    const char *name = call->file ? call->file : call->request->path + strlen("/static/");
     struct exchange *exchange = call->exchange;
     const struct web_file *file = find_file(name);
     if (!file) {
@@ -75,25 +76,9 @@ static void send_file(const struct call *call, const char *name) {
                     file->bytes, file->length);
 }
 
-void page_index(const struct call *call) {
-    send_file(call, "index.html");
-}
-
 /* The front page looks for a code in its address, and otherwise says that nothing is there. */
 void page_not_found(const struct call *call) {
     send_page(call->exchange, 404, find_file("index.html"));
-}
-
-void page_watch(const struct call *call) {
-    send_file(call, "watch.html");
-}
-
-void page_play(const struct call *call) {
-    send_file(call, "play.html");
-}
-
-void page_static(const struct call *call) {
-    send_file(call, call->request->path + strlen("/static/"));
 }
 
 void page_events(const struct call *call) {

@@ -72,6 +72,7 @@ void ports_serve_web(void *context, struct exchange *exchange, struct api_reques
         else
             api_fail(call.reply, 405, "wrong_method", "The web port is read-only.");
     } else if (is_stream || (route && route->kind == ROUTE_RAW)) {
+        call.file = route->file;
         route->handler(&call);
     } else if (route && route->shared_query) {
         single_flight_request(ports->single_flight, exchange, request, route->shared_query);

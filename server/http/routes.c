@@ -15,21 +15,17 @@ static void describe_routes(const struct call *call) {
     call->reply.done(call->reply.context, 200, api->openapi, strlen(api->openapi));
 }
 
+#define PAGE(name) .kind = ROUTE_RAW, .media_type = "text/html", .file = (name)
+
 /* clang-format off */
 const struct route routes[] = {
-    {"GET", "/", PORT_WEB, page_index, "The front page.", .kind = ROUTE_RAW,
-     .media_type = "text/html"},
-    {"GET", "/index.html", PORT_WEB, page_index, "The front page.", .kind = ROUTE_RAW,
-     .media_type = "text/html"},
-    {"GET", "/watch/{code...}", PORT_WEB, page_watch, "The page of a live room.", .kind = ROUTE_RAW,
-     .media_type = "text/html"},
-    {"GET", "/replay/{id...}", PORT_WEB, page_watch, "The page of a finished match.", .kind = ROUTE_RAW,
-     .media_type = "text/html"},
-    {"GET", "/play", PORT_WEB, page_play, "The page on which one plays.", .kind = ROUTE_RAW,
-     .media_type = "text/html"},
-    {"GET", "/play/{code...}", PORT_WEB, page_play, "The same page, as an invitation to a room.", .kind = ROUTE_RAW,
-     .media_type = "text/html"},
-    {"GET", "/static/{name...}", PORT_WEB, page_static, "One of the pages' files.", .kind = ROUTE_RAW,
+    {"GET", "/", PORT_WEB, page_file, "The front page.", PAGE("index.html")},
+    {"GET", "/index.html", PORT_WEB, page_file, "The front page.", PAGE("index.html")},
+    {"GET", "/watch/{code...}", PORT_WEB, page_file, "The page of a live room.", PAGE("watch.html")},
+    {"GET", "/replay/{id...}", PORT_WEB, page_file, "The page of a finished match.", PAGE("watch.html")},
+    {"GET", "/play", PORT_WEB, page_file, "The page on which one plays.", PAGE("play.html")},
+    {"GET", "/play/{code...}", PORT_WEB, page_file, "The same page, as an invitation to a room.", PAGE("play.html")},
+    {"GET", "/static/{name...}", PORT_WEB, page_file, "One of the pages' files.", .kind = ROUTE_RAW,
      .media_type = "*/*"},
     {"GET", "/api/watch/{code}/events", PORT_WEB, page_events, "A room's event stream.", .kind = ROUTE_STREAM,
      .media_type = "text/event-stream"},

@@ -41,6 +41,7 @@ struct route {
     /* For OpenAPI. A JSON route has an `answer`, and any other but a WebSocket a `media_type`. */
     const struct dg_schema *query, *body, *answer;
     const char *media_type;
+    const char *file; /* What page_file sends, unless the path names it. */
 };
 
 extern const struct route routes[]; /* Ends with {0}. */

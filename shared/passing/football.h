@@ -43,7 +43,7 @@ struct dg_release dg_football_release(const struct dg_passing_physics *physics,
 /* The power, as a share from 0 to 1, that gives the nearest speed to this one. */
 double dg_football_effort(const struct dg_passing_physics *physics, double speed_m_s);
 
-/* Fills in `flight` and `log`. */
+/* Fills in `flight`. */
 struct dg_flight_log dg_football_fly(const struct dg_passing_rules *rules, struct dg_vec3 passer,
                                      const struct dg_release *release, struct dg_flight *flight);
 
