@@ -11,6 +11,32 @@ import { counted, figure } from "./words.js";
 /** @import {Game} from "./games.js" */
 /** @import {Moment} from "./timeline.js" */
 
+/** @param {keyof HTMLElementTagNameMap} tag @param {string} id @param {string} className
+ * @param {(Node | string)[]} children */
+function part(tag, id, className = "", ...children) {
+    return Object.assign(element(tag, className, ...children), { id });
+}
+
+/** Lays the score and the distance counter over the picture, hidden. Each page calls it once. */
+export function addScore() {
+    const label = (/** @type {string} */ text) => element("span", "label", text);
+    const batter = [part("span", "up-label", "label"), part("bdi", "up-name", "name")];
+    const pips = part("span", "strikes", "pips");
+    pips.setAttribute("role", "img");
+    const cells = [
+        element("div", "cell team", label("Team"), part("b", "team-score")),
+        part("div", "up-cell", "cell batter", ...batter),
+        element("div", "cell", label("Outs"), part("b", "outs")),
+        part("div", "strikes-cell", "cell", label("Strikes"), pips),
+    ];
+    const distance = element("div", "", part("b", "distance"), " ", part("span", "distance-unit"));
+    byId("picture").after(
+        part("div", "bug", "bug", ...cells),
+        part("div", "tracker", "tracker", distance, part("span", "launch", "label")),
+    );
+    for (const id of ["bug", "tracker"]) setShown(id, false);
+}
+
 /** @param {Game} game @param {Match} match */
 export function showScore(game, match) {
     const isPlaying = match.phase === "playing";

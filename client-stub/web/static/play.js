@@ -3,6 +3,7 @@
 import { GAME_CHOICES, showChoices } from "./choices.js";
 import { Client, DingerError } from "./dinger-client/index.js";
 import { byId, setShown, setText } from "./dom.js";
+import { addScore } from "./graphics.js";
 import { showPoster } from "./plate.js";
 import { plainWords } from "./refusals.js";
 import { Seat } from "./seat.js";
@@ -19,6 +20,7 @@ const SEAT_HOLD_MS = 600000;
 // After these, the same invitation is of no more use.
 const FINAL = ["left", "kicked", "room_closed", "no_such_room", "not_player"];
 
+addScore();
 const client = new Client(BASE.href, { storage: tabStorage });
 const stage = new Stage();
 const nameBox = /** @type {HTMLInputElement} */ (byId("name"));
