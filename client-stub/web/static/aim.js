@@ -1,14 +1,15 @@
 // The batter's aim, which travels as the relay {"aim":-0.3}. Nothing else of a relay is ever shown.
 
 import { DEGREE_RAD, polar, vec, YARD_M } from "./geometry.js";
-import { project } from "./sketch.js";
+import { project, strokeLine } from "./sketch.js";
 /** @import {Room} from "./dinger-client/index.js" */
 /** @import {Scene} from "./games.js" */
 /** @import {Field, Vec} from "./messages.js" */
 /** @import {Prop} from "./sketch.js" */
 /** @import {Moment} from "./timeline.js" */
 
-const FULL_AIM_DEG = 32;
+/** The spray of a swing with full aim. */
+export const AIM_DEG = 32;
 const CHANGE_MS_MIN = 50;
 // An aim that holds still is sent again, since a relay may be lost.
 const REPEAT_MS = 500;
@@ -23,15 +24,19 @@ function aimIn(data) {
     }
 }
 
+/** A point on the ground, this far from the passer along the heading of a tilted swipe.
+ * @param {Field} field @param {number} tiltRad @param {number} metres */
+export function alongThrow({ passer }, tiltRad, metres, asideDeg = 0) {
+    const headingDeg = Math.atan(0.6 * Math.sin(tiltRad / 2)) / DEGREE_RAD;
+    const { x, z } = polar(headingDeg + asideDeg, metres);
+    return vec(x + passer.x_m, 0, z + passer.downfield_yd * YARD_M);
+}
+
 /** Its ends, on the ground. @param {Moment["match"]["setup"]} setup @param {number} aim
  * @returns {Vec[]} */
 function lineOf({ game, park }, aim) {
-    if (game === "derby") return [3, 45].map((metres) => polar(aim * FULL_AIM_DEG, metres));
-    const { passer } = /** @type {Field} */ (park);
-    const headingDeg = Math.atan(0.6 * Math.sin(aim / 2)) / DEGREE_RAD;
-    return [1, 20]
-        .map((metres) => polar(headingDeg, metres))
-        .map(({ x, z }) => vec(x + passer.x_m, 0, z + passer.downfield_yd * YARD_M));
+    if (game === "derby") return [3, 45].map((metres) => polar(aim * AIM_DEG, metres));
+    return [1, 20].map((metres) => alongThrow(/** @type {Field} */ (park), aim, metres));
 }
 
 export class SharedAim {
@@ -66,15 +71,10 @@ export class SharedAim {
         const line = {
             depth: scene.depthOf(from),
             draw(pen, { pixel }) {
+                const [near, far] = [project(scene.eye, from), project(scene.eye, to)];
                 pen.save();
-                pen.beginPath();
-                for (const { x, y } of [from, to].map((end) => project(scene.eye, end))) {
-                    pen.lineTo(x, y);
-                }
                 pen.setLineDash([8 * pixel, 9 * pixel]);
-                pen.strokeStyle = "#a0e6ff";
-                pen.lineWidth = 4 * pixel;
-                pen.stroke();
+                strokeLine(pen, "#a0e6ff", 4 * pixel, [near.x, near.y], [far.x, far.y]);
                 pen.restore();
             },
         };

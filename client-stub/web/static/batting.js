@@ -1,6 +1,7 @@
 // A turn in the derby: call for the pitch, aim, and time the swing. A player may hold and let go,
 // or press twice.
 
+import { AIM_DEG } from "./aim.js";
 import { reducedMotion } from "./camera.js";
 import { cropped, device, isTurnOpen } from "./controls.js";
 import { shout } from "./deck.js";
@@ -8,7 +9,7 @@ import { PLATE } from "./diamond.js";
 import { byId } from "./dom.js";
 import { clamp, polar, spread } from "./geometry.js";
 import { judge, nextPitch, PASSED_MS, WINDOWS_MS } from "./pitch.js";
-import { AIM_DEG, PlateView } from "./plate.js";
+import { PlateView } from "./plate.js";
 import { sounds } from "./sound.js";
 import { dotted } from "./words.js";
 /** @import {Room} from "./dinger-client/index.js" */

@@ -1,5 +1,6 @@
 // The ballpark from behind the plate: the batter, the pitcher, the pitch and the moment of contact.
 
+import { AIM_DEG } from "./aim.js";
 import { BATTING, drawBody, JERSEYS, THROWING } from "./athlete.js";
 import { buildBallpark } from "./ballpark.js";
 import { MOUND } from "./diamond.js";
@@ -16,9 +17,6 @@ import { fillGlow, fillOval, project, Sketch } from "./sketch.js";
 
 /** @typedef {{player: number, aim: number, pitch?: Pitch, swing?: Swing, nowMs: number}} AtBat */
 /** @typedef {CanvasRenderingContext2D} Pen */
-
-/** The spray of a swing with full aim. */
-export const AIM_DEG = 32;
 
 const EYE = vec(0, 4.2, -9);
 const FRAME = { left: -235, right: 235, top: -170, bottom: 530 };

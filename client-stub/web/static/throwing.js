@@ -1,9 +1,10 @@
 // A turn in the passing game: swipe toward a target, or aim with keys and hold for power.
 
+import { alongThrow } from "./aim.js";
 import { cropped, device, isTurnOpen } from "./controls.js";
 import { landingMs, positionAt } from "./dinger-client/path.js";
 import { distanceText, GAMES } from "./games.js";
-import { atHeight, clamp, DEGREE_RAD, polar, spread, vec, YARD_M } from "./geometry.js";
+import { atHeight, clamp, DEGREE_RAD, spread, vec, YARD_M } from "./geometry.js";
 import { boxAround, fillOval, project, Sketch } from "./sketch.js";
 import { sounds } from "./sound.js";
 import { tabStorage } from "./visit.js";
@@ -117,12 +118,11 @@ export class Throwing {
     /** A narrow triangle from the passer along the throw's heading.
      * @param {number} lengthM @param {number} halfDeg @returns {Vec[]} */
     beam(lengthM, halfDeg) {
-        const { passer } = /** @type {Field} */ (this.room.match.setup.park);
-        const headingDeg = Math.atan(0.6 * Math.sin(this.tiltRad / 2)) / DEGREE_RAD;
-        const ends = [-halfDeg, halfDeg].map((deg) => polar(headingDeg + deg, lengthM));
-        return [vec(0, 0, 0), ...ends].map(({ x, z }) =>
-            vec(x + passer.x_m, 0, z + passer.downfield_yd * YARD_M),
+        const field = /** @type {Field} */ (this.room.match.setup.park);
+        const ends = [-halfDeg, halfDeg].map((deg) =>
+            alongThrow(field, this.tiltRad, lengthM, deg),
         );
+        return [alongThrow(field, this.tiltRad, 0), ...ends];
     }
 
     wedge() {
