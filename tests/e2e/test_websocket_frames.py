@@ -100,9 +100,11 @@ def test_a_fault_ends_the_connection_with_its_code(client, fault):
 def test_a_close_is_echoed_and_nothing_after_it_is_read(client, code):
     close = close_frame(code, "hej då".encode()) if code else frame(CLOSE)
     assert client.hang_up(close + frame(PING) + frame(TEXT, CREATE)) == (code or 1005)
+    assert client.reason_text == ""
     assert not client.inbox and not client.pongs
 
 
 def test_leaving_closes_normally(client):
     client.enter("create", name="Ann").send("leave")
     assert client.wait_closed() == 1000
+    assert client.reason_text == "left"

@@ -117,14 +117,14 @@ static uint16_t close_code_of(enum dg_error reason) {
     return (uint16_t)(WEBSOCKET_CLOSE_CODE_BASE + reason);
 }
 
-/* Code 0 makes an empty close frame. */
+/* Code 0 makes an empty close frame, and DG_OK one with no reason. */
 static void start_closing(struct websocket *websocket, uint16_t code, enum dg_error reason) {
     if (websocket->state == STATE_CLOSING) return;
     uint8_t payload[64];
     struct dg_buffer out = DG_BUFFER_ON(payload);
     dg_put_byte(&out, (uint8_t)(code >> 8));
     dg_put_byte(&out, (uint8_t)code);
-    dg_put_text(&out, dg_error_name(reason));
+    if (reason != DG_OK) dg_put_text(&out, dg_error_name(reason));
     queue(websocket, WSLAY_CONNECTION_CLOSE, payload, code ? out.length : 0);
     enter(websocket, STATE_CLOSING, NEVER); /* The time is set by the next flush. */
 }
@@ -163,7 +163,8 @@ void websocket_writable(struct websocket *websocket) {
 /* Ends it for a cause that the transport found. The owner hears only whether the client left. */
 static void end(struct websocket *websocket, uint16_t code, enum dg_error reason) {
     bool has_owner = websocket->state != STATE_CLOSING;
-    start_closing(websocket, code, reason);
+    /* On the wire `left` confirms a `leave`, and a client's own close gives up no seat. */
+    start_closing(websocket, code, reason == DG_LEFT ? DG_OK : reason);
     websocket->is_deaf = true;
     mark_dirty(websocket);
     if (has_owner)

@@ -139,13 +139,7 @@ export class Session {
             opened: () => this.#open(),
             heard: (message) => this.#hear(message),
             quiet: () => (this.state === "joined" ? this.sync() : this.#lose(unanswered())),
-            lost: (error) => {
-                // The server answers any close with `left`, and Firefox closes for a reload.
-                const isOnlyClosed = error.code === "left" && !this.leaving;
-                this.#lose(
-                    isOnlyClosed ? new DingerError("unreachable", "The link closed.") : error,
-                );
-            },
+            lost: (error) => this.#lose(error),
         });
     }
 
