@@ -195,6 +195,8 @@ static struct facts facts_of(const struct dg_field *field, const struct config *
             snprintf(facts.allowed + used, FACT_BYTES - used, "%s%s", used ? ", " : "", *name);
         }
         snprintf(facts.by_default, FACT_BYTES, "%s", field->names[*(const int32_t *)value]);
+    } else if (field->kind == DG_KIND_BOOL) {
+        snprintf(facts.by_default, FACT_BYTES, "%s", *(const bool *)value ? "true" : "false");
     }
     return facts;
 }
@@ -229,6 +231,6 @@ void settings_print_table(const struct config *defaults, FILE *out) {
         bool is_switch = field->kind == DG_KIND_BOOL;
         const char *value = facts.allowed[0] ? facts.allowed : facts.placeholder;
         fprintf(out, "| `%s` | %s | %s | %s |\n", field->name, is_switch ? "true, false" : value,
-                is_switch ? "false" : facts.by_default, field->doc);
+                facts.by_default, field->doc);
     }
 }
