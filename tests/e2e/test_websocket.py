@@ -198,6 +198,7 @@ def test_websockets_and_viewers_leave_files_for_the_rest(start_server):
     viewer = Stream(server.web, code)
     fans = [join(server, code) for _ in range(34)]
     late = WebClient(server.web)
+    late.has_closed = True  # A full server awaits no answer to its close, so one may be reset.
     assert (late.wait_closed(), late.reason_text) == (4007, "server_full")
     assert (viewer.status, Stream(server.web, code).status) == (200, 503)
     ann.swing(ann.start()["next"]["turn"])
