@@ -36,7 +36,7 @@ static void add_policy_headers(const struct ports *ports, struct exchange *excha
     const char *allowed = origin ? config_origins_find(origins, origin) : NULL;
     if (!allowed) return;
     exchange_add_header(exchange, "Access-Control-Allow-Origin", allowed);
-    exchange_add_header(exchange, "Access-Control-Allow-Headers", "Last-Event-ID");
+    exchange_add_header(exchange, "Access-Control-Allow-Headers", "Last-Event-ID, Dinger-Code");
 }
 
 /* A proxy may pass on the public URL's path, or take it off. */

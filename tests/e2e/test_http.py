@@ -38,6 +38,9 @@ def test_only_our_own_host_and_named_origins_are_served(start_server):
             "Access-Control-Allow-Origin"]
     assert allowed("https://game.example") == "https://game.example"
     assert allowed("https://game.example.evil.example") is None
+    preflight = fetch(server.web, "/api/watch/-/events", "OPTIONS",
+                      headers={"Origin": "https://game.example"})
+    assert preflight.headers["Access-Control-Allow-Headers"] == "Last-Event-ID, Dinger-Code"
     stream = Stream(server.web, server.create().joined["watch_code"],
                     headers={"Origin": "https://game.example"})
     assert stream.response.headers["Access-Control-Allow-Origin"] == "https://game.example"
