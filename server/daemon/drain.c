@@ -62,10 +62,20 @@ static bool awaits_webhooks(const struct drain *drain, int64_t now_ms) {
            !sender_stats(drain->api->webhooks).is_idle;
 }
 
+/* Without the log line, an operator sees a server that has nothing to do and does not exit. */
+static void begin_idling(struct drain *drain, int64_t now_ms) {
+    drain->idle_ms = now_ms;
+    int64_t end_ms = drain->api->cluster ? 0 : await_backend(drain, now_ms);
+    if (!end_ms) return;
+    log_line(LOG_LEVEL_INFO, "awaiting_backend", 0, 0,
+             "waiting up to %d s for a backend to read /admin/matches to its end",
+             (int)((end_ms - now_ms) / 1000));
+}
+
 int64_t drain_advance(struct drain *drain) {
     const struct runtime *runtime = server_runtime(drain->api->server);
     if (runtime->stats.matches_running > 0) return NEVER;
-    if (!drain->idle_ms) drain->idle_ms = runtime->now_ms;
+    if (!drain->idle_ms) begin_idling(drain, runtime->now_ms);
     if (awaits_webhooks(drain, runtime->now_ms)) return runtime->now_ms + COUNT_EVERY_MS;
     return drain->api->cluster ? await_outbox(drain, runtime->now_ms)
                                : await_backend(drain, runtime->now_ms);

@@ -79,6 +79,7 @@ def test_a_backend_collects_the_last_match_of_a_drain(server):
     admin(server, "drain")
     host.swing(turn)
     match = host.expect("ended")["match"]
+    wait_for(lambda: "waiting up to 20 s for a backend" in server.log(), "the log to say why")
     page = ask_admin(server, "/admin/matches").json
     assert [each["match"] for each in page["matches"]] == [match]
     assert "stopping" not in server.log()
