@@ -24,6 +24,12 @@ def presence_of(field: Field) -> str:
     return "defaulted" if field.defaulted else ""
 
 
+def name_of(part: Schema) -> str:
+    """An event has the same name as the body that it wraps."""
+    is_event = any(inner.name == part.name for field in part.fields for inner in field.parts)
+    return f"{part.name} event" if is_event else part.name
+
+
 def page(descriptions: Descriptions) -> str:
     parts: list[Schema] = []  # Each part that a table mentions gets a table of its own.
 
@@ -39,7 +45,7 @@ def page(descriptions: Descriptions) -> str:
             if not field.parts[0].fields[0].name:
                 return prefix + type_of(field.parts[0].fields[0])
             parts.extend(part for part in field.parts if part not in parts)
-            return prefix + " or ".join(f"*{part.name}*" for part in field.parts)
+            return prefix + " or ".join(f"*{name_of(part)}*" for part in field.parts)
         return {"bool": "boolean", "enum": ", ".join(f"`{name}`" for name in field.names),
                 "text": f"text, up to {field.size - 1} bytes", "hex": f"hex of {field.size} bytes",
                 "word": "word of 8 bytes", "custom": "[compact path](compact-path.md)"}[field.kind]
@@ -61,7 +67,7 @@ def page(descriptions: Descriptions) -> str:
             lines += [f"\n### `{name}` ({message.type})\n\n{message.doc}", *table(message.schema)]
     lines.append("\n## Parts")
     for part in parts:
-        lines += [f"\n### *{part.name}*", *table(part)]
+        lines += [f"\n### *{name_of(part)}*", *table(part)]
     lines.append("\n## Error codes\n\n| Number | Code | Meaning |\n|---|---|---|")
     lines += [f"| {number} | `{code}` | {text} |"
               for number, (code, text) in enumerate(descriptions.errors) if number]
