@@ -42,8 +42,8 @@ def play(server: str = "127.0.0.1:7420", code: str = "") -> None:
                     if not code:
                         send(type="start")
                 case "result":
-                    feet = message.get("distance_ft", 0)
-                    print(f"Turn {message['turn']}: {message['outcome']}, {feet:.0f} ft")
+                    feet = int(message.get("distance_ft", 0))
+                    print(f"Turn {message['turn']}: {message['outcome']}, {feet} ft")
                 case "ended":
                     print("Final score:", message["team_score"])
                     send(type="leave")
