@@ -34,7 +34,7 @@ static const struct dg_field fields[] = {
           "Where browsers reach the web port, such as https://games.example/derby."),
     SWITCH(allow_json, "allow_json", "Serve the cleartext JSON dialect beyond loopback."),
     SWITCH(play_page, "play_page",
-           "Serve /play, where people play in a browser; =false turns it off."),
+           "Serve /play, where people play in a browser. --play-page=false turns it off."),
     VALUE(trusted, "trust", value_ranges, "Lift the limits for each address, for load tests."),
     VALUE(proxies, "proxy", value_ranges,
           "Believe X-Forwarded-For and X-Forwarded-Proto from this reverse proxy."),

@@ -17,7 +17,8 @@ def dingerd(*flags):
 
 def test_the_manual_holds_the_table_of_settings():
     table = dingerd("--help=markdown").stdout
-    assert "| `listen` |" in table
+    assert "| `public` | true, false | false |" in table
+    assert "| `play_page` | true, false | true |" in table
     assert table in (ROOT / "docs/configuration.md").read_text()
 
 
