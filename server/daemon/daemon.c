@@ -179,9 +179,9 @@ static bool reload(void *context, struct dg_problem *problem) {
     return true;
 }
 
-static void bans_changed(void *context) {
+static void bans_added(void *context, const struct ip_range *ranges, size_t count) {
     struct daemon *daemon = context;
-    streams_drop_banned(daemon->api.streams);
+    streams_drop_banned(daemon->api.streams, ranges, count);
 }
 
 static void terminate(struct daemon *daemon) {
@@ -216,7 +216,7 @@ static void begin_serving(struct daemon *daemon) {
     daemon->api.context = daemon;
     daemon->api.drain = drain;
     daemon->api.reload = reload;
-    daemon->api.bans_changed = bans_changed;
+    daemon->api.bans_added = bans_added;
     uv_timer_init(&daemon->loop, &daemon->stage_deadline);
     daemon->stage_deadline.data = daemon;
     uv_timer_init(&daemon->loop, &daemon->drain_timer);

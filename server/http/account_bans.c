@@ -30,17 +30,9 @@ static int64_t unix_ms(const struct api *api) {
     return runtime_unix_ms(server_runtime(api->server));
 }
 
-/* Returns whether the account is newly banned. */
-static bool note(struct api *api, const struct account_ban *ban) {
+static void enforce(struct api *api, const struct account_ban *ban) {
     bool holds = ban->holds && (!ban->until_s || unix_ms(api) / 1000 < ban->until_s);
-    return banned_accounts_set(&server_admission(api->server)->banned,
-                               account_key_of_digest(ban->digest), holds) &&
-           holds;
-}
-
-static void put_out_banned(struct api *api) {
-    rooms_remove_banned(server_rooms(api->server), &server_admission(api->server)->banned);
-    sessions_dismiss_banned(server_sessions(api->server));
+    admission_set_banned(server_admission(api->server), account_key_of_digest(ban->digest), holds);
 }
 
 /* ---- Following the store ---- */
@@ -83,12 +75,10 @@ static void on_loaded(void *context, const struct dg_problem *failure) {
     if (load->has_expired)
         log_line(LOG_LEVEL_INFO, "ban_ended", 0, 0,
                  "the ban on the account with digest %s has run out", load->expired.digest);
-    bool has_new = false;
     for (int32_t i = 0; i < load->count; i++) {
-        has_new |= note(bans->api, &load->changes[i]);
+        enforce(bans->api, &load->changes[i]);
         bans->last_number = load->changes[i].number;
     }
-    if (has_new) put_out_banned(bans->api);
 }
 
 int64_t account_bans_advance(struct account_bans *bans) {
@@ -161,7 +151,7 @@ void account_bans_change(struct account_bans *bans, struct account_ban ban,
     struct change *change = must_allocate(sizeof *change);
     *change = (struct change){bans, ban, reply, unix_ms(api), ban.lifted && !was_banned};
     tasks_start(api->tasks, (struct store_work){save, change, .writes = true}, on_saved);
-    if (note(api, &ban)) put_out_banned(api);
+    enforce(api, &ban);
 }
 
 /* ---- Opening and closing ---- */

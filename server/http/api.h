@@ -57,7 +57,7 @@ struct api {
     void *context;
     void (*drain)(void *context);
     bool (*reload)(void *context, struct dg_problem *problem);
-    void (*bans_changed)(void *context);
+    void (*bans_added)(void *context, const struct ip_range *ranges, size_t count);
 };
 
 /* Needed only until the function that is given it returns. */

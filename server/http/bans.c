@@ -41,7 +41,9 @@ struct change {
 struct bans {
     struct api *api;
     struct ban_list list;
-    struct ip_range ranges[BANS_MAX]; /* One for each in the list. */
+    struct ip_range ranges[BANS_MAX];   /* One for each in the list. */
+    struct ip_range enforced[BANS_MAX]; /* Nobody who is connected is within these. */
+    size_t enforced_count;
     int64_t newest_version, retry_ms;
     struct change *unsaved;
     uint32_t stream_changes;
@@ -54,13 +56,18 @@ struct bans {
 
 /* ---- The list ---- */
 
-/* The ban's index, or the list's length if there is no such ban. */
-static int32_t find(const struct bans *bans, const struct ip_range *range) {
-    int32_t i = 0;
-    while (i < bans->list.count && !(bans->ranges[i].prefix_bits == range->prefix_bits &&
-                                     ip_ranges_contain(&bans->ranges[i], 1, &range->first)))
+/* Its index, or `count` if it is not there. */
+static size_t find_range(const struct ip_range *ranges, size_t count,
+                         const struct ip_range *range) {
+    size_t i = 0;
+    while (i < count && !(ranges[i].prefix_bits == range->prefix_bits &&
+                          ip_ranges_contain(&ranges[i], 1, &range->first)))
         i++;
     return i;
+}
+
+static int32_t find(const struct bans *bans, const struct ip_range *range) {
+    return (int32_t)find_range(bans->ranges, (size_t)bans->list.count, range);
 }
 
 static void edit(struct bans *bans, const struct ban *ban) {
@@ -78,11 +85,32 @@ static void edit(struct bans *bans, const struct ban *ban) {
     bans->ranges[list->count++] = range;
 }
 
-static void enforce(const struct bans *bans) {
+/* The list keeps its order, so each search begins where the last one ended. */
+static size_t find_unenforced(const struct bans *bans, struct ip_range *added) {
+    size_t count = 0, from = 0;
+    for (int32_t i = 0; i < bans->list.count; i++) {
+        size_t at =
+            from + find_range(bans->enforced + from, bans->enforced_count - from, &bans->ranges[i]);
+        if (at == bans->enforced_count)
+            added[count++] = bans->ranges[i];
+        else
+            from = at + 1;
+    }
+    return count;
+}
+
+/* Only a new ban is worth a look at everyone who is connected. */
+static void enforce(struct bans *bans) {
     struct api *api = bans->api;
-    sessions_set_bans(server_sessions(api->server), bans->ranges, (size_t)bans->list.count);
-    if (api->bans_changed && !server_runtime(api->server)->stopping)
-        api->bans_changed(api->context);
+    struct ip_range added[BANS_MAX];
+    size_t count = find_unenforced(bans, added);
+    bans->enforced_count = (size_t)bans->list.count;
+    memcpy(bans->enforced, bans->ranges, sizeof bans->enforced);
+    sessions_set_bans(server_sessions(api->server), bans->enforced, bans->enforced_count);
+    if (!count) return;
+    sessions_dismiss_banned(server_sessions(api->server), added, count);
+    if (api->bans_added && !server_runtime(api->server)->stopping)
+        api->bans_added(api->context, added, count);
 }
 
 /* ---- Following the store ---- */

@@ -319,12 +319,10 @@ void streams_open(struct streams *streams, struct exchange *exchange,
     admission_enter(server_admission(streams->api->server), &viewer->client, &join);
 }
 
-void streams_drop_banned(struct streams *streams) {
+void streams_drop_banned(struct streams *streams, const struct ip_range *ranges, size_t count) {
     struct viewer *viewer, *next;
     DL_FOREACH_SAFE(streams->viewers, viewer, next) {
-        if (!viewer->is_subscribed ||
-            !sessions_is_banned(server_sessions(streams->api->server), &viewer->ip))
-            continue;
+        if (!viewer->is_subscribed || !ip_ranges_contain(ranges, count, &viewer->ip)) continue;
         dismiss(&viewer->client.subscriber, DG_BANNED);
     }
 }

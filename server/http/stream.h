@@ -18,7 +18,7 @@ void streams_destroy(struct streams *streams);
 /* Takes the exchange's socket, and streams the room with this code to it, or a refusal. */
 void streams_open(struct streams *streams, struct exchange *exchange,
                   const struct api_request *request, const char *code);
-/* Ends the streams of addresses that are now banned. */
-void streams_drop_banned(struct streams *streams);
+/* Ends the streams of addresses within these ranges. */
+void streams_drop_banned(struct streams *streams, const struct ip_range *ranges, size_t count);
 
 #endif

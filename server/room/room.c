@@ -641,14 +641,13 @@ void rooms_dismiss_spectators(struct rooms *rooms) {
     }
 }
 
-void rooms_remove_banned(struct rooms *rooms, const struct banned_accounts *banned) {
-    for (struct room *room = rooms->all; room; room = room->next) {
-        for (struct seat *seat = room->seats; seat; seat = seat->next) {
-            if (!banned_accounts_have(banned, seat->account_key)) continue;
-            seat->farewell = DG_BANNED;
-            if (seat->subscriber) broadcast_dismiss(seat->subscriber, DG_BANNED);
-            room_wake(room);
-        }
+void rooms_remove_banned(struct rooms *rooms, int64_t account_key) {
+    for (struct account_link *link = account_index_find(&rooms->seats.by_account, account_key);
+         link; link = link->next) {
+        struct seat *seat = CONTAINER_OF(link, struct seat, by_account);
+        seat->farewell = DG_BANNED;
+        if (seat->subscriber) broadcast_dismiss(seat->subscriber, DG_BANNED);
+        room_wake(seat->room);
     }
 }
 

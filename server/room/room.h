@@ -9,7 +9,6 @@
 #define DG_SERVER_ROOM_H
 
 #include "proto/ticket.h"
-#include "server/base/banned_accounts.h"
 #include "server/base/limiter.h"
 #include "server/room/message.h"
 #include "server/rules/catalog.h"
@@ -109,8 +108,8 @@ enum dg_error rooms_check_space(struct rooms *rooms, struct dg_problem *problem)
 void rooms_announce_drain(struct rooms *rooms);
 /* Sends every spectator what it is owed, and dismisses it. */
 void rooms_dismiss_spectators(struct rooms *rooms);
-/* Their seats are given up and their tokens stop working, whether they are connected or not. */
-void rooms_remove_banned(struct rooms *rooms, const struct banned_accounts *banned);
+/* The account's seats are given up and their tokens stop working, connected or not. */
+void rooms_remove_banned(struct rooms *rooms, int64_t account_key);
 
 /* ---- One room ---- */
 

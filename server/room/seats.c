@@ -27,7 +27,7 @@ struct seat *seat_create(struct seat_index *index, struct seat **seats, struct r
     seat->room = room;
     seat->away_since_ms = index->runtime->now_ms;
     seat->account = *applicant->account ? must_have(strdup(applicant->account)) : NULL;
-    seat->account_key = account_key(applicant->account);
+    account_index_put(&index->by_account, &seat->by_account, account_key(applicant->account));
     seat->ticket_expires_s = applicant->ticket_expires_s;
     seat->keys = *keys;
     seat_set_claims(seat, &applicant->claims);
@@ -52,6 +52,7 @@ void seat_retire(struct seat_index *index, struct seat *seat) {
 void seat_destroy(struct seat_index *index, struct seat **seats, struct seat *seat) {
     seat_retire(index, seat);
     HASH_DELETE(by_token, index->by_token, seat);
+    account_index_remove(&seat->by_account);
     DL_DELETE(*seats, seat);
     free(seat->account);
     free(seat->claims);

@@ -2,6 +2,7 @@
 #ifndef DG_SERVER_SEATS_H
 #define DG_SERVER_SEATS_H
 
+#include "server/base/account_index.h"
 #include "server/room/quota.h"
 #include "server/room/room.h"
 #include "server/rules/rules.h"
@@ -14,7 +15,7 @@ struct seat {
     /* Of the address that took it. After a restart, NULL until it is resumed. */
     struct limiter *limiter;
     char *account; /* The ticket's player id, or NULL. */
-    int64_t account_key;
+    struct account_link by_account;
     int32_t player; /* 0 until the admission is stored. */
     int32_t commands_queued;
     enum dg_error farewell;     /* Why it is being given up, once it is. */
@@ -37,6 +38,7 @@ struct seat {
 struct seat_index {
     struct runtime *runtime;
     struct seat *by_token, *by_request;
+    struct account_index by_account;
 };
 
 /* Adds a seat to a room's list. */

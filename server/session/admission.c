@@ -5,6 +5,7 @@
 #include "server/base/accounts.h"
 #include "server/base/assertion.h"
 #include "server/base/memory.h"
+#include "server/base/timers.h"
 
 #include <sodium.h>
 #include <string.h>
@@ -346,8 +347,9 @@ static enum dg_error admit(struct join_attempt *attempt) {
     if (!read_ticket(attempt) && !(is_join && request->as.join.position.known))
         return DG_BAD_TICKET;
     attempt->problem.text[0] = '\0';
-    attempt->client->account_key = account_key(attempt->ticket.subject);
-    if (banned_accounts_have(&attempt->admission->banned, attempt->client->account_key))
+    int64_t key = account_key(attempt->ticket.subject);
+    account_index_put(&attempt->admission->clients, &attempt->client->by_account, key);
+    if (banned_accounts_have(&attempt->admission->banned, key))
         return refuse(attempt, DG_BANNED, "This account is banned.");
     if (repeat_request(attempt)) return DG_OK;
     const struct subscriber *subscriber = &attempt->client->subscriber;
@@ -379,6 +381,16 @@ enum dg_error admission_list(struct admission *admission, struct client *client,
     return DG_OK;
 }
 
+void admission_set_banned(struct admission *admission, int64_t account_key, bool is_banned) {
+    if (!banned_accounts_set(&admission->banned, account_key, is_banned) || !is_banned) return;
+    rooms_remove_banned(directory_rooms(admission->directory), account_key);
+    for (struct account_link *link;
+         (link = account_index_find(&admission->clients, account_key));) {
+        struct subscriber *subscriber = &CONTAINER_OF(link, struct client, by_account)->subscriber;
+        subscriber->kind->dismiss(subscriber, DG_BANNED);
+    }
+}
+
 bool client_is_inside(const struct client *client) {
     return client->subscriber.broadcast || client->subscriber.seat || client->entering;
 }
@@ -387,6 +399,7 @@ void client_leave(struct client *client, enum dg_error reason) {
     if (client->entering) client->entering->client = NULL;
     if (client->listing) client->listing->client = NULL;
     client->entering = client->listing = NULL;
+    account_index_remove(&client->by_account);
     room_unsubscribe(&client->subscriber, reason);
 }
 

@@ -3,6 +3,8 @@
 #define DG_SERVER_ADMISSION_H
 
 #include "proto/ticket.h"
+#include "server/base/account_index.h"
+#include "server/base/banned_accounts.h"
 #include "server/session/directory.h"
 
 /* A request that waits for other nodes. It outlives a client who leaves meanwhile. */
@@ -15,7 +17,7 @@ struct client {
     bool only_watches; /* A web viewer, to whom a player code opens nothing. */
     uint8_t codes_tried;
     char token[DG_TOKEN_BYTES];
-    int64_t account_key; /* Of the ticket with which it last asked to enter, or 0. */
+    struct account_link by_account; /* Of the ticket with which it last asked to enter. */
     struct forwarded *entering, *listing;
 };
 
@@ -38,6 +40,7 @@ struct admission {
     size_t ticket_secret_length;
     struct admission_cluster cluster; /* All zero on a server that stands alone. */
     struct banned_accounts banned;
+    struct account_index clients;
 };
 
 /* Takes a create, join, quick_join or resume from a client that is in no room. Now or later, the
@@ -55,6 +58,9 @@ bool admission_renew_ticket(const struct admission *admission, struct seat *seat
                             struct dg_problem *problem);
 /* Whether the server has a place for one more in this role. */
 bool admission_has_place(const struct admission *admission, enum dg_role role);
+
+/* A newly banned account's seats are given up, and its clients are dismissed. */
+void admission_set_banned(struct admission *admission, int64_t account_key, bool is_banned);
 
 /* Whether it has, or is waiting for, a place in a room. */
 bool client_is_inside(const struct client *client);

@@ -517,26 +517,24 @@ bool sessions_is_banned(const struct sessions *sessions, const struct ip *ip) {
     return ip_ranges_contain(sessions->bans, sessions->ban_count, ip);
 }
 
-static void dismiss_banned(struct session *list) {
+static void dismiss_within(struct session *list, const struct ip_range *ranges, size_t count) {
     struct session *session, *after;
     DL_FOREACH_SAFE(list, session, after) {
-        const struct sessions *sessions = session->sessions;
-        if (sessions_is_banned(sessions, &session->client.subscriber.address->ip) ||
-            banned_accounts_have(&sessions->options.admission->banned, session->client.account_key))
+        if (ip_ranges_contain(ranges, count, &session->client.subscriber.address->ip))
             dismiss(session, DG_BANNED);
     }
 }
 
-void sessions_dismiss_banned(struct sessions *sessions) {
-    dismiss_banned(sessions->outside);
-    dismiss_banned(sessions->inside);
+void sessions_dismiss_banned(struct sessions *sessions, const struct ip_range *ranges,
+                             size_t count) {
+    dismiss_within(sessions->outside, ranges, count);
+    dismiss_within(sessions->inside, ranges, count);
 }
 
 void sessions_set_bans(struct sessions *sessions, const struct ip_range *ranges, size_t count) {
     sessions->bans = must_resize(sessions->bans, (count + 1) * sizeof *ranges);
     sessions->ban_count = count;
     if (count) memcpy(sessions->bans, ranges, count * sizeof *ranges);
-    sessions_dismiss_banned(sessions);
 }
 
 void sessions_set_history(struct sessions *sessions, struct history *history) {

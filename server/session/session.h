@@ -24,10 +24,11 @@ struct connection_handler sessions_handler(struct sessions *sessions);
 /* Dismisses those who have stayed outside any room too long. Returns when the next one is due. */
 int64_t sessions_expire(struct sessions *sessions);
 void sessions_dismiss_all(struct sessions *sessions, enum dg_error reason);
-/* Replaces the banned ranges with a copy of these, and dismisses those within them. */
+/* Replaces the banned ranges with a copy of these. They keep new connections out. */
 void sessions_set_bans(struct sessions *sessions, const struct ip_range *ranges, size_t count);
-/* Dismisses those whose address or account is banned. */
-void sessions_dismiss_banned(struct sessions *sessions);
+/* Looks at every session, and dismisses those within these ranges. */
+void sessions_dismiss_banned(struct sessions *sessions, const struct ip_range *ranges,
+                             size_t count);
 bool sessions_is_banned(const struct sessions *sessions, const struct ip *ip);
 
 struct history;
