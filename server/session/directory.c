@@ -157,7 +157,11 @@ struct room *directory_find_open(const struct directory *directory,
 
 struct room *directory_room_after(const struct directory *directory, int64_t id) {
     const struct listing *listing = find_by_number(directory, id);
-    if (!listing) listing = directory->by_id;
+    /* If it has closed, try the ids after it and walk from the oldest by turns, since either way
+     * alone can be long. */
+    const struct listing *older = directory->by_id;
+    for (int64_t later = id + 1; !listing && older; later++, older = older->hh.next)
+        listing = older->id > id ? older : find_by_number(directory, later);
     while (listing && (listing->id <= id || !room_info(listing->room)->is_stored))
         listing = listing->hh.next;
     return listing ? listing->room : NULL;

@@ -53,6 +53,17 @@ def test_rooms_come_by_the_page(server):
     assert (first["more"], rest["more"]) == (True, False)
 
 
+def test_a_page_follows_a_room_that_has_closed(server):
+    made = [ask_admin(server, "/admin/rooms", "POST").json["number"] for _ in range(12)]
+    kept = [made[i] for i in (3, 4, 5, 7, 10)]
+    node = ask_admin(server, "/admin/status").json["node"]
+    for number in set(made) - set(kept):
+        assert ask_admin(server, f"/admin/rooms/{node}-{number}/close", "POST").status == 200
+    for after in (0, *made):
+        rooms = ask_admin(server, f"/admin/rooms?after={after}").json["rooms"]
+        assert [room["number"] for room in rooms] == [number for number in kept if number > after]
+
+
 def test_an_operator_inspects_announces_kicks_and_closes(server):
     host = server.create()
     guest = server.join(host.joined["code"], name="<Bo>")
@@ -116,6 +127,16 @@ def test_a_ban_acts_at_once_on_both_ports_and_outlives_a_crash(server):
     assert ask_admin(server, "/admin/bans?address=127.0.0.5", "DELETE").status == 404
     admin(server, "unban", "127.0.0.4/30")
     assert Stream(server.web, code, source="127.0.0.6").status == 200
+
+
+def test_each_ban_acts_among_others_and_when_it_is_made_again(server):
+    for address in ("127.0.0.4", "127.0.0.5", "127.0.0.6"):
+        admin(server, "ban", address)
+    for address in ("127.0.0.5", "127.0.0.4"):
+        admin(server, "unban", address)
+        pest = server.client(source=address).enter("create", name="Pest")
+        admin(server, "ban", address)
+        pest.expect("error", code="banned")
 
 
 def test_a_reload_reaches_new_matches_only_and_a_bad_file_changes_nothing(start_server, tmp_path):
