@@ -107,15 +107,22 @@ char *webhook_outbox_body(struct database *database, const struct webhook *webho
     return NULL;
 }
 
-struct webhook_backlog webhook_outbox_backlog(struct database *database) {
-    return (struct webhook_backlog){
-        database_number(database, "SELECT count(*) FROM webhooks", NULL),
-        database_number(database, "SELECT running_ms FROM webhooks ORDER BY number LIMIT 1", NULL)};
+void webhook_outbox_count(struct database *database, struct webhook_backlog *backlog) {
+    backlog->count += database_number(database, "SELECT count(*) FROM webhooks WHERE number > ?",
+                                      SQL_VALUES(SQL_INT(backlog->newest_number)));
+    backlog->newest_number = database_number(database, "SELECT max(number) FROM webhooks", NULL);
+    backlog->oldest_ms =
+        database_number(database, "SELECT running_ms FROM webhooks ORDER BY number LIMIT 1", NULL);
 }
 
-void webhook_outbox_remove(struct database *database, const struct webhook *webhook) {
+static int32_t count_changes(struct database *database) {
+    return database_ok(database) ? sqlite3_changes(database_handle(database)) : 0;
+}
+
+int32_t webhook_outbox_remove(struct database *database, const struct webhook *webhook) {
     database_run(database, "DELETE FROM webhooks WHERE number = ? AND subject = ?",
                  SQL_VALUES(SQL_INT(webhook->number), SQL_TEXT(webhook->subject)));
+    return count_changes(database);
 }
 
 void webhook_outbox_postpone(struct database *database, const struct webhook *webhook) {
@@ -123,10 +130,6 @@ void webhook_outbox_postpone(struct database *database, const struct webhook *we
         database,
         "UPDATE webhooks SET due_ms = ?, failures = failures + 1 WHERE number = ? AND subject = ?",
         SQL_VALUES(SQL_INT(webhook->due_ms), SQL_INT(webhook->number), SQL_TEXT(webhook->subject)));
-}
-
-static int32_t count_changes(struct database *database) {
-    return database_ok(database) ? sqlite3_changes(database_handle(database)) : 0;
 }
 
 int32_t webhook_outbox_make_due(const struct transaction *transaction) {

@@ -42,13 +42,19 @@ int32_t webhook_outbox_read(struct database *database, struct webhook *webhooks,
 /* The caller frees it. NULL if its match has been deleted, or the database has an error. */
 char *webhook_outbox_body(struct database *database, const struct webhook *webhook);
 
+/* All zero is what has counted nothing yet. */
 struct webhook_backlog {
     int64_t count;
     int64_t oldest_ms; /* When the oldest was added, on the running clock. */
+    int64_t newest_number;
 };
-struct webhook_backlog webhook_outbox_backlog(struct database *database);
+/* Adds those that are new since it was last called, so its cost does not grow with the backlog.
+ * Numbers can be used again. So a transaction that deletes any must call it both before and after,
+ * and take what it deleted off `count`. */
+void webhook_outbox_count(struct database *database, struct webhook_backlog *backlog);
 
-void webhook_outbox_remove(struct database *database, const struct webhook *webhook);
+/* Returns how many it deleted. */
+int32_t webhook_outbox_remove(struct database *database, const struct webhook *webhook);
 /* Counts a failure, and stores the webhook's `due_ms`. */
 void webhook_outbox_postpone(struct database *database, const struct webhook *webhook);
 /* Each of these changes a few hundred at most, and returns how many. The first makes postponed

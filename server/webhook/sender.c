@@ -49,6 +49,7 @@ struct sender {
     bool makes_due;
     int64_t excess;
     int32_t trimmed;
+    struct webhook_backlog left; /* After the changes that are being written. */
 
     pthread_mutex_t lock; /* Guards the rest. Only the thread changes the counts. */
     bool stops, retries;
@@ -147,15 +148,19 @@ static void run_requests(struct sender *self) {
 
 static void write_changes(const struct transaction *transaction, void *context) {
     struct sender *self = context;
+    self->left = self->backlog;
+    webhook_outbox_count(transaction->database, &self->left);
     for (const struct attempt *each = self->attempts; each < self->attempts + ATTEMPTS_MAX;
          each++) {
         if (each->stage == FAILED)
             webhook_outbox_postpone(transaction->database, &each->webhook);
         else if (each->stage > SENDING)
-            webhook_outbox_remove(transaction->database, &each->webhook);
+            self->left.count -= webhook_outbox_remove(transaction->database, &each->webhook);
     }
     if (self->makes_due) self->makes_due = webhook_outbox_make_due(transaction) > 0;
     self->trimmed = webhook_outbox_trim(transaction, self->excess);
+    self->left.count -= self->trimmed;
+    webhook_outbox_count(transaction->database, &self->left);
 }
 
 static int64_t trim_due_ms(const struct sender *self) {
@@ -177,6 +182,9 @@ static bool store_changes(struct sender *self, struct dg_problem *problem) {
     for (int i = 0; i < ATTEMPTS_MAX; i++)
         if (self->attempts[i].stage > SENDING) self->attempts[i].stage = FREE;
     self->excess = 0;
+    pthread_mutex_lock(&self->lock);
+    self->backlog = self->left;
+    pthread_mutex_unlock(&self->lock);
     if (self->trimmed == 0) return true;
     add_to_stat(self, &self->stats.dropped, self->trimmed);
     log_line(
@@ -193,7 +201,8 @@ static bool count_backlog(struct sender *self, struct dg_problem *problem) {
     uint32_t changes = store_history_changes(self->store);
     if (changes == self->changes_counted) return true;
     reader_begin(self->database);
-    struct webhook_backlog backlog = webhook_outbox_backlog(self->database);
+    struct webhook_backlog backlog = self->backlog;
+    webhook_outbox_count(self->database, &backlog);
     if (!reader_end(self->database, problem)) return false;
     self->excess = backlog.count - WEBHOOKS_MAX;
     pthread_mutex_lock(&self->lock);
