@@ -24,7 +24,7 @@ void report_boards(const cJSON *answer) {
 static void print_game(const cJSON *game) {
     const cJSON *team = cJSON_GetObjectItem(game, "team");
     const cJSON *longest = cJSON_GetObjectItem(game, "longest");
-    printf("%s: %.0f matches, %.0f turns, %.0f successes, %.0f points\n", remote_text(game, "game"),
+    printf("%s: matches %.0f, turns %.0f, successes %.0f, points %.0f\n", remote_text(game, "game"),
            remote_number(game, "matches"), remote_number(game, "turns"),
            remote_number(game, "successes"), remote_number(game, "score"));
     printf("  %.0f of %.0f ranked turns were perfect\n", remote_number(game, "perfects"),
