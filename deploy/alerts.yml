@@ -81,6 +81,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has given up on webhooks; read /admin/matches for them."
 
+      - alert: DingerErasuresStuck
+        expr: dinger_erasures_pending > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has had unfinished erasures for an hour."
+
       - alert: DingerBrokerLost
         expr: dinger_cluster_connected == 0
         for: 1m
