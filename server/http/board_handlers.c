@@ -113,7 +113,8 @@ static void on_unranked(void *context, const struct dg_problem *failure) {
 }
 
 void admin_unrank_match(const struct call *call) {
-    if (!call_read_body(call, &(struct dg_schema){"unrank"}, NULL)) return;
+    const struct dg_schema nothing = {"unrank"};
+    if (!call_read_query(call, &nothing, NULL) || !call_read_body(call, &nothing, NULL)) return;
     if (!call->api->tasks) {
         response_refuse(call->reply, DG_DRAINING, NULL);
         return;

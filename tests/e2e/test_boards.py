@@ -107,6 +107,9 @@ def test_an_account_has_totals_and_pages_of_matches(server):
 def test_an_unranked_match_gives_way_to_the_next_best(server):
     ids = {play(server, "Ann")["match"] for _ in range(2)}
     [best] = (row["match"] for row in board(server)["teams"])
+    refusal = ask_admin(server, f"/admin/matches/{best}/unrank?dry_run=1", "POST")
+    assert refusal.status == 400 and "dry_run" in refusal.body.decode()
+    assert board(server)["teams"][0]["match"] == best
     for _ in range(2):
         assert ask_admin(server, f"/admin/matches/{best}/unrank", "POST").status == 200
     assert {row["match"] for row in board(server)["teams"]} == ids - {best}
