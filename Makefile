@@ -29,8 +29,8 @@ PROTO_OBJECTS := $(call objects,$(wildcard proto/*.c))
 CLIENT_OBJECTS := $(call objects,$(wildcard client-stub/lib/*.c))
 SERVER_OBJECTS := $(call objects,$(filter-out %/main.c,$(wildcard server/*/*.c server/*/*/*.c)))
 # The command links the server's utilities and hook, and the store's reader but not its writer.
-STORE_READER := reader boards board_keys board_rows rankings \
-                event_rows player_rows sync_marker format database
+STORE_READER := reader boards board_bests board_cards board_keys board_rows rankings \
+                event_rows player_rows sync_marker format database page_wipe
 BORROWED_OBJECTS := $(call objects,$(wildcard server/base/*.c) $(STORE_READER:%=server/store/%.c) \
                                    $(addprefix server/transport/enet/,hook.c kernel.c))
 CLI_OBJECTS := $(call objects,$(wildcard client-stub/cli/*.c client-stub/cli/*/*.c))

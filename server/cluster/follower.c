@@ -4,15 +4,18 @@
 #include "server/base/memory.h"
 #include "server/base/threads.h"
 #include "server/base/timers.h"
+#include "server/store/board_backlog.h"
 #include "server/store/database.h"
 #include "server/store/outbox.h"
 #include "server/store/records.h"
 
 enum {
-    BATCH_RECORDS = 32, /* Commits wait while a batch is stored. */
+    BATCH_RECORDS = 64, /* Commits wait while a batch is stored. */
     REFILL_PAUSE_MS = 1,
-    /* Each summary changes rows all over the boards, so catching up needs them in memory. */
-    CATCH_UP_CACHE_KB = 128 * 1024,
+    /* With more summaries than this to read, it leaves the boards until it has them all. */
+    FAR_BEHIND_RECORDS = 256,
+    /* A larger cache is slower, since many a commit makes SQLite walk through all of it. */
+    CATCH_UP_CACHE_KB = 8 * 1024,
     USUAL_CACHE_KB = 2000, /* SQLite's default. */
     LOOK_EVERY_MS = 1000,
     ADJUST_EVERY_MS = 20000,
@@ -44,6 +47,7 @@ struct follower {
     bool is_read;            /* Whether any of the stream's kinds is applied. */
     struct stream_mark mark; /* As it is stored. */
     bool has_caught_up;      /* In this generation and this run. */
+    bool has_backlog;        /* Some matches may not be on the boards yet. */
     bool has_new_gap;        /* Since the last look. */
     natsSubscription *subscription;
     uint64_t deliveries;
@@ -69,23 +73,57 @@ static void unsubscribe(struct follower *follower) {
 
 /* ---- Storing ---- */
 
+static void size_cache(const struct transaction *transaction, void *context) {
+    const struct follower *follower = context;
+    database_set_pragma(transaction->database, "cache_size",
+                        follower->has_backlog ? -CATCH_UP_CACHE_KB : -USUAL_CACHE_KB);
+}
+
+static void look_at_backlog(const struct transaction *transaction, void *context) {
+    struct follower *follower = context;
+    bool is_empty = board_backlog_is_empty(transaction->database);
+    if (database_ok(transaction->database)) follower->has_backlog = !is_empty;
+    size_cache(transaction, follower);
+}
+
+/* Returns false if it has failed, or it is time to stop. */
+static bool clear_backlog(struct follower *follower) {
+    struct store *store = follower->options.store;
+    struct dg_problem problem = {""};
+    bool works = true;
+    while (works && follower->has_backlog) {
+        struct board_slice *slice = board_slice_create(BOARD_SLICE_ENTRIES);
+        struct store_work step = {board_slice_step, slice, .writes = true};
+        while (works && board_slice_prepare(slice))
+            works = pause_for(follower, 0) && store_transact(store, step, &problem);
+        board_slice_destroy(slice);
+        works = works &&
+                store_transact(store, (struct store_work){look_at_backlog, follower}, &problem);
+    }
+    if (problem.text[0])
+        log_line(LOG_LEVEL_WARNING, "stream_not_stored", 0, 0,
+                 "some matches wait to be put on the boards: %s", problem.text);
+    return works;
+}
+
 struct batch {
     enum record_stream stream;
     struct stream_mark mark;
     int32_t count, malformed;
-    int32_t cache_kb; /* 0 leaves SQLite's page cache as it is. */
+    bool is_far_behind;
     natsMsg *messages[BATCH_RECORDS];
     int64_t sequences[BATCH_RECORDS];
 };
 
 static void apply_batch(const struct transaction *transaction, void *context) {
     struct batch *batch = context;
-    if (batch->cache_kb) database_set_pragma(transaction->database, "cache_size", -batch->cache_kb);
+    struct transaction own = *transaction;
+    own.is_catching_up = batch->is_far_behind;
     for (int32_t i = 0; i < batch->count; i++) {
         struct record record;
         bool is_known = jetstream_read_record(batch->messages[i], batch->stream, &record);
         record.position = batch->mark.generation + batch->sequences[i];
-        batch->malformed += !is_known || !records_receive(transaction, &record);
+        batch->malformed += !is_known || !records_receive(&own, &record);
     }
     stream_mark_write(transaction->database, batch->stream, &batch->mark);
 }
@@ -95,9 +133,13 @@ static bool store_batch(struct follower *follower, struct batch *batch) {
     struct dg_problem problem;
     batch->stream = follower->options.stream;
     batch->mark.current_ms = follower->current_unix_ms;
-    /* Catching up ends with a batch that has only the mark. */
-    if (batch->stream == STREAM_MATCHES && !follower->has_caught_up)
-        batch->cache_kb = batch->count ? CATCH_UP_CACHE_KB : USUAL_CACHE_KB;
+    batch->is_far_behind = batch->stream == STREAM_MATCHES && batch->count &&
+                           follower->goal.sequence - batch->mark.sequence > FAR_BEHIND_RECORDS;
+    if (batch->is_far_behind && !follower->has_backlog) {
+        follower->has_backlog = true;
+        store_transact(follower->options.store, (struct store_work){size_cache, follower},
+                       &problem);
+    }
     if (!store_transact(follower->options.store,
                         (struct store_work){apply_batch, batch, .writes = true}, &problem)) {
         log_line(LOG_LEVEL_WARNING, "stream_not_stored", 0, 0, "%s waits to be stored: %s",
@@ -133,7 +175,8 @@ static bool has_what_others_have(const struct follower *follower) {
 /* A node publishes only once it has caught up, so it leaves out what others have sent already. */
 static void note_progress(struct follower *follower, int64_t sequence) {
     follower->passed = latest(follower->passed, sequence);
-    if (follower->goal.steady_ms && follower->passed >= follower->goal.sequence) {
+    if (follower->goal.steady_ms && follower->passed >= follower->goal.sequence &&
+        clear_backlog(follower)) {
         bool is_first = !follower->current_unix_ms && has_what_others_have(follower);
         if (is_first || follower->current_unix_ms) {
             if (!follower->outbox)
@@ -314,7 +357,7 @@ static bool has_own_record(struct follower *follower, const struct stream_state 
         return true;
     bool is_replaced;
     if (!jetstream_check(follower->options.jetstream, follower->options.stream,
-                         follower->mark.sequence, follower->mark.stamp_ns, &is_replaced))
+                         follower->mark.sequence, follower->mark.id_stamp, &is_replaced))
         return false;
     if (is_replaced) follower->looks_short = LOOKS_TO_BE_SURE;
     return !is_replaced;
@@ -358,6 +401,8 @@ static void *run(void *context) {
             bool has_looked = look(follower);
             /* What it published next would move the mark that has yet to be checked. */
             if (!has_looked && !follower->is_read) publisher_hold(follower->publisher);
+            /* The boards must not wait for a broker that is gone. */
+            if (!has_looked) clear_backlog(follower);
             int64_t next_in_ms = has_looked ? LOOK_EVERY_MS : BROKER_RETRY_MS;
             follower->look_ms = clock_read_ms(CLOCK_MONOTONIC) + next_in_ms;
             /* What has arrived is read between any two looks, however long they take. */
@@ -375,6 +420,7 @@ static void *run(void *context) {
 static void read_mark(const struct transaction *transaction, void *context) {
     struct follower *follower = context;
     follower->mark = stream_mark_read(transaction->database, follower->options.stream);
+    if (follower->options.stream == STREAM_MATCHES) look_at_backlog(transaction, follower);
 }
 
 struct follower *follower_start(const struct follower_options *options,

@@ -96,9 +96,9 @@ static bool send_batch(struct publisher *publisher, struct batch *batch) {
         batch->is_done[i] = outcome == UNSENDABLE || (works && !record_kinds[entry->kind].apply);
         batch->has_done |= batch->is_done[i];
         if (outcome == SENT && batch->is_done[i])
-            batch->mark =
-                (struct stream_mark){batch->mark.generation, batch->acknowledged,
-                                     jetstream_stamp(entry->id), clock_read_ms(CLOCK_REALTIME)};
+            batch->mark = (struct stream_mark){batch->mark.generation, batch->acknowledged,
+                                               .current_ms = clock_read_ms(CLOCK_REALTIME),
+                                               .id_stamp = jetstream_stamp(entry->id)};
     }
     struct store_work removal = {remove_done, batch, .writes = true};
     return (!batch->has_done || store_transact(publisher->store, removal, &problem)) && works;

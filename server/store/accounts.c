@@ -52,11 +52,11 @@ static const struct dg_schema account_only_schema = {"account", share_fields, 1}
 
 static bool read_game(struct database *database, struct board_query *query,
                       struct account_game *totals) {
-    sqlite3_stmt *row =
-        database_query(database,
-                       "SELECT matches, turns, successes, score, ranked_turns, perfects"
-                       " FROM account_totals WHERE account = ? AND game = ?",
-                       SQL_VALUES(SQL_TEXT(query->account), SQL_TEXT(dg_game_name(query->game))));
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT matches, turns, successes, score, ranked_turns, perfects"
+        " FROM account_totals WHERE person = ? AND game = ?",
+        SQL_VALUES(SQL_INT(board_person(query->account, "")), SQL_TEXT(dg_game_name(query->game))));
     if (!database_row(database, row)) return false;
     struct boards *boards = boards_read(database, query);
     *totals = (struct account_game){query->game,
@@ -108,8 +108,9 @@ static void put_matches(struct database *database, int64_t person, int64_t befor
 
 bool accounts_begin_one(struct database *database, const char *account, int64_t before_ms,
                         int32_t limit, FILE *out) {
-    if (!database_number(database, "SELECT 1 FROM account_totals WHERE account = ?",
-                         SQL_VALUES(SQL_TEXT(account))))
+    int64_t person = board_person(account, "");
+    if (!database_number(database, "SELECT 1 FROM account_totals WHERE person = ?",
+                         SQL_VALUES(SQL_INT(person))))
         return false;
     struct board_query query = {.limit = 1, .is_around = true, .with_accounts = true};
     struct account_share head;
@@ -117,7 +118,7 @@ bool accounts_begin_one(struct database *database, const char *account, int64_t 
     memcpy(head.account, query.account, sizeof head.account);
     reader_begin_json(&account_only_schema, &head, 0, out);
     put_games(database, &query, out);
-    put_matches(database, board_person(account, ""), before_ms, limit, out);
+    put_matches(database, person, before_ms, limit, out);
     return true;
 }
 

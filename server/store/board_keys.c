@@ -36,9 +36,9 @@ bool board_parse_date(const char *text, int64_t *unix_ms, struct dg_problem *pro
            dg_problem_set(problem, "date: must be a day after 1970, written as 2027-01-31");
 }
 
-static int64_t number_of(const uint8_t bytes[8]) {
+static int64_t number_of(const uint8_t *bytes, size_t length) {
     uint64_t number = 0;
-    for (int i = 0; i < 8; i++) number = number << 8 | bytes[i];
+    for (size_t i = 0; i < length; i++) number = number << 8 | bytes[i];
     return (int64_t)number;
 }
 
@@ -47,7 +47,7 @@ static void put_big_endian(uint8_t *to, size_t length, uint64_t number) {
 }
 
 int64_t board_scope(const char *board, const char *game, const char *park) {
-    return number_of(digest_of_texts((const char *[]){board, game, park, NULL}).bytes);
+    return number_of(digest_of_texts((const char *[]){board, game, park, NULL}).bytes, 8);
 }
 
 struct ranking board_ranking(int64_t scope, enum board_kind kind, enum dg_period period,
@@ -58,7 +58,7 @@ struct ranking board_ranking(int64_t scope, enum board_kind kind, enum dg_period
 
 int64_t board_person(const char *account, const char *name) {
     const char *parts[] = {*account ? "account" : "name", *account ? account : name, NULL};
-    return number_of(digest_of_texts(parts).bytes);
+    return number_of(digest_of_texts(parts).bytes, 8);
 }
 
 static int compare_persons(const void *first, const void *second) {
@@ -76,7 +76,7 @@ int64_t board_team(int64_t *persons, size_t count) {
         crypto_generichash_update(&state, bytes, sizeof *persons);
     }
     crypto_generichash_final(&state, bytes, sizeof bytes);
-    return number_of(bytes);
+    return number_of(bytes, 8);
 }
 
 /* Where each part of a place begins. The value comes first. */
@@ -85,14 +85,30 @@ enum { PLACE_TIME = 5, PLACE_MATCH = 11, PLACE_PLAYER = 17 };
 struct board_place board_place(int64_t value, int64_t ended_ms, const char *match, int32_t player) {
     struct board_place place = {{0}};
     size_t match_bytes = PLACE_PLAYER - PLACE_MATCH;
-    put_big_endian(place.bytes, PLACE_TIME, ~(uint64_t)value);
     put_big_endian(place.bytes + PLACE_TIME, PLACE_MATCH - PLACE_TIME, (uint64_t)ended_ms);
     sodium_hex2bin(place.bytes + PLACE_MATCH, match_bytes, match, strnlen(match, 2 * match_bytes),
                    NULL, NULL, NULL);
+    return board_place_beside(place, value, player);
+}
+
+struct board_place board_place_beside(struct board_place place, int64_t value, int32_t player) {
+    put_big_endian(place.bytes, PLACE_TIME, ~(uint64_t)value);
     put_big_endian(place.bytes + PLACE_PLAYER, sizeof place - PLACE_PLAYER, (uint64_t)player);
     return place;
 }
 
-bool board_places_tie(const struct board_place *first, const struct board_place *second) {
-    return memcmp(first, second, PLACE_TIME) == 0;
+int64_t board_place_value(const struct board_place *place) {
+    return (INT64_C(1) << 8 * PLACE_TIME) - 1 - number_of(place->bytes, PLACE_TIME);
+}
+
+int64_t board_place_ended_ms(const struct board_place *place) {
+    return number_of(place->bytes + PLACE_TIME, PLACE_MATCH - PLACE_TIME);
+}
+
+int32_t board_place_player(const struct board_place *place) {
+    return (int32_t)number_of(place->bytes + PLACE_PLAYER, sizeof *place - PLACE_PLAYER);
+}
+
+int board_places_compare(const struct board_place *first, const struct board_place *second) {
+    return memcmp(first, second, sizeof *first);
 }

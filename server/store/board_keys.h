@@ -5,7 +5,11 @@
 
 #include "proto/messages.h"
 
-enum board_kind { BOARD_TEAMS, BOARD_LONGEST };
+enum board_kind {
+    BOARD_TEAMS,
+    BOARD_LONGEST,
+    BOARD_OWN_TEAMS, /* A person's results in any team. These find a rank, and are on no list. */
+};
 
 /* In UTC. It holds `from_ms` and not `until_ms`. A week begins on Monday. */
 struct board_span {
@@ -36,7 +40,21 @@ struct board_place {
     uint8_t bytes[21];
 };
 struct board_place board_place(int64_t value, int64_t ended_ms, const char *match, int32_t player);
-/* Whether they have the same value. */
-bool board_places_tie(const struct board_place *first, const struct board_place *second);
+/* Another result in the same match. */
+struct board_place board_place_beside(struct board_place place, int64_t value, int32_t player);
+int64_t board_place_value(const struct board_place *place);
+int64_t board_place_ended_ms(const struct board_place *place);
+int32_t board_place_player(const struct board_place *place); /* 0 for a team. */
+/* Negative if the first is the better. */
+int board_places_compare(const struct board_place *first, const struct board_place *second);
+
+/* What one entrant did in one match. */
+struct board_result {
+    int64_t entrant;
+    int64_t scope, park_scope; /* For all parks, and for the match's own. */
+    int64_t match;             /* Its `first_event`; 0 stands for no result. */
+    struct board_place place;
+    uint8_t kind; /* enum board_kind */
+};
 
 #endif

@@ -1,296 +1,389 @@
 #include "server/store/board_rows.h"
 
 #include "server/base/memory.h"
-#include "server/store/rankings.h"
+#include "server/store/board_bests.h"
 
 #include <math.h>
-#include <string.h>
 
-/* board_keys.h describes the keys, and rankings.h the rows and marks. */
+/* board_keys.h describes the keys, board_bests.h the bests, rankings.h the rows and marks, and
+ * board_backlog.h the backlog. */
 #define TABLES(schema)                                                                             \
-    /* Each person's matches, from which a next best is found. The columns from `scope` on are     \
-     * NULL if the match is on no board, and `place` is if they had no success. */                 \
+    /* Each person's matches, from which a next best is found. `park_scope` is NULL if the match   \
+     * is on no board, and `distance` is if they had no success. */                                \
     "CREATE TABLE " schema "board_entries (person INTEGER, ended_ms INTEGER, match INTEGER,"       \
-    "  player INTEGER, scope INTEGER, park_scope INTEGER, team INTEGER, team_place BLOB,"          \
-    "  place BLOB, PRIMARY KEY (person, ended_ms, match, player)) WITHOUT ROWID;"                  \
-    "CREATE TABLE " schema "board_rows (entrant INTEGER, list INTEGER, scope INTEGER,"             \
-    "  place BLOB NOT NULL, match INTEGER NOT NULL, player INTEGER NOT NULL,"                      \
-    "  PRIMARY KEY (entrant, list, scope)) WITHOUT ROWID;"                                         \
-    "CREATE INDEX " schema "board_order ON board_rows (list, scope, place);"                       \
-    "CREATE TABLE " schema "board_marks (scope INTEGER, list INTEGER, place BLOB,"                 \
-    "  count INTEGER NOT NULL, PRIMARY KEY (list, scope, place)) WITHOUT ROWID;"                   \
-    "CREATE TABLE " schema "board_hidden (person INTEGER PRIMARY KEY);"                            \
-    "CREATE TABLE " schema "account_totals (account TEXT, game TEXT, matches INTEGER NOT NULL,"    \
-    "  turns INTEGER NOT NULL, successes INTEGER NOT NULL, score INTEGER NOT NULL,"                \
-    "  ranked_turns INTEGER NOT NULL, perfects INTEGER NOT NULL,"                                  \
-    "  PRIMARY KEY (account, game)) WITHOUT ROWID;"                                                \
+    "  player INTEGER, park_scope INTEGER, team INTEGER, team_place BLOB, distance INTEGER,"       \
+    "  PRIMARY KEY (person, ended_ms, match, player)) WITHOUT ROWID;"                              \
+    "CREATE TABLE " schema "board_bests (entrant INTEGER, kind INTEGER, scope INTEGER,"            \
+    "  day INTEGER, park_scope INTEGER, place BLOB NOT NULL, match INTEGER NOT NULL,"              \
+    "  PRIMARY KEY (entrant, kind, scope, day, park_scope)) WITHOUT ROWID;"                        \
+    "CREATE TABLE " schema "board_rows (key BLOB PRIMARY KEY, card BLOB NOT NULL) WITHOUT ROWID;"  \
+    "CREATE TABLE " schema "board_marks (level INTEGER, key BLOB, count INTEGER NOT NULL,"         \
+    "  PRIMARY KEY (level, key)) WITHOUT ROWID;"                                                   \
+    "CREATE TABLE " schema "board_backlog (match INTEGER PRIMARY KEY);"                            \
+    "CREATE TABLE " schema                                                                         \
+    "board_hidden (person INTEGER PRIMARY KEY);" /* Who was hidden, and the last of their entries  \
+                                                    that has been offered again. */                \
+    "CREATE TABLE " schema "board_returning (person INTEGER PRIMARY KEY,"                          \
+    "  ended_ms INTEGER NOT NULL, match INTEGER NOT NULL);"                                        \
+    "CREATE TABLE " schema "account_totals (person INTEGER, game_scope INTEGER,"                   \
+    "  account TEXT NOT NULL, game TEXT NOT NULL,"                                                 \
+    "  matches INTEGER NOT NULL, turns INTEGER NOT NULL, successes INTEGER NOT NULL,"              \
+    "  score INTEGER NOT NULL, ranked_turns INTEGER NOT NULL, perfects INTEGER NOT NULL,"          \
+    "  PRIMARY KEY (person, game_scope)) WITHOUT ROWID;"                                           \
     "CREATE INDEX " schema "totals_by_share ON account_totals"                                     \
-    "  (1.0 * perfects / ranked_turns DESC, ranked_turns DESC)"                                    \
+    "  (1.0 * perfects / ranked_turns DESC, ranked_turns DESC, account, game, perfects)"           \
     "  WHERE ranked_turns >= 100 AND perfects > 0;"
 
-enum { ERASED_PERSON = 0 };
+/* Commits wait for a step. */
+enum { ERASED_PERSON = 0, RETURNING_MATCHES_A_STEP = 64 };
 
-struct member {
-    int64_t person;
-    bool has_account, is_hidden, has_success;
-    struct ranking_row longest;
-};
-
-struct finished_match {
-    struct database *database;
-    int64_t key, ended_ms;
-    bool is_on_boards;
-    int64_t scope, park_scope;
-    int64_t team;
-    bool is_team_hidden;
-    struct ranking_row team_row;
-    size_t count;
-    struct member *members; /* Without the erased. */
-};
+/* ---- Reading a match ---- */
 
 static const char *text_at(sqlite3_stmt *row, int column) {
     const char *text = (const char *)sqlite3_column_text(row, column);
     return text ? text : "";
 }
 
-static void read_members(struct finished_match *match, const char *id) {
-    sqlite3_stmt *row = database_query(
-        match->database,
-        "SELECT player, account, name, erased, (SELECT distance_ft FROM longest l"
-        " WHERE l.match = ?1 AND l.player = p.player) FROM players p WHERE match = ?1",
-        SQL_VALUES(SQL_INT(match->key)));
-    int64_t *persons = NULL;
-    size_t count = 0;
-    while (database_row(match->database, row)) {
-        persons = must_resize(persons, ++count * sizeof *persons);
-        persons[count - 1] = ERASED_PERSON;
-        if (sqlite3_column_int(row, 3)) continue;
-        int32_t player = sqlite3_column_int(row, 0);
-        int64_t distance = llround(sqlite3_column_double(row, 4) * 100);
-        struct member member = {
-            .person = board_person(text_at(row, 1), text_at(row, 2)),
-            .has_account = *text_at(row, 1),
-            .has_success = database_has_column(row, 4),
-            .longest = {board_place(distance, match->ended_ms, id, player), match->key, player}};
-        member.is_hidden =
-            member.has_account &&
-            database_number(match->database, "SELECT 1 FROM board_hidden WHERE person = ?",
-                            SQL_VALUES(SQL_INT(member.person)));
-        match->is_team_hidden |= member.is_hidden;
-        persons[count - 1] = member.person;
-        match->members = must_resize(match->members, ++match->count * sizeof member);
-        match->members[match->count - 1] = member;
-    }
-    if (persons) match->team = board_team(persons, count);
-    free(persons);
-}
-
-/* On true, the caller frees the members, of whom there is at least one. */
-static bool read_match(struct database *database, int64_t key, struct finished_match *match) {
+/* What all of its entries share, but for the team. */
+static bool read_match(struct database *database, int64_t key, struct board_entry *entry,
+                       bool *is_ranked) {
     sqlite3_stmt *row =
         database_query(database,
-                       "SELECT id, ended_ms, ranked AND turns > 0, board, game, park, team_score"
-                       " FROM matches WHERE first_event = ? AND finish NOTNULL AND NOT load",
+                       "SELECT id, ended_ms, ranked AND turns > 0, board, game, park, team_score,"
+                       " ranked FROM matches WHERE first_event = ? AND finish NOTNULL AND NOT load",
                        SQL_VALUES(SQL_INT(key)));
     if (!database_row(database, row)) return false;
-    *match =
-        (struct finished_match){database,
-                                key,
-                                sqlite3_column_int64(row, 1),
-                                sqlite3_column_int(row, 2),
-                                board_scope(text_at(row, 3), text_at(row, 4), ""),
-                                board_scope(text_at(row, 3), text_at(row, 4), text_at(row, 5))};
-    match->team_row = (struct ranking_row){
-        board_place(sqlite3_column_int64(row, 6), match->ended_ms, text_at(row, 0), 0), key};
-    read_members(match, text_at(row, 0));
-    return match->members;
+    *entry = (struct board_entry){
+        {.scope = board_scope(text_at(row, 3), text_at(row, 4), ""),
+         .park_scope = board_scope(text_at(row, 3), text_at(row, 4), text_at(row, 5)),
+         .match = key,
+         .place = board_place(sqlite3_column_int64(row, 6), sqlite3_column_int64(row, 1),
+                              text_at(row, 0), 0),
+         .kind = BOARD_OWN_TEAMS},
+        .game_scope = board_scope("", text_at(row, 4), ""),
+        .is_on_boards = sqlite3_column_int(row, 2)};
+    *is_ranked = sqlite3_column_int(row, 7);
+    return true;
+}
+
+struct board_entry *board_rows_read_entries(struct database *database, int64_t first_event,
+                                            size_t *count) {
+    struct board_entry entry, *entries = NULL;
+    *count = 0;
+    bool is_ranked;
+    if (!read_match(database, first_event, &entry, &is_ranked)) return NULL;
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT player, account, name, erased, (SELECT distance_ft FROM longest l"
+        " WHERE l.match = ?1 AND l.player = p.player), turns, successes, score, perfects"
+        " FROM players p WHERE match = ?1",
+        SQL_VALUES(SQL_INT(first_event)));
+    int64_t *persons = NULL;
+    size_t seats = 0;
+    while (database_row(database, row)) {
+        persons = must_resize(persons, ++seats * sizeof *persons);
+        persons[seats - 1] = ERASED_PERSON;
+        if (sqlite3_column_int(row, 3)) continue;
+        persons[seats - 1] = entry.own_team.entrant =
+            board_person(text_at(row, 1), text_at(row, 2));
+        entry.player = sqlite3_column_int(row, 0);
+        entry.has_account = *text_at(row, 1);
+        entry.distance =
+            database_has_column(row, 4) ? llround(sqlite3_column_double(row, 4) * 100) : -1;
+        entry.turns = sqlite3_column_int(row, 5);
+        entry.successes = sqlite3_column_int(row, 6);
+        entry.score = sqlite3_column_int(row, 7);
+        /* Format 1 did not count perfect swings, so its turns are left out too. */
+        entry.ranked_turns = is_ranked && database_has_column(row, 8) ? entry.turns : 0;
+        entry.perfects = is_ranked ? sqlite3_column_int(row, 8) : 0;
+        entries = must_resize(entries, ++*count * sizeof entry);
+        entries[*count - 1] = entry;
+    }
+    int64_t team = persons ? board_team(persons, seats) : 0;
+    for (size_t i = 0; i < *count; i++) entries[i].team = team;
+    free(persons);
+    return entries;
+}
+
+struct board_result board_entry_result(const struct board_entry *entry, enum board_kind kind) {
+    struct board_result result = entry->own_team;
+    result.kind = (uint8_t)kind;
+    if (kind == BOARD_TEAMS) result.entrant = entry->team;
+    if (kind == BOARD_LONGEST)
+        result.place = board_place_beside(result.place, entry->distance, entry->player);
+    if (!entry->is_on_boards || (kind == BOARD_LONGEST && entry->distance < 0)) result.match = 0;
+    return result;
+}
+
+/* ---- Reading entries ---- */
+
+/* The person's entries for the day and park of `like`, oldest first, for next_of_day. */
+static sqlite3_stmt *list_day(struct database *database, int64_t person,
+                              const struct board_result *like) {
+    struct board_span day = board_span_of(DG_PERIOD_DAY, board_place_ended_ms(&like->place));
+    return database_query(database,
+                          "SELECT match, team_place, team, ifnull(distance, -1), player"
+                          " FROM board_entries WHERE person = ? AND ended_ms >= ? AND ended_ms < ?"
+                          " AND park_scope = ? ORDER BY ended_ms",
+                          SQL_VALUES(SQL_INT(person), SQL_INT(day.from_ms), SQL_INT(day.until_ms),
+                                     SQL_INT(like->park_scope)));
+}
+
+/* Gives the next result of the same entrant and kind as `like`. */
+static bool next_of_day(struct database *database, sqlite3_stmt *row,
+                        const struct board_result *like, struct board_result *result) {
+    while (database_row(database, row)) {
+        struct board_entry entry = {*like, .team = sqlite3_column_int64(row, 2),
+                                    sqlite3_column_int64(row, 3), sqlite3_column_int(row, 4),
+                                    .is_on_boards = true};
+        entry.own_team.match = sqlite3_column_int64(row, 0);
+        entry.own_team.place = ranking_read_place(row, 1);
+        *result = board_entry_result(&entry, like->kind);
+        if (result->match && result->entrant == like->entrant) return true;
+    }
+    return false;
+}
+
+static bool is_hidden_person(struct database *database, int64_t person) {
+    return database_number(database, "SELECT 1 FROM board_hidden WHERE person = ?",
+                           SQL_VALUES(SQL_INT(person)));
+}
+
+/* A day's best has a row unless a team-mate is hidden. Only then are that day's matches read. */
+bool board_rows_find_place(struct database *database, int64_t person, enum board_kind kind,
+                           int64_t scope, struct ranking ranking, struct board_span span,
+                           struct board_place *place) {
+    if (is_hidden_person(database, person)) return false;
+    sqlite3_stmt *days = board_bests_list(
+        database, person, kind == BOARD_TEAMS ? BOARD_OWN_TEAMS : kind, scope, ranking.scope, span);
+    struct board_result found = {0}, day, other;
+    while (board_bests_next(database, days, &day) && board_result_beats(&day, &found)) {
+        if (ranking_has(database, ranking, &day.place)) {
+            found = day;
+            break;
+        }
+        for (sqlite3_stmt *rows = list_day(database, person, &day);
+             next_of_day(database, rows, &day, &other);) {
+            if (board_result_beats(&other, &found) && ranking_has(database, ranking, &other.place))
+                found = other;
+        }
+    }
+    *place = found.place;
+    return found.match;
 }
 
 /* ---- Adding ---- */
 
-static bool offer_to(const struct finished_match *match, int64_t scope, enum dg_period period,
-                     int64_t entrant, const struct ranking_row *row) {
-    enum board_kind kind = row == &match->team_row ? BOARD_TEAMS : BOARD_LONGEST;
-    return ranking_offer(match->database, board_ranking(scope, kind, period, match->ended_ms),
-                         entrant, row);
+static bool is_hidden_entrant(struct database *database, const struct board_result *result) {
+    if (result->kind != BOARD_TEAMS)
+        return result->kind == BOARD_LONGEST && is_hidden_person(database, result->entrant);
+    sqlite3_stmt *row =
+        database_query(database, "SELECT account FROM players WHERE match = ? AND account NOTNULL",
+                       SQL_VALUES(SQL_INT(result->match)));
+    while (database_row(database, row))
+        if (is_hidden_person(database, board_person(text_at(row, 0), ""))) return true;
+    return false;
 }
 
-static bool offer_for(const struct finished_match *match, enum dg_period period, int64_t entrant,
-                      const struct ranking_row *row) {
-    if (!offer_to(match, match->park_scope, period, entrant, row)) return false;
-    offer_to(match, match->scope, period, entrant, row);
-    return true;
+void board_rows_offer(struct rankings_edit *edit, const struct board_result *result) {
+    if (!result->match) return;
+    struct board_result held = board_bests_find(edit->database, result);
+    if (board_result_beats(result, &held) && !is_hidden_entrant(edit->database, result))
+        board_bests_replace(edit, &held, result);
 }
 
-/* What is not the best of a day or a park cannot be the best of anything wider. */
-static void offer(const struct finished_match *match, int64_t entrant,
-                  const struct ranking_row *row) {
-    if (!offer_for(match, DG_PERIOD_DAY, entrant, row)) return;
-    bool tops_week = offer_for(match, DG_PERIOD_WEEK, entrant, row);
-    if (offer_for(match, DG_PERIOD_MONTH, entrant, row) && tops_week)
-        offer_for(match, DG_PERIOD_ALL, entrant, row);
-}
+#define SQL_ENTRY(entry)                                                                           \
+    SQL_INT((entry)->own_team.entrant), SQL_INT(board_place_ended_ms(&(entry)->own_team.place)),   \
+        SQL_INT((entry)->own_team.match), SQL_INT((entry)->player)
 
-static void offer_all(const struct finished_match *match) {
-    if (!match->is_on_boards) return;
-    if (!match->is_team_hidden) offer(match, match->team, &match->team_row);
-    for (const struct member *member = match->members; member < match->members + match->count;
-         member++) {
-        if (member->has_success && !member->is_hidden)
-            offer(match, member->person, &member->longest);
-    }
-}
-
-#define SQL_ENTRY(match, member)                                                                   \
-    SQL_INT((member)->person), SQL_INT((match)->ended_ms), SQL_INT((match)->key),                  \
-        SQL_INT((member)->longest.player)
-
-static void add_entry(const struct finished_match *match, const struct member *member) {
-    if (match->is_on_boards) {
-        database_run(match->database,
-                     "REPLACE INTO board_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, iif(?, ?, NULL))",
-                     SQL_VALUES(SQL_ENTRY(match, member), SQL_INT(match->scope),
-                                SQL_INT(match->park_scope), SQL_INT(match->team),
-                                SQL_PLACE(&match->team_row.place), SQL_INT(member->has_success),
-                                SQL_PLACE(&member->longest.place)));
-    } else if (member->has_account) {
+/* `sign` is 1 or -1. */
+static void add_to_totals(struct database *database, const struct board_entry *entry, int sign) {
+    if (!entry->has_account) return;
+    const struct sql_value *values =
+        SQL_VALUES(SQL_INT(entry->own_team.entrant), SQL_INT(entry->game_scope), SQL_INT(sign),
+                   SQL_INT(entry->turns), SQL_INT(entry->successes), SQL_INT(entry->score),
+                   SQL_INT(entry->ranked_turns), SQL_INT(entry->perfects),
+                   SQL_INT(entry->own_team.match), SQL_INT(entry->player));
+    database_run(database,
+                 "UPDATE account_totals SET matches = matches + ?3, turns = turns + ?3 * ?4,"
+                 " successes = successes + ?3 * ?5, score = score + ?3 * ?6,"
+                 " ranked_turns = ranked_turns + ?3 * ?7, perfects = perfects + ?3 * ?8"
+                 " WHERE person = ?1 AND game_scope = ?2",
+                 values);
+    if (sign < 0) {
+        database_run(database, "DELETE FROM account_totals WHERE person = ? AND matches = 0",
+                     values);
+    } else if (!database_changed(database)) {
         database_run(
-            match->database,
-            "REPLACE INTO board_entries (person, ended_ms, match, player) VALUES (?, ?, ?, ?)",
-            SQL_VALUES(SQL_ENTRY(match, member)));
+            database,
+            "INSERT INTO account_totals SELECT ?1, ?2, account, game, 1, ?4, ?5, ?6, ?7, ?8"
+            " FROM matches CROSS JOIN players"
+            " WHERE first_event = ?9 AND match = ?9 AND player = ?10",
+            values);
     }
 }
 
-/* `sign` is 1 or -1. Format 1 did not count perfect swings, so its turns are left out too. */
-static void add_to_totals(const struct finished_match *match, int sign) {
-    database_run(
-        match->database,
-        "INSERT INTO account_totals SELECT account, game, ?2, ?2 * p.turns, ?2 * successes,"
-        " ?2 * score, ?2 * p.turns * (ranked AND perfects NOTNULL),"
-        " ?2 * ifnull(perfects, 0) * ranked FROM matches CROSS JOIN players p"
-        " WHERE first_event = ?1 AND match = ?1 AND account NOTNULL ON CONFLICT DO UPDATE SET"
-        " matches = matches + excluded.matches, turns = turns + excluded.turns,"
-        " successes = successes + excluded.successes, score = score + excluded.score,"
-        " ranked_turns = ranked_turns + excluded.ranked_turns,"
-        " perfects = perfects + excluded.perfects",
-        SQL_VALUES(SQL_INT(match->key), SQL_INT(sign)));
+void board_rows_store_entry(struct rankings_edit *edit, const struct board_entry *entry) {
+    if (!entry->is_on_boards && !entry->has_account) return;
+    database_run(edit->database,
+                 entry->is_on_boards
+                     ? "INSERT OR IGNORE INTO board_entries"
+                       " VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, -1))"
+                     : "INSERT OR IGNORE INTO board_entries (person, ended_ms, match, player)"
+                       " VALUES (?, ?, ?, ?)",
+                 SQL_VALUES(SQL_ENTRY(entry), SQL_INT(entry->own_team.park_scope),
+                            SQL_INT(entry->team), SQL_PLACE(&entry->own_team.place),
+                            SQL_INT(entry->distance)));
+    if (!database_changed(edit->database)) return;
+    add_to_totals(edit->database, entry, 1);
+    if (entry->is_on_boards) board_rows_offer(edit, &entry->own_team);
+}
+
+bool board_rows_is_in_backlog(struct database *database, int64_t first_event) {
+    return database_number(database, "SELECT 1 FROM board_backlog WHERE match = ?",
+                           SQL_VALUES(SQL_INT(first_event)));
+}
+
+static void add_match(struct rankings_edit *edit, int64_t first_event) {
+    size_t count;
+    struct board_entry *entries = board_rows_read_entries(edit->database, first_event, &count);
+    for (size_t i = 0; i < count; i++) board_rows_store_entry(edit, &entries[i]);
+    for (size_t i = 0; i < count; i++) {
+        struct board_result team = board_entry_result(&entries[i], BOARD_TEAMS);
+        struct board_result longest = board_entry_result(&entries[i], BOARD_LONGEST);
+        if (i == 0) board_rows_offer(edit, &team);
+        board_rows_offer(edit, &longest);
+    }
+    free(entries);
 }
 
 void board_rows_add_match(const struct transaction *transaction, int64_t first_event) {
-    struct finished_match match;
-    if (!read_match(transaction->database, first_event, &match)) return;
-    for (size_t i = 0; i < match.count; i++) add_entry(&match, &match.members[i]);
-    add_to_totals(&match, 1);
-    offer_all(&match);
-    free(match.members);
+    struct rankings_edit edit;
+    rankings_begin(&edit, transaction->database);
+    add_match(&edit, first_event);
+    rankings_end(&edit);
 }
 
 /* ---- Removing ---- */
 
-#define ENTRIES_WITHIN(condition)                                                                  \
-    ", ended_ms FROM board_entries WHERE person = ?1 AND ended_ms >= ?2 AND ended_ms < ?3"         \
-    " AND ?4 IN (scope, park_scope) AND " condition " ORDER BY ended_ms"
-
 /* Nothing later can beat a result that equals the lost one, so the search stops there. Otherwise,
- * where most results are equal, each match that expires would read all of a player's others. */
-static bool find_next_best(struct database *database, sqlite3_stmt *entries,
-                           const struct board_place *lost, struct ranking_row *best) {
-    bool has_best = false;
+ * where most results are equal, each match that expires would read all of that day's others. */
+static struct board_result find_next_best(struct database *database, int64_t person,
+                                          const struct board_result *lost) {
+    struct board_result best = {0}, other;
     int64_t last_ms = INT64_MAX;
-    for (struct ranking_row row;
-         database_row(database, entries) && sqlite3_column_int64(entries, 3) <= last_ms;) {
-        ranking_row_read(entries, &row);
-        if (has_best && memcmp(&row.place, &best->place, sizeof row.place) >= 0) continue;
-        *best = row;
-        has_best = true;
-        if (board_places_tie(&row.place, lost)) last_ms = sqlite3_column_int64(entries, 3);
+    sqlite3_stmt *rows = list_day(database, person, lost);
+    while (next_of_day(database, rows, lost, &other) &&
+           board_place_ended_ms(&other.place) <= last_ms) {
+        if (!board_result_beats(&other, &best)) continue;
+        best = other;
+        if (board_place_value(&best.place) == board_place_value(&lost->place))
+            last_ms = board_place_ended_ms(&best.place);
     }
-    return has_best;
+    return best;
 }
 
 /* A team's matches are all among those of any one member. */
-static void replace_row(const struct finished_match *match, const struct member *member,
-                        enum board_kind kind, int64_t scope, enum dg_period period) {
-    struct database *database = match->database;
-    struct ranking ranking = board_ranking(scope, kind, period, match->ended_ms);
-    int64_t entrant = kind == BOARD_TEAMS ? match->team : member->person;
-    struct ranking_row lost, best;
-    if (!ranking_find(database, ranking, entrant, &lost) || lost.match != match->key) return;
-    ranking_remove(database, ranking, entrant, &lost.place);
-    struct board_span span = board_span_of(period, match->ended_ms);
-    sqlite3_stmt *entries = database_query(
-        database,
-        kind == BOARD_TEAMS ? "SELECT team_place, match, 0" ENTRIES_WITHIN("team = ?5")
-                            : "SELECT place, match, player" ENTRIES_WITHIN("place NOTNULL"),
-        SQL_VALUES(SQL_INT(member->person), SQL_INT(span.from_ms), SQL_INT(span.until_ms),
-                   SQL_INT(scope), SQL_INT(match->team)));
-    if (find_next_best(database, entries, &lost.place, &best))
-        ranking_offer(database, ranking, entrant, &best);
-}
-
-static void replace_rows(const struct finished_match *match, const struct member *member,
-                         enum board_kind kind) {
-    for (enum dg_period period = DG_PERIOD_ALL; period <= DG_PERIOD_MONTH; period++) {
-        replace_row(match, member, kind, match->park_scope, period);
-        replace_row(match, member, kind, match->scope, period);
-    }
+static void withdraw(struct rankings_edit *edit, const struct board_entry *entry,
+                     enum board_kind kind) {
+    struct board_result result = board_entry_result(entry, kind);
+    if (!result.match) return;
+    struct board_result held = board_bests_find(edit->database, &result);
+    if (held.match != result.match) return;
+    struct board_result next = find_next_best(edit->database, entry->own_team.entrant, &held);
+    board_bests_replace(edit, &held, &next);
+    /* Hiding finds a team by any member's entries, and the backlog may have stored only some. */
+    if (kind == BOARD_TEAMS && board_rows_is_in_backlog(edit->database, next.match))
+        add_match(edit, next.match);
 }
 
 void board_rows_remove_match(const struct transaction *transaction, int64_t first_event) {
     struct database *database = transaction->database;
-    struct finished_match match;
-    if (!read_match(database, first_event, &match)) return;
-    for (size_t i = 0; i < match.count; i++) {
+    database_run(database, "DELETE FROM board_backlog WHERE match = ?",
+                 SQL_VALUES(SQL_INT(first_event)));
+    size_t count;
+    struct board_entry *entries = board_rows_read_entries(database, first_event, &count);
+    for (size_t i = 0; i < count; i++) {
         database_run(database,
                      "DELETE FROM board_entries"
                      " WHERE person = ? AND ended_ms = ? AND match = ? AND player = ?",
-                     SQL_VALUES(SQL_ENTRY(&match, &match.members[i])));
+                     SQL_VALUES(SQL_ENTRY(&entries[i])));
+        if (database_changed(database)) add_to_totals(database, &entries[i], -1);
     }
-    add_to_totals(&match, -1);
-    database_run(database,
-                 "DELETE FROM account_totals WHERE matches = 0"
-                 " AND account IN (SELECT account FROM players WHERE match = ?)",
-                 SQL_VALUES(SQL_INT(first_event)));
-    if (match.is_on_boards) {
-        replace_rows(&match, match.members, BOARD_TEAMS);
-        for (size_t i = 0; i < match.count; i++)
-            if (match.members[i].has_success)
-                replace_rows(&match, &match.members[i], BOARD_LONGEST);
+    struct rankings_edit edit;
+    rankings_begin(&edit, database);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0) withdraw(&edit, entries, BOARD_TEAMS);
+        withdraw(&edit, &entries[i], BOARD_LONGEST);
+        withdraw(&edit, &entries[i], BOARD_OWN_TEAMS);
     }
-    free(match.members);
+    rankings_end(&edit);
+    free(entries);
 }
 
 /* ---- Accounts ---- */
 
 static void hide(struct database *database, int64_t person) {
+    struct rankings_edit edit;
+    rankings_begin(&edit, database);
     sqlite3_stmt *row = database_query(
         database, "SELECT DISTINCT team FROM board_entries WHERE person = ? AND team NOTNULL",
         SQL_VALUES(SQL_INT(person)));
     while (database_row(database, row))
-        rankings_remove_entrant(database, sqlite3_column_int64(row, 0));
-    rankings_remove_entrant(database, person);
+        board_bests_remove_entrant(&edit, sqlite3_column_int64(row, 0), BOARD_TEAMS);
+    board_bests_remove_entrant(&edit, person, BOARD_LONGEST);
+    rankings_end(&edit);
 }
 
-static void show(struct database *database, int64_t person) {
-    sqlite3_stmt *row = database_query(
-        database, "SELECT match FROM board_entries WHERE person = ? AND team NOTNULL",
-        SQL_VALUES(SQL_INT(person)));
-    for (struct finished_match match; database_row(database, row);) {
-        if (!read_match(database, sqlite3_column_int64(row, 0), &match)) continue;
-        offer_all(&match);
-        free(match.members);
-    }
+bool board_rows_are_returning(struct database *database) {
+    return database_number(database, "SELECT 1 FROM board_returning", NULL);
+}
+
+/* Returns false if the person has no match left to offer. */
+static bool return_one(struct rankings_edit *edit, int64_t person) {
+    sqlite3_stmt *row =
+        database_query(edit->database,
+                       "SELECT e.ended_ms, e.match FROM board_returning r CROSS JOIN board_entries "
+                       "e USING (person)"
+                       " WHERE person = ? AND (e.ended_ms, e.match) > (r.ended_ms, r.match)"
+                       " ORDER BY e.ended_ms, e.match",
+                       SQL_VALUES(SQL_INT(person)));
+    if (!database_row(edit->database, row)) return false;
+    int64_t ended_ms = sqlite3_column_int64(row, 0), match = sqlite3_column_int64(row, 1);
+    database_run(edit->database, "REPLACE INTO board_returning VALUES (?, ?, ?)",
+                 SQL_VALUES(SQL_INT(person), SQL_INT(ended_ms), SQL_INT(match)));
+    add_match(edit, match);
+    return true;
+}
+
+static void return_some(struct database *database, int64_t person) {
+    struct rankings_edit edit;
+    rankings_begin(&edit, database);
+    int count = 0;
+    while (count < RETURNING_MATCHES_A_STEP && return_one(&edit, person)) count++;
+    rankings_end(&edit);
+    if (count < RETURNING_MATCHES_A_STEP)
+        database_run(database, "DELETE FROM board_returning WHERE person = ?",
+                     SQL_VALUES(SQL_INT(person)));
+}
+
+void board_rows_return_some(const struct transaction *transaction) {
+    struct database *database = transaction->database;
+    return_some(database, database_number(database, "SELECT person FROM board_returning", NULL));
 }
 
 void board_rows_set_hidden(const struct transaction *transaction, const char *account,
                            bool is_hidden) {
+    struct database *database = transaction->database;
     int64_t person = board_person(account, "");
-    bool has_changed =
-        database_number(transaction->database,
-                        is_hidden ? "INSERT OR IGNORE INTO board_hidden VALUES (?) RETURNING 1"
-                                  : "DELETE FROM board_hidden WHERE person = ? RETURNING 1",
-                        SQL_VALUES(SQL_INT(person)));
-    if (has_changed) (is_hidden ? hide : show)(transaction->database, person);
+    const struct sql_value *key = SQL_VALUES(SQL_INT(person));
+    database_run(database,
+                 is_hidden ? "INSERT OR IGNORE INTO board_hidden VALUES (?)"
+                           : "DELETE FROM board_hidden WHERE person = ?",
+                 key);
+    if (!database_changed(database)) return;
+    if (!is_hidden) database_run(database, "REPLACE INTO board_returning VALUES (?, -1, 0)", key);
+    (is_hidden ? hide : return_some)(database, person);
 }
 
 /* ---- Making the tables ---- */

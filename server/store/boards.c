@@ -4,8 +4,8 @@
 #include "proto/text.h"
 #include "server/base/assertion.h"
 #include "server/base/memory.h"
-#include "server/store/player_rows.h"
-#include "server/store/rankings.h"
+#include "server/store/board_cards.h"
+#include "server/store/board_rows.h"
 
 static const struct dg_field match_fields[] = {
     {DG_TEXT(struct board_match, id, "match"), .flags = DG_QUIET, .doc = "Absent if private."},
@@ -84,58 +84,6 @@ static const struct dg_field boards_fields[] = {
 };
 const struct dg_schema boards_schema = {DG_SCHEMA("leaderboard", boards_fields)};
 
-#define BOARD_MATCH "SELECT iif(m.public OR ?1, m.id, ''), m.park, m.ended_ms, m.reason, "
-
-static void read_board_match(sqlite3_stmt *row, struct board_match *match) {
-    DATABASE_COPY_TEXT(row, 0, match->id);
-    DATABASE_COPY_TEXT(row, 1, match->park);
-    match->ended_ms = sqlite3_column_int64(row, 2);
-    DATABASE_COPY_TEXT(row, 3, match->reason);
-}
-
-static void read_team(struct database *database, const struct ranking_row *ranked,
-                      bool with_accounts, struct board_team *team) {
-    sqlite3_stmt *row = database_query(
-        database, BOARD_MATCH "team_score, turns FROM matches m WHERE first_event = ?2",
-        SQL_VALUES(SQL_INT(with_accounts), SQL_INT(ranked->match)));
-    if (!database_row(database, row)) return;
-    read_board_match(row, &team->match);
-    team->team_score = sqlite3_column_int(row, 4);
-    team->turns = sqlite3_column_int(row, 5);
-    sqlite3_stmt *players = database_query(
-        database, "SELECT * FROM players WHERE match = ? ORDER BY score DESC, player LIMIT ?",
-        SQL_VALUES(SQL_INT(ranked->match), SQL_INT(DG_SEATS_MAX)));
-    bool has_namesake = false;
-    for (struct stored_player player; database_row(database, players); team->name_count++) {
-        player_row_read(players, 0, &player);
-        DG_TEXT_COPY(team->names[team->name_count], player.name);
-        if (with_accounts) DG_TEXT_COPY(team->accounts[team->name_count], player.account);
-        team->namesakes[team->name_count] = player.namesake;
-        has_namesake |= player.namesake != 0;
-    }
-    if (has_namesake) team->namesake_count = team->name_count;
-    if (with_accounts) team->account_count = team->name_count;
-}
-
-static void read_longest(struct database *database, const struct ranking_row *ranked,
-                         bool with_accounts, struct board_longest *longest) {
-    sqlite3_stmt *row = database_query(
-        database,
-        BOARD_MATCH "distance_ft, turn, players.* FROM longest CROSS JOIN players"
-                    " USING (match, player) CROSS JOIN matches m ON m.first_event = match"
-                    " WHERE match = ?2 AND player = ?3",
-        SQL_VALUES(SQL_INT(with_accounts), SQL_INT(ranked->match), SQL_INT(ranked->player)));
-    if (!database_row(database, row)) return;
-    read_board_match(row, &longest->match);
-    longest->distance_ft = sqlite3_column_double(row, 4);
-    longest->turn = sqlite3_column_int(row, 5);
-    struct stored_player player;
-    player_row_read(row, 6, &player);
-    DG_TEXT_COPY(longest->name, player.name);
-    if (with_accounts) DG_TEXT_COPY(longest->account, player.account);
-    longest->namesake = player.namesake;
-}
-
 /* One seek for each park, where SELECT DISTINCT would read every match. */
 static void read_parks(struct database *database, struct boards *boards) {
     char park[DG_PLACE_NAME_BYTES] = "";
@@ -154,29 +102,15 @@ static void read_parks(struct database *database, struct boards *boards) {
     }
 }
 
-/* The best of the person's teams that has a row. One with a hidden member has none. */
-static bool find_best_team(struct database *database, struct ranking ranking, int64_t person,
-                           struct board_span span, struct ranking_row *best) {
-    sqlite3_stmt *row =
-        database_query(database,
-                       "SELECT team FROM board_entries WHERE person = ? AND ended_ms >= ?"
-                       " AND ended_ms < ? AND ? IN (scope, park_scope) ORDER BY team_place",
-                       SQL_VALUES(SQL_INT(person), SQL_INT(span.from_ms), SQL_INT(span.until_ms),
-                                  SQL_INT(ranking.scope)));
-    while (database_row(database, row))
-        if (ranking_find(database, ranking, sqlite3_column_int64(row, 0), best)) return true;
-    return false;
-}
-
 static int64_t own_rank(struct database *database, const struct board_query *query,
-                        enum board_kind kind, struct ranking ranking) {
+                        const struct boards *boards, enum board_kind kind, struct ranking ranking) {
     if (!query->account[0] && !query->name[0]) return 0;
-    int64_t person = board_person(query->account, query->name);
-    struct board_span span = board_span_of((enum dg_period)query->period, query->unix_ms);
-    struct ranking_row row;
-    bool has_row = kind == BOARD_TEAMS ? find_best_team(database, ranking, person, span, &row)
-                                       : ranking_find(database, ranking, person, &row);
-    return has_row ? ranking_count(database, ranking, &row.place) : 0;
+    struct board_place place;
+    bool has_row =
+        board_rows_find_place(database, board_person(query->account, query->name), kind,
+                              board_scope(boards->board, dg_game_name(boards->game), ""), ranking,
+                              board_span_of((enum dg_period)query->period, query->unix_ms), &place);
+    return has_row ? ranking_count(database, ranking, &place) : 0;
 }
 
 static void read_list(struct database *database, const struct board_query *query,
@@ -185,7 +119,7 @@ static void read_list(struct database *database, const struct board_query *query
         board_ranking(board_scope(boards->board, dg_game_name(boards->game), boards->park), kind,
                       (enum dg_period)query->period, query->unix_ms);
     int64_t total = ranking_count(database, ranking, NULL);
-    int64_t own = own_rank(database, query, kind, ranking), rank = query->after;
+    int64_t own = own_rank(database, query, boards, kind, ranking), rank = query->after;
     *(kind == BOARD_TEAMS ? &boards->team_total : &boards->longest_total) = total;
     *(kind == BOARD_TEAMS ? &boards->team_rank : &boards->longest_rank) = own;
     int32_t limit = query->limit ? query->limit : BOARD_ROWS_DEFAULT;
@@ -196,17 +130,16 @@ static void read_list(struct database *database, const struct board_query *query
         if (rank < 0) rank = 0;
     }
     sqlite3_stmt *rows = ranking_page(database, ranking, rank, limit);
-    for (struct ranking_row row; database_row(database, rows);) {
-        ranking_row_read(rows, &row);
+    while (database_row(database, rows)) {
         if (++rank > boards->cursor) boards->cursor = rank;
         if (kind == BOARD_TEAMS) {
             struct board_team *team = &boards->teams[boards->team_count++];
             team->rank = rank;
-            read_team(database, &row, query->with_accounts, team);
+            board_card_read_team(rows, query->with_accounts, team);
         } else {
             struct board_longest *longest = &boards->longest[boards->longest_count++];
             longest->rank = rank;
-            read_longest(database, &row, query->with_accounts, longest);
+            board_card_read_longest(rows, query->with_accounts, longest);
         }
     }
 }

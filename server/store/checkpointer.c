@@ -259,6 +259,8 @@ static void reset_log(struct checkpointer *self, struct schedule *schedule) {
                    pages > 2 * LOG_PAGES ? READER_WAIT_MS : READER_BRIEF_WAIT_MS);
         struct stat log;
         is_empty = empties && fstat(self->watch.log_file, &log) == 0 && log.st_size == 0;
+        /* Cached pages are not wiped, and would take erased bytes back into the log. */
+        if (is_empty) sqlite3_db_release_memory(database_handle(writer));
     }
     /* The next write restarts the log and syncs, so it is made here and not by the event loop. */
     database_run(writer, "UPDATE node SET probe = randomblob(8)", NULL);

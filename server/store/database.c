@@ -3,6 +3,7 @@
 #include "proto/text.h"
 #include "server/base/assertion.h"
 #include "server/base/memory.h"
+#include "server/store/page_wipe.h"
 
 #include <errno.h>
 #include <string.h>
@@ -16,6 +17,7 @@ struct prepared {
 
 struct database {
     sqlite3 *handle;
+    struct page_wipe wipe;
     struct prepared *prepared;
     int unfinished; /* Statements that have given a row and may have more. */
     bool failed, locked_out, malformed;
@@ -29,6 +31,7 @@ static struct database *open_with(const char *path, int flags, struct dg_problem
     flags |= SQLITE_OPEN_NOMUTEX;
     if (database_check(database, sqlite3_open_v2(path, &database->handle, flags, NULL))) {
         database_set_wait(database, DATABASE_WAIT_MS);
+        if (flags & SQLITE_OPEN_READWRITE) page_wipe_install(&database->wipe, database->handle);
         return database;
     }
     *problem = database->problem;
@@ -196,6 +199,10 @@ int64_t database_number(struct database *database, const char *sql,
 
 void database_run(struct database *database, const char *sql, const struct sql_value *values) {
     database_number(database, sql, values);
+}
+
+bool database_changed(const struct database *database) {
+    return !database->failed && sqlite3_changes(database->handle) > 0;
 }
 
 void database_script(struct database *database, const char *sql) {

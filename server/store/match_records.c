@@ -8,6 +8,7 @@
 #include "server/base/clock.h"
 #include "server/base/frame.h"
 #include "server/store/appearances.h"
+#include "server/store/board_backlog.h"
 #include "server/store/board_rows.h"
 #include "server/store/format.h"
 #include "server/store/reader.h"
@@ -47,6 +48,7 @@ void match_records_renumber(struct database *database, bool is_clustered) {
         database_run(database, "UPDATE matches SET finish = finish + ? WHERE NOT placed", unplaced);
         return;
     }
+    board_backlog_finish(&(struct transaction){database});
     const char *count_on = "UPDATE node SET last_finish = max(last_finish,"
                            " (SELECT ifnull(max(finish), 0) FROM matches WHERE finish < ?))";
     database_run(database, count_on, unplaced);
@@ -228,7 +230,10 @@ static void insert_copy(const struct transaction *transaction, const char *id,
                    SQL_TEXT(match->board)));
     insert_players(database, match, players);
     unrank_records_mark(database, match->first_event);
-    board_rows_add_match(transaction, match->first_event);
+    if (transaction->is_catching_up)
+        board_backlog_add(database, match->first_event);
+    else
+        board_rows_add_match(transaction, match->first_event);
 }
 
 /* After a restore or a power cut, a match that was published as finished may be running again. The

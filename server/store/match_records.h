@@ -11,7 +11,8 @@
 #include "server/store/event_rows.h"
 #include "server/store/record.h"
 
-/* Renumbers the matches that no stream has placed, when a server joins or leaves a cluster. */
+/* Renumbers the matches that no stream has placed, when a server joins or leaves a cluster.
+ * One that leaves also puts its backlog on the boards. */
 void match_records_renumber(struct database *database, bool is_clustered);
 
 /* Takes the next event from a part of a match's events. The parts, and the events in each, go from

@@ -80,18 +80,19 @@ int32_t rewrites_count(struct database *database) {
 struct stream_mark stream_mark_read(struct database *database, enum record_stream stream) {
     sqlite3_stmt *row = database_query(database,
                                        "SELECT generation, iif(kinds = ?, sequence, 0), stamp_ns,"
-                                       " current_ms, gap FROM streams WHERE stream = ?",
+                                       " current_ms, gap, id_stamp FROM streams WHERE stream = ?",
                                        SQL_VALUES(SQL_INT(RECORD_KIND_COUNT), SQL_INT(stream)));
     if (!database_row(database, row)) return (struct stream_mark){0};
     return (struct stream_mark){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
                                 sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3),
-                                sqlite3_column_int64(row, 4)};
+                                sqlite3_column_int64(row, 4), sqlite3_column_int64(row, 5)};
 }
 
 void stream_mark_write(struct database *database, enum record_stream stream,
                        const struct stream_mark *mark) {
-    database_run(database, "REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?)",
+    database_run(database, "REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                  SQL_VALUES(SQL_INT(stream), SQL_INT(mark->generation), SQL_INT(mark->sequence),
                             SQL_INT(mark->stamp_ns), SQL_INT(mark->current_ms),
-                            SQL_INT(RECORD_KIND_COUNT), SQL_INT(mark->gap)));
+                            SQL_INT(RECORD_KIND_COUNT), SQL_INT(mark->gap),
+                            SQL_INT(mark->id_stamp)));
 }

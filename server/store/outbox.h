@@ -37,7 +37,7 @@ bool rewrites_next(struct database *database, struct outbox_entry *entry);
 int32_t rewrites_count(struct database *database);
 
 /* All zero for a stream that this node has never seen. For one that no node reads, `sequence` is
- * that of the last record that this node published, and `stamp_ns` stands for that record's id. */
+ * that of the last record that this node published. */
 struct stream_mark {
     int64_t generation;         /* A stream gets a higher one whenever it has lost records. */
     int64_t sequence, stamp_ns; /* The broker's number and time for the last one that was read. */
@@ -46,6 +46,7 @@ struct stream_mark {
      * and comes later, so the order is unknown from there until the stream has been read through.
      */
     int64_t gap;
+    int64_t id_stamp; /* Only for a stream that no node reads: stands for the id at `sequence`. */
 };
 
 struct stream_mark stream_mark_read(struct database *database, enum record_stream stream);

@@ -1,9 +1,10 @@
-/* A ranking has one row for each entrant, in the order of their places, and finds a row's rank or a
- * rank's row without counting all that is above it.
+/* A ranking's rows lie together in the order of their places, each with the bytes that are shown
+ * for it. It finds a row's rank or a rank's row without counting all that is above it.
  *
- * About one row in 256, picked by a hash of its place, is also a mark. A mark holds the number of
- * rows after the mark before it, up to and with its own. So the marks follow from the rows alone,
- * whatever order those came in, and a great many equal scores cost no more than any others. */
+ * About one row in 32, picked by a hash of its place, has a mark of level 1, and one in 32 of those
+ * has a mark of level 2 as well. A mark holds the number of rows after the mark before it on its
+ * level, up to and with its own. So the marks follow from the rows alone, whatever order those came
+ * in, and a great many equal scores cost no more than any others. */
 #ifndef DG_SERVER_STORE_RANKINGS_H
 #define DG_SERVER_STORE_RANKINGS_H
 
@@ -12,29 +13,46 @@
 
 #define SQL_PLACE(place) SQL_BLOB((place)->bytes, sizeof(place)->bytes)
 
-struct ranking_row {
+/* From a column that ends with one. */
+struct board_place ranking_read_place(sqlite3_stmt *row, int column);
+
+/* ---- Changing ---- */
+
+enum { RANKING_CHANGES_MAX = 1024 };
+
+/* One blob compares faster than three columns. */
+struct ranking_key {
+    uint8_t ranking[12];
     struct board_place place;
-    int64_t match;  /* Its `first_event`. */
-    int32_t player; /* 0 for a team. */
 };
 
-/* From three columns in that order, beginning with the first. */
-void ranking_row_read(sqlite3_stmt *row, struct ranking_row *to);
+/* Changes to any rankings. The marks follow at rankings_end, so that neighbours share an update. */
+struct rankings_edit {
+    struct database *database;
+    size_t count;
+    struct ranking_change {
+        struct ranking_key key;
+        int8_t rows; /* 1 or -1. */
+    } changes[RANKING_CHANGES_MAX];
+};
 
-bool ranking_find(struct database *database, struct ranking ranking, int64_t entrant,
-                  struct ranking_row *row);
-/* Keeps the better of this row and the one that the entrant has. True if that is this one. */
-bool ranking_offer(struct database *database, struct ranking ranking, int64_t entrant,
-                   const struct ranking_row *row);
-/* `place` is that of the entrant's row. */
-void ranking_remove(struct database *database, struct ranking ranking, int64_t entrant,
+void rankings_begin(struct rankings_edit *edit, struct database *database);
+/* Repeating either of these changes nothing. */
+void ranking_insert(struct rankings_edit *edit, struct ranking ranking,
+                    const struct board_place *place, const struct dg_buffer *card);
+void ranking_remove(struct rankings_edit *edit, struct ranking ranking,
                     const struct board_place *place);
-void rankings_remove_entrant(struct database *database, int64_t entrant);
+/* Call it before the transaction ends, and before another edit begins. */
+void rankings_end(struct rankings_edit *edit);
 
+/* ---- Reading ---- */
+
+bool ranking_has(struct database *database, struct ranking ranking,
+                 const struct board_place *place);
 /* The number of rows up to and with this place, which is a row's rank; with NULL, of all rows. */
 int64_t ranking_count(struct database *database, struct ranking ranking,
                       const struct board_place *place);
-/* Up to `limit` rows that follow the rank `after`, for ranking_row_read. */
+/* Up to `limit` rows that follow the rank `after`. Each is a place and a card. */
 sqlite3_stmt *ranking_page(struct database *database, struct ranking ranking, int64_t after,
                            int32_t limit);
 

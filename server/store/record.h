@@ -35,6 +35,7 @@ struct transaction {
     struct database *database;
     int64_t running_ms;     /* The clock of retention.h. */
     int32_t retention_days; /* Set by store_transact. With 0, every match is kept. */
+    bool is_catching_up;    /* Matches that arrive join the backlog of board_backlog.h. */
 };
 
 enum record_outcome {

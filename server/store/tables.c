@@ -106,7 +106,7 @@ static const char FORMAT_2[] =
     "CREATE INDEX outbox_by_stream ON outbox (stream);"
     "CREATE TABLE streams (stream INTEGER PRIMARY KEY, generation INTEGER NOT NULL,"
     "  sequence INTEGER NOT NULL, stamp_ns INTEGER NOT NULL, current_ms INTEGER NOT NULL,"
-    "  kinds INTEGER NOT NULL, gap INTEGER NOT NULL);"
+    "  kinds INTEGER NOT NULL, gap INTEGER NOT NULL, id_stamp INTEGER NOT NULL);"
 
     /* ban_records.h describes these. */
     "CREATE TABLE bans (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"

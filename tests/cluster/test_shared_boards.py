@@ -1,7 +1,8 @@
 """Every node gives the same boards, ranks and accounts."""
 from harness import wait_for
 from http_harness import ask_admin, metrics, play_match, short_rules
-from nodes import wait_until_agreed
+from moderation_helpers import copy_match_into_backlog, play_together, team_total
+from nodes import is_settled, wait_until_agreed
 from storage_helpers import sql
 from write_stored_data import WITH_TICKETS, ticket
 
@@ -48,6 +49,23 @@ def test_all_nodes_agree_through_unranking_and_a_late_node_too(start_server, bro
     wait_until_agreed([first, second, late], matches)
     assert answers(first) == answers(second) == answers(late)
     assert len(ranked_ids(late)) == 3 and answers(late)[2]["teams"][0]["match"] == matches[5]
+
+
+def test_a_node_that_was_far_behind_has_the_boards_once_it_is_current(start_server, broker,
+                                                                      tmp_path):
+    flags = ("--nats", broker.url, *short_rules(tmp_path))
+    first = start_server(*flags, **WITH_TICKETS)
+    wait_until_agreed([first], [play_together(first)])
+    first.stop()
+    copy_match_into_backlog(first.data, 600)
+    sql(first.data, "INSERT INTO outbox (stream, kind, id)"
+                    " SELECT 1, 2, id FROM matches WHERE first_event < 0")
+    first.start()
+    wait_for(lambda: is_settled(first) and not sql(first.data, "SELECT 1 FROM outbox"), "publishing")
+    late = start_server(*flags, **WITH_TICKETS)
+    wait_for(lambda: is_settled(late), "catching up")
+    assert team_total(late) == team_total(first) == 601
+    assert answers(late) == answers(first)
 
 
 def test_a_record_that_no_node_would_read_is_not_sent(start_server, broker):

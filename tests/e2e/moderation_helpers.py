@@ -6,6 +6,7 @@ import jwt
 
 from harness import wait_for
 from http_harness import SHORT_MATCH, ask_admin, fetch, metrics
+from storage_helpers import sql
 from write_stored_data import SECRET
 
 # Each of the person's strings has this in it, and nothing else does.
@@ -67,3 +68,28 @@ def teams(server):
 
 def replay(server, match):
     return fetch(server.web, "/api/matches/" + match)
+
+
+def copy_match_into_backlog(data, count):
+    """Copies the one stored match as another node's, each time with a stranger in place of Ann.
+
+    The server is stopped, and is left as a node that stopped while it was catching up.
+    """
+    copies = f"(WITH n (i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < {count}) SELECT i FROM n)"
+    sql(data, f"""
+        INSERT INTO matches (first_event, id, node, room, started_ms, game, park, rules, public,
+                             ranked, load, client_judged, finish, ended_ms, reason, team_score,
+                             turns, placed)
+        SELECT -i, printf('%012x%020x', i, 0), 'ZZ', room, started_ms, game, park, rules, 1, 1, 0,
+               0, i, ended_ms, reason, i % 7, turns, 1 FROM matches, {copies}""")
+    sql(data, f"""
+        INSERT INTO players (match, player, name, data, account, score, turns, successes,
+                             longest_ft, left_early)
+        SELECT -i, player, name, '', iif(name = 'Ann', 'id-' || i, account), 0, 1, 0, 0, 0
+        FROM players, {copies}""")
+    sql(data, "INSERT INTO board_backlog SELECT first_event FROM matches WHERE first_event < 0")
+    sql(data, "UPDATE node SET clustered = 1")
+
+
+def team_total(server):
+    return fetch(server.web, "/api/leaderboard").json["team_total"]

@@ -6,8 +6,9 @@ from contextlib import closing
 
 from harness import dinger, wait_for
 from http_harness import admin, ask_admin, metrics, play_match, short_rules
-from moderation_helpers import (ACCOUNT, ERASED, TRACE, erase, leave, mate, person, play_together,
-                                replay, teams, traces, wait_until_erased)
+from moderation_helpers import (ACCOUNT, ERASED, TRACE, copy_match_into_backlog, erase, leave, mate,
+                                person, play_together, replay, team_total, teams, traces,
+                                wait_until_erased)
 from storage_helpers import LONG_MATCH, back_up, sql, verified
 from websocket_harness import WebClient
 from write_stored_data import STORED, WITH_TICKETS
@@ -61,6 +62,18 @@ def test_a_ban_runs_out_whether_or_not_the_server_runs(start_server, tmp_path):
     wait_for(lambda: time.time() > until_s, "the ban's end")
     assert teams(server.start()) and ask_admin(server, "/admin/bans").json["bans"] == []
     server.create(**person())
+
+
+def test_all_of_a_busy_accounts_rows_come_back_when_its_ban_is_lifted(start_server, tmp_path):
+    server = start_server(*short_rules(tmp_path), **WITH_TICKETS)
+    play_together(server)
+    server.stop()
+    copy_match_into_backlog(server.data, 300)
+    assert team_total(server.start()) == 301
+    admin(server, "ban-account", ACCOUNT)
+    assert team_total(server) == 0
+    admin(server, "unban-account", ACCOUNT)
+    wait_for(lambda: team_total(server) == 301, "the rows to come back")
 
 
 def test_bans_are_checked_and_come_in_pages(server):
@@ -151,8 +164,10 @@ def test_an_erased_account_stays_banned(start_server, tmp_path):
     play_together(server)
     ban = {"account": ACCOUNT, "reason": "zebedee cheats"}
     ask_admin(server, "/admin/bans", "POST", ban, key="k")
+    assert teams(server) == []
     digest = erase(server)["digest"]
     wait_until_erased(server)
+    assert len(teams(server)) == 1
     assert traces(server.folder) == [] and refusal(server, **person()) == "banned"
     ban, = ask_admin(server, "/admin/bans").json["bans"]
     assert "account" not in ban and ban["digest"] == digest and digest in server.log()

@@ -4,8 +4,9 @@
 #include "server/base/memory.h"
 #include "server/store/account_ban_records.h"
 #include "server/store/accounts.h"
+#include "server/store/board_backlog.h"
+#include "server/store/board_rows.h"
 #include "server/store/erasure.h"
-#include "server/store/rankings.h"
 #include "server/store/records.h"
 #include "tests/unit/store_fixture.h"
 
@@ -144,6 +145,11 @@ static void finish_erasing(const struct transaction *transaction, void *context)
     while (need.kind == ERASURE_NEEDS_STEP);
 }
 
+static void finish_returning(const struct transaction *transaction, void *context) {
+    (void)context;
+    while (board_rows_are_returning(transaction->database)) board_rows_return_some(transaction);
+}
+
 /* ---- The recomputation ---- */
 
 struct row {
@@ -225,7 +231,17 @@ static void compare_page(const struct boards *page) {
     for (const struct board_team *team = page->teams; team < page->teams + page->team_count;
          team++) {
         assert_string_equal(team->match.id, teams[team->rank - 1].match->id);
-        assert_int_equal(team->team_score, teams[team->rank - 1].match->score);
+        const struct played *match = teams[team->rank - 1].match;
+        assert_int_equal(team->team_score, match->score);
+        assert_int_equal(team->match.ended_ms, match->ended_ms);
+        assert_string_equal(team->match.park, setups[match->park].place.name);
+        assert_int_equal(team->name_count, match->size);
+        for (const struct line *line = match->lines; line < match->lines + match->size; line++) {
+            const char *name = line->is_erased ? ERASED_NAME : name_of(line->person);
+            int32_t i = 0;
+            while (i < match->size && strcmp(team->names[i], name) != 0) i++;
+            assert_true(i < match->size);
+        }
     }
     for (const struct board_longest *hit = page->longest; hit < page->longest + page->longest_count;
          hit++) {
@@ -345,6 +361,7 @@ static void compare_accounts(struct database *database) {
 }
 
 static void compare_everything(void) {
+    transact(finish_returning, NULL);
     struct database *database = reader_open(options.folder, &problem);
     reader_begin(database);
     rows_compared = 0;
@@ -377,16 +394,43 @@ static void write_records(const struct transaction *transaction, void *context) 
     }
 }
 
-/* Each comes at least once. */
+/* Each comes at least once, and most of the matches join the backlog. */
 static void receive_shuffled(const struct transaction *transaction, void *context) {
     (void)context;
+    struct transaction own = *transaction;
     for (int32_t i = 0; i < record_count; i++) {
         int32_t other = i + below(record_count - i);
         struct record record = records[other];
         records[other] = records[i];
         records[i] = record;
-        assert_true(records_receive(transaction, &record));
+        own.is_catching_up = below(4);
+        assert_true(records_receive(&own, &record));
         assert_true(records_receive(transaction, &records[below(record_count)]));
+    }
+}
+
+static void take_a_step(const struct transaction *transaction, void *context) {
+    struct erasure_need need;
+    if (below(4) == 0) erasure_step(transaction, &need);
+    board_slice_step(transaction, context);
+}
+
+static void look_at_backlog(const struct transaction *transaction, void *is_empty) {
+    *(bool *)is_empty = board_backlog_is_empty(transaction->database);
+}
+
+/* Matches change between the steps, and some slices are dropped midway, as in a crash. */
+static void clear_backlog(void) {
+    for (bool is_empty = false; !is_empty; transact(look_at_backlog, &is_empty)) {
+        struct board_slice *slice = board_slice_create(MATCHES / 4);
+        while (board_slice_prepare(slice) && below(8)) {
+            transact(take_a_step, slice);
+            int32_t person = below(1 + below(FIRST_GUEST));
+            if (below(3) == 0) transact(unrank, &played[below(played_count)]);
+            if (below(3) == 0 && record_count < (int32_t)DG_COUNT_OF(records))
+                transact(ban_or_lift, &person);
+        }
+        board_slice_destroy(slice);
     }
 }
 
@@ -428,8 +472,15 @@ static void every_rank_is_what_the_events_give(void **state) {
     options.folder = other_folder;
     reopen();
     transact(receive_shuffled, NULL);
+    static struct played played_here[MATCHES];
+    bool banned_here[PEOPLE];
+    memcpy(played_here, played, sizeof played);
+    memcpy(banned_here, is_banned, sizeof is_banned);
+    clear_backlog();
     transact(finish_erasing, NULL);
     compare_everything();
+    memcpy(played, played_here, sizeof played);
+    memcpy(is_banned, banned_here, sizeof is_banned);
     options.folder = folder;
     reopen();
     scratch_remove(other_folder);
@@ -441,52 +492,119 @@ static void every_rank_is_what_the_events_give(void **state) {
     compare_everything();
     store_delete_expired(store, oldest_ms + INT64_C(3) * DAYS * DAY_MS);
     assert_int_equal(ask_sql("SELECT (SELECT count(*) FROM board_rows) + (SELECT count(*) FROM"
-                             " board_marks) + (SELECT count(*) FROM board_entries) + count(*)"
+                             " board_marks) + (SELECT count(*) FROM board_entries)"
+                             " + (SELECT count(*) FROM board_bests) + count(*)"
                              " FROM account_totals"),
                      0);
 }
 
-/* Boards of the size above have hardly a mark, so this one has thousands of rows. */
-static void churn_a_ranking(const struct transaction *transaction, void *context) {
+/* Boards of the size above have hardly a mark, so these two have thousands of rows. */
+static void churn_rankings(const struct transaction *transaction, void *context) {
     (void)context;
-    enum { ENTRANTS = 3000, CHANGES = 9000 };
+    enum { PLACES = 6000, CHANGES = 30000 };
     struct database *database = transaction->database;
-    struct ranking ranking = {1, 2};
-    for (int32_t i = 1; i <= CHANGES; i++) {
-        int32_t entrant = below(ENTRANTS);
-        struct ranking_row row = {board_place(below(4), below(1000), "", i), i};
-        if (below(4)) {
-            ranking_offer(database, ranking, entrant, &row);
-        } else if (below(2)) {
-            rankings_remove_entrant(database, entrant);
-        } else if (ranking_find(database, ranking, entrant, &row)) {
-            ranking_remove(database, ranking, entrant, &row.place);
+    static bool is_there[2][PLACES];
+    struct rankings_edit edit;
+    rankings_begin(&edit, database);
+    for (int32_t i = 0; i < CHANGES; i++) {
+        int32_t list = below(2), number = below(PLACES);
+        struct ranking ranking = {1, list};
+        struct board_place place = board_place(PLACES - number / 1000, number, "", 0);
+        is_there[list][number] = below(3);
+        if (is_there[list][number])
+            ranking_insert(&edit, ranking, &place, &(struct dg_buffer){place.bytes, .length = 1});
+        else
+            ranking_remove(&edit, ranking, &place);
+        if (below(i % 10000 < 5000 ? 4 : 2000) == 0) rankings_end(&edit);
+    }
+    rankings_end(&edit);
+    assert_true(
+        database_number(database, "SELECT count(*) FROM board_marks WHERE level = 2", NULL) > 3);
+    for (int32_t list = 0; list < 2; list++) {
+        struct ranking ranking = {1, list};
+        int64_t rank = 0;
+        for (int32_t number = 0; number < PLACES; number++) {
+            if (!is_there[list][number]) continue;
+            sqlite3_stmt *page = ranking_page(database, ranking, rank++, 1);
+            assert_true(database_row(database, page));
+            struct board_place place = ranking_read_place(page, 0);
+            assert_int_equal(board_place_ended_ms(&place), number);
+            assert_int_equal(ranking_count(database, ranking, &place), rank);
         }
+        assert_int_equal(ranking_count(database, ranking, NULL), rank);
     }
-    assert_true(database_number(database, "SELECT count(*) FROM board_marks", NULL) > 3);
-    sqlite3_stmt *plain = database_query(
-        database, "SELECT place, match, player FROM board_rows ORDER BY place", NULL);
-    int64_t rank = 0;
-    for (struct ranking_row row; database_row(database, plain);) {
-        ranking_row_read(plain, &row);
-        sqlite3_stmt *page = ranking_page(database, ranking, rank++, 1);
-        assert_true(database_row(database, page));
-        assert_int_equal(sqlite3_column_int64(page, 1), row.match);
-        assert_int_equal(ranking_count(database, ranking, &row.place), rank);
-    }
-    assert_int_equal(ranking_count(database, ranking, NULL), rank);
 }
 
 static void marks_agree_with_counting(void **state) {
     (void)state;
     random_state = 7;
-    transact(churn_a_ranking, NULL);
+    transact(churn_rankings, NULL);
+}
+
+/* ---- A busy player ---- */
+
+/* Each match is with another team-mate, so each has a row. */
+static void play_with_strangers(int32_t from, int32_t until) {
+    for (int32_t i = from; i < until; i++) {
+        char stranger[32];
+        snprintf(stranger, sizeof stranger, "stranger-%d", i);
+        struct scripted_room room = {i + 1, FIRST_MS + i, &derby, .is_public = true,
+                                     .ranked = true};
+        STEP(join, &room, name_of(0), name_of(0));
+        STEP(join, &room, stranger, stranger);
+        play_match(&room, 1);
+    }
+}
+
+static void a_lifted_bans_rows_return_in_steps_across_a_restart(void **state) {
+    (void)state;
+    enum { TEAMS = 150 };
+    const char *teams_shown = "SELECT count(*) FROM board_bests WHERE kind = 0";
+    play_with_strangers(0, TEAMS);
+    is_banned[0] = false;
+    transact(ban_or_lift, &(int32_t){0});
+    assert_int_equal(ask_sql(teams_shown), 0);
+    transact(ban_or_lift, &(int32_t){0});
+    assert_in_range(ask_sql(teams_shown), 1, TEAMS / 2);
+    reopen();
+    transact(finish_returning, NULL);
+    assert_int_equal(ask_sql(teams_shown), TEAMS);
+    while (record_count) free(records[--record_count].bytes);
+}
+
+static int count_step(void *steps) {
+    ++*(int *)steps;
+    return 0;
+}
+
+/* In SQLite's instructions. */
+static int cost_of_finding_best_team(void) {
+    struct database *database = reader_open(folder, &problem);
+    int64_t scope = board_scope("", "derby", "");
+    struct board_place place;
+    int steps = 0;
+    sqlite3_progress_handler(database_handle(database), 1, count_step, &steps);
+    assert_true(board_rows_find_place(database, board_person(name_of(0), ""), BOARD_TEAMS, scope,
+                                      board_ranking(scope, BOARD_TEAMS, DG_PERIOD_ALL, 0),
+                                      board_span_of(DG_PERIOD_ALL, 0), &place));
+    reader_close(database);
+    return steps;
+}
+
+static void finding_a_best_team_costs_no_more_after_many_matches(void **state) {
+    (void)state;
+    play_with_strangers(0, 2);
+    int steps = cost_of_finding_best_team();
+    play_with_strangers(2, 100);
+    assert_int_equal(cost_of_finding_best_team(), steps);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORE_TEST(every_rank_is_what_the_events_give),
         STORE_TEST(marks_agree_with_counting),
+        STORE_TEST(a_lifted_bans_rows_return_in_steps_across_a_restart),
+        STORE_TEST(finding_a_best_team_costs_no_more_after_many_matches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

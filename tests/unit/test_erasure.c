@@ -141,8 +141,30 @@ static void test_a_ban_that_arrives_after_the_erasure_holds_without_the_id(void 
     assert_int_equal(ask_sql("SELECT holds AND account = '" ACCOUNT "' FROM account_bans"), 1);
 }
 
+/* Rows that come in no order are moved between pages again and again. Without page_wipe.h, about
+ * one in 400 leaves a copy behind. */
+static void test_a_deleted_row_leaves_no_copy_in_the_file(void **state) {
+    (void)state;
+    store_close(store);
+    store = NULL;
+    struct database *database = database_open(path_of(""), true, &problem);
+    database_script(database,
+                    "PRAGMA secure_delete = ON;"
+                    "CREATE TABLE names (key INTEGER PRIMARY KEY, name TEXT) WITHOUT ROWID;"
+                    "WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000)"
+                    " INSERT INTO names SELECT i * i * i % 1000003 * 100000 + i,"
+                    " iif(i % 4, 'other', '" NAME "') || hex(zeroblob(20 + i % 31)) FROM n;"
+                    "DELETE FROM names WHERE name LIKE '" NAME "%'");
+    assert_int_equal(database_number(database, "SELECT count(*) FROM names", NULL), 22500);
+    assert_true(database_end(database, &problem));
+    database_close(database);
+    assert_int_equal(count_in_file("", NAME), 0);
+    assert_true(ask_sql("SELECT integrity_check = 'ok' FROM pragma_integrity_check"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        STORE_TEST(test_a_deleted_row_leaves_no_copy_in_the_file),
         STORE_TEST(test_many_matches_are_erased_in_steps_across_a_restart),
         STORE_TEST(test_an_erasure_waits_for_the_seats_that_were_taken_before_it),
         STORE_TEST(test_a_ban_that_arrives_after_the_erasure_holds_without_the_id),
