@@ -36,12 +36,19 @@ $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/obj/everything.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(SERVER_LIBS) $(CLI_LIBS) -o $@
 
+$(BUILD)/bench/Spectator.exe: client-stub/examples/studio/Spectator.cs \
+                              $(BUILD)/csharp/Dinger.Client.dll
+	@mkdir -p $(@D)
+	@$(MCS) -reference:$(filter %.dll,$^) -out:$@ $<
+
 .PHONY: bench soak
 bench:
 	@deploy/install-deps.sh bench
 	@$(MAKE) $(JOBS) all $(BENCH_PROGRAMS) $(AGAINST_SERVER)
 	@$(if $(filter coop busy stadium,$(or $(ROWS),coop)),$(MAKE) $(BUN))
 	@$(if $(filter bindings,$(or $(ROWS),bindings)),$(MAKE) timed-bindings)
+	@$(if $(filter features,$(or $(ROWS),features)),deploy/install-deps.sh test csharp wasm && \
+	    $(MAKE) $(BUILD)/bench/Spectator.exe)
 	@$(BENCH) tests/bench/bench.py $(ROWS) $(if $(RUNS),--runs $(RUNS)) \
 	    $(if $(SHORT),--short) $(if $(PROFILE),--profile)
 
