@@ -125,6 +125,7 @@ static const char FORMAT_2[] =
     "ALTER TABLE accounts ADD key INTEGER;"
     "ALTER TABLE accounts ADD since_ms INTEGER NOT NULL DEFAULT 0;"
     "UPDATE accounts SET key = account_key(account);"
+    "CREATE INDEX accounts_by_key ON accounts (key);"
     "CREATE TABLE appearances (match INTEGER, player INTEGER, key INTEGER,"
     "  since_ms INTEGER NOT NULL, PRIMARY KEY (match, player)) WITHOUT ROWID;"
     "INSERT INTO appearances SELECT match, player, account_key(account), 0 FROM players"

@@ -128,6 +128,7 @@ CREATE INDEX parks_by_board ON matches (board, game, park) WHERE ranked AND turn
 CREATE INDEX outbox_by_stream ON outbox (stream);
 CREATE INDEX account_bans_in_order ON account_bans (version, id) WHERE holds;
 CREATE INDEX account_bans_by_end ON account_bans (until_s) WHERE holds AND until_s;
+CREATE INDEX accounts_by_key ON accounts (key);
 CREATE INDEX appearances_by_key ON appearances (key, since_ms) WHERE key NOTNULL;
 CREATE INDEX erasures_pending ON erasures (stage) WHERE stage > 0;
 CREATE INDEX webhooks_by_due ON webhooks (due_ms);
