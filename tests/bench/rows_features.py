@@ -287,7 +287,8 @@ class Matches(Stage):
     def account(self):
         self.ask("/admin/accounts/regular")
 
-    @timed("a ban and an unban of that account", repeats=10)
+    # An unban puts each of the account's matches on the boards again.
+    @timed("a ban and an unban of that account", grows=10, repeats=10)
     def ban(self):
         self.ask("/admin/bans", "POST", {"account": "regular", "seconds": 600})
         self.ask("/admin/bans?account=regular", "DELETE")
