@@ -6,7 +6,6 @@
 #include "server/base/threads.h"
 
 #include <nats/nats.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <uthash.h>
 #include <utlist.h>
@@ -34,13 +33,10 @@ struct bus {
     uint64_t refusals;          /* The loop's own. */
     atomic_int deliveries_open; /* Subscriptions that libnats has not finished with. */
 
-    pthread_mutex_t lock;
-    pthread_cond_t work;
+    struct thread sender; /* Its lock guards the queues. */
     struct queue outgoing, incoming;
-    bool closing;
 
     /* The sender thread's. */
-    pthread_t sender;
     natsOptions *options;
     natsConnection *connection;
     struct subscription *subscriptions;
@@ -60,10 +56,10 @@ static void push(struct bus *bus, struct queue *queue, struct bus_message *messa
         free(message);
         return;
     }
-    pthread_mutex_lock(&bus->lock);
+    pthread_mutex_lock(&bus->sender.lock);
     DL_APPEND(queue->messages, message);
     queue->bytes += sizeof *message + message->length;
-    pthread_mutex_unlock(&bus->lock);
+    pthread_mutex_unlock(&bus->sender.lock);
 }
 
 /* The caller holds the lock. */
@@ -189,11 +185,11 @@ static void *send_until_closed(void *context) {
     struct bus *bus = context;
     int64_t retry_ms = 0, give_up_ms = INT64_MAX;
     for (;;) {
-        pthread_mutex_lock(&bus->lock);
-        while (!bus->outgoing.messages && !bus->closing) pthread_cond_wait(&bus->work, &bus->lock);
+        pthread_mutex_lock(&bus->sender.lock);
+        while (!bus->outgoing.messages && !bus->sender.stops) thread_wait(&bus->sender, INT64_MAX);
         struct bus_message *message = pop(&bus->outgoing);
-        bool closing = bus->closing;
-        pthread_mutex_unlock(&bus->lock);
+        bool closing = bus->sender.stops;
+        pthread_mutex_unlock(&bus->sender.lock);
         if (!message) break;
         if (closing && give_up_ms == INT64_MAX)
             give_up_ms = clock_read_ms(CLOCK_MONOTONIC) + BROKER_PATIENCE_MS;
@@ -240,8 +236,6 @@ static void release(struct bus *bus) {
     /* Its threads call back with `bus` until they are gone. */
     nats_CloseAndWait(0);
     for (struct bus_message *message; (message = pop(&bus->incoming));) free(message);
-    pthread_cond_destroy(&bus->work);
-    pthread_mutex_destroy(&bus->lock);
     free(bus);
 }
 
@@ -249,26 +243,25 @@ struct bus *bus_open(const struct bus_options *options, struct dg_problem *probl
     struct bus *bus = must_allocate(sizeof *bus);
     bus->wake = options->wake;
     bus->context = options->context;
-    pthread_mutex_init(&bus->lock, NULL);
-    pthread_cond_init(&bus->work, NULL);
+    bus->sender = THREAD_UNSTARTED;
     if (!broker_check(&options->broker, problem) || !configure(bus, &options->broker, problem)) {
         release(bus);
         return NULL;
     }
     bus->connected = natsConnection_Connect(&bus->connection, bus->options) == NATS_OK;
-    threads_start(&bus->sender, "nats-sender", send_until_closed, bus);
+    thread_start(&bus->sender, "nats-sender", send_until_closed, bus);
     return bus;
 }
 
 void bus_close(struct bus *bus) {
-    threads_stop(bus->sender, &bus->lock, &bus->work, &bus->closing);
+    thread_stop(&bus->sender);
     release(bus);
 }
 
 static void hand_over(struct bus *bus, struct bus_message *message, enum action action) {
     message->action = (int)action;
     push(bus, &bus->outgoing, message);
-    pthread_cond_signal(&bus->work);
+    pthread_cond_signal(&bus->sender.called);
 }
 
 void bus_subscribe(struct bus *bus, const char *subject) {
@@ -289,9 +282,9 @@ void bus_publish(struct bus *bus, const char *subject, const void *head, size_t 
 
 struct bus_message *bus_take(struct bus *bus) {
     if (!bus->incoming.bytes) return NULL;
-    pthread_mutex_lock(&bus->lock);
+    pthread_mutex_lock(&bus->sender.lock);
     struct bus_message *message = pop(&bus->incoming);
-    pthread_mutex_unlock(&bus->lock);
+    pthread_mutex_unlock(&bus->sender.lock);
     return message;
 }
 

@@ -32,10 +32,7 @@ enum {
 struct follower {
     struct follower_options options;
     struct publisher *publisher;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t called;
-    bool stops; /* Under the lock. */
+    struct thread thread;
 
     /* For other threads to read. The times are when it last had the whole stream. */
     _Atomic int64_t current_unix_ms, current_steady_ms;
@@ -62,7 +59,7 @@ struct follower {
 
 /* Returns false if it is time to stop. */
 static bool pause_for(struct follower *follower, int64_t pause_ms) {
-    return threads_pause(&follower->lock, &follower->called, &follower->stops, pause_ms);
+    return thread_pause(&follower->thread, pause_ms);
 }
 
 static void unsubscribe(struct follower *follower) {
@@ -439,18 +436,15 @@ struct follower *follower_start(const struct follower_options *options,
             record_kinds[kind].stream == options->stream && record_kinds[kind].apply;
     follower->passed = follower->mark.sequence;
     follower->current_unix_ms = follower->mark.current_ms;
-    pthread_mutex_init(&follower->lock, NULL);
-    pthread_cond_init(&follower->called, NULL);
-    threads_start(&follower->thread, "stream-follow", run, follower);
+    follower->thread = THREAD_UNSTARTED;
+    thread_start(&follower->thread, "stream-follow", run, follower);
     return follower;
 }
 
 void follower_stop(struct follower *follower) {
     if (!follower) return;
-    threads_stop(follower->thread, &follower->lock, &follower->called, &follower->stops);
+    thread_stop(&follower->thread);
     publisher_stop(follower->publisher);
-    pthread_cond_destroy(&follower->called);
-    pthread_mutex_destroy(&follower->lock);
     free(follower);
 }
 

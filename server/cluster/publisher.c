@@ -17,11 +17,9 @@ struct publisher {
     enum record_stream stream;
     struct database *reader; /* Its own, so that writing out a long match holds up no commit. */
     uint8_t *bytes;
-    pthread_t thread;
 
-    pthread_mutex_t lock; /* Guards the rest. */
-    pthread_cond_t called;
-    bool stops, is_allowed, has_work;
+    struct thread thread; /* Its lock guards the rest. */
+    bool is_allowed, has_work;
     uint32_t resets;
     int64_t sequence_read, acknowledged;
 };
@@ -111,24 +109,24 @@ static bool may_send(const struct publisher *publisher) {
 
 static void *run(void *context) {
     struct publisher *publisher = context;
-    pthread_mutex_lock(&publisher->lock);
-    while (!publisher->stops) {
+    pthread_mutex_lock(&publisher->thread.lock);
+    while (!publisher->thread.stops) {
         if (!may_send(publisher)) {
-            pthread_cond_wait(&publisher->called, &publisher->lock);
+            thread_wait(&publisher->thread, INT64_MAX);
             continue;
         }
         uint32_t resets = publisher->resets;
         publisher->has_work = false;
-        pthread_mutex_unlock(&publisher->lock);
+        pthread_mutex_unlock(&publisher->thread.lock);
         struct batch batch = {0};
         bool works = send_batch(publisher, &batch);
-        pthread_mutex_lock(&publisher->lock);
+        pthread_mutex_lock(&publisher->thread.lock);
         publisher->has_work |= batch.count > 0 || !works;
         publisher->is_allowed &= works;
         if (resets == publisher->resets && batch.acknowledged > publisher->acknowledged)
             publisher->acknowledged = batch.acknowledged;
     }
-    pthread_mutex_unlock(&publisher->lock);
+    pthread_mutex_unlock(&publisher->thread.lock);
     return NULL;
 }
 
@@ -139,57 +137,54 @@ struct publisher *publisher_start(struct jetstream *jetstream, struct store *sto
     struct publisher *publisher = must_allocate(sizeof *publisher);
     *publisher = (struct publisher){
         jetstream, store, stream, reader, must_resize(NULL, RECORD_BYTES_MAX), .has_work = true};
-    pthread_mutex_init(&publisher->lock, NULL);
-    pthread_cond_init(&publisher->called, NULL);
-    threads_start(&publisher->thread, "stream-publish", run, publisher);
+    publisher->thread = THREAD_UNSTARTED;
+    thread_start(&publisher->thread, "stream-publish", run, publisher);
     return publisher;
 }
 
 void publisher_stop(struct publisher *publisher) {
-    threads_stop(publisher->thread, &publisher->lock, &publisher->called, &publisher->stops);
+    thread_stop(&publisher->thread);
     reader_close(publisher->reader);
-    pthread_cond_destroy(&publisher->called);
-    pthread_mutex_destroy(&publisher->lock);
     free(publisher->bytes);
     free(publisher);
 }
 
 static void unlock_and_wake(struct publisher *publisher) {
-    if (may_send(publisher)) pthread_cond_signal(&publisher->called);
-    pthread_mutex_unlock(&publisher->lock);
+    if (may_send(publisher)) pthread_cond_signal(&publisher->thread.called);
+    pthread_mutex_unlock(&publisher->thread.lock);
 }
 
 void publisher_notice(struct publisher *publisher) {
-    pthread_mutex_lock(&publisher->lock);
+    pthread_mutex_lock(&publisher->thread.lock);
     publisher->has_work = true;
     unlock_and_wake(publisher);
 }
 
 void publisher_allow(struct publisher *publisher, int64_t sequence_read) {
-    pthread_mutex_lock(&publisher->lock);
+    pthread_mutex_lock(&publisher->thread.lock);
     publisher->is_allowed = true;
     publisher->sequence_read = sequence_read;
     unlock_and_wake(publisher);
 }
 
 void publisher_hold(struct publisher *publisher) {
-    pthread_mutex_lock(&publisher->lock);
+    pthread_mutex_lock(&publisher->thread.lock);
     publisher->is_allowed = false;
-    pthread_mutex_unlock(&publisher->lock);
+    pthread_mutex_unlock(&publisher->thread.lock);
 }
 
 void publisher_reset(struct publisher *publisher) {
-    pthread_mutex_lock(&publisher->lock);
+    pthread_mutex_lock(&publisher->thread.lock);
     publisher->is_allowed = false;
     publisher->has_work = true;
     publisher->resets++;
     publisher->acknowledged = 0;
-    pthread_mutex_unlock(&publisher->lock);
+    pthread_mutex_unlock(&publisher->thread.lock);
 }
 
 int64_t publisher_acknowledged(struct publisher *publisher) {
-    pthread_mutex_lock(&publisher->lock);
+    pthread_mutex_lock(&publisher->thread.lock);
     int64_t acknowledged = publisher->acknowledged;
-    pthread_mutex_unlock(&publisher->lock);
+    pthread_mutex_unlock(&publisher->thread.lock);
     return acknowledged;
 }

@@ -18,10 +18,7 @@ struct rewriter {
     struct store *store;
     struct database *reader;
     uint8_t *bytes;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t called;
-    bool stops; /* Under the lock. */
+    struct thread thread;
 };
 
 /* One part of a record, as the stream has it last. */
@@ -107,8 +104,7 @@ static bool rewrite_next(struct rewriter *rewriter, struct outbox_entry *entry) 
 static void *run(void *context) {
     struct rewriter *rewriter = context;
     struct outbox_entry entry = {0};
-    for (bool has_more = true; threads_pause(&rewriter->lock, &rewriter->called, &rewriter->stops,
-                                             has_more ? 0 : LOOK_EVERY_MS);) {
+    for (bool has_more = true; thread_pause(&rewriter->thread, has_more ? 0 : LOOK_EVERY_MS);) {
         has_more = rewrite_next(rewriter, &entry);
         if (!has_more) entry.number = 0;
     }
@@ -121,18 +117,15 @@ struct rewriter *rewriter_start(struct jetstream *jetstream, struct store *store
     if (!reader) return NULL;
     struct rewriter *rewriter = must_allocate(sizeof *rewriter);
     *rewriter = (struct rewriter){jetstream, store, reader, must_resize(NULL, RECORD_BYTES_MAX)};
-    pthread_mutex_init(&rewriter->lock, NULL);
-    pthread_cond_init(&rewriter->called, NULL);
-    threads_start(&rewriter->thread, "stream-rewrite", run, rewriter);
+    rewriter->thread = THREAD_UNSTARTED;
+    thread_start(&rewriter->thread, "stream-rewrite", run, rewriter);
     return rewriter;
 }
 
 void rewriter_stop(struct rewriter *rewriter) {
     if (!rewriter) return;
-    threads_stop(rewriter->thread, &rewriter->lock, &rewriter->called, &rewriter->stops);
+    thread_stop(&rewriter->thread);
     reader_close(rewriter->reader);
-    pthread_cond_destroy(&rewriter->called);
-    pthread_mutex_destroy(&rewriter->lock);
     free(rewriter->bytes);
     free(rewriter);
 }

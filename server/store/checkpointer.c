@@ -37,17 +37,13 @@ struct checkpointer {
     struct commit_log *commits;
     struct database *database; /* The thread's own connection. */
     int marker_file;
-    pthread_t thread;
-    bool has_thread;
     struct file_watch watch;
 
     /* The commit log's lock guards these. */
     int64_t next_file_check_ms;
     bool disk_busy;
 
-    pthread_mutex_t lock; /* Guards `stops`. It is taken after the commit log's lock. */
-    pthread_cond_t called;
-    bool stops;
+    struct thread thread; /* Its lock is taken after the commit log's. */
 
     /* Whoever gives the thread work through these must then wake it. */
     atomic_bool failing, unsynced, history_changed;
@@ -64,9 +60,9 @@ struct schedule {
 };
 
 static void wake_thread(struct checkpointer *self) {
-    pthread_mutex_lock(&self->lock);
-    pthread_cond_signal(&self->called);
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&self->thread.lock);
+    pthread_cond_signal(&self->thread.called);
+    pthread_mutex_unlock(&self->thread.lock);
 }
 
 /* Installing this also turns off SQLite's own checkpoints, which would stall a commit. */
@@ -90,7 +86,7 @@ static int checkpoint(struct database *database, int mode, int wait_ms) {
 }
 
 static void announce_health(struct checkpointer *self) {
-    if (!self->has_thread) return;
+    if (!self->thread.was_started) return;
     wake_thread(self);
     self->options->wake(self->options->context);
 }
@@ -109,13 +105,13 @@ bool checkpointer_has_failed(const struct checkpointer *self) {
 
 void checkpointer_check_files(struct checkpointer *self) {
     struct dg_problem problem;
-    if (self->has_thread && !file_watch_check(&self->watch, &problem))
+    if (self->thread.was_started && !file_watch_check(&self->watch, &problem))
         checkpointer_report_failure(self, &problem);
 }
 
 /* The full check looks up two paths, which is too slow to do before every commit. */
 static void check_files_cheaply(struct checkpointer *self) {
-    if (!self->has_thread) return;
+    if (!self->thread.was_started) return;
     int64_t now_ms = clock_read_ms(CLOCK_MONOTONIC_COARSE);
     if (now_ms < self->next_file_check_ms && file_watch_check_quickly(&self->watch)) return;
     self->next_file_check_ms = now_ms + FILE_CHECK_EVERY_MS;
@@ -202,7 +198,7 @@ static void sync_log(struct checkpointer *self, struct schedule *schedule) {
 /* Returns false if the database was overwritten or its log is damaged. The database must then be
  * left alone, so this also stops SQLite from copying the log when the connection closes. */
 static bool may_copy_log(struct checkpointer *self) {
-    if (!self->has_thread) return true;
+    if (!self->thread.was_started) return true;
     bool allowed = file_watch_allows_checkpoint(&self->watch, true);
     checkpointer_check_files(self);
     if (allowed) return true;
@@ -291,7 +287,7 @@ void checkpointer_probe(struct checkpointer *self) {
     if (!may_copy_log(self)) return;
     pthread_mutex_lock(&self->commits->lock);
     checkpoint(writer, SQLITE_CHECKPOINT_TRUNCATE, READER_WAIT_MS);
-    if (self->has_thread && !file_watch_check(&self->watch, &problem))
+    if (self->thread.was_started && !file_watch_check(&self->watch, &problem))
         database_fail(writer, &problem);
     database_run(writer, "UPDATE node SET probe = randomblob(?)", SQL_VALUES(SQL_INT(PROBE_BYTES)));
     database_run(writer, "UPDATE node SET probe = NULL", NULL);
@@ -329,7 +325,7 @@ static int64_t run_retention_step(struct checkpointer *self, int64_t running_ms)
 }
 
 void checkpointer_delete_expired(struct checkpointer *self, int64_t now_ms) {
-    assert(!self->has_thread);
+    assert(!self->thread.was_started);
     while (!self->failing && run_retention_step(self, now_ms) <= now_ms) continue;
 }
 
@@ -356,20 +352,15 @@ static int64_t next_due_ms(struct checkpointer *self, struct schedule *schedule,
 
 /* Returns false when it is time to stop. */
 static bool await_work(struct checkpointer *self, struct schedule *schedule) {
-    pthread_mutex_lock(&self->lock);
-    while (!self->stops) {
+    pthread_mutex_lock(&self->thread.lock);
+    while (!self->thread.stops) {
         int64_t now_ms = clock_read_ms(CLOCK_MONOTONIC);
         int64_t due_ms = next_due_ms(self, schedule, now_ms);
         if (due_ms <= now_ms) break;
-        if (due_ms == INT64_MAX) {
-            pthread_cond_wait(&self->called, &self->lock);
-        } else {
-            struct timespec due = {due_ms / 1000, due_ms % 1000 * 1000000};
-            pthread_cond_clockwait(&self->called, &self->lock, CLOCK_MONOTONIC, &due);
-        }
+        thread_wait(&self->thread, due_ms);
     }
-    bool stops = self->stops;
-    pthread_mutex_unlock(&self->lock);
+    bool stops = self->thread.stops;
+    pthread_mutex_unlock(&self->thread.lock);
     return !stops;
 }
 
@@ -406,8 +397,7 @@ struct checkpointer *checkpointer_create(const struct store_options *options,
     self->options = options;
     self->commits = commits;
     self->watch.database_file = self->watch.log_file = self->watch.index_file = -1;
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->called, NULL);
+    self->thread = THREAD_UNSTARTED;
     return self;
 }
 
@@ -431,19 +421,16 @@ bool checkpointer_start(struct checkpointer *self, int marker_file, struct dg_pr
     self->database = tables_open_writer(self->options->folder, problem);
     if (!self->database) return false;
     self->marker_file = marker_file;
-    self->has_thread = true;
-    threads_start(&self->thread, "store-sync", run, self);
+    thread_start(&self->thread, "store-sync", run, self);
     return true;
 }
 
 void checkpointer_stop(struct checkpointer *self) {
-    if (self->has_thread) threads_stop(self->thread, &self->lock, &self->called, &self->stops);
+    thread_stop(&self->thread);
     database_close(self->database);
 }
 
 void checkpointer_destroy(struct checkpointer *self) {
     file_watch_end(&self->watch);
-    pthread_cond_destroy(&self->called);
-    pthread_mutex_destroy(&self->lock);
     free(self);
 }

@@ -248,10 +248,7 @@ struct history {
     struct fetcher fetcher;
     void (*wake)(void *context);
     void *context;
-    pthread_t reader;
-    pthread_mutex_t lock;
-    pthread_cond_t called;
-    bool stops;
+    struct thread reader;
     size_t uncollected_bytes; /* Under the lock. */
     struct queue public, admin;
 };
@@ -268,11 +265,11 @@ static struct queue *next_queue(struct history *history, const struct queue *las
 /* NULL when it is time to stop. */
 static struct queue *await_job(struct history *history, const struct queue *last) {
     struct queue *queue = NULL;
-    pthread_mutex_lock(&history->lock);
-    while (!history->stops && !(queue = next_queue(history, last))) {
-        pthread_cond_wait(&history->called, &history->lock);
+    pthread_mutex_lock(&history->reader.lock);
+    while (!history->reader.stops && !(queue = next_queue(history, last))) {
+        thread_wait(&history->reader, INT64_MAX);
     }
-    pthread_mutex_unlock(&history->lock);
+    pthread_mutex_unlock(&history->reader.lock);
     return queue;
 }
 
@@ -284,9 +281,9 @@ static void *run_reader(void *context) {
     for (struct queue *queue = NULL; (queue = await_job(history, queue));) {
         struct job *job = &queue->jobs[queue->answered % HISTORY_QUEUE_MAX];
         answer_query(history->database, &history->fetcher, &job->query, &job->answer);
-        pthread_mutex_lock(&history->lock);
+        pthread_mutex_lock(&history->reader.lock);
         history->uncollected_bytes += job->answer.length;
-        pthread_mutex_unlock(&history->lock);
+        pthread_mutex_unlock(&history->reader.lock);
         queue->answered++;
         history->wake(history->context);
     }
@@ -301,9 +298,8 @@ struct history *history_open(const char *folder, void (*wake)(void *context), vo
     history->database = database;
     history->wake = wake;
     history->context = context;
-    pthread_mutex_init(&history->lock, NULL);
-    pthread_cond_init(&history->called, NULL);
-    threads_start(&history->reader, "store-history", run_reader, history);
+    history->reader = THREAD_UNSTARTED;
+    thread_start(&history->reader, "store-history", run_reader, history);
     return history;
 }
 
@@ -321,26 +317,24 @@ static void fail_unanswered(struct queue *queue) {
 
 void history_close(struct history *history) {
     if (!history) return;
-    threads_stop(history->reader, &history->lock, &history->called, &history->stops);
+    thread_stop(&history->reader);
     fail_unanswered(&history->public);
     fail_unanswered(&history->admin);
     history_collect(history);
     reader_close(history->database);
-    pthread_cond_destroy(&history->called);
-    pthread_mutex_destroy(&history->lock);
     free(history);
 }
 
 bool history_ask(struct history *history, const struct history_query *query, history_done *done,
                  void *context) {
     struct queue *queue = query->is_admin ? &history->admin : &history->public;
-    if (history->stops || queue->asked - queue->collected == HISTORY_QUEUE_MAX) return false;
+    if (history->reader.stops || queue->asked - queue->collected == HISTORY_QUEUE_MAX) return false;
     queue->jobs[queue->asked % HISTORY_QUEUE_MAX] =
         (struct job){.query = *query, .done = done, .context = context};
-    pthread_mutex_lock(&history->lock);
+    pthread_mutex_lock(&history->reader.lock);
     queue->asked++;
-    pthread_mutex_unlock(&history->lock);
-    pthread_cond_signal(&history->called);
+    pthread_mutex_unlock(&history->reader.lock);
+    pthread_cond_signal(&history->reader.called);
     return true;
 }
 
@@ -351,10 +345,10 @@ static void collect_queue(struct history *history, struct queue *queue) {
     while (queue->collected < answered) {
         /* A copy, because `done` may ask again. */
         struct job job = queue->jobs[queue->collected++ % HISTORY_QUEUE_MAX];
-        pthread_mutex_lock(&history->lock);
+        pthread_mutex_lock(&history->reader.lock);
         history->uncollected_bytes -= job.answer.length;
-        pthread_mutex_unlock(&history->lock);
-        pthread_cond_signal(&history->called);
+        pthread_mutex_unlock(&history->reader.lock);
+        pthread_cond_signal(&history->reader.called);
         job.done(job.context, &job.answer);
         free_answer(&job.answer);
     }

@@ -45,8 +45,6 @@ struct store {
     int32_t epoch, previous_epoch;
     int64_t first_free_room_id;
     struct checkpointer *checkpointer;
-    pthread_t writer;
-    bool has_threads;
 
     /* Only the event loop uses these. */
     bool low_on_space;
@@ -57,11 +55,9 @@ struct store {
 
     struct commit_log log;
 
-    /* Guards the rest. It is taken after the commit log's lock, and never held across I/O. */
-    pthread_mutex_t lock;
-    pthread_cond_t writer_called;
+    /* Its lock guards the rest, is taken after the commit log's, and is never held across I/O. */
+    struct thread writer;
     struct commit_list handed, finished;
-    bool writer_stops;
     atomic_bool has_handed, has_finished; /* The loop reads these without the lock. */
     atomic_uint history_changes;
 };
@@ -99,21 +95,21 @@ static bool write_batch(struct store *store, struct commit_list batch, bool may_
         commit->stored = stored;
         if (commit_log_makes_history(commit)) note_history(store);
     }
-    pthread_mutex_lock(&store->lock);
+    pthread_mutex_lock(&store->writer.lock);
     join_lists(&store->finished, batch);
     store->has_finished = true;
-    pthread_mutex_unlock(&store->lock);
+    pthread_mutex_unlock(&store->writer.lock);
     return true;
 }
 
 /* Returns false when it is time to stop. */
 static bool await_batch(struct store *store) {
-    pthread_mutex_lock(&store->lock);
-    while (!store->handed.first && !store->writer_stops) {
-        pthread_cond_wait(&store->writer_called, &store->lock);
+    pthread_mutex_lock(&store->writer.lock);
+    while (!store->handed.first && !store->writer.stops) {
+        thread_wait(&store->writer, INT64_MAX);
     }
     bool has_batch = store->handed.first != NULL;
-    pthread_mutex_unlock(&store->lock);
+    pthread_mutex_unlock(&store->writer.lock);
     return has_batch;
 }
 
@@ -122,10 +118,10 @@ static void *run_writer(void *context) {
     while (await_batch(store)) {
         /* The batch is taken after the wait for the lock, so that it includes all that came. */
         pthread_mutex_lock(&store->log.lock);
-        pthread_mutex_lock(&store->lock);
+        pthread_mutex_lock(&store->writer.lock);
         struct commit_list batch = take_list(&store->handed);
         store->has_handed = false;
-        pthread_mutex_unlock(&store->lock);
+        pthread_mutex_unlock(&store->writer.lock);
         write_batch(store, batch, true);
         pthread_mutex_unlock(&store->log.lock);
         store->options.wake(store->options.context);
@@ -161,24 +157,24 @@ static bool write_on_loop(struct store *store, struct commit_list batch) {
 
 void store_flush(struct store *store) {
     struct commit_list batch = take_list(&store->submitted);
-    if (!store->has_threads) {
+    if (!store->writer.was_started) {
         if (checkpointer_has_failed(store->checkpointer)) checkpointer_probe(store->checkpointer);
         if (batch.first) write_batch(store, batch, true);
     } else if (batch.first && !write_on_loop(store, batch)) {
-        pthread_mutex_lock(&store->lock);
+        pthread_mutex_lock(&store->writer.lock);
         join_lists(&store->handed, batch);
         store->has_handed = true;
-        pthread_mutex_unlock(&store->lock);
-        pthread_cond_signal(&store->writer_called);
+        pthread_mutex_unlock(&store->writer.lock);
+        pthread_cond_signal(&store->writer.called);
     }
 }
 
 struct store_commit *store_collect(struct store *store) {
     if (!store->has_finished) return NULL;
-    pthread_mutex_lock(&store->lock);
+    pthread_mutex_lock(&store->writer.lock);
     store->has_finished = false;
     struct commit_list finished = take_list(&store->finished);
-    pthread_mutex_unlock(&store->lock);
+    pthread_mutex_unlock(&store->writer.lock);
     return finished.first;
 }
 
@@ -348,8 +344,7 @@ static bool start(struct store *store, struct dg_problem *problem) {
     if (!open_folder(store, problem)) return false;
     if (!store->options.wake) return true;
     if (!checkpointer_start(store->checkpointer, store->marker_file, problem)) return false;
-    store->has_threads = true;
-    threads_start(&store->writer, "store-writer", run_writer, store);
+    thread_start(&store->writer, "store-writer", run_writer, store);
     return true;
 }
 
@@ -360,8 +355,7 @@ struct store *store_open(const struct store_options *options, struct dg_problem 
     store->folder = store->marker_file = -1;
     store->checkpointer = checkpointer_create(&store->options, &store->log);
     pthread_mutex_init(&store->log.lock, NULL);
-    pthread_mutex_init(&store->lock, NULL);
-    pthread_cond_init(&store->writer_called, NULL);
+    store->writer = THREAD_UNSTARTED;
     if (start(store, problem)) return store;
     store_close(store);
     return NULL;
@@ -370,16 +364,13 @@ struct store *store_open(const struct store_options *options, struct dg_problem 
 void store_close(struct store *store) {
     if (!store) return;
     store_flush(store);
-    if (store->has_threads)
-        threads_stop(store->writer, &store->lock, &store->writer_called, &store->writer_stops);
+    thread_stop(&store->writer);
     checkpointer_stop(store->checkpointer);
     commit_log_unload(&store->log);
     database_close(store->log.database);
     checkpointer_destroy(store->checkpointer);
     if (store->marker_file >= 0) close(store->marker_file);
     if (store->folder >= 0) close(store->folder);
-    pthread_cond_destroy(&store->writer_called);
-    pthread_mutex_destroy(&store->lock);
     pthread_mutex_destroy(&store->log.lock);
     free((void *)store->options.folder);
     free(store);

@@ -37,7 +37,6 @@ struct attempt {
 struct sender {
     struct store *store;
     CURLM *multi;
-    pthread_t thread;
     uint32_t changes_announced; /* The loop's own. */
 
     /* The thread's own. */
@@ -51,8 +50,8 @@ struct sender {
     int32_t trimmed;
     struct webhook_backlog left; /* After the changes that are being written. */
 
-    pthread_mutex_t lock; /* Guards the rest. Only the thread changes the counts. */
-    bool stops, retries;
+    struct thread thread; /* Its lock guards the rest. Only the thread changes the counts. */
+    bool retries;
     struct endpoint next_endpoint;
     struct webhook_backlog backlog;
     int64_t changes_counted; /* store_history_changes before the backlog was read, or -1. */
@@ -60,9 +59,9 @@ struct sender {
 };
 
 static void add_to_stat(struct sender *self, uint64_t *stat, int32_t count) {
-    pthread_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->thread.lock);
     *stat += (uint64_t)count;
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&self->thread.lock);
 }
 
 /* ---- Outcomes ---- */
@@ -182,9 +181,9 @@ static bool store_changes(struct sender *self, struct dg_problem *problem) {
     for (int i = 0; i < ATTEMPTS_MAX; i++)
         if (self->attempts[i].stage > SENDING) self->attempts[i].stage = FREE;
     self->excess = 0;
-    pthread_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->thread.lock);
     self->backlog = self->left;
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&self->thread.lock);
     if (self->trimmed == 0) return true;
     add_to_stat(self, &self->stats.dropped, self->trimmed);
     log_line(
@@ -205,10 +204,10 @@ static bool count_backlog(struct sender *self, struct dg_problem *problem) {
     webhook_outbox_count(self->database, &backlog);
     if (!reader_end(self->database, problem)) return false;
     self->excess = backlog.count - WEBHOOKS_MAX;
-    pthread_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->thread.lock);
     self->backlog = backlog;
     self->changes_counted = changes;
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&self->thread.lock);
     return true;
 }
 
@@ -268,15 +267,15 @@ static bool begin_attempts(struct sender *self, int64_t *due_ms, struct dg_probl
 
 /* Returns false when it is time to stop. */
 static bool take_orders(struct sender *self) {
-    pthread_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->thread.lock);
     if (self->retries) {
         self->endpoint = self->next_endpoint;
         self->paused_until_ms = self->pauses = 0;
         self->makes_due = true;
         self->retries = false;
     }
-    bool stops = self->stops;
-    pthread_mutex_unlock(&self->lock);
+    bool stops = self->thread.stops;
+    pthread_mutex_unlock(&self->thread.lock);
     return !stops;
 }
 
@@ -314,19 +313,19 @@ struct sender *sender_open(struct store *store, const struct endpoint *endpoint,
     self->database = database;
     self->multi = must_have(curl_multi_init());
     self->changes_counted = -1;
-    pthread_mutex_init(&self->lock, NULL);
+    self->thread = THREAD_UNSTARTED;
     sender_retry(self, endpoint);
-    threads_start(&self->thread, "webhooks", run, self);
+    thread_start(&self->thread, "webhooks", run, self);
     return self;
 }
 
 void sender_close(struct sender *self) {
     if (!self) return;
-    pthread_mutex_lock(&self->lock);
-    self->stops = true;
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&self->thread.lock);
+    self->thread.stops = true;
+    pthread_mutex_unlock(&self->thread.lock);
     curl_multi_wakeup(self->multi);
-    pthread_join(self->thread, NULL);
+    pthread_join(self->thread.id, NULL);
     for (int i = 0; i < ATTEMPTS_MAX; i++)
         if (self->attempts[i].stage == SENDING) end_request(self, &self->attempts[i]);
     struct dg_problem problem;
@@ -339,7 +338,6 @@ void sender_close(struct sender *self) {
     curl_multi_cleanup(self->multi);
     curl_global_cleanup();
     reader_close(self->database);
-    pthread_mutex_destroy(&self->lock);
     free(self);
 }
 
@@ -350,20 +348,20 @@ void sender_advance(struct sender *self) {
 }
 
 void sender_retry(struct sender *self, const struct endpoint *endpoint) {
-    pthread_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->thread.lock);
     self->next_endpoint = *endpoint;
     self->retries = true;
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&self->thread.lock);
     curl_multi_wakeup(self->multi);
 }
 
 struct sender_stats sender_stats(struct sender *self) {
-    pthread_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->thread.lock);
     struct sender_stats stats = self->stats;
     stats.pending = self->backlog.count;
     if (stats.pending)
         stats.oldest_age_ms = store_running_ms(self->store) - self->backlog.oldest_ms;
     stats.is_idle = !stats.pending && self->changes_counted == store_history_changes(self->store);
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&self->thread.lock);
     return stats;
 }

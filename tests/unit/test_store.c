@@ -233,8 +233,8 @@ static void the_log_stays_bounded_under_readers_and_steady_writes(void **state) 
     (void)state;
     use_threads();
     struct database *readers[] = {reader_open(folder, &problem), reader_open(folder, &problem)};
-    pthread_t thread;
-    threads_start(&thread, "readers", read_in_turns, readers);
+    struct thread thread = THREAD_UNSTARTED;
+    thread_start(&thread, "readers", read_in_turns, readers);
     STEP(join, &rooms[0], "Ann", NULL);
     off_t largest = 0;
     while (status_of("").st_size < 96 * MIB && largest < 80 * MIB) {
@@ -243,7 +243,7 @@ static void the_log_stays_bounded_under_readers_and_steady_writes(void **state) 
         if (status_of("-wal").st_size > largest) largest = status_of("-wal").st_size;
     }
     readers_stop = true;
-    pthread_join(thread, NULL);
+    thread_stop(&thread);
     database_close(readers[0]);
     database_close(readers[1]);
     assert_in_range(largest, 16 * MIB, 80 * MIB - 1);
