@@ -292,7 +292,7 @@ static bool claim(struct nodes *nodes, bool is_new) {
 bool nodes_claim_prefix(struct nodes *nodes, struct store *store, struct dg_problem *problem) {
     struct node *self = &nodes->self;
     randombytes_buf(&self->instance, sizeof self->instance);
-    DG_TEXT_COPY(self->prefix, store_node_prefix(store));
+    DG_TEXT_COPY(self->prefix, store_info(store)->prefix);
     bus_subscribe(nodes->bus, SUBJECT_HEARTBEATS);
     bool connected = bus_is_connected(nodes->bus);
     if (*self->prefix) {

@@ -307,8 +307,8 @@ struct room *room_allocate(struct rooms *rooms, const struct room_info *info,
     room->expires_ms = rooms->runtime->now_ms + rooms->runtime->limits.empty_room_ms;
     room->quota.runtime = rooms->runtime;
     room->broadcast = (struct broadcast){&rooms->broadcaster, .mark_due_ms = NEVER, .info = *info};
-    room->broadcast.info.epoch = store_epoch(rooms->store);
-    room->broadcast.info.previous_epoch = store_previous_epoch(rooms->store);
+    room->broadcast.info.epoch = store_info(rooms->store)->epoch;
+    room->broadcast.info.previous_epoch = store_info(rooms->store)->previous_epoch;
     DL_APPEND(rooms->all, room);
     return room;
 }
@@ -673,7 +673,7 @@ struct rooms *rooms_create(const struct rooms_options *options, const struct cat
                             options->runtime,
                             options->store,
                             catalog,
-                            store_first_free_room_id(options->store),
+                            store_info(options->store)->first_free_room_id,
                             .seats.runtime = options->runtime,
                             .setups.digest_key = options->runtime->digest_key};
     return rooms;

@@ -65,7 +65,7 @@ struct server_options server_options_default(void) {
 }
 
 static bool take_prefix(struct server *server, struct store *store, struct dg_problem *problem) {
-    DG_TEXT_COPY(server->prefix, store_node_prefix(store));
+    DG_TEXT_COPY(server->prefix, store_info(store)->prefix);
     if (*server->prefix) return true;
     code_draw(server->prefix, CODE_PREFIX_LENGTH);
     return store_set_node_prefix(store, server->prefix, problem);

@@ -59,7 +59,7 @@ static bool is_same(const struct watched_file *file, struct stat *status,
 
 bool file_watch_check(struct file_watch *watch, struct dg_problem *problem) {
     struct stat status;
-    if (!log_check_ends(watch->log_file, watch->index_file)) watch->log_damaged = true;
+    if (!log_check(watch->log_file, watch->index_file, false)) watch->log_damaged = true;
     off_t known_bytes = watch->database_bytes;
     if (!is_same(&watch->database, &status, problem)) return false;
     if (status.st_size > known_bytes) watch->database_bytes = status.st_size;
@@ -80,7 +80,7 @@ bool file_watch_check(struct file_watch *watch, struct dg_problem *problem) {
 }
 
 bool file_watch_allows_checkpoint(struct file_watch *watch, bool reads_log) {
-    if (reads_log && !watch->log_damaged && !log_check_pages(watch->log_file, watch->index_file))
+    if (reads_log && !watch->log_damaged && !log_check(watch->log_file, watch->index_file, true))
         watch->log_damaged = true;
     struct dg_problem problem;
     file_watch_check(watch, &problem);

@@ -87,7 +87,7 @@ static bool are_frames_sound(int file, const struct index_header *index,
     return sound;
 }
 
-static bool check(int log_file, int index_file, bool every_page) {
+bool log_check(int log_file, int index_file, bool every_page) {
     struct log_index index, later;
     if (!read_index(index_file, &index) || index.frames_copied >= index.header.frames) return true;
     struct log_header header;
@@ -101,12 +101,4 @@ static bool check(int log_file, int index_file, bool every_page) {
     /* SQLite changes the index's salt before it overwrites or empties the log. */
     return read_at(index_file, &later, sizeof later, 0) &&
            memcmp(later.copy.salt, index.header.salt, sizeof header.salt) != 0;
-}
-
-bool log_check_ends(int log_file, int index_file) {
-    return check(log_file, index_file, false);
-}
-
-bool log_check_pages(int log_file, int index_file) {
-    return check(log_file, index_file, true);
 }

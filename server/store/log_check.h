@@ -7,12 +7,9 @@
 
 #include <stdbool.h>
 
-/* Both take open descriptors and no lock, and any thread may call them while commits go on. A log
- * that has all been copied, or that SQLite restarts meanwhile, passes. */
-
-/* Reads only the log's header and its last byte. */
-bool log_check_ends(int log_file, int index_file);
-/* Reads the whole log, and tests the checksum of each page. */
-bool log_check_pages(int log_file, int index_file);
+/* Takes open descriptors and no lock, and any thread may call it while commits go on. A log that
+ * has all been copied, or that SQLite restarts meanwhile, passes. With `every_page` it tests the
+ * checksum of each page; otherwise it reads only the log's header and its last byte. */
+bool log_check(int log_file, int index_file, bool every_page);
 
 #endif

@@ -24,6 +24,7 @@
 #include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+#include <utlist.h>
 
 enum {
     LOOP_COMMITS_MAX = 64,
@@ -34,22 +35,16 @@ enum {
     COMMITS_FIRST_NAPS_MAX = 20,
 };
 
-struct commit_list {
-    struct store_commit *first, *last;
-};
-
 struct store {
     /* These are fixed once it is open. */
     struct store_options options;
     int folder, marker_file;
-    int32_t epoch, previous_epoch;
-    int64_t first_free_room_id;
+    struct store_info info; /* But for its prefix, which start-up may yet set. */
     struct checkpointer *checkpointer;
 
     /* Only the event loop uses these. */
     bool low_on_space;
-    char prefix[3];
-    struct commit_list submitted;
+    struct store_commit *submitted;
     int64_t slow_until_ms; /* A write was slow, so until then the writer thread does them all. */
     int64_t next_look_ms;  /* When store_health may next look at the disk. */
 
@@ -57,7 +52,7 @@ struct store {
 
     /* Its lock guards the rest, is taken after the commit log's, and is never held across I/O. */
     struct thread writer;
-    struct commit_list handed, finished;
+    struct store_commit *handed, *finished;
     atomic_bool has_handed, has_finished; /* The loop reads these without the lock. */
     atomic_uint history_changes;
 };
@@ -67,36 +62,31 @@ static void note_history(struct store *store) {
     store->history_changes++;
 }
 
-static void join_lists(struct commit_list *list, struct commit_list more) {
-    *(list->last ? &list->last->next : &list->first) = more.first;
-    list->last = more.last;
-}
-
-static struct commit_list take_list(struct commit_list *list) {
-    struct commit_list taken = *list;
-    *list = (struct commit_list){0};
+static struct store_commit *take_list(struct store_commit **list) {
+    struct store_commit *taken = *list;
+    *list = NULL;
     return taken;
 }
 
 /* The caller holds the commit log's lock. Returns false, with nothing done, if
  * another program has locked the database and `may_wait` is false. */
-static bool write_batch(struct store *store, struct commit_list batch, bool may_wait) {
+static bool write_batch(struct store *store, struct store_commit *batch, bool may_wait) {
     bool stored = checkpointer_allow_write(store->checkpointer);
     if (stored) {
         struct dg_problem problem;
         database_set_wait(store->log.database, may_wait ? DATABASE_WAIT_MS : 0);
-        enum commit_log_outcome outcome = commit_log_write(&store->log, batch.first, &problem);
+        enum commit_log_outcome outcome = commit_log_write(&store->log, batch, &problem);
         database_set_wait(store->log.database, DATABASE_WAIT_MS);
         if (outcome == COMMIT_LOG_LOCKED_OUT && !may_wait) return false;
         stored = outcome == COMMIT_LOG_STORED;
         if (!stored) checkpointer_report_failure(store->checkpointer, &problem);
     }
-    for (struct store_commit *commit = batch.first; commit; commit = commit->next) {
+    for (struct store_commit *commit = batch; commit; commit = commit->next) {
         commit->stored = stored;
         if (commit_log_makes_history(commit)) note_history(store);
     }
     pthread_mutex_lock(&store->writer.lock);
-    join_lists(&store->finished, batch);
+    DL_CONCAT(store->finished, batch);
     store->has_finished = true;
     pthread_mutex_unlock(&store->writer.lock);
     return true;
@@ -105,10 +95,10 @@ static bool write_batch(struct store *store, struct commit_list batch, bool may_
 /* Returns false when it is time to stop. */
 static bool await_batch(struct store *store) {
     pthread_mutex_lock(&store->writer.lock);
-    while (!store->handed.first && !store->writer.stops) {
+    while (!store->handed && !store->writer.stops) {
         thread_wait(&store->writer, INT64_MAX);
     }
-    bool has_batch = store->handed.first != NULL;
+    bool has_batch = store->handed != NULL;
     pthread_mutex_unlock(&store->writer.lock);
     return has_batch;
 }
@@ -119,7 +109,7 @@ static void *run_writer(void *context) {
         /* The batch is taken after the wait for the lock, so that it includes all that came. */
         pthread_mutex_lock(&store->log.lock);
         pthread_mutex_lock(&store->writer.lock);
-        struct commit_list batch = take_list(&store->handed);
+        struct store_commit *batch = take_list(&store->handed);
         store->has_handed = false;
         pthread_mutex_unlock(&store->writer.lock);
         write_batch(store, batch, true);
@@ -131,9 +121,8 @@ static void *run_writer(void *context) {
 
 void store_submit(struct store *store, struct store_commit *commit) {
     assert(commit->event_count >= 0 && commit->event_count <= STORE_EVENTS_MAX);
-    assert(commit != store->submitted.last);
-    commit->next = NULL;
-    join_lists(&store->submitted, (struct commit_list){commit, commit});
+    assert(!store->submitted || commit != store->submitted->prev);
+    DL_APPEND(store->submitted, commit);
 }
 
 static bool is_plain(const struct store_commit *commit) {
@@ -143,10 +132,9 @@ static bool is_plain(const struct store_commit *commit) {
     return true;
 }
 
-static bool write_on_loop(struct store *store, struct commit_list batch) {
+static bool write_on_loop(struct store *store, struct store_commit *batch) {
     int64_t began_ms = clock_read_ms(CLOCK_MONOTONIC);
-    if (store->has_handed || began_ms < store->slow_until_ms || !is_plain(batch.first))
-        return false;
+    if (store->has_handed || began_ms < store->slow_until_ms || !is_plain(batch)) return false;
     if (pthread_mutex_trylock(&store->log.lock) != 0) return false;
     bool written = !checkpointer_is_busy(store->checkpointer) && write_batch(store, batch, false);
     pthread_mutex_unlock(&store->log.lock);
@@ -156,13 +144,13 @@ static bool write_on_loop(struct store *store, struct commit_list batch) {
 }
 
 void store_flush(struct store *store) {
-    struct commit_list batch = take_list(&store->submitted);
+    struct store_commit *batch = take_list(&store->submitted);
     if (!store->writer.was_started) {
         if (checkpointer_has_failed(store->checkpointer)) checkpointer_probe(store->checkpointer);
-        if (batch.first) write_batch(store, batch, true);
-    } else if (batch.first && !write_on_loop(store, batch)) {
+        if (batch) write_batch(store, batch, true);
+    } else if (batch && !write_on_loop(store, batch)) {
         pthread_mutex_lock(&store->writer.lock);
-        join_lists(&store->handed, batch);
+        DL_CONCAT(store->handed, batch);
         store->has_handed = true;
         pthread_mutex_unlock(&store->writer.lock);
         pthread_cond_signal(&store->writer.called);
@@ -173,9 +161,9 @@ struct store_commit *store_collect(struct store *store) {
     if (!store->has_finished) return NULL;
     pthread_mutex_lock(&store->writer.lock);
     store->has_finished = false;
-    struct commit_list finished = take_list(&store->finished);
+    struct store_commit *finished = take_list(&store->finished);
     pthread_mutex_unlock(&store->writer.lock);
-    return finished.first;
+    return finished;
 }
 
 static bool transact(struct store *store, struct store_work work, struct dg_problem *problem) {
@@ -288,14 +276,14 @@ static int32_t draw_epoch(int32_t previous) {
 
 static void begin_epoch(struct store *store, const struct sync_marker *marker) {
     struct database *database = store->log.database;
-    store->previous_epoch = (int32_t)database_number(database, "SELECT epoch FROM node", NULL);
-    store->epoch = draw_epoch(store->previous_epoch);
+    store->info.previous_epoch = (int32_t)database_number(database, "SELECT epoch FROM node", NULL);
+    store->info.epoch = draw_epoch(store->info.previous_epoch);
     /* A database that has no running clock yet starts it at the end of its newest match. */
     database_run(database,
                  "UPDATE node SET epoch = ?1, syncs = max(syncs, ?2),"
                  " last_finish = max(last_finish, ?3) + ?4, running_ms = ifnull(running_ms,"
                  " (SELECT min(?5, ifnull(max(ended_ms), ?5)) FROM matches))",
-                 SQL_VALUES(SQL_INT(store->epoch), SQL_INT(marker->syncs),
+                 SQL_VALUES(SQL_INT(store->info.epoch), SQL_INT(marker->syncs),
                             SQL_INT(marker->last_finish), SQL_INT(FINISHES_SKIPPED_A_START),
                             SQL_INT(clock_read_ms(CLOCK_REALTIME))));
     sqlite3_stmt *row = database_query(
@@ -304,8 +292,8 @@ static void begin_epoch(struct store *store, const struct sync_marker *marker) {
         " FROM node",
         NULL);
     if (!database_row(database, row)) return;
-    DATABASE_COPY_TEXT(row, 0, store->prefix);
-    store->first_free_room_id = sqlite3_column_int64(row, 1) + 1;
+    DATABASE_COPY_TEXT(row, 0, store->info.prefix);
+    store->info.first_free_room_id = sqlite3_column_int64(row, 1) + 1;
     store->log.running_offset_ms = sqlite3_column_int64(row, 2) - clock_read_ms(CLOCK_MONOTONIC);
 }
 
@@ -376,20 +364,8 @@ void store_close(struct store *store) {
     free(store);
 }
 
-int32_t store_epoch(const struct store *store) {
-    return store->epoch;
-}
-
-int32_t store_previous_epoch(const struct store *store) {
-    return store->previous_epoch;
-}
-
-int64_t store_first_free_room_id(const struct store *store) {
-    return store->first_free_room_id;
-}
-
-const char *store_node_prefix(const struct store *store) {
-    return store->prefix;
+const struct store_info *store_info(const struct store *store) {
+    return &store->info;
 }
 
 bool store_set_node_prefix(struct store *store, const char *prefix, struct dg_problem *problem) {
@@ -397,13 +373,13 @@ bool store_set_node_prefix(struct store *store, const char *prefix, struct dg_pr
     database_run(store->log.database, "UPDATE node SET prefix = ?", SQL_VALUES(SQL_TEXT(prefix)));
     bool stored = database_end(store->log.database, problem);
     pthread_mutex_unlock(&store->log.lock);
-    if (stored) DG_TEXT_COPY(store->prefix, prefix);
+    if (stored) DG_TEXT_COPY(store->info.prefix, prefix);
     return stored;
 }
 
 bool store_recover(struct store *store, const struct store_recovery *recovery,
                    struct dg_problem *problem) {
-    assert(!store->submitted.first && !store->has_handed);
+    assert(!store->submitted && !store->has_handed);
     pthread_mutex_lock(&store->log.lock);
     bool recovered = commit_log_recover(&store->log, recovery, problem);
     pthread_mutex_unlock(&store->log.lock);

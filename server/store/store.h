@@ -40,7 +40,7 @@ struct store_commit {
     const struct record *record; /* If not NULL, it is added together with the change. */
 
     bool stored; /* The outcome. */
-    struct store_commit *next;
+    struct store_commit *prev, *next;
 };
 
 struct store_options {
@@ -63,15 +63,16 @@ struct store *store_open(const struct store_options *options, struct dg_problem 
 /* Finishes what was submitted, and syncs. */
 void store_close(struct store *store);
 
-/* An epoch names one run of the server. It is random and positive; compare epochs only for
- * equality. */
-int32_t store_epoch(const struct store *store);
-/* The run that last wrote to this store before it was opened, or 0. */
-int32_t store_previous_epoch(const struct store *store);
-/* Above every room id in use, live or in history, when the store was opened. */
-int64_t store_first_free_room_id(const struct store *store);
-/* The two characters that begin this node's codes; empty until set. Start-up only; may block. */
-const char *store_node_prefix(const struct store *store);
+struct store_info {
+    /* An epoch names one run of the server. It is random and positive; compare epochs only for
+     * equality. */
+    int32_t epoch;
+    int32_t previous_epoch; /* The run that last wrote to this store before it was opened, or 0. */
+    int64_t first_free_room_id; /* Above every id, live or in history, when the store was opened. */
+    char prefix[3]; /* The two characters that begin this node's codes; empty until set. */
+};
+const struct store_info *store_info(const struct store *store);
+/* Start-up only; may block. */
 bool store_set_node_prefix(struct store *store, const char *prefix, struct dg_problem *problem);
 
 /* Start-up only. For each live room it calls `room`, and then `event` for the room's latest events,

@@ -57,15 +57,15 @@ static void recovery_gives_what_each_live_room_needs(void **state) {
     play_turns(&rooms[0], 8);
     STEP(close, &rooms[2]);
 
-    int32_t epoch = store_epoch(store);
+    int32_t epoch = store_info(store)->epoch;
     assert_true(recover(4, 60000));
     expect_recovered(1, 14, 15, 22);
     expect_recovered(2, 13, 10, 13);
     expect_recovered(3, 0, 0, 0);
-    assert_int_equal(store_previous_epoch(store), epoch);
-    assert_true(store_epoch(store) > 0 && store_epoch(store) != epoch);
-    assert_int_equal(store_first_free_room_id(store), 4);
-    assert_string_equal(store_node_prefix(store), "K7");
+    assert_int_equal(store_info(store)->previous_epoch, epoch);
+    assert_true(store_info(store)->epoch > 0 && store_info(store)->epoch != epoch);
+    assert_int_equal(store_info(store)->first_free_room_id, 4);
+    assert_string_equal(store_info(store)->prefix, "K7");
 
     assert_true(recover(100, 5000));
     expect_recovered(2, 13, 11, 13);
@@ -122,7 +122,7 @@ static void expect_refusal(const char *words) {
 static void only_its_own_unused_database_opens(void **state) {
     (void)state;
     expect_refusal("another server is using");
-    int32_t epoch = store_epoch(store);
+    int32_t epoch = store_info(store)->epoch;
     store_close(store);
     store = NULL;
     ask_sql("PRAGMA user_version = 99");
@@ -329,7 +329,7 @@ static void by_default_only_load_tests_and_lobbies_are_deleted(void **state) {
     assert_int_equal(ask_sql("SELECT count(*) FROM players"), 3);
     assert_int_equal(ask_sql("SELECT (SELECT count(*) FROM litter) + count(*) FROM accounts"), 0);
     reopen();
-    assert_int_equal(store_first_free_room_id(store), 3);
+    assert_int_equal(store_info(store)->first_free_room_id, 3);
 }
 
 static void retention_spares_what_a_live_room_needs(void **state) {
