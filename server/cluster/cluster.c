@@ -80,7 +80,7 @@ void cluster_join(struct cluster *cluster, struct admission *admission) {
     note_bans(cluster);
     for (struct node *node = nodes->others; node; node = node->next) node->heard_ms = nodes->now_ms;
     admission->cluster = (struct admission_cluster){cluster, is_heard, forward};
-    directory_set_nodes(admission->directory, nodes_sample, nodes);
+    rooms_set_nodes(directory_rooms(admission->directory), nodes_sample, nodes);
     routing_serve(&cluster->routing);
     cluster->feeds = feeds_create(nodes, cluster_rpc(cluster));
     cluster->mirrors = mirrors_create(nodes, cluster_rpc(cluster));
@@ -138,7 +138,7 @@ void cluster_leave(struct cluster *cluster) {
     mirrors_destroy(cluster->mirrors);
     feeds_destroy(cluster->feeds);
     cluster->admission->cluster = (struct admission_cluster){0};
-    directory_set_nodes(cluster->admission->directory, NULL, NULL);
+    rooms_set_nodes(directory_rooms(cluster->admission->directory), NULL, NULL);
     cluster->nodes.admission = NULL;
     cluster->nodes.self.state = NODE_LEFT;
     nodes_publish_heartbeat(&cluster->nodes);

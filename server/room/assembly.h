@@ -5,11 +5,10 @@
 
 #include "server/room/broadcast.h"
 
-/* A room with no state, which nobody has been told of. It copies `terms`, which may be NULL. */
+/* A room with no state, which nobody has been told of. It copies `terms`, which may be NULL. One
+ * that is not stored gets the next id. */
 struct room *room_allocate(struct rooms *rooms, const struct room_info *info,
                            const struct room_terms *terms);
-int64_t rooms_take_id(struct rooms *rooms);
-const struct catalog *rooms_catalog(const struct rooms *rooms);
 const struct rooms_options *rooms_options(const struct rooms *rooms);
 struct broadcast *room_broadcast(struct room *room);
 /* Copies the state and its setup. The terms stay the room's own. */

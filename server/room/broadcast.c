@@ -127,7 +127,8 @@ static void take_snapshot(const struct broadcast *broadcast, struct dg_snapshot 
 
 static bool send_joined(struct subscriber *subscriber) {
     const struct broadcast *broadcast = subscriber->broadcast;
-    const struct rooms_options *options = &broadcast->broadcaster->options;
+    const struct broadcaster *broadcaster = broadcast->broadcaster;
+    const struct rooms_options *options = &broadcaster->options;
     const struct room_info *info = &broadcast->info;
     struct dg_joined joined = {.role = subscriber->player ? DG_ROLE_PLAYER : DG_ROLE_SPECTATOR,
                                .player = subscriber->player,
@@ -141,8 +142,8 @@ static bool send_joined(struct subscriber *subscriber) {
             snprintf(joined.play_url, sizeof joined.play_url, "%s/play/%s", options->web_url,
                      info->code);
         dg_text_make_printable(joined.play_url);
-    } else {
-        joined.node_count = options->list_nodes(options->context, joined.nodes);
+    } else if (broadcaster->list_nodes) {
+        joined.node_count = broadcaster->list_nodes(broadcaster->nodes_context, joined.nodes);
     }
     DG_TEXT_COPY(joined.watch_code, info->watch_code);
     snprintf(joined.watch_url, sizeof joined.watch_url, "%s/watch/%s", options->web_url,
@@ -248,7 +249,7 @@ void broadcast_admit(struct broadcast *broadcast, struct subscriber *subscriber,
     }
 }
 
-void broadcast_repeat(struct subscriber *subscriber, int64_t seq) {
+void room_repeat(struct subscriber *subscriber, int64_t seq) {
     const struct broadcast *broadcast = subscriber->broadcast;
     struct dg_position position = {true, broadcast->info.epoch, seq};
     if (can_catch_up(subscriber, &position) ? send_events_after(subscriber, seq)

@@ -13,6 +13,8 @@ struct broadcaster {
     struct broadcast *waiting; /* Those with spectators who are yet to be sent something. */
     struct timers relay_timers;
     struct bucket audience_relays;
+    node_lister *list_nodes; /* NULL on a server that stands alone. */
+    void *nodes_context;
 };
 
 /* Lives inside its room, which fills in `info` and replaces `state`. */
@@ -41,8 +43,6 @@ void broadcast_add(struct broadcast *broadcast, struct subscriber *subscriber);
 /* Adds it with a snapshot, or with the events after `position`. */
 void broadcast_admit(struct broadcast *broadcast, struct subscriber *subscriber,
                      const struct dg_position *position);
-/* Sends the events after `seq` again, reliably, and then a mark. */
-void broadcast_repeat(struct subscriber *subscriber, int64_t seq);
 /* Does nothing to a subscriber that has no broadcast. */
 void broadcast_remove(struct subscriber *subscriber);
 void broadcast_dismiss(struct subscriber *subscriber, enum dg_error reason);

@@ -109,27 +109,22 @@ struct pending_commit *commit_prepare(struct situation *room, const struct decis
     return commit;
 }
 
-static void report_event(const struct pending_commit *commit, const struct message *event,
-                         const struct room_info *info, const struct room_state *state,
-                         struct server_stats *stats) {
-    enum log_level level = info->plan.load ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO;
-    stats->events++;
-    stats->swings += event->turn != 0;
-    if (event->bytes[0] == DG_EVENT_STARTED) {
-        log_line(level, "match_started", info->id, 0, "%s in %s, for a team of %d",
-                 dg_game(state->setup->game)->name, state->setup->place.name,
-                 state->match.team.count);
-    } else if (event->bytes[0] == DG_EVENT_ENDED) {
-        stats->matches_ended++;
-        log_line(level, "match_ended", info->id, 0, "%s, with a score of %d",
-                 dg_end_reason_names[commit->end_reason], state->match.team_score);
-    }
-}
-
 void commit_report(const struct pending_commit *commit, const struct room_info *info,
                    const struct room_state *state, struct runtime *runtime) {
+    enum log_level level = info->plan.load ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO;
     for (int32_t i = 0; i < commit->stored.event_count; i++) {
-        report_event(commit, commit->events[i], info, state, &runtime->stats);
+        const struct message *event = commit->events[i];
+        runtime->stats.events++;
+        runtime->stats.swings += event->turn != 0;
+        if (event->bytes[0] == DG_EVENT_STARTED) {
+            log_line(level, "match_started", info->id, 0, "%s in %s, for a team of %d",
+                     dg_game(state->setup->game)->name, state->setup->place.name,
+                     state->match.team.count);
+        } else if (event->bytes[0] == DG_EVENT_ENDED) {
+            runtime->stats.matches_ended++;
+            log_line(level, "match_ended", info->id, 0, "%s, with a score of %d",
+                     dg_end_reason_names[commit->end_reason], state->match.team_score);
+        }
     }
 }
 

@@ -36,10 +36,6 @@ int64_t room_measure_missed(const struct subscriber *subscriber, int64_t seq) {
     return bytes;
 }
 
-void room_repeat(struct subscriber *subscriber, int64_t seq) {
-    broadcast_repeat(subscriber, seq);
-}
-
 /* ---- The room's own node ---- */
 
 void room_add_feed(struct room *room, struct subscriber *subscriber) {

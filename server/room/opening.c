@@ -24,7 +24,7 @@ static void draw_code(const struct rooms_options *options, char code[DG_CODE_BYT
 static enum dg_error choose_setup(struct rooms *rooms, struct dg_room_plan *plan,
                                   int32_t seats_wanted, struct dg_setup *setup,
                                   struct dg_problem *problem) {
-    const struct catalog *catalog = rooms_catalog(rooms);
+    const struct catalog *catalog = rooms_options(rooms)->catalog;
     struct dg_rule_choices *rules = &plan->choices.rules;
     if (!rules->has_seats && seats_wanted > catalog_at(catalog, plan->game, 0)->rules.room.seats) {
         rules->has_seats = true;
@@ -45,7 +45,6 @@ struct room *room_open(struct rooms *rooms, const struct room_request *asked,
 
     struct room_state state = {&setup};
     randombytes_buf(state.seed_key, sizeof state.seed_key);
-    info.id = rooms_take_id(rooms);
     draw_code(rooms_options(rooms), info.code, "");
     draw_code(rooms_options(rooms), info.watch_code, info.code);
     struct room *room = room_allocate(rooms, &info, asked->terms);

@@ -41,7 +41,6 @@ struct rooms {
     struct broadcaster broadcaster;
     struct runtime *runtime;
     struct store *store;
-    const struct catalog *catalog;
     int64_t next_id;
     bool store_failing, is_congested;
     struct room *all, *due;
@@ -186,18 +185,21 @@ void room_unsubscribe(struct subscriber *subscriber, enum dg_error reason) {
 }
 
 struct seat *rooms_find_seat_by_token(const struct rooms *rooms, const struct digest *token) {
-    struct seat *seat = seat_find_by_token(&rooms->seats, token);
+    struct seat *seat;
+    HASH_FIND(by_token, rooms->seats.by_token, token, sizeof *token, seat);
     return seat && !seat->farewell ? seat : NULL;
 }
 
 struct seat *rooms_find_seat_by_request(const struct rooms *rooms, const struct digest *request) {
-    return seat_find_by_request(&rooms->seats, request);
+    struct seat *seat;
+    HASH_FIND(by_request, rooms->seats.by_request, request, sizeof *request, seat);
+    return seat;
 }
 
 struct vacancy room_vacancy(const struct room *room) {
     struct room_state state;
     room_get_state(room, &state);
-    return vacancy_of(&state, room->seats, &room->quota, room->rooms->catalog);
+    return vacancy_of(&state, room->seats, &room->quota, room->rooms->broadcaster.options.catalog);
 }
 
 const char *room_player_account(const struct room *room, int32_t player,
@@ -307,6 +309,7 @@ struct room *room_allocate(struct rooms *rooms, const struct room_info *info,
     room->expires_ms = rooms->runtime->now_ms + rooms->runtime->limits.empty_room_ms;
     room->quota.runtime = rooms->runtime;
     room->broadcast = (struct broadcast){&rooms->broadcaster, .mark_due_ms = NEVER, .info = *info};
+    if (!info->is_stored) room->broadcast.info.id = rooms->next_id++;
     room->broadcast.info.epoch = store_info(rooms->store)->epoch;
     room->broadcast.info.previous_epoch = store_info(rooms->store)->previous_epoch;
     DL_APPEND(rooms->all, room);
@@ -380,7 +383,7 @@ static int64_t start_due_ms(const struct room *room, const struct room_state *st
 static int64_t survey(struct room *room, struct situation *now, struct effects *effects) {
     const struct rooms *rooms = room->rooms;
     const struct runtime *runtime = now->runtime = rooms->runtime;
-    now->catalog = rooms->catalog;
+    now->catalog = rooms->broadcaster.options.catalog;
     now->store = rooms->store;
     now->info = &room->broadcast.info;
     now->quota = &room->quota;
@@ -655,24 +658,20 @@ const struct rooms_options *rooms_options(const struct rooms *rooms) {
     return &rooms->broadcaster.options;
 }
 
-int64_t rooms_take_id(struct rooms *rooms) {
-    return rooms->next_id++;
-}
-
-const struct catalog *rooms_catalog(const struct rooms *rooms) {
-    return rooms->catalog;
+void rooms_set_nodes(struct rooms *rooms, node_lister *list, void *context) {
+    rooms->broadcaster.list_nodes = list;
+    rooms->broadcaster.nodes_context = context;
 }
 
 void rooms_set_catalog(struct rooms *rooms, const struct catalog *catalog) {
-    rooms->catalog = catalog;
+    rooms->broadcaster.options.catalog = catalog;
 }
 
-struct rooms *rooms_create(const struct rooms_options *options, const struct catalog *catalog) {
+struct rooms *rooms_create(const struct rooms_options *options) {
     struct rooms *rooms = must_allocate(sizeof *rooms);
     *rooms = (struct rooms){{*options},
                             options->runtime,
                             options->store,
-                            catalog,
                             store_info(options->store)->first_free_room_id,
                             .seats.runtime = options->runtime,
                             .setups.digest_key = options->runtime->digest_key};

@@ -82,20 +82,22 @@ struct rooms_options {
     const char *prefix;  /* The node's two characters, with which its codes begin. */
     const char *web_url; /* With no closing slash; a room's page is this, /watch/ and its code. */
     bool has_play_page;
+    const struct catalog *catalog;
     void *context;
     void (*changed)(void *context, struct room *room, enum room_change change);
     bool (*is_code_taken)(void *context, const char *code);
-    /* Fills in the other nodes where a spectator may also watch, and returns how many. */
-    int32_t (*list_nodes)(void *context, struct dg_node_address nodes[DG_NODES_LISTED_MAX]);
 };
 
-struct rooms *rooms_create(const struct rooms_options *options, const struct catalog *catalog);
+struct rooms *rooms_create(const struct rooms_options *options);
 /* Brings back every live room in the store. */
 bool rooms_recover(struct rooms *rooms, struct dg_problem *problem);
 /* No commit may be in flight, and no subscriber left. */
 void rooms_destroy(struct rooms *rooms);
 /* New matches use it. The old one may then be destroyed. */
 void rooms_set_catalog(struct rooms *rooms, const struct catalog *catalog);
+/* Fills in the other nodes that a spectator's `joined` names, and returns how many. */
+typedef int32_t node_lister(void *context, struct dg_node_address *nodes);
+void rooms_set_nodes(struct rooms *rooms, node_lister *list, void *context);
 
 /* Decides for every room that is due, applies what the store has finished, and unless the transport
  * is congested, serves one slice of any large audience. */

@@ -76,18 +76,6 @@ void seat_vacate(struct seat *seat, int64_t now_ms, enum dg_error reason) {
     seat->just_dropped = reason != DG_TIMED_OUT;
 }
 
-struct seat *seat_find_by_token(const struct seat_index *index, const struct digest *token) {
-    struct seat *seat;
-    HASH_FIND(by_token, index->by_token, token, sizeof *token, seat);
-    return seat;
-}
-
-struct seat *seat_find_by_request(const struct seat_index *index, const struct digest *request) {
-    struct seat *seat;
-    HASH_FIND(by_request, index->by_request, request, sizeof *request, seat);
-    return seat;
-}
-
 struct seat *seat_of_player(struct seat *seats, int32_t player) {
     while (seats && (!player || seats->player != player)) seats = seats->next;
     return seats;

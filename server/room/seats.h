@@ -56,9 +56,7 @@ void seat_set_claims(struct seat *seat, const struct dg_player_claims *claims);
 /* Whether its latest ticket states the player's data. */
 bool seat_claims_data(const struct seat *seat);
 
-/* Each gives NULL if there is none. The last two look only at seats that are stored. */
-struct seat *seat_find_by_token(const struct seat_index *index, const struct digest *token);
-struct seat *seat_find_by_request(const struct seat_index *index, const struct digest *request);
+/* Both look only at seats that are stored, and give NULL if there is none. */
 struct seat *seat_of_player(struct seat *seats, int32_t player);
 struct seat *seat_of_account(struct seat *seats, const char *account);
 

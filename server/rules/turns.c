@@ -5,6 +5,7 @@
 #include "server/base/assertion.h"
 #include "server/base/timers.h"
 
+#include <endian.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -77,19 +78,12 @@ int32_t turn_batter(const struct room_state *room, const struct dg_team *team, i
 static uint64_t seed_for(const struct room_state *room, int32_t player) {
     const struct participant *batter = state_participant(room, player);
     assert(batter);
-    uint8_t key[crypto_shorthash_KEYBYTES] = {0}, text[12], hash[crypto_shorthash_BYTES];
-    if (room->terms->has_seed) {
-        for (int i = 0; i < 8; i++) key[i] = (uint8_t)(room->terms->seed >> 8 * i);
-    } else {
-        memcpy(key, room->seed_key, sizeof key);
-    }
-    const int32_t numbers[] = {room->matches, (int32_t)(batter - room->participants),
-                               batter->draws};
-    for (size_t i = 0; i < sizeof text; i++) text[i] = (uint8_t)(numbers[i / 4] >> 8 * (i % 4));
-    crypto_shorthash(hash, text, sizeof text, key);
-    uint64_t seed = 0;
-    for (size_t i = 0; i < sizeof hash; i++) seed = seed << 8 | hash[i];
-    return seed;
+    uint64_t key[crypto_shorthash_KEYBYTES / sizeof(uint64_t)] = {htole64(room->terms->seed)}, hash;
+    if (!room->terms->has_seed) memcpy(key, room->seed_key, sizeof key);
+    uint32_t text[] = {htole32(room->matches), htole32(batter - room->participants),
+                       htole32(batter->draws)};
+    crypto_shorthash((uint8_t *)&hash, (const uint8_t *)text, sizeof text, (const uint8_t *)key);
+    return be64toh(hash);
 }
 
 struct dg_next turn_open(const struct room_state *room, int32_t turn, int32_t player,

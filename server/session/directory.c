@@ -34,8 +34,6 @@ struct directory {
     struct room_list public;
     struct code_entry *by_code;
     struct pool *pools;
-    int32_t (*list_nodes)(void *context, struct dg_node_address *nodes);
-    void *nodes_context;
 };
 
 static struct digest digest_of_code(const struct directory *directory, const char *code) {
@@ -211,31 +209,17 @@ static bool is_code_taken(void *context, const char *code) {
     return directory_find_by_code(context, code, &role) != NULL;
 }
 
-static int32_t list_nodes(void *context, struct dg_node_address nodes[DG_NODES_LISTED_MAX]) {
-    const struct directory *directory = context;
-    return directory->list_nodes ? directory->list_nodes(directory->nodes_context, nodes) : 0;
-}
-
-void directory_set_nodes(struct directory *directory,
-                         int32_t (*list)(void *context, struct dg_node_address *nodes),
-                         void *context) {
-    directory->list_nodes = list;
-    directory->nodes_context = context;
-}
-
-struct directory *directory_create(struct rooms_options options, const struct catalog *catalog) {
+struct directory *directory_create(struct rooms_options options) {
     struct directory *directory = options.context = must_allocate(sizeof *directory);
     options.changed = on_change;
     options.is_code_taken = is_code_taken;
-    options.list_nodes = list_nodes;
-    *directory =
-        (struct directory){rooms_create(&options, catalog), options.runtime, options.prefix};
+    *directory = (struct directory){rooms_create(&options), options.runtime, options.prefix};
     return directory;
 }
 
 void directory_destroy(struct directory *directory) {
     rooms_destroy(directory->rooms);
-    room_list_free(&directory->public);
+    free(directory->public.rows);
     free(directory);
 }
 

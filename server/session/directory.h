@@ -7,13 +7,9 @@
 struct directory;
 
 /* `options` lacks only its context and callbacks, which the directory supplies. */
-struct directory *directory_create(struct rooms_options options, const struct catalog *catalog);
+struct directory *directory_create(struct rooms_options options);
 void directory_destroy(struct directory *directory);
 struct rooms *directory_rooms(const struct directory *directory);
-/* From now on, `list` is asked for the nodes that a spectator's `joined` names. */
-void directory_set_nodes(struct directory *directory,
-                         int32_t (*list)(void *context, struct dg_node_address *nodes),
-                         void *context);
 
 /* `code` is normalized. A mirror or a closed room is found by its watch code only. */
 struct room *directory_find_by_code(const struct directory *directory, const char *code,

@@ -45,10 +45,6 @@ void room_list_remove(struct room_list *list, struct list_entry *entry) {
     entry->position = 0;
 }
 
-void room_list_free(struct room_list *list) {
-    free(list->rows);
-}
-
 static bool passes(const struct list_row *row, const struct dg_room_filter *filter,
                    struct room_class class) {
     return (!filter->has_game || row->class.game == class.game) &&

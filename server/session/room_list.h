@@ -11,7 +11,7 @@ struct list_entry {
     int32_t position; /* From 1. */
 };
 
-/* All zero is empty. */
+/* All zero is empty. Its owner frees `rows`. */
 struct room_list {
     struct list_row {
         struct room_class class;
@@ -28,7 +28,6 @@ int64_t room_list_cursor(const struct room *room, enum appeal appeal, const char
 /* Adds the row, or replaces the one that has the same entry. */
 void room_list_put(struct room_list *list, struct list_row row);
 void room_list_remove(struct room_list *list, struct list_entry *entry);
-void room_list_free(struct room_list *list);
 
 struct room_selection {
     int32_t count, total;

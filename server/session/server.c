@@ -85,10 +85,8 @@ struct server *server_create(const struct server_options *options, const struct 
     randombytes_buf(runtime->digest_key, sizeof runtime->digest_key);
     dg_key_from_secret(&server->keys, options->secret_key);
     server->limiters = limiters_create(runtime, options->trusted, options->trusted_count);
-    struct directory *directory =
-        directory_create((struct rooms_options){runtime, store, server->prefix, options->web_url,
-                                                options->has_play_page},
-                         catalog);
+    struct directory *directory = directory_create((struct rooms_options){
+        runtime, store, server->prefix, options->web_url, options->has_play_page, catalog});
     server->admission = (struct admission){runtime, directory, server->prefix,
                                            options->ticket_secret, options->ticket_secret_length};
     server->sessions = sessions_create(&(struct sessions_options){
