@@ -28,8 +28,6 @@ void cluster_leave(struct cluster *cluster);
 /* After server_destroy, which may still give answers that it owes. */
 void cluster_destroy(struct cluster *cluster);
 
-const struct nodes *cluster_nodes(const struct cluster *cluster);
-struct rpc *cluster_rpc(const struct cluster *cluster);
 struct routing *cluster_routing(struct cluster *cluster);
 struct replication *cluster_replication(const struct cluster *cluster);
 /* As follower.h has them. Only until the replication is stopped. */
