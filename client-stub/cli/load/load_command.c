@@ -3,6 +3,7 @@
 #include "client-stub/cli/load/load_worker.h"
 #include "client-stub/cli/terminal.h"
 #include "server/base/memory.h"
+#include "server/base/process.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -10,7 +11,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,12 +33,7 @@ static int32_t divide_up(int64_t amount, int64_t by) {
 
 /* Enough for the limit on open files, and for the cores that are worth using. */
 static int32_t count_processes(const struct load_plan *plan) {
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    int64_t capacity = (int64_t)(limit.rlim_max < INT32_MAX ? limit.rlim_max : INT32_MAX) -
-                       SPARE_DESCRIPTORS - DG_SEATS_MAX;
+    int64_t capacity = process_raise_file_limit() - SPARE_DESCRIPTORS - DG_SEATS_MAX;
     /* Members who need a socket each come together in the order, so one process may get them. */
     if (!plan->own_sockets && !plan->slow_spectators && !plan->each[LOAD_VIEWER])
         capacity = (capacity / LOAD_GROUP_PORTS - 1) * LOAD_GROUP_BOTS;

@@ -2,9 +2,10 @@
 
 #include "server/base/memory.h"
 #include "server/base/timers.h"
-#include "server/transport/enet/receipts.h"
 
+#include <enet/enet.h>
 #include <errno.h>
+#include <linux/filter.h>
 #include <linux/sock_diag.h>
 #include <netinet/in.h>
 #include <string.h>
@@ -262,6 +263,46 @@ static int32_t enlarge_buffer(int descriptor, int name, int forcing_name) {
     return doubled_bytes / 2;
 }
 
+enum {
+    UNTIMED_HEADER_BYTES = offsetof(ENetProtocolHeader, sentTime),
+    ACKNOWLEDGEMENT_BYTES = UNTIMED_HEADER_BYTES + sizeof(ENetProtocolAcknowledge),
+    PING_BYTES = sizeof(ENetProtocolHeader) + sizeof(ENetProtocolPing),
+};
+
+/* The kernel steers receipts, datagrams that hold only one acknowledgement or one ping, to a second
+ * socket on the port. They carry no message, so they need not wake the server. This returns the
+ * index of a socket, in the order of binding. A DISCONNECT can be as long as an acknowledgement,
+ * and must not overtake the messages before it. */
+static struct sock_filter steering[] = {
+    BPF_STMT(BPF_LD | BPF_W | BPF_LEN, 0),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, PING_BYTES, 3, 0),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ACKNOWLEDGEMENT_BYTES, 0, 3),
+    BPF_STMT(BPF_LD | BPF_B | BPF_ABS, UNTIMED_HEADER_BYTES),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ENET_PROTOCOL_COMMAND_ACKNOWLEDGE, 0, 1),
+    BPF_STMT(BPF_RET | BPF_K, 1),
+    BPF_STMT(BPF_RET | BPF_K, 0),
+};
+
+/* Takes the bound socket, and returns the new one. -1 if the system cannot steer, as in some
+ * sandboxes; the first socket then gets everything. That one shares its port only once it is bound,
+ * so a second server still finds the port in use. */
+static int open_receipts_socket(int first) {
+    struct sockaddr_storage address = {0};
+    socklen_t length = sizeof address;
+    if (getsockname(first, (struct sockaddr *)&address, &length) != 0) return -1;
+    int second = socket(address.ss_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (second < 0) return -1;
+    if (address.ss_family == AF_INET6) set_option(second, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+    set_option(first, SOL_SOCKET, SO_REUSEPORT, 1);
+    set_option(second, SOL_SOCKET, SO_REUSEPORT, 1);
+    struct sock_fprog program = {sizeof steering / sizeof *steering, steering};
+    if (bind(second, (struct sockaddr *)&address, length) == 0 &&
+        setsockopt(second, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof program) == 0)
+        return second;
+    close(second);
+    return -1;
+}
+
 /* Takes over the descriptor. False, with errno set, if there is none or it cannot be watched. */
 static bool open_inlet(struct udp *udp, struct inlet *inlet, uv_loop_t *loop, int descriptor) {
     inlet->descriptor = -1;
@@ -300,7 +341,7 @@ struct udp *udp_open(uv_loop_t *loop, const struct address *listen, struct udp_r
         free(udp);
         return NULL;
     }
-    open_inlet(udp, &udp->receipts, loop, receipts_open_socket(descriptor));
+    open_inlet(udp, &udp->receipts, loop, open_receipts_socket(descriptor));
     uv_timer_init(loop, &udp->receipts_timer);
     udp->receipts_timer.data = udp;
     udp->receiver = receiver;

@@ -1,5 +1,5 @@
 /* Signal dispositions, resource limits and systemd's notification socket. */
-#include "server/daemon/process.h"
+#include "server/base/process.h"
 
 #include "server/base/log.h"
 
