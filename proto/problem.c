@@ -5,17 +5,30 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-bool dg_problem_set(struct dg_problem *problem, const char *format, ...) {
+DG_FORMATS(2, 0)
+static void set(struct dg_problem *problem, const char *format, va_list arguments) {
     /* Formatted aside, because an argument may be the problem's own text. */
     char text[2 * DG_PROBLEM_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     dg_text_make_printable(text);
     DG_TEXT_COPY(problem->text, text);
     problem->has_path = false;
+}
+
+bool dg_problem_set(struct dg_problem *problem, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    set(problem, format, arguments);
+    va_end(arguments);
     return false;
+}
+
+enum dg_error dg_refuse(struct dg_problem *problem, enum dg_error code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    set(problem, format, arguments);
+    va_end(arguments);
+    return code;
 }
 
 bool dg_problem_in_field(struct dg_problem *problem, const char *name) {

@@ -19,6 +19,9 @@ struct dg_problem {
 #define DG_FORMATS(text, first)
 #endif
 
+/* Sets the problem, and returns `code`. */
+enum dg_error dg_refuse(struct dg_problem *problem, enum dg_error code, const char *format, ...)
+    DG_FORMATS(3, 4);
 /* Each returns false, so that a reader can `return dg_problem_set(...)`. */
 bool dg_problem_set(struct dg_problem *problem, const char *format, ...) DG_FORMATS(2, 3);
 /* Puts a field's name, or a list's index, ahead of the path so far. */

@@ -253,9 +253,8 @@ void dg_request_write(const struct dg_request *request, enum dg_dialect dialect,
 
 static enum dg_error read_version(const struct dg_request *request, struct dg_problem *problem) {
     if (request->protocol == DG_PROTOCOL) return DG_OK;
-    dg_problem_set(problem, "protocol: this server speaks %d, not %d", DG_PROTOCOL,
-                   (int)request->protocol);
-    return DG_BAD_VERSION;
+    return dg_refuse(problem, DG_BAD_VERSION, "protocol: this server speaks %d, not %d",
+                     DG_PROTOCOL, (int)request->protocol);
 }
 
 /* Another version's fields may differ, so its version is read and refused before any of them. */
@@ -265,10 +264,7 @@ static const struct dg_schema version_schema = {DG_SCHEMA("version", version_fie
 static enum dg_error read_binary(struct dg_request *request, const uint8_t *bytes, size_t length,
                                  struct dg_problem *problem) {
     const struct dg_message_kind *kind = length ? dg_kind_of_type(dg_request_kinds, *bytes) : NULL;
-    if (!kind) {
-        dg_problem_set(problem, "the first byte is not a message's type");
-        return DG_BAD_MESSAGE;
-    }
+    if (!kind) return dg_refuse(problem, DG_BAD_MESSAGE, "the first byte is not a message's type");
     dg_request_init(request, (enum dg_request_type)kind->type);
     if (kind->opens &&
         !dg_binary_read(&version_schema, request, 0, bytes + 1, length - 1, problem)) {
@@ -295,14 +291,12 @@ static const struct dg_message_kind *init_named(struct dg_request *request, cons
 static enum dg_error read_json(struct dg_request *request, const cJSON *json, const char *name,
                                struct dg_problem *problem) {
     const struct dg_message_kind *kind = init_named(request, name);
-    if (!kind) {
-        dg_problem_set(problem, "type: \"%.32s\" is not a message that a client sends", name);
-        return DG_BAD_MESSAGE;
-    }
-    if (kind->opens && !dg_json_read(&version_schema, request, 0, json, DG_KEYS_LENIENT, problem)) {
-        dg_problem_set(problem, "%s; this server speaks %d", problem->text, DG_PROTOCOL);
-        return DG_BAD_VERSION;
-    }
+    if (!kind)
+        return dg_refuse(problem, DG_BAD_MESSAGE,
+                         "type: \"%.32s\" is not a message that a client sends", name);
+    if (kind->opens && !dg_json_read(&version_schema, request, 0, json, DG_KEYS_LENIENT, problem))
+        return dg_refuse(problem, DG_BAD_VERSION, "%s; this server speaks %d", problem->text,
+                         DG_PROTOCOL);
     if (read_version(request, problem) != DG_OK) return DG_BAD_VERSION;
     bool ok = dg_json_read(kind->schema, request, 0, json, DG_KEYS_LENIENT, problem);
     return ok ? DG_OK : DG_BAD_MESSAGE;

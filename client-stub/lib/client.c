@@ -385,10 +385,9 @@ int32_t dg_client_find_board(struct dg_client *client, const struct dg_board_que
         !TAKE_TEXT(filter.date, query->date, "date")) {
         return DG_BAD_MESSAGE;
     }
-    if (query->period < DG_PERIOD_ALL || query->period > DG_PERIOD_MONTH) {
-        dg_problem_set(&client->problem, "period: %d is not an enum dg_period", (int)query->period);
-        return DG_BAD_MESSAGE;
-    }
+    if (query->period < DG_PERIOD_ALL || query->period > DG_PERIOD_MONTH)
+        return dg_refuse(&client->problem, DG_BAD_MESSAGE, "period: %d is not an enum dg_period",
+                         (int)query->period);
     struct dg_request request;
     dg_session_board_request(&client->session, &filter, &request);
     int32_t error = validate(client, &request);

@@ -9,9 +9,8 @@ enum dg_error command_check_disk(struct store *store, struct dg_problem *problem
     enum store_health health = store_health(store);
     if (health == STORE_HEALTHY) return DG_OK;
     if (health == STORE_FAILING) return DG_STORAGE_FAILED;
-    dg_problem_set(problem,
-                   "The server is low on disk space, and only lets running matches finish.");
-    return DG_SERVER_FULL;
+    return dg_refuse(problem, DG_SERVER_FULL,
+                     "The server is low on disk space, and only lets running matches finish.");
 }
 
 static enum dg_error check_space(const struct situation *room, const struct effects *effects,
@@ -78,8 +77,8 @@ static enum dg_error check_board_setup(const struct situation *room, const struc
     struct dg_setup stated;
     enum dg_error code = choose_setup(room, &room->state.terms->fixed, &stated, problem);
     if (code != DG_OK || catalog_scores_alike(&stated, setup)) return code;
-    dg_problem_set(problem, "the organiser has fixed the park and the rules, for the room's board");
-    return DG_TERMS_FIXED;
+    return dg_refuse(problem, DG_TERMS_FIXED,
+                     "the organiser has fixed the park and the rules, for the room's board");
 }
 
 /* In a tournament that the backend has ranked, no host may choose rules that would unrank it. */
@@ -95,9 +94,8 @@ static enum dg_error rank(const struct situation *room, struct match_plan *plan,
     if (is_tournament && plan->unranked == DG_UNRANKED_RULES &&
         choose_setup(room, &terms->fixed, &stated, problem) == DG_OK &&
         why_unranked(room, &stated) == DG_UNRANKED_NONE) {
-        dg_problem_set(problem,
-                       "rules: the organiser has ranked this room, and these would unrank it");
-        return DG_TERMS_FIXED;
+        return dg_refuse(problem, DG_TERMS_FIXED,
+                         "rules: the organiser has ranked this room, and these would unrank it");
     }
     if (plan->unranked == DG_UNRANKED_NONE) check_tickets(room, plan);
     /* Other rooms share the seed, and an unranked match must not give it away. */

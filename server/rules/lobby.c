@@ -168,18 +168,15 @@ static enum dg_error check_standing(const struct room_state *room, const struct 
     /* An address may be a whole household's, so it does not keep out someone who has the code. */
     if ((identity->has_account || !has_code) && state_has_kicked(room, identity)) return DG_KICKED;
     bool is_kept = terms_keep_seat_for(room->terms, identity->person);
-    if (room->terms->account_count && !is_kept) {
-        dg_problem_set(problem, "This room's seats are kept for other accounts.");
-        return DG_ROOM_LOCKED;
-    }
+    if (room->terms->account_count && !is_kept)
+        return dg_refuse(problem, DG_ROOM_LOCKED, "This room's seats are kept for other accounts.");
     if (room->match.locked && !is_kept && identity->person != room->maker) return DG_ROOM_LOCKED;
     int32_t kept_for_host = !is_kept && awaits_host(room);
     if (empty_seats(room) <= kept_for_host) return DG_ROOM_FULL;
     if (empty_rows(room) > kept_for_host || state_leaver(room, state_player_for(room, identity)))
         return DG_OK;
-    dg_problem_set(problem, "%d people have played in this match. Join when it ends.",
-                   PARTICIPANTS_MAX);
-    return DG_ROOM_FULL;
+    return dg_refuse(problem, DG_ROOM_FULL,
+                     "%d people have played in this match. Join when it ends.", PARTICIPANTS_MAX);
 }
 
 static bool has_namesake(const struct dg_player *player, const struct dg_player *others,
@@ -262,18 +259,13 @@ enum dg_error rules_set_data(const struct room_state *room, const struct room_vi
     bool changes_room = asked->has_room_data && strcmp(asked->room_data, room_data) != 0;
     if (!changes_own && !changes_room) return DG_OK;
     if (changes_room && player != room->match.host) return DG_NOT_HOST;
-    if (changes_room && room->terms->fixes_data) {
-        dg_problem_set(problem, "room_data: the organiser has fixed it");
-        return DG_TERMS_FIXED;
-    }
-    if (changes_own && data_is_claimed) {
-        dg_problem_set(problem, "data: your ticket has fixed it");
-        return DG_TERMS_FIXED;
-    }
-    if (room->match.phase == DG_PHASE_PLAYING) {
-        dg_problem_set(problem, "Data can be changed only while no match is running.");
-        return DG_WRONG_PHASE;
-    }
+    if (changes_room && room->terms->fixes_data)
+        return dg_refuse(problem, DG_TERMS_FIXED, "room_data: the organiser has fixed it");
+    if (changes_own && data_is_claimed)
+        return dg_refuse(problem, DG_TERMS_FIXED, "data: your ticket has fixed it");
+    if (room->match.phase == DG_PHASE_PLAYING)
+        return dg_refuse(problem, DG_WRONG_PHASE,
+                         "Data can be changed only while no match is running.");
     struct dg_roster *roster = draft_roster(room, view, decision);
     if (changes_own) DG_TEXT_COPY(roster->team.players[seat].data, asked->data);
     if (changes_room) DG_TEXT_COPY(roster->room_data, asked->room_data);
@@ -287,14 +279,11 @@ enum dg_error rules_kick(const struct room_state *room, const struct room_view *
     if (player && player != room->match.host) return DG_NOT_HOST;
     int32_t seat = dg_team_find(&room->match.team, target);
     if (seat < 0) return DG_NO_SUCH_PLAYER;
-    if (player && room->terms->account_count) {
-        dg_problem_set(problem, "The organiser keeps that player's seat.");
-        return DG_TERMS_FIXED;
-    }
-    if (player > target && !room->terms->host) {
-        dg_problem_set(problem, "You only stand in for that player, who is host when they return.");
-        return DG_NOT_HOST;
-    }
+    if (player && room->terms->account_count)
+        return dg_refuse(problem, DG_TERMS_FIXED, "The organiser keeps that player's seat.");
+    if (player > target && !room->terms->host)
+        return dg_refuse(problem, DG_NOT_HOST,
+                         "You only stand in for that player, who is host when they return.");
     decision->kicked = target;
     remove_seat(&draft_roster(room, view, decision)->team, seat);
     return settle(room, view, decision);

@@ -24,13 +24,12 @@ enum dg_error terms_check_choices(const struct room_terms *terms, const struct d
     const struct dg_rule_choices *fixed = &terms->fixed.rules, *rules = &asked->rules;
     if (*terms->fixed.park && *asked->park &&
         !dg_text_equal_caseless(terms->fixed.park, asked->park)) {
-        dg_problem_set(problem, "park: the organiser has fixed it at \"%s\"", terms->fixed.park);
-        return DG_TERMS_FIXED;
+        return dg_refuse(problem, DG_TERMS_FIXED, "park: the organiser has fixed it at \"%s\"",
+                         terms->fixed.park);
     }
-    if (rules->has_seats && rules->values.seats < terms->account_count) {
-        dg_problem_set(problem, "rules.seats: the organiser keeps %d seats", terms->account_count);
-        return DG_TERMS_FIXED;
-    }
+    if (rules->has_seats && rules->values.seats < terms->account_count)
+        return dg_refuse(problem, DG_TERMS_FIXED, "rules.seats: the organiser keeps %d seats",
+                         terms->account_count);
 #define KEPT(rule)                                                                                 \
     &&keeps_rule(#rule, fixed->has_##rule && rules->has_##rule, fixed->values.rule,                \
                  rules->values.rule, problem)

@@ -107,9 +107,9 @@ enum dg_error rules_may_start(const struct room_state *room, int32_t player,
     if (!player || terms->host || !terms->matches_max ||
         room->match.team.count >= terms->account_count)
         return DG_OK;
-    dg_problem_set(problem, "Only the organiser can start before all %d accounts are here.",
-                   terms->account_count);
-    return DG_TERMS_FIXED;
+    return dg_refuse(problem, DG_TERMS_FIXED,
+                     "Only the organiser can start before all %d accounts are here.",
+                     terms->account_count);
 }
 
 enum dg_error rules_start(const struct room_state *room, const struct room_view *view,
@@ -129,15 +129,11 @@ enum dg_error rules_start(const struct room_state *room, const struct room_view 
     begun.setup = &plan->setup;
     state_begin_match(&begun, plan->is_sealed);
     int32_t first = turn_batter(&begun, team, 0, false);
-    if (!first) {
-        dg_problem_set(problem, "No player is in the room to bat.");
-        return DG_WRONG_PHASE;
-    }
-    if (plan->setup.rules.room.seats < team->count) {
-        dg_problem_set(problem, "rules.seats: %d is fewer than the %d players in the room",
-                       plan->setup.rules.room.seats, team->count);
-        return DG_BAD_MESSAGE;
-    }
+    if (!first) return dg_refuse(problem, DG_WRONG_PHASE, "No player is in the room to bat.");
+    if (plan->setup.rules.room.seats < team->count)
+        return dg_refuse(problem, DG_BAD_MESSAGE,
+                         "rules.seats: %d is fewer than the %d players in the room",
+                         plan->setup.rules.room.seats, team->count);
     struct dg_started *started = &decision_add(decision, room, view, DG_EVENT_STARTED)->as.started;
     *started =
         (struct dg_started){.host = dg_team_find(team, room->match.host) < 0 ? 0 : room->match.host,
@@ -200,29 +196,22 @@ void turn_forfeit(const struct room_state *room, const struct room_view *view,
 
 static enum dg_error check_turn(const struct dg_match *match, int64_t now_ms, int32_t player,
                                 int32_t turn, struct dg_problem *problem) {
-    if (!match->next.due) {
-        dg_problem_set(problem, "No turn is due.");
-        return DG_NOT_YOUR_TURN;
-    }
-    if (player != match->next.player || turn != match->next.turn) {
-        dg_problem_set(problem, "Turn %d is due, for player %d.", match->next.turn,
-                       match->next.player);
-        return DG_NOT_YOUR_TURN;
-    }
+    if (!match->next.due) return dg_refuse(problem, DG_NOT_YOUR_TURN, "No turn is due.");
+    if (player != match->next.player || turn != match->next.turn)
+        return dg_refuse(problem, DG_NOT_YOUR_TURN, "Turn %d is due, for player %d.",
+                         match->next.turn, match->next.player);
     int64_t wait_ms = match->at_ms + match->next.opens_in_ms - now_ms;
     if (wait_ms <= EARLY_ALLOWANCE_MS) return DG_OK;
-    dg_problem_set(problem, "Turn %d opens in %lld ms.", turn, (long long)wait_ms);
-    return DG_TOO_EARLY;
+    return dg_refuse(problem, DG_TOO_EARLY, "Turn %d opens in %lld ms.", turn, (long long)wait_ms);
 }
 
 enum dg_error rules_play(const struct room_state *room, const struct room_view *view,
                          int32_t player, const struct dg_turn_input *input,
                          struct decision *decision, struct dg_problem *problem) {
     const struct dg_game *game = dg_game(room->setup->game);
-    if (input->game != room->setup->game) {
-        dg_problem_set(problem, "This room plays %s: send a %s.", game->name, game->input_name);
-        return DG_WRONG_GAME;
-    }
+    if (input->game != room->setup->game)
+        return dg_refuse(problem, DG_WRONG_GAME, "This room plays %s: send a %s.", game->name,
+                         game->input_name);
     struct dg_objection invalid;
     if (!game->check_input(room->setup, &input->input, &invalid)) {
         dg_problem_from_validation_error(problem, &invalid);

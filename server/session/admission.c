@@ -35,11 +35,6 @@ struct join_attempt {
     struct dg_problem problem;
 };
 
-static enum dg_error refuse(struct join_attempt *attempt, enum dg_error code, const char *message) {
-    dg_problem_set(&attempt->problem, "%s", message);
-    return code;
-}
-
 static void answer(struct client *client, enum dg_error code, const char *message,
                    int32_t request) {
     client->subscriber.kind->answer(&client->subscriber,
@@ -92,7 +87,8 @@ static enum dg_error check_newcomer(struct join_attempt *attempt, enum dg_role r
     if (!attempt->client->only_watches &&
         !(limiter_holds_at_most(limiter, HOLDING_CONNECTIONS, most) &&
           (role != DG_ROLE_PLAYER || limiter_holds_at_most(limiter, HOLDING_SEATS, most - 1)))) {
-        return refuse(attempt, DG_RATE_LIMITED, "Too many connections or seats from this address.");
+        return dg_refuse(&attempt->problem, DG_RATE_LIMITED,
+                         "Too many connections or seats from this address.");
     }
     return !runtime->overloaded && admission_has_place(attempt->admission, role) ? DG_OK
                                                                                  : DG_SERVER_FULL;
@@ -148,12 +144,14 @@ static bool read_ticket(struct join_attempt *attempt) {
 static enum dg_error check_applicant(struct join_attempt *attempt, const struct room_info *named) {
     const struct dg_ticket *ticket = &attempt->ticket;
     if (attempt->admission->ticket_secret && !*ticket->subject) {
-        return refuse(attempt, DG_BAD_TICKET, "ticket: this server gives no seat without one");
+        return dg_refuse(&attempt->problem, DG_BAD_TICKET,
+                         "ticket: this server gives no seat without one");
     }
     if (!gives_seat(ticket, named, &attempt->problem)) return DG_BAD_TICKET;
-    if (!*attempt->applicant->name) return refuse(attempt, DG_BAD_MESSAGE, "name: is missing");
+    if (!*attempt->applicant->name)
+        return dg_refuse(&attempt->problem, DG_BAD_MESSAGE, "name: is missing");
     if (!name_is_visible(attempt->applicant->name))
-        return refuse(attempt, DG_BAD_MESSAGE, "name: has no character that shows");
+        return dg_refuse(&attempt->problem, DG_BAD_MESSAGE, "name: has no character that shows");
     return check_newcomer(attempt, DG_ROLE_PLAYER);
 }
 
@@ -226,7 +224,8 @@ static enum dg_error apply_for_seat(struct join_attempt *attempt, struct room *r
 static enum dg_error open_room(struct join_attempt *attempt, const struct room_request *asked) {
     struct limiter *limiter = attempt->client->subscriber.limiter;
     if (!limiter_has(limiter, LIMIT_ROOMS, 1, RESERVE_NONE)) {
-        return refuse(attempt, DG_RATE_LIMITED, "Too many new rooms from this address.");
+        return dg_refuse(&attempt->problem, DG_RATE_LIMITED,
+                         "Too many new rooms from this address.");
     }
     enum dg_error code;
     struct room *room =
@@ -350,7 +349,7 @@ static enum dg_error admit(struct join_attempt *attempt) {
     int64_t key = account_key(attempt->ticket.subject);
     account_index_put(&attempt->admission->clients, &attempt->client->by_account, key);
     if (banned_accounts_have(&attempt->admission->banned, key))
-        return refuse(attempt, DG_BANNED, "This account is banned.");
+        return dg_refuse(&attempt->problem, DG_BANNED, "This account is banned.");
     if (repeat_request(attempt)) return DG_OK;
     const struct subscriber *subscriber = &attempt->client->subscriber;
     if (!attempt->client->only_watches) {
