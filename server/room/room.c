@@ -555,10 +555,10 @@ static void apply(struct room *room, struct pending_commit *commit) {
     state_unpack(commit->state, &state);
     bool has_started = commit->setup != NULL;
     replace_state(room, &state, commit->state, has_started);
+    commit_change_plan(commit, &room->broadcast.info.plan);
     commit->state = NULL;
     commit->setup = NULL;
     room->broadcast.info.is_stored = true;
-    commit_change_plan(commit, &room->broadcast.info.plan);
     if (commit->stored.snapshot) room->snapshot_seq = commit->stored.snapshot_seq;
     if (commit->reopens_turn) room->turn_interrupted = false;
     update_seats(room, &state, has_started);

@@ -471,6 +471,21 @@ static void an_idle_host_who_starts_a_rematch_bats_in_it(void **state) {
     assert_true(dg_client_my_turn(ann->client) && !seat_of(ann, 1)->idle);
 }
 
+static void a_rematch_keeps_what_the_host_chose_at_the_last_start(void **state) {
+    (void)state;
+    start_server(false);
+    struct actor *ann = create("Ann", brisk_room());
+    struct dg_room_options chosen = brisk_room();
+    chosen.park = "moon";
+    chosen.rules.turns_max = 1;
+    assert_error(outcome_of(ann, dg_client_start(actor_client(ann), &chosen)), DG_OK);
+    swing(ann, DG_ZONE_MISS);
+    assert_within(world, 1000, actor_match(ann)->phase != DG_PHASE_PLAYING);
+    start(ann);
+    assert_string_equal(dg_client_setup(ann->client)->place.name, "moon");
+    assert_int_equal(dg_client_setup(ann->client)->rules.room.turns_max, 1);
+}
+
 static void set_ready(struct actor *actor, bool ready) {
     assert_error(outcome_of(actor, dg_client_ready(actor_client(actor), ready)), DG_OK);
 }
@@ -523,6 +538,7 @@ int main(void) {
         IN_BOTH_DIALECTS(two_forfeits_make_a_player_idle_until_they_are_ready),
         IN_BOTH_DIALECTS(an_idle_player_bats_when_nobody_else_is_playing),
         IN_BOTH_DIALECTS(an_idle_host_who_starts_a_rematch_bats_in_it),
+        IN_BOTH_DIALECTS(a_rematch_keeps_what_the_host_chose_at_the_last_start),
         IN_BOTH_DIALECTS(a_public_room_starts_by_itself_when_the_others_are_ready),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
