@@ -8,8 +8,6 @@ LIBRARY_NAMES := dinger-sim dinger
 LIBDINGER_OBJECTS := $(CLIENT_OBJECTS) $(PROTO_OBJECTS) $(SIM_OBJECTS)
 # A name look-up's thread may outlive its client, so the library is never unloaded.
 THREAD_LIBS := -pthread -Wl,-z,nodelete
-PREFIX ?= /usr/local
-LIBDIR ?= $(PREFIX)/lib
 
 .PHONY: libraries install-libraries
 all: libraries

@@ -1,7 +1,6 @@
 #include "server/cluster/broker.h"
 
 #include "server/base/memory.h"
-#include "server/cluster/subjects.h"
 #include "server/store/record.h"
 
 #include <string.h>

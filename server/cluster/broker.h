@@ -6,6 +6,13 @@
 
 #include <nats/nats.h>
 
+/* The NATS subjects. The number is the version of what travels on them, whose schemas only grow at
+ * their ends. */
+#define SUBJECT_ROOT "dinger.1."
+#define SUBJECT_HEARTBEATS SUBJECT_ROOT "cards"
+#define SUBJECT_NODE SUBJECT_ROOT "node."
+#define SUBJECT_ROOM SUBJECT_ROOT "room."
+
 enum {
     BROKER_RETRY_MS = 250,
     BROKER_PATIENCE_MS = 2000, /* For a connection, a write, a request and the gap between pings. */

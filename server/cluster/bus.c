@@ -220,12 +220,9 @@ static bool configure(struct bus *bus, const struct broker_settings *settings,
 }
 
 static void release(struct bus *bus) {
-    struct subscription *subscription = bus->subscriptions;
+    struct subscription *all = bus->subscriptions, *subscription, *next;
     HASH_CLEAR(hh, bus->subscriptions);
-    for (struct subscription *next; subscription; subscription = next) {
-        next = subscription->hh.next;
-        forget(subscription);
-    }
+    HASH_ITER(hh, all, subscription, next) forget(subscription);
     /* libnats leaks what its delivery thread still holds when the library is closed. */
     for (int waited_ms = 0; bus->deliveries_open > 0 && waited_ms < BROKER_PATIENCE_MS;
          waited_ms++) {

@@ -4,7 +4,6 @@
 #include "server/base/timers.h"
 #include "server/cluster/feeds.h"
 #include "server/cluster/mirrors.h"
-#include "server/cluster/subjects.h"
 
 #include <string.h>
 

@@ -3,7 +3,6 @@
 #include "server/base/assertion.h"
 #include "server/base/frame.h"
 #include "server/base/memory.h"
-#include "server/cluster/subjects.h"
 
 #include <uthash.h>
 

@@ -7,7 +7,6 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/threads.h"
-#include "server/cluster/subjects.h"
 #include "server/store/records.h"
 #include "server/store/request_keys.h"
 

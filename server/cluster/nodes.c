@@ -4,7 +4,6 @@
 #include "server/base/frame.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/cluster/subjects.h"
 
 #include <sodium.h>
 #include <string.h>

@@ -5,7 +5,6 @@
 #include "server/base/frame.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
-#include "server/cluster/subjects.h"
 
 #include <sodium.h>
 #include <uthash.h>

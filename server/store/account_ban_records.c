@@ -2,7 +2,6 @@
 
 #include "proto/text.h"
 #include "server/base/frame.h"
-#include "server/base/memory.h"
 #include "server/base/timers.h"
 #include "server/store/appearances.h"
 #include "server/store/board_rows.h"
@@ -129,11 +128,7 @@ struct record account_ban_record(struct database *database, struct account_ban b
     struct account_ban held = {0};
     account_ban_find(database, ban.digest, &held);
     ban.version = latest(unix_ms, latest(held.version, erased_at_ms(database, ban.digest)) + 1);
-    struct dg_buffer out = {must_allocate(2 * sizeof ban), 2 * sizeof ban};
-    frame_write_head(&record_schema, &ban, &out);
-    struct record record = {RECORD_ACCOUNT_BAN, .bytes = out.bytes, out.length};
-    DG_TEXT_COPY(record.id, ban.digest);
-    return record;
+    return record_create(RECORD_ACCOUNT_BAN, ban.digest, &record_schema, &ban, sizeof ban);
 }
 
 bool account_ban_write(const struct transaction *transaction, const char *id, int64_t *resume,

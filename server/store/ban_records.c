@@ -3,7 +3,6 @@
 #include "server/base/assertion.h"
 #include "server/base/codes.h"
 #include "server/base/frame.h"
-#include "server/base/memory.h"
 #include "server/store/database.h"
 
 #include <string.h>
@@ -30,12 +29,10 @@ bool ban_id(const char *address, char id[RECORD_ID_BYTES]) {
 }
 
 struct record ban_record(const struct ban *ban) {
-    struct dg_buffer out = {must_allocate(2 * sizeof *ban), 2 * sizeof *ban};
-    frame_write_head(&record_schema, ban, &out);
-    struct record record = {RECORD_BAN, .bytes = out.bytes, out.length};
-    bool is_valid = ban_id(ban->address, record.id);
+    char id[RECORD_ID_BYTES];
+    bool is_valid = ban_id(ban->address, id);
     assert(is_valid);
-    return record;
+    return record_create(RECORD_BAN, id, &record_schema, ban, sizeof *ban);
 }
 
 static void read_ban(sqlite3_stmt *row, struct ban *ban) {

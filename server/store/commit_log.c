@@ -50,13 +50,11 @@ static void move_head(struct commit_log *log, struct room_head *head, int64_t ev
 }
 
 void commit_log_unload(struct commit_log *log) {
-    struct room_head *head = log->heads;
+    struct room_head *all = log->heads, *head, *next;
     HASH_CLEAR(hh, log->heads);
-    while (head) {
-        struct room_head *next = head->hh.next;
+    HASH_ITER(hh, all, head, next) {
         free(head->results);
         free(head);
-        head = next;
     }
     log->unsaved = NULL;
 }

@@ -61,13 +61,11 @@ struct database *database_open_copy(const char *path, bool has_log, struct dg_pr
 
 void database_close(struct database *database) {
     if (!database) return;
-    struct prepared *prepared = database->prepared;
+    struct prepared *all = database->prepared, *prepared, *next;
     HASH_CLEAR(hh, database->prepared);
-    while (prepared) {
-        struct prepared *next = prepared->hh.next;
+    HASH_ITER(hh, all, prepared, next) {
         sqlite3_finalize(prepared->statement);
         free(prepared);
-        prepared = next;
     }
     sqlite3_close(database->handle);
     free(database);

@@ -1,11 +1,9 @@
 #include "server/store/erasure.h"
 
 #include "proto/messages.h"
-#include "proto/text.h"
 #include "server/base/accounts.h"
 #include "server/base/clock.h"
 #include "server/base/frame.h"
-#include "server/base/memory.h"
 #include "server/base/timers.h"
 #include "server/store/account_ban_records.h"
 #include "server/store/appearances.h"
@@ -13,7 +11,7 @@
 #include "server/store/retention.h"
 
 /* Commits wait for a step. */
-enum { STEP_MS = 2, EVENTS_AT_ONCE = 32, RECORD_BYTES = 16 };
+enum { STEP_MS = 2, EVENTS_AT_ONCE = 32 };
 
 /* ---- The record ---- */
 
@@ -35,11 +33,8 @@ struct record erasure_record(struct database *database, const char *digest, int6
         " UNION ALL SELECT at_ms + 1 FROM erasures WHERE key = ?1"
         " UNION ALL SELECT version FROM account_bans WHERE id = ?2)",
         SQL_VALUES(SQL_INT(account_key_of_digest(digest)), SQL_TEXT(digest)));
-    struct dg_buffer out = {must_allocate(RECORD_BYTES), RECORD_BYTES};
-    frame_write_head(&erasure_schema, &(struct erasure){latest(unix_ms, known_ms)}, &out);
-    struct record record = {RECORD_ERASURE, .bytes = out.bytes, out.length};
-    DG_TEXT_COPY(record.id, digest);
-    return record;
+    struct erasure erasure = {latest(unix_ms, known_ms)};
+    return record_create(RECORD_ERASURE, digest, &erasure_schema, &erasure, sizeof erasure);
 }
 
 bool erasure_write(const struct transaction *transaction, const char *id, int64_t *resume,

@@ -4,7 +4,9 @@
 #ifndef DG_SERVER_STORE_RECORD_H
 #define DG_SERVER_STORE_RECORD_H
 
-#include "proto/buffer.h"
+#include "proto/text.h"
+#include "server/base/frame.h"
+#include "server/base/memory.h"
 
 enum { RECORD_ID_BYTES = 33, RECORD_BYTES_MAX = 1000000 };
 
@@ -29,6 +31,17 @@ struct record {
     size_t length;
     int64_t position; /* Its place in its stream, or 0 if it did not come from there. */
 };
+
+/* A record whose bytes are one described struct of `size` bytes. */
+static inline struct record record_create(enum record_kind kind, const char *id,
+                                          const struct dg_schema *schema, const void *value,
+                                          size_t size) {
+    struct dg_buffer out = {must_allocate(2 * size), 2 * size};
+    frame_write_head(schema, value, &out);
+    struct record record = {kind, .bytes = out.bytes, out.length};
+    DG_TEXT_COPY(record.id, id);
+    return record;
+}
 
 /* The store, within a transaction. */
 struct transaction {

@@ -2,7 +2,6 @@
 
 #include "proto/text.h"
 #include "server/base/frame.h"
-#include "server/base/memory.h"
 #include "server/store/database.h"
 
 static const struct dg_field key_fields[] = {
@@ -14,11 +13,7 @@ static const struct dg_field key_fields[] = {
 static const struct dg_schema key_schema = {DG_SCHEMA("request key", key_fields)};
 
 struct record request_key_record(const char *id, const struct request_key *key) {
-    struct dg_buffer out = {must_allocate(2 * sizeof *key), 2 * sizeof *key};
-    frame_write_head(&key_schema, key, &out);
-    struct record record = {RECORD_REQUEST_KEY, .bytes = out.bytes, out.length};
-    DG_TEXT_COPY(record.id, id);
-    return record;
+    return record_create(RECORD_REQUEST_KEY, id, &key_schema, key, sizeof *key);
 }
 
 bool request_key_find(const struct transaction *transaction, const char *id,
