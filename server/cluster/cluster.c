@@ -2,8 +2,6 @@
 
 #include "server/base/memory.h"
 #include "server/base/timers.h"
-#include "server/cluster/feeds.h"
-#include "server/cluster/mirrors.h"
 
 #include <string.h>
 
@@ -11,16 +9,6 @@ enum {
     HEARTBEAT_EVERY_MS = 1000,
     /* So that a burst from the broker cannot keep the loop from its socket. */
     MESSAGES_A_TURN = 256,
-};
-
-struct cluster {
-    struct nodes nodes;
-    struct routing routing;
-    struct admission *admission;
-    struct feeds feeds;
-    struct mirrors mirrors;
-    struct replication *replication;
-    int64_t heartbeat_due_ms;
 };
 
 struct cluster *cluster_open(const struct bus_options *options, struct store *store,
@@ -36,10 +24,6 @@ struct cluster *cluster_open(const struct bus_options *options, struct store *st
     if (cluster->replication) return cluster;
     cluster_destroy(cluster);
     return NULL;
-}
-
-void cluster_set_address(struct cluster *cluster, const struct dg_node_address *address) {
-    cluster->nodes.self.address = *address;
 }
 
 /* http://HOST is the site of ws://HOST/..., and https://HOST of wss://HOST/... */
@@ -149,14 +133,6 @@ void cluster_destroy(struct cluster *cluster) {
     bus_close(cluster->nodes.bus);
     nodes_free(&cluster->nodes);
     free(cluster);
-}
-
-struct routing *cluster_routing(struct cluster *cluster) {
-    return &cluster->routing;
-}
-
-struct replication *cluster_replication(const struct cluster *cluster) {
-    return cluster->replication;
 }
 
 struct follower_status cluster_stream_status(const struct cluster *cluster,

@@ -103,9 +103,9 @@ static void renew_addresses(struct daemon *daemon, int64_t now_ms) {
     if (now_ms < daemon->addresses_due_ms) return;
     daemon->addresses_due_ms = now_ms + RENEW_EVERY_MS;
     addresses_web_url(daemon->config, daemon->web_url);
-    if (!daemon->cluster) return;
-    struct dg_node_address node = addresses_node(daemon->config, daemon->key.public_key);
-    cluster_set_address(daemon->cluster, &node);
+    if (daemon->cluster)
+        daemon->cluster->nodes.self.address =
+            addresses_node(daemon->config, daemon->key.public_key);
 }
 
 static int64_t before_turn(void *context, int64_t now_ms) {
@@ -438,14 +438,12 @@ static bool open_cluster(struct daemon *daemon, struct dg_problem *problem) {
     if (!daemon->cluster) return dg_problem_in_source(problem, "--nats");
     api->replays = history_open(daemon->config->data, event_loop_wake, &daemon->events, problem);
     if (api->replays)
-        history_set_fetcher(api->replays, replication_fetch_events,
-                            cluster_replication(daemon->cluster));
+        history_set_fetcher(api->replays, replication_fetch_events, daemon->cluster->replication);
     return api->replays != NULL;
 }
 
 static void join_cluster(struct daemon *daemon) {
-    struct dg_node_address node = addresses_node(daemon->config, daemon->key.public_key);
-    cluster_set_address(daemon->cluster, &node);
+    daemon->cluster->nodes.self.address = addresses_node(daemon->config, daemon->key.public_key);
     cluster_join(daemon->cluster, &daemon->api.server->admission);
     daemon->api.cluster = daemon->cluster;
     forward_serve(&daemon->api);
@@ -490,7 +488,7 @@ static void finish(struct daemon *daemon) {
     api->cluster = NULL;
     if (has_joined) server_stop(api->server);
     if (has_joined) cluster_leave(daemon->cluster);
-    if (daemon->cluster) replication_stop(cluster_replication(daemon->cluster));
+    if (daemon->cluster) replication_stop(daemon->cluster->replication);
     history_close(api->history);
     history_close(api->replays);
     tasks_close(api->tasks);

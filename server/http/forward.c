@@ -75,8 +75,7 @@ static void send_answer(void *context, unsigned status, const char *json, size_t
     char *bytes = must_allocate(STATUS_DIGITS + length + 1);
     snprintf(bytes, STATUS_DIGITS + 1, "%03u", status % 1000);
     memcpy(bytes + STATUS_DIGITS, json, length);
-    rpc_reply(cluster_routing(pending->cluster)->rpc, pending->caller, bytes,
-              STATUS_DIGITS + length);
+    rpc_reply(pending->cluster->routing.rpc, pending->caller, bytes, STATUS_DIGITS + length);
     free(bytes);
     free(pending);
 }
@@ -104,7 +103,7 @@ static void on_rpc(void *context, struct rpc_caller caller, const uint8_t *bytes
 }
 
 void forward_serve(struct api *api) {
-    rpc_serve(cluster_routing(api->cluster)->rpc, RPC_API, on_rpc, api);
+    rpc_serve(api->cluster->routing.rpc, RPC_API, on_rpc, api);
 }
 
 /* ---- Asking them ---- */
@@ -212,15 +211,15 @@ static void ask_for_public_rooms(struct forwarding *forwarding, const struct api
     dg_request_init(&forwarding->list, DG_REQUEST_LIST);
     struct call call = {forwarding->api, request, forwarding->reply};
     if (call_read_query(&call, &dg_room_filter_schema, &forwarding->list.as.list)) {
-        routing_ask(cluster_routing(forwarding->api->cluster)->rpc, RPC_ROOMS, NULL,
-                    &forwarding->list, list_public_rooms, forwarding);
+        routing_ask(forwarding->api->cluster->routing.rpc, RPC_ROOMS, NULL, &forwarding->list,
+                    list_public_rooms, forwarding);
     } else {
         end_forwarding(forwarding);
     }
 }
 
 static void call_nodes(struct forwarding *forwarding, const char *node, rpc_done *done) {
-    rpc_call(cluster_routing(forwarding->api->cluster)->rpc, RPC_API, node, forwarding->rpc,
+    rpc_call(forwarding->api->cluster->routing.rpc, RPC_API, node, forwarding->rpc,
              forwarding->rpc_length, done, forwarding);
 }
 
@@ -348,7 +347,7 @@ static void on_placed(void *context, const struct node *node) {
 
 static void place(struct api *api, const struct api_request *request, struct api_reply reply) {
     const char *claimed = idempotency_claimed_node(request);
-    if (claimed && (nodes_find(cluster_routing(api->cluster)->nodes, claimed) ||
+    if (claimed && (nodes_find(&api->cluster->nodes, claimed) ||
                     strcmp(claimed, api->server->admission.prefix) == 0)) {
         send_to_node(api, request, NULL, claimed, reply);
     } else if (claimed) {
@@ -356,7 +355,7 @@ static void place(struct api *api, const struct api_request *request, struct api
     } else {
         struct placement *placement = must_allocate(sizeof *placement);
         *placement = (struct placement){api, request_copy(request), reply};
-        if (!routing_place(cluster_routing(api->cluster), on_placed, placement))
+        if (!routing_place(&api->cluster->routing, on_placed, placement))
             on_placed(placement, NULL);
     }
 }
