@@ -18,7 +18,7 @@
 void board_backlog_add(struct database *database, int64_t first_event);
 bool board_backlog_is_empty(struct database *database);
 
-/* A slice takes at most 230 bytes for each entry, and half as much again while it sorts. */
+/* A slice takes at most 240 bytes for each entry. */
 enum { BOARD_SLICE_ENTRIES = 1 << 19 };
 
 struct board_slice;

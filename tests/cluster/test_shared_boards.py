@@ -61,7 +61,8 @@ def test_a_node_that_was_far_behind_has_the_boards_once_it_is_current(start_serv
     sql(first.data, "INSERT INTO outbox (stream, kind, id)"
                     " SELECT 1, 2, id FROM matches WHERE first_event < 0")
     first.start()
-    wait_for(lambda: is_settled(first) and not sql(first.data, "SELECT 1 FROM outbox"), "publishing")
+    wait_for(lambda: is_settled(first) and not sql(first.data, "SELECT 1 FROM outbox"),
+             "publishing")
     late = start_server(*flags, **WITH_TICKETS)
     wait_for(lambda: is_settled(late), "catching up")
     assert team_total(late) == team_total(first) == 601

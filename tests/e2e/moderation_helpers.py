@@ -75,7 +75,7 @@ def copy_match_into_backlog(data, count):
 
     The server is stopped, and is left as a node that stopped while it was catching up.
     """
-    copies = f"(WITH n (i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < {count}) SELECT i FROM n)"
+    copies = f"(SELECT value AS i FROM json_each('{list(range(1, count + 1))}'))"
     sql(data, f"""
         INSERT INTO matches (first_event, id, node, room, started_ms, game, park, rules, public,
                              ranked, load, client_judged, finish, ended_ms, reason, team_score,
