@@ -2,6 +2,8 @@
 
 #include "server/base/memory.h"
 #include "server/base/timers.h"
+#include "server/cluster/feeds.h"
+#include "server/cluster/mirrors.h"
 
 #include <string.h>
 
@@ -9,6 +11,16 @@ enum {
     HEARTBEAT_EVERY_MS = 1000,
     /* So that a burst from the broker cannot keep the loop from its socket. */
     MESSAGES_A_TURN = 256,
+};
+
+struct cluster {
+    struct nodes nodes;
+    struct routing routing;
+    struct admission *admission;
+    struct feeds *feeds;
+    struct mirrors *mirrors;
+    struct replication *replication;
+    int64_t heartbeat_due_ms;
 };
 
 struct cluster *cluster_open(const struct bus_options *options, struct store *store,
@@ -24,6 +36,10 @@ struct cluster *cluster_open(const struct bus_options *options, struct store *st
     if (cluster->replication) return cluster;
     cluster_destroy(cluster);
     return NULL;
+}
+
+void cluster_set_address(struct cluster *cluster, const struct dg_node_address *address) {
+    cluster->nodes.self.address = *address;
 }
 
 /* http://HOST is the site of ws://HOST/..., and https://HOST of wss://HOST/... */
@@ -46,7 +62,7 @@ static bool forward(void *context, struct forwarded *forwarded, const struct dg_
     struct cluster *cluster = context;
     cluster->nodes.now_ms = cluster->admission->runtime->now_ms;
     if (request->type != DG_REQUEST_JOIN) return routing_forward(&cluster->routing, forwarded);
-    mirrors_join(&cluster->mirrors, forwarded);
+    mirrors_join(cluster->mirrors, forwarded);
     return true;
 }
 
@@ -65,8 +81,8 @@ void cluster_join(struct cluster *cluster, struct admission *admission) {
     admission->cluster = (struct admission_cluster){cluster, is_heard, forward};
     rooms_set_nodes(directory_rooms(admission->directory), nodes_sample, nodes);
     routing_serve(&cluster->routing);
-    feeds_serve(&cluster->feeds, nodes, cluster->routing.rpc);
-    cluster->mirrors = (struct mirrors){nodes, cluster->routing.rpc};
+    cluster->feeds = feeds_create(nodes, cluster_rpc(cluster));
+    cluster->mirrors = mirrors_create(nodes, cluster_rpc(cluster));
 
     char subject[BUS_SUBJECT_BYTES];
     snprintf(subject, sizeof subject, SUBJECT_NODE "%s", nodes->self.prefix);
@@ -79,11 +95,11 @@ static void take(struct cluster *cluster, const struct bus_message *message) {
         struct node *node = nodes_take_heartbeat(&cluster->nodes, message->bytes, message->length);
         if (!node || !node->may_have_missed) return;
         node->may_have_missed = false;
-        mirrors_repair(&cluster->mirrors, node->prefix);
+        mirrors_repair(cluster->mirrors, node->prefix);
     } else if (!strncmp(message->subject, SUBJECT_NODE, strlen(SUBJECT_NODE))) {
-        rpc_take(cluster->routing.rpc, message->bytes, message->length);
+        rpc_take(cluster_rpc(cluster), message->bytes, message->length);
     } else {
-        mirrors_take(&cluster->mirrors, message);
+        mirrors_take(cluster->mirrors, message);
     }
 }
 
@@ -92,12 +108,12 @@ static void take(struct cluster *cluster, const struct bus_message *message) {
 static void beat(struct cluster *cluster) {
     struct nodes *nodes = &cluster->nodes;
     int32_t losses = (int32_t)(bus_losses(nodes->bus) & INT32_MAX);
-    if (losses != nodes->self.losses) mirrors_repair(&cluster->mirrors, NULL);
+    if (losses != nodes->self.losses) mirrors_repair(cluster->mirrors, NULL);
     nodes->self.losses = losses;
     note_bans(cluster);
     nodes_publish_heartbeat(nodes);
     replication_note_nodes(cluster->replication, nodes);
-    feeds_expire(&cluster->feeds, nodes->now_ms);
+    feeds_expire(cluster->feeds);
     cluster->heartbeat_due_ms = nodes->now_ms + HEARTBEAT_EVERY_MS;
 }
 
@@ -111,15 +127,15 @@ int64_t cluster_advance(struct cluster *cluster) {
     }
     replication_advance(cluster->replication);
     if (now_ms >= cluster->heartbeat_due_ms) beat(cluster);
-    int64_t due_ms = earliest(mirrors_advance(&cluster->mirrors), cluster->heartbeat_due_ms);
-    due_ms = earliest(due_ms, rpc_advance(cluster->routing.rpc, now_ms));
+    int64_t due_ms = earliest(mirrors_advance(cluster->mirrors), cluster->heartbeat_due_ms);
+    due_ms = earliest(due_ms, rpc_advance(cluster_rpc(cluster), now_ms));
     return taken == MESSAGES_A_TURN ? now_ms : due_ms;
 }
 
 void cluster_leave(struct cluster *cluster) {
-    rpc_advance(cluster->routing.rpc, NEVER);
-    mirrors_clear(&cluster->mirrors);
-    feeds_expire(&cluster->feeds, NEVER);
+    rpc_advance(cluster_rpc(cluster), NEVER);
+    mirrors_destroy(cluster->mirrors);
+    feeds_destroy(cluster->feeds);
     cluster->admission->cluster = (struct admission_cluster){0};
     rooms_set_nodes(directory_rooms(cluster->admission->directory), NULL, NULL);
     cluster->nodes.admission = NULL;
@@ -128,11 +144,27 @@ void cluster_leave(struct cluster *cluster) {
 }
 
 void cluster_destroy(struct cluster *cluster) {
-    rpc_destroy(cluster->routing.rpc);
+    rpc_destroy(cluster_rpc(cluster));
     replication_destroy(cluster->replication);
     bus_close(cluster->nodes.bus);
     nodes_free(&cluster->nodes);
     free(cluster);
+}
+
+const struct nodes *cluster_nodes(const struct cluster *cluster) {
+    return &cluster->nodes;
+}
+
+struct rpc *cluster_rpc(const struct cluster *cluster) {
+    return cluster->routing.rpc;
+}
+
+struct routing *cluster_routing(struct cluster *cluster) {
+    return &cluster->routing;
+}
+
+struct replication *cluster_replication(const struct cluster *cluster) {
+    return cluster->replication;
 }
 
 struct follower_status cluster_stream_status(const struct cluster *cluster,
@@ -147,8 +179,8 @@ uint32_t cluster_stream_changes(const struct cluster *cluster, enum record_strea
 struct cluster_stats cluster_stats(const struct cluster *cluster) {
     const struct nodes *nodes = &cluster->nodes;
     struct cluster_stats stats = {.connected = bus_is_connected(nodes->bus),
-                                  .mirrors = mirrors_count(&cluster->mirrors),
-                                  .repairs = cluster->mirrors.repairs,
+                                  .mirrors = mirrors_count(cluster->mirrors),
+                                  .repairs = mirrors_repairs(cluster->mirrors),
                                   .dropped = bus_refusals(nodes->bus)};
     for (const struct node *node = nodes->others; node; node = node->next) {
         if (node->state == NODE_LEFT) continue;

@@ -4,28 +4,18 @@
 #ifndef DG_SERVER_CLUSTER_H
 #define DG_SERVER_CLUSTER_H
 
-#include "server/cluster/feeds.h"
-#include "server/cluster/mirrors.h"
 #include "server/cluster/replication.h"
 #include "server/cluster/routing.h"
 
-struct cluster {
-    struct nodes
-        nodes; /* Its owner keeps `self.address`, to which clients are redirected, current. */
-    struct routing routing;
-    struct replication *replication;
-    /* The rest are cluster.c's own. */
-    struct admission *admission;
-    struct feeds feeds;
-    struct mirrors mirrors;
-    int64_t heartbeat_due_ms;
-};
+struct cluster;
 
 /* Connects, and makes sure that the store has a node prefix that no other node uses. Call it before
  * server_create. A node that has a prefix starts even while the broker is away. If this succeeds,
  * stop the replication before the store is closed. */
 struct cluster *cluster_open(const struct bus_options *options, struct store *store,
                              int32_t retention_days, struct dg_problem *problem);
+/* Where clients are redirected to: HOST:PORT, and the public key that they will find there. */
+void cluster_set_address(struct cluster *cluster, const struct dg_node_address *address);
 /* Whether this value of an Origin header is that of another node's pages. */
 bool cluster_has_site(const struct cluster *cluster, const char *origin);
 /* Begins to serve. */
@@ -38,6 +28,10 @@ void cluster_leave(struct cluster *cluster);
 /* After server_destroy, which may still give answers that it owes. */
 void cluster_destroy(struct cluster *cluster);
 
+const struct nodes *cluster_nodes(const struct cluster *cluster);
+struct rpc *cluster_rpc(const struct cluster *cluster);
+struct routing *cluster_routing(struct cluster *cluster);
+struct replication *cluster_replication(const struct cluster *cluster);
 /* As follower.h has them. Only until the replication is stopped. */
 struct follower_status cluster_stream_status(const struct cluster *cluster,
                                              enum record_stream stream);

@@ -49,6 +49,12 @@ struct feed {
     UT_hash_handle hh;
 };
 
+struct feeds {
+    const struct nodes *nodes;
+    struct rpc *rpc;
+    struct feed *table; /* Earliest to expire first. */
+};
+
 /* A digest, because subjects show in a broker's monitoring pages and logs. */
 void feed_subject(const char *watch_code, char subject[BUS_SUBJECT_BYTES]) {
     struct digest digest = digest_of_texts((const char *[]){"subject", watch_code, NULL});
@@ -166,11 +172,19 @@ static void answer_follow(void *context, struct rpc_caller caller, const uint8_t
     free(out.bytes);
 }
 
-void feeds_serve(struct feeds *feeds, const struct nodes *nodes, struct rpc *rpc) {
+struct feeds *feeds_create(const struct nodes *nodes, struct rpc *rpc) {
+    struct feeds *feeds = must_allocate(sizeof *feeds);
     *feeds = (struct feeds){nodes, rpc};
     rpc_serve(rpc, RPC_FOLLOW, answer_follow, feeds);
+    return feeds;
 }
 
-void feeds_expire(struct feeds *feeds, int64_t now_ms) {
-    while (feeds->table && feeds->table->expires_ms <= now_ms) destroy(feeds, feeds->table);
+void feeds_expire(struct feeds *feeds) {
+    while (feeds->table && feeds->table->expires_ms <= feeds->nodes->now_ms)
+        destroy(feeds, feeds->table);
+}
+
+void feeds_destroy(struct feeds *feeds) {
+    while (feeds->table) destroy(feeds, feeds->table);
+    free(feeds);
 }

@@ -41,15 +41,12 @@ extern const struct dg_schema follow_call_schema, follow_answer_schema, feed_hea
 
 void feed_subject(const char *watch_code, char subject[BUS_SUBJECT_BYTES]);
 
-struct feeds {
-    const struct nodes *nodes;
-    struct rpc *rpc;
-    struct feed *table; /* Earliest to expire first. */
-};
+struct feeds;
 
 /* Begins to answer mirrors. */
-void feeds_serve(struct feeds *feeds, const struct nodes *nodes, struct rpc *rpc);
-/* Stops publishing the rooms that no mirror has asked after lately; with NEVER, all of them. */
-void feeds_expire(struct feeds *feeds, int64_t now_ms);
+struct feeds *feeds_create(const struct nodes *nodes, struct rpc *rpc);
+void feeds_destroy(struct feeds *feeds);
+/* Stops publishing the rooms that no mirror has asked after lately. */
+void feeds_expire(struct feeds *feeds);
 
 #endif

@@ -27,6 +27,13 @@ struct mirror {
     UT_hash_handle hh;
 };
 
+struct mirrors {
+    const struct nodes *nodes;
+    struct rpc *rpc;
+    struct mirror *table, *renewals;
+    uint64_t repairs;
+};
+
 static rpc_done on_answer;
 
 static void follow(struct mirror *mirror) {
@@ -252,6 +259,17 @@ int32_t mirrors_count(const struct mirrors *mirrors) {
     return (int32_t)HASH_COUNT(mirrors->table);
 }
 
-void mirrors_clear(struct mirrors *mirrors) {
+uint64_t mirrors_repairs(const struct mirrors *mirrors) {
+    return mirrors->repairs;
+}
+
+struct mirrors *mirrors_create(const struct nodes *nodes, struct rpc *rpc) {
+    struct mirrors *mirrors = must_allocate(sizeof *mirrors);
+    *mirrors = (struct mirrors){nodes, rpc};
+    return mirrors;
+}
+
+void mirrors_destroy(struct mirrors *mirrors) {
     while (mirrors->renewals) destroy(mirrors, mirrors->renewals, DG_SHUTTING_DOWN);
+    free(mirrors);
 }

@@ -6,16 +6,11 @@
 
 #include "server/cluster/rpc.h"
 
-/* All zero but for `nodes` and `rpc` is empty. */
-struct mirrors {
-    const struct nodes *nodes;
-    struct rpc *rpc;
-    struct mirror *table, *renewals;
-    uint64_t repairs;
-};
+struct mirrors;
 
+struct mirrors *mirrors_create(const struct nodes *nodes, struct rpc *rpc);
 /* No call of theirs may be open. */
-void mirrors_clear(struct mirrors *mirrors);
+void mirrors_destroy(struct mirrors *mirrors);
 
 /* Finishes a `join` with another node's code, once that node has said what the code is. */
 void mirrors_join(struct mirrors *mirrors, struct forwarded *join);
@@ -27,5 +22,6 @@ void mirrors_repair(struct mirrors *mirrors, const char *prefix);
 int64_t mirrors_advance(struct mirrors *mirrors);
 
 int32_t mirrors_count(const struct mirrors *mirrors);
+uint64_t mirrors_repairs(const struct mirrors *mirrors);
 
 #endif

@@ -71,7 +71,7 @@ static void stop(struct daemon *daemon, const char *why) {
     if (daemon->stage == DAEMON_STOPPING) return;
     daemon->stage = DAEMON_STOPPING;
     log_line(LOG_LEVEL_INFO, "stopping", 0, 0, "stopping, because %s; %d rooms stay stored", why,
-             daemon->api.server->runtime.stats.rooms);
+             server_runtime(daemon->api.server)->stats.rooms);
     process_notify("STOPPING=1");
     server_stop(daemon->api.server);
     uv_timer_start(&daemon->stage_deadline, on_grace_over, STOP_GRACE_MS, 0);
@@ -90,7 +90,7 @@ static void drain(void *context) {
     daemon->stage = DAEMON_DRAINING;
     int32_t drain_s = daemon->config->drain_s;
     log_line(LOG_LEVEL_INFO, "draining", 0, 0, "draining: waiting up to %d s for %d matches to end",
-             drain_s, daemon->api.server->runtime.stats.matches_running);
+             drain_s, server_runtime(daemon->api.server)->stats.matches_running);
     drain_begin(&daemon->drain, &daemon->api);
     if (daemon->api.webhooks) sender_retry(daemon->api.webhooks, &daemon->config->webhook);
     server_drain(daemon->api.server, 1000 * (int64_t)drain_s);
@@ -103,9 +103,9 @@ static void renew_addresses(struct daemon *daemon, int64_t now_ms) {
     if (now_ms < daemon->addresses_due_ms) return;
     daemon->addresses_due_ms = now_ms + RENEW_EVERY_MS;
     addresses_web_url(daemon->config, daemon->web_url);
-    if (daemon->cluster)
-        daemon->cluster->nodes.self.address =
-            addresses_node(daemon->config, daemon->key.public_key);
+    if (!daemon->cluster) return;
+    struct dg_node_address node = addresses_node(daemon->config, daemon->key.public_key);
+    cluster_set_address(daemon->cluster, &node);
 }
 
 static int64_t before_turn(void *context, int64_t now_ms) {
@@ -127,7 +127,7 @@ static void on_drain_due(uv_timer_t *timer) {
 
 static void continue_drain(struct daemon *daemon) {
     int64_t due_ms = drain_advance(&daemon->drain);
-    int64_t wait_ms = due_ms - daemon->api.server->runtime.now_ms;
+    int64_t wait_ms = due_ms - server_runtime(daemon->api.server)->now_ms;
     if (due_ms == 0)
         stop(daemon, "no match is running");
     else if (due_ms != NEVER)
@@ -172,7 +172,7 @@ static bool reload(void *context, struct dg_problem *problem) {
         log_line(LOG_LEVEL_ERROR, "reload_failed", 0, 0, "nothing was reloaded: %s", problem->text);
         return false;
     }
-    rooms_set_catalog(daemon->api.server->rooms, catalog);
+    rooms_set_catalog(server_rooms(daemon->api.server), catalog);
     catalog_destroy(daemon->catalog);
     daemon->api.catalog = daemon->catalog = catalog;
     log_line(LOG_LEVEL_INFO, "reloaded", 0, 0, "reloaded the parks and rules, for new matches");
@@ -362,8 +362,8 @@ static bool open_transport(struct daemon *daemon, struct dg_problem *problem) {
     struct net_options options = {limits->members_max + SPARE_LINKS, limits->absent_ms};
     randombytes_buf(options.secret, sizeof options.secret);
     struct net *net = daemon->events.net =
-        net_create(&options, sessions_handler(server->sessions), udp_output(daemon->events.udp),
-                   event_loop_now_ms(&daemon->events), problem);
+        net_create(&options, sessions_handler(server_sessions(server)),
+                   udp_output(daemon->events.udp), event_loop_now_ms(&daemon->events), problem);
     if (!net) return false;
     server_add_transport(server, net_transport(net));
     daemon->api.net = net_stats(net);
@@ -381,7 +381,7 @@ static bool open_websockets(struct daemon *daemon, struct dg_problem *problem) {
     struct api *api = &daemon->api;
     struct websockets_options options = {limits->absent_ms, limits->backlog_bytes_max};
     api->sockets = daemon->events.sockets =
-        sockets_create(&daemon->loop, &options, sessions_handler(api->server->sessions),
+        sockets_create(&daemon->loop, &options, sessions_handler(server_sessions(api->server)),
                        (struct sockets_clock){&daemon->events, wake_for_websockets});
     if (!api->sockets)
         return dg_problem_set(problem, "cannot watch WebSockets: %s", strerror(errno));
@@ -438,13 +438,15 @@ static bool open_cluster(struct daemon *daemon, struct dg_problem *problem) {
     if (!daemon->cluster) return dg_problem_in_source(problem, "--nats");
     api->replays = history_open(daemon->config->data, event_loop_wake, &daemon->events, problem);
     if (api->replays)
-        history_set_fetcher(api->replays, replication_fetch_events, daemon->cluster->replication);
+        history_set_fetcher(api->replays, replication_fetch_events,
+                            cluster_replication(daemon->cluster));
     return api->replays != NULL;
 }
 
 static void join_cluster(struct daemon *daemon) {
-    daemon->cluster->nodes.self.address = addresses_node(daemon->config, daemon->key.public_key);
-    cluster_join(daemon->cluster, &daemon->api.server->admission);
+    struct dg_node_address node = addresses_node(daemon->config, daemon->key.public_key);
+    cluster_set_address(daemon->cluster, &node);
+    cluster_join(daemon->cluster, server_admission(daemon->api.server));
     daemon->api.cluster = daemon->cluster;
     forward_serve(&daemon->api);
 }
@@ -459,7 +461,7 @@ static bool start(struct daemon *daemon, struct dg_problem *problem) {
         !open_game_port(daemon, problem) || !open_http_ports(daemon, problem) ||
         !open_cluster(daemon, problem) || !create_server(daemon, problem))
         return false;
-    daemon->api.server->board_questions.history = daemon->api.history;
+    sessions_set_history(server_sessions(daemon->api.server), daemon->api.history);
     if (daemon->cluster) join_cluster(daemon);
     daemon->api.bans = bans_open(&daemon->api, problem);
     if (!daemon->api.bans) return false;
@@ -488,7 +490,7 @@ static void finish(struct daemon *daemon) {
     api->cluster = NULL;
     if (has_joined) server_stop(api->server);
     if (has_joined) cluster_leave(daemon->cluster);
-    if (daemon->cluster) replication_stop(daemon->cluster->replication);
+    if (daemon->cluster) replication_stop(cluster_replication(daemon->cluster));
     history_close(api->history);
     history_close(api->replays);
     tasks_close(api->tasks);

@@ -15,7 +15,7 @@ enum {
 };
 
 void drain_begin(struct drain *drain, struct api *api) {
-    *drain = (struct drain){api, api->server->runtime.stats.matches_ended};
+    *drain = (struct drain){api, server_runtime(api->server)->stats.matches_ended};
 }
 
 /* A stream that this node has never seen counts as one, since its outbox is not filled yet. */
@@ -33,7 +33,7 @@ static void count(const struct transaction *transaction, void *context) {
 static void on_counted(void *context, const struct dg_problem *failure) {
     struct drain *drain = context;
     drain->is_published = !failure && drain->unpublished == 0;
-    drain->count_ms = drain->api->server->runtime.now_ms + COUNT_EVERY_MS;
+    drain->count_ms = server_runtime(drain->api->server)->now_ms + COUNT_EVERY_MS;
 }
 
 /* Request keys alone are not worth waiting for a broker that is away. */
@@ -52,7 +52,9 @@ static int64_t await_backend(const struct drain *drain, int64_t now_ms) {
     uint64_t collected = api->feed_is_read ? api->matches_collected : drain->matches_ended;
     int64_t end_ms =
         drain->idle_ms + (api->feed_is_read ? BACKEND_WAIT_MS : UNSEEN_BACKEND_WAIT_MS);
-    return collected == api->server->runtime.stats.matches_ended || now_ms >= end_ms ? 0 : end_ms;
+    return collected == server_runtime(api->server)->stats.matches_ended || now_ms >= end_ms
+               ? 0
+               : end_ms;
 }
 
 static bool awaits_webhooks(const struct drain *drain, int64_t now_ms) {
@@ -71,7 +73,7 @@ static void begin_idling(struct drain *drain, int64_t now_ms) {
 }
 
 int64_t drain_advance(struct drain *drain) {
-    const struct runtime *runtime = &drain->api->server->runtime;
+    const struct runtime *runtime = server_runtime(drain->api->server);
     if (runtime->stats.matches_running > 0) return NEVER;
     if (!drain->idle_ms) begin_idling(drain, runtime->now_ms);
     if (awaits_webhooks(drain, runtime->now_ms)) return runtime->now_ms + COUNT_EVERY_MS;

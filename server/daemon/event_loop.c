@@ -13,7 +13,7 @@ int64_t event_loop_now_ms(const struct event_loop *events) {
 }
 
 static void update_overload(struct event_loop *events, uint64_t from_ns, uint64_t to_ns) {
-    const struct server_stats *stats = &events->server->runtime.stats;
+    const struct server_stats *stats = &server_runtime(events->server)->stats;
     overload_add(&events->overload, from_ns, to_ns, stats->handshake_ns - events->handshake_ns);
     events->handshake_ns = stats->handshake_ns;
     server_set_overloaded(events->server,

@@ -29,12 +29,12 @@ struct account_bans {
 };
 
 static int64_t unix_ms(const struct api *api) {
-    return runtime_unix_ms(&api->server->runtime);
+    return runtime_unix_ms(server_runtime(api->server));
 }
 
 static void enforce(struct api *api, const struct account_ban *ban) {
     bool holds = ban->holds && (!ban->until_s || unix_ms(api) / 1000 < ban->until_s);
-    admission_set_banned(&api->server->admission, account_key_of_digest(ban->digest), holds);
+    admission_set_banned(server_admission(api->server), account_key_of_digest(ban->digest), holds);
 }
 
 /* ---- Following the store ---- */
@@ -75,7 +75,7 @@ static void on_loaded(void *context, const struct dg_problem *failure) {
     /* After a failure the next load only reads, so that bans still arrive on a full disk. */
     bans->has_returning_rows = !failure && load->has_returning_rows;
     if (failure) {
-        bans->retry_ms = bans->api->server->runtime.now_ms + RETRY_MS;
+        bans->retry_ms = server_runtime(bans->api->server)->now_ms + RETRY_MS;
         return;
     }
     bans->next_end_s = load->next_end_s;
@@ -90,7 +90,7 @@ static void on_loaded(void *context, const struct dg_problem *failure) {
 
 int64_t account_bans_advance(struct account_bans *bans) {
     const struct api *api = bans->api;
-    int64_t now_ms = api->server->runtime.now_ms;
+    int64_t now_ms = server_runtime(api->server)->now_ms;
     if (bans->is_loading) return NEVER;
     if (now_ms < bans->retry_ms) return bans->retry_ms;
     bans->is_outdated |=
@@ -147,7 +147,7 @@ void account_bans_change(struct account_bans *bans, struct account_ban ban,
     account_digest(ban.account, ban.digest);
     ban.holds = !ban.lifted;
     bool was_banned =
-        banned_accounts_have(&api->server->admission.banned, account_key(ban.account));
+        banned_accounts_have(&server_admission(api->server)->banned, account_key(ban.account));
     if (!ban.lifted)
         log_line(LOG_LEVEL_INFO, "admin_ban", 0, 0, "an admin banned the account with digest %s",
                  ban.digest);

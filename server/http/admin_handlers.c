@@ -45,7 +45,7 @@ static void put_room(struct dg_buffer *out, const struct api *api, const struct 
     char watch_url[DG_URL_BYTES];
     snprintf(watch_url, sizeof watch_url, "%s/watch/%s", api->web_url, info->watch_code);
     struct dg_client_room listed;
-    directory_describe(api->server->admission.directory, room, &listed);
+    directory_describe(server_directory(api->server), room, &listed);
     /* A room is listed only once it is stored. */
     if (!info->is_stored)
         listed.open =
@@ -92,7 +92,7 @@ void admin_list_rooms(const struct call *call) {
     response_open_list(&out, "rooms");
     const struct room *room;
     /* Players choose a room's data, and escapes can make it six times as long. */
-    while ((room = directory_room_after(call->api->server->admission.directory, page.after)) &&
+    while ((room = directory_room_after(server_directory(call->api->server), page.after)) &&
            page.limit-- > 0 && out.capacity - out.length >= ROOM_JSON_BYTES_MAX) {
         response_open_item(&out);
         put_room(&out, call->api, room);
@@ -107,7 +107,7 @@ void admin_list_rooms(const struct call *call) {
 
 /* On NULL it has answered the call. */
 static struct room *find_room(const struct call *call, const char *name) {
-    struct room *room = directory_find(call->api->server->admission.directory, name);
+    struct room *room = directory_find(server_directory(call->api->server), name);
     if (!room) response_refuse(call->reply, DG_NO_SUCH_ROOM, "No room has this id or code.");
     return room;
 }
@@ -167,9 +167,10 @@ void admin_create_room(const struct call *call) {
     struct dg_problem problem = {""};
     struct room_terms terms;
     struct room *room = NULL;
-    if (new_room_terms(&body, call->api->server->admission.ticket_secret, &terms, &problem)) {
+    if (new_room_terms(&body, server_admission(call->api->server)->ticket_secret, &terms,
+                       &problem)) {
         struct room_request asked = {body.plan, terms.account_count, &terms};
-        room = room_open(call->api->server->rooms, &asked, &refusal, &problem);
+        room = room_open(server_rooms(call->api->server), &asked, &refusal, &problem);
     }
     if (room) {
         room_store(room, when_stored(call, room));
@@ -225,7 +226,7 @@ const struct dg_schema announcement_body = {DG_SCHEMA("announcement", announceme
 void admin_announce(const struct call *call) {
     struct announcement body = {.room = ""};
     if (!call_read_body(call, &announcement_body, &body)) return;
-    const struct directory *directory = call->api->server->admission.directory;
+    const struct directory *directory = server_directory(call->api->server);
     struct room *room =
         body.room[0] ? find_room(call, body.room) : directory_room_after(directory, 0);
     if (body.room[0] && !room) return;

@@ -106,10 +106,10 @@ static void enforce(struct bans *bans) {
     size_t count = find_unenforced(bans, added);
     bans->enforced_count = (size_t)bans->list.count;
     memcpy(bans->enforced, bans->ranges, sizeof bans->enforced);
-    sessions_set_bans(api->server->sessions, bans->enforced, bans->enforced_count);
+    sessions_set_bans(server_sessions(api->server), bans->enforced, bans->enforced_count);
     if (!count) return;
-    sessions_dismiss_banned(api->server->sessions, added, count);
-    if (api->bans_added && !api->server->runtime.stopping)
+    sessions_dismiss_banned(server_sessions(api->server), added, count);
+    if (api->bans_added && !server_runtime(api->server)->stopping)
         api->bans_added(api->context, added, count);
 }
 
@@ -136,7 +136,7 @@ static void on_loaded(void *context, const struct dg_problem *failure) {
     bans->is_loading = false;
     if (failure) {
         bans->is_outdated = true;
-        bans->retry_ms = bans->api->server->runtime.now_ms + RETRY_MS;
+        bans->retry_ms = server_runtime(bans->api->server)->now_ms + RETRY_MS;
         return;
     }
     bans->are_known = bans->loads_all;
@@ -172,7 +172,7 @@ static void on_saved(void *context, const struct dg_problem *failure) {
     change->reply.done = NULL;
     if (failure) {
         change->has_failed = true;
-        bans->retry_ms = bans->api->server->runtime.now_ms + RETRY_MS;
+        bans->retry_ms = server_runtime(bans->api->server)->now_ms + RETRY_MS;
         struct dg_problem problem = *failure;
         dg_problem_in_source(&problem, "the change holds on this server, but is not saved yet");
         if (reply.done) response_refuse(reply, DG_STORAGE_FAILED, problem.text);
@@ -216,7 +216,7 @@ bool bans_change(struct bans *bans, struct ban ban, struct api_reply reply) {
 
 int64_t bans_advance(struct bans *bans) {
     const struct api *api = bans->api;
-    if (api->server->runtime.now_ms < bans->retry_ms) return bans->retry_ms;
+    if (server_runtime(api->server)->now_ms < bans->retry_ms) return bans->retry_ms;
     for (struct change *change = bans->unsaved; change; change = change->next)
         if (change->has_failed) start_saving(change);
     if (bans->is_loading) return NEVER;

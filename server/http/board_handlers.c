@@ -41,7 +41,8 @@ static bool check_parameters(const struct call *call, struct board_parameters *a
 }
 
 void public_leaderboard(const struct call *call) {
-    struct board_parameters asked = {.query.unix_ms = runtime_unix_ms(&call->api->server->runtime)};
+    struct board_parameters asked = {.query.unix_ms =
+                                         runtime_unix_ms(server_runtime(call->api->server))};
     struct dg_problem problem;
     if (!call_read_query(call, &leaderboard_query, &asked)) return;
     if (!check_parameters(call, &asked, &problem)) {

@@ -49,7 +49,7 @@ struct erasures {
 };
 
 static int64_t now_ms(const struct erasures *erasures) {
-    return erasures->api->server->runtime.now_ms;
+    return server_runtime(erasures->api->server)->now_ms;
 }
 
 static void answer_oldest(struct erasures *erasures, bool is_done) {
@@ -74,7 +74,7 @@ static void on_room_done(void *context, enum dg_error code, const char *message,
 
 /* If a room closes or fails first, the next step sees what is left. */
 static void ask_rooms(struct erasures *erasures, const struct erasure_need *need) {
-    const struct directory *directory = erasures->api->server->admission.directory;
+    const struct directory *directory = server_directory(erasures->api->server);
     for (const struct erased_seat *seat = need->seats; seat < need->seats + need->seat_count;
          seat++) {
         struct room *room = directory_room_after(directory, seat->room - 1);
@@ -111,7 +111,7 @@ static void on_step(void *context, const struct dg_problem *failure) {
     if (!step->pending && !api->cluster) erasures->due_ms = NEVER;
     /* Tasks run in order, so this step has seen every erasure whose request is waiting. */
     while (!step->pending && erasures->waiting) answer_oldest(erasures, true);
-    if (api->server->runtime.stopping) return;
+    if (server_runtime(api->server)->stopping) return;
     if (step->need.kind == ERASURE_NEEDS_ROOMS) ask_rooms(erasures, &step->need);
     erasures->awaits_log = step->need.kind == ERASURE_NEEDS_EMPTY_LOG;
     if (erasures->awaits_log) erasures->log_request = store_empty_log(api->store);
@@ -122,7 +122,7 @@ static int64_t start_step(struct erasures *erasures) {
     const struct api *api = erasures->api;
     if (erasures->awaits_log && !store_has_emptied_log(api->store, erasures->log_request))
         return NEVER;
-    if (api->server->runtime.stopping) return NEVER;
+    if (server_runtime(api->server)->stopping) return NEVER;
     /* A room's answer does not wake the loop. */
     if (erasures->awaited) return erasures->pending ? now_ms(erasures) + ROOM_WAIT_MS : NEVER;
     if (now_ms(erasures) < erasures->due_ms) return erasures->due_ms;
@@ -167,9 +167,9 @@ static void on_saved(void *context, const struct dg_problem *failure) {
 
 void erasures_add(struct erasures *erasures, const char *account, struct api_reply reply) {
     struct request *request = must_allocate(sizeof *request);
-    *request =
-        (struct request){erasures, .reply = reply, runtime_unix_ms(&erasures->api->server->runtime),
-                         now_ms(erasures) + ANSWER_WITHIN_MS};
+    *request = (struct request){erasures, .reply = reply,
+                                runtime_unix_ms(server_runtime(erasures->api->server)),
+                                now_ms(erasures) + ANSWER_WITHIN_MS};
     account_digest(account, request->digest);
     tasks_start(erasures->api->tasks, (struct store_work){save, request, .writes = true}, on_saved);
 }

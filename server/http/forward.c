@@ -46,7 +46,7 @@ static void answer_here(struct api *api, const struct api_request *asked, struct
     if (cursor && cursor_is_composite(cursor) && is_merged(&request)) {
         char own[24];
         snprintf(own, sizeof own, "%" PRId64,
-                 cursor_of_node(cursor, api->server->admission.prefix));
+                 cursor_of_node(cursor, server_admission(api->server)->prefix));
         set_parameter(query, "after", own);
     }
     request.query = query;
@@ -75,7 +75,7 @@ static void send_answer(void *context, unsigned status, const char *json, size_t
     char *bytes = must_allocate(STATUS_DIGITS + length + 1);
     snprintf(bytes, STATUS_DIGITS + 1, "%03u", status % 1000);
     memcpy(bytes + STATUS_DIGITS, json, length);
-    rpc_reply(pending->cluster->routing.rpc, pending->caller, bytes, STATUS_DIGITS + length);
+    rpc_reply(cluster_rpc(pending->cluster), pending->caller, bytes, STATUS_DIGITS + length);
     free(bytes);
     free(pending);
 }
@@ -96,14 +96,15 @@ static void on_rpc(void *context, struct rpc_caller caller, const uint8_t *bytes
         request.key = parameter(head, "key");
         request.expires_ms = caller.expires_ms;
         request.is_to_all = cJSON_IsTrue(cJSON_GetObjectItem(head, "to_all"));
-        idempotency_run(api, &request, request.is_to_all ? api->server->admission.prefix : "",
-                        answer_here, (struct api_reply){send_answer, pending});
+        idempotency_run(api, &request,
+                        request.is_to_all ? server_admission(api->server)->prefix : "", answer_here,
+                        (struct api_reply){send_answer, pending});
     }
     cJSON_Delete(head);
 }
 
 void forward_serve(struct api *api) {
-    rpc_serve(api->cluster->routing.rpc, RPC_API, on_rpc, api);
+    rpc_serve(cluster_rpc(api->cluster), RPC_API, on_rpc, api);
 }
 
 /* ---- Asking them ---- */
@@ -198,7 +199,7 @@ static void relay_answer(void *context, const struct rpc_answer *answers, int32_
 static void list_public_rooms(void *context, const struct rpc_answer *answers, int32_t count) {
     struct forwarding *forwarding = context;
     struct dg_rooms rooms;
-    directory_list_public(forwarding->api->server->admission.directory, &forwarding->list.as.list,
+    directory_list_public(server_directory(forwarding->api->server), &forwarding->list.as.list,
                           &rooms);
     routing_merge_rooms(&rooms, answers, count);
     struct dg_buffer out = response_begin();
@@ -211,7 +212,7 @@ static void ask_for_public_rooms(struct forwarding *forwarding, const struct api
     dg_request_init(&forwarding->list, DG_REQUEST_LIST);
     struct call call = {forwarding->api, request, forwarding->reply};
     if (call_read_query(&call, &dg_room_filter_schema, &forwarding->list.as.list)) {
-        routing_ask(forwarding->api->cluster->routing.rpc, RPC_ROOMS, NULL, &forwarding->list,
+        routing_ask(cluster_rpc(forwarding->api->cluster), RPC_ROOMS, NULL, &forwarding->list,
                     list_public_rooms, forwarding);
     } else {
         end_forwarding(forwarding);
@@ -219,7 +220,7 @@ static void ask_for_public_rooms(struct forwarding *forwarding, const struct api
 }
 
 static void call_nodes(struct forwarding *forwarding, const char *node, rpc_done *done) {
-    rpc_call(forwarding->api->cluster->routing.rpc, RPC_API, node, forwarding->rpc,
+    rpc_call(cluster_rpc(forwarding->api->cluster), RPC_API, node, forwarding->rpc,
              forwarding->rpc_length, done, forwarding);
 }
 
@@ -244,7 +245,7 @@ static void on_own_answer(void *context, unsigned status, const char *json, size
     }
     forwarding->own =
         (struct node_answer){.status = status, .json = cJSON_ParseWithLength(json, length)};
-    DG_TEXT_COPY(forwarding->own.node, forwarding->api->server->admission.prefix);
+    DG_TEXT_COPY(forwarding->own.node, server_admission(forwarding->api->server)->prefix);
     call_nodes(forwarding, NULL, asks_all ? merge_answers : relay_answer);
 }
 
@@ -282,7 +283,7 @@ static void start_forwarding(struct api *api, const struct api_request *request,
     *forwarding =
         (struct forwarding){api, route, reply, .is_change = strcmp(request->method, "GET") != 0,
                             .query = copy_query(request->query)};
-    if (!node) qualify_cursor(forwarding->query, api->server->admission.prefix);
+    if (!node) qualify_cursor(forwarding->query, server_admission(api->server)->prefix);
     write_rpc(forwarding, request, !node);
     size_t head_length = forwarding->rpc_length - request->body_length;
 
@@ -298,7 +299,7 @@ static void start_forwarding(struct api *api, const struct api_request *request,
     } else if (route->reach == REACH_LIST) {
         ask_for_public_rooms(forwarding, request);
     } else {
-        idempotency_run(api, request, api->server->admission.prefix, answer_here,
+        idempotency_run(api, request, server_admission(api->server)->prefix, answer_here,
                         (struct api_reply){on_own_answer, forwarding});
     }
 }
@@ -315,7 +316,7 @@ static void send_to_node(struct api *api, const struct api_request *request,
                          const struct route *route, const char *node, struct api_reply reply) {
     char prefix[CODE_PREFIX_LENGTH + 1];
     find_prefix(node, prefix);
-    if (strcmp(prefix, api->server->admission.prefix) == 0)
+    if (strcmp(prefix, server_admission(api->server)->prefix) == 0)
         answer_here(api, request, reply);
     else if (api->cluster)
         start_forwarding(api, request, route, prefix, reply);
@@ -334,7 +335,7 @@ struct placement {
 static void on_placed(void *context, const struct node *node) {
     struct placement *placement = context;
     struct api *api = placement->api;
-    const char *prefix = node ? node->prefix : api->server->admission.prefix;
+    const char *prefix = node ? node->prefix : server_admission(api->server)->prefix;
     if (!api->cluster)
         response_refuse(placement->reply, DG_SHUTTING_DOWN, NULL);
     else if (placement->request.keyed)
@@ -347,15 +348,15 @@ static void on_placed(void *context, const struct node *node) {
 
 static void place(struct api *api, const struct api_request *request, struct api_reply reply) {
     const char *claimed = idempotency_claimed_node(request);
-    if (claimed && (nodes_find(&api->cluster->nodes, claimed) ||
-                    strcmp(claimed, api->server->admission.prefix) == 0)) {
+    if (claimed && (nodes_find(cluster_nodes(api->cluster), claimed) ||
+                    strcmp(claimed, server_admission(api->server)->prefix) == 0)) {
         send_to_node(api, request, NULL, claimed, reply);
     } else if (claimed) {
         response_refuse(reply, DG_ROOM_UNAVAILABLE, "This key's node has not been heard from.");
     } else {
         struct placement *placement = must_allocate(sizeof *placement);
         *placement = (struct placement){api, request_copy(request), reply};
-        if (!routing_place(&api->cluster->routing, on_placed, placement))
+        if (!routing_place(cluster_routing(api->cluster), on_placed, placement))
             on_placed(placement, NULL);
     }
 }

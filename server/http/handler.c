@@ -105,7 +105,8 @@ void call_ask_history(const struct call *call, struct history_query *query) {
         query->stale_ms = cluster_stream_status(api->cluster, STREAM_MATCHES).stale_ms;
     }
     struct question *question = must_allocate(sizeof *question);
-    *question = (struct question){api, call->reply, *query, call->request->is_to_all,
-                                  .matches_ended = api->server->runtime.stats.matches_ended};
+    *question =
+        (struct question){api, call->reply, *query, call->request->is_to_all,
+                          .matches_ended = server_runtime(api->server)->stats.matches_ended};
     ask(api->history, question);
 }

@@ -107,7 +107,7 @@ static void on_saved(void *context, const struct dg_problem *failure) {
     struct api *api = keyed->api;
     answer_waiters(keyed, (unsigned)keyed->key.status, keyed->key.answer,
                    strlen(keyed->key.answer));
-    keyed->answered_ms = api->server->runtime.now_ms;
+    keyed->answered_ms = server_runtime(api->server)->now_ms;
     if (!failure) {
         forget(keyed);
     } else if (HASH_COUNT(api->keyed) > UNSAVED_MAX) {
@@ -142,7 +142,7 @@ static void on_looked_up(void *context, const struct dg_problem *failure) {
         refuse_reuse(last);
     else if (keyed->key.status)
         give_answer(&keyed->key, last);
-    else if (keyed->api->server->runtime.stopping)
+    else if (server_runtime(keyed->api->server)->stopping)
         response_refuse(last, DG_SHUTTING_DOWN, NULL);
     else if (keyed->claim_ends_ms && !keyed->key.is_placed)
         DL_APPEND(keyed->api->claiming, keyed);
@@ -173,13 +173,13 @@ void idempotency_claim(const struct api_request *request, const char *node) {
     DG_TEXT_COPY(claim.request, keyed->digest);
     DG_TEXT_COPY(claim.node, node);
     keyed->record = request_key_record(keyed->id, &claim);
-    keyed->claim_ends_ms = keyed->api->server->runtime.now_ms + CLAIM_WAIT_MS;
+    keyed->claim_ends_ms = server_runtime(keyed->api->server)->now_ms + CLAIM_WAIT_MS;
     tasks_start(keyed->api->tasks, (struct store_work){propose, keyed, .writes = true},
                 on_looked_up);
 }
 
 int64_t idempotency_advance(struct api *api) {
-    int64_t now_ms = api->server->runtime.now_ms, due_ms = NEVER;
+    int64_t now_ms = server_runtime(api->server)->now_ms, due_ms = NEVER;
     struct keyed_request *keyed, *next;
     DL_FOREACH_SAFE(api->claiming, keyed, next) {
         if (now_ms >= keyed->claim_ends_ms) {
@@ -209,7 +209,7 @@ static struct keyed_request *find(struct api *api, const char *id) {
     struct keyed_request *keyed;
     HASH_FIND_STR(api->keyed, id, keyed);
     if (!keyed || keyed->waiters ||
-        api->server->runtime.now_ms - keyed->answered_ms < REQUEST_KEY_KEPT_MS)
+        server_runtime(api->server)->now_ms - keyed->answered_ms < REQUEST_KEY_KEPT_MS)
         return keyed;
     forget(keyed);
     return NULL;

@@ -81,7 +81,7 @@ static void add_cluster_metrics(struct metric *first, struct cluster_stats stats
 }
 
 static struct metrics gather(const struct api *api) {
-    const struct server_stats *game = &api->server->runtime.stats;
+    const struct server_stats *game = &server_runtime(api->server)->stats;
     const struct net_stats *net = api->net;
     enum store_health health = store_health(api->store);
     size_t resident_bytes = 0;
@@ -97,7 +97,7 @@ static struct metrics gather(const struct api *api) {
                 {"viewers", api->viewers, "Open event streams."},
                 {"connections", game->connections, "Game connections."},
                 {"websockets", api->websockets->open, "Open WebSockets."},
-                {"draining", api->server->runtime.draining, "1 while draining."},
+                {"draining", server_runtime(api->server)->draining, "1 while draining."},
                 {"storage_failing", health == STORE_FAILING, "1 while nothing can be stored."},
                 {"storage_low", health == STORE_LOW_ON_SPACE,
                  "1 while space is below the reserve."},
@@ -181,7 +181,7 @@ void metrics_write_prometheus(const struct api *api, FILE *out) {
     struct metrics metrics = gather(api);
     print_heading(out, "build_info", "gauge", "The server's version, and its node's prefix.");
     fprintf(out, "dinger_build_info{version=\"%s\",node=\"%s\"} 1\n", DG_VERSION,
-            api->server->admission.prefix);
+            server_admission(api->server)->prefix);
     for (const struct metric *metric = metrics.plain; metric->name; metric++) {
         print_heading(out, metric->name, strstr(metric->name, "_total") ? "counter" : "gauge",
                       metric->help);
@@ -212,7 +212,7 @@ static void put_latency(struct dg_buffer *out, const struct latency *latency) {
 void metrics_write_json_fields(const struct api *api, struct dg_buffer *out) {
     struct metrics metrics = gather(api);
     dg_json_add_text(out, "version", DG_VERSION);
-    dg_json_add_text(out, "node", api->server->admission.prefix);
+    dg_json_add_text(out, "node", server_admission(api->server)->prefix);
     for (const struct metric *metric = metrics.plain; metric->name; metric++) {
         dg_json_put_key(out, metric->name);
         dg_json_put_decimal(out, llround(metric->value * 1000), 3);

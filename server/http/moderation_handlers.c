@@ -119,7 +119,7 @@ const struct dg_schema ban_body = {DG_SCHEMA("ban request", request_fields)};
 const struct dg_schema unban_query = {.name = "lifted ban", .fields = request_fields, .count = 2};
 
 static int64_t unix_s(const struct call *call) {
-    return runtime_unix_ms(&call->api->server->runtime) / 1000;
+    return runtime_unix_ms(server_runtime(call->api->server)) / 1000;
 }
 
 static void change_ban(const struct call *call, const struct ban_request *asked) {

@@ -63,7 +63,7 @@ void ports_serve_web(void *context, struct exchange *exchange, struct api_reques
     bool is_stream = is_get && route && route->kind == ROUTE_STREAM;
     struct ip client = exchange_client(exchange);
 
-    if (!is_stream && sessions_is_banned(ports->api->server->sessions, &client)) {
+    if (!is_stream && sessions_is_banned(server_sessions(ports->api->server), &client)) {
         response_refuse(call.reply, DG_BANNED, NULL);
     } else if (!is_get && strcmp(request->method, "HEAD") != 0) {
         exchange_add_header(exchange, "Allow", "GET, HEAD, OPTIONS");

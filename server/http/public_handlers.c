@@ -16,14 +16,14 @@ void public_readiness(const struct call *call) {
     enum store_health health = store_health(call->api->store);
     if (health == STORE_FAILING)
         response_refuse(call->reply, DG_STORAGE_FAILED, NULL);
-    else if (call->api->server->runtime.draining)
+    else if (server_runtime(call->api->server)->draining)
         response_refuse(call->reply, DG_DRAINING, NULL);
     else if (!bans_are_known(call->api->bans))
         api_fail(call->reply, 503, "catching_up", "This node has not had the bans from NATS yet.");
     else if (health == STORE_LOW_ON_SPACE)
         api_fail(call->reply, 503, "low_on_space",
                  "The disk is nearly full; new rooms and matches are refused.");
-    else if (call->api->server->runtime.overloaded)
+    else if (server_runtime(call->api->server)->overloaded)
         api_fail(call->reply, 503, "overloaded", "The core is used up; newcomers are refused.");
     else
         public_health(call);
@@ -33,7 +33,7 @@ void public_rooms(const struct call *call) {
     struct dg_room_filter filter = {0};
     if (!call_read_query(call, &dg_room_filter_schema, &filter)) return;
     struct dg_rooms rooms;
-    directory_list_public(call->api->server->admission.directory, &filter, &rooms);
+    directory_list_public(server_directory(call->api->server), &filter, &rooms);
     struct dg_buffer out = response_begin();
     dg_json_write_fields(&dg_rooms_schema, &rooms, 0, &out);
     response_send(call->reply, &out);

@@ -192,7 +192,8 @@ static void dismiss(struct subscriber *subscriber, enum dg_error reason) {
 }
 
 static void refuse(struct subscriber *subscriber, const struct room_answer *answer) {
-    ((struct viewer *)subscriber)->streams->api->server->runtime.stats.refusals[answer->code]++;
+    server_admission(((struct viewer *)subscriber)->streams->api->server)
+        ->runtime->stats.refusals[answer->code]++;
     dismiss(subscriber, answer->code);
 }
 
@@ -263,7 +264,7 @@ static void tune_socket(int socket) {
 
 static enum dg_error check_limits(const struct streams *streams, const struct viewer *viewer) {
     const struct ip *client = &viewer->ip;
-    if (sessions_is_banned(streams->api->server->sessions, client)) return DG_BANNED;
+    if (sessions_is_banned(server_sessions(streams->api->server), client)) return DG_BANNED;
     const struct api *api = streams->api;
     if (api->viewers >= streams->viewers_max ||
         api->viewers + api->websockets->open >= api->kept_sockets_max)
@@ -289,7 +290,7 @@ static struct viewer *adopt(struct streams *streams, struct exchange *exchange) 
     viewer->socket = socket;
     viewer->ip = exchange_client(exchange);
     viewer->client = (struct client){
-        {&viewer_kind, .limiter = limiter_hold(streams->api->server->limiters, &viewer->ip)},
+        {&viewer_kind, .limiter = limiter_hold(server_limiters(streams->api->server), &viewer->ip)},
         .only_watches = true};
     viewer->headers = exchange_format_headers(exchange);
     return viewer;
@@ -315,7 +316,7 @@ void streams_open(struct streams *streams, struct exchange *exchange,
                               .as.join.relays = cJSON_HasObjectItem(request->query, "relays")};
     DG_TEXT_COPY(join.as.join.code, code);
     viewer->is_subscribed = true;
-    admission_enter(&streams->api->server->admission, &viewer->client, &join);
+    admission_enter(server_admission(streams->api->server), &viewer->client, &join);
 }
 
 void streams_drop_banned(struct streams *streams, const struct ip_range *ranges, size_t count) {

@@ -219,13 +219,13 @@ static bool send_events_after(struct subscriber *subscriber, int64_t seq) {
     return send_events(subscriber, false);
 }
 
-struct message *broadcast_create_resumed(const struct broadcast *broadcast) {
+static struct message *create_resumed(const struct broadcast *broadcast) {
     return message_create(
         DG_REPLY_RESUMED,
         &(struct dg_resumed){broadcast->info.epoch, broadcast->seq, room_time_ms(broadcast)});
 }
 
-struct message *broadcast_create_drain_notice(const struct runtime *runtime) {
+static struct message *create_drain_notice(const struct runtime *runtime) {
     char text[DG_PROBLEM_BYTES];
     snprintf(text, sizeof text,
              "The server stops within %d s. No new match starts until it is back.",
@@ -239,13 +239,13 @@ void broadcast_admit(struct broadcast *broadcast, struct subscriber *subscriber,
     broadcast_add(broadcast, subscriber);
     bool resumes = can_catch_up(subscriber, position);
     runtime->stats.resumes += resumes;
-    bool stays = resumes ? deliver_and_free(subscriber, broadcast_create_resumed(broadcast)) &&
+    bool stays = resumes ? deliver_and_free(subscriber, create_resumed(broadcast)) &&
                                send_events_after(subscriber, position->seq)
                          : send_joined(subscriber);
     if (stays && broadcast->info.is_closed) {
         broadcast_dismiss(subscriber, DG_ROOM_CLOSED);
     } else if (stays && runtime->draining && !broadcast->info.is_mirror) {
-        deliver_and_free(subscriber, broadcast_create_drain_notice(runtime));
+        deliver_and_free(subscriber, create_drain_notice(runtime));
     }
 }
 
@@ -352,6 +352,14 @@ void broadcast_tell(struct broadcast *broadcast, struct message *transient) {
     added->message = transient;
     DL_APPEND(broadcast->transients, added);
     fan_out(broadcast);
+}
+
+void broadcast_tell_epoch(struct broadcast *broadcast) {
+    broadcast_tell(broadcast, create_resumed(broadcast));
+}
+
+void broadcast_tell_drain(struct broadcast *broadcast) {
+    broadcast_tell(broadcast, create_drain_notice(runtime_of(broadcast)));
 }
 
 void broadcast_confirm(struct broadcast *broadcast) {

@@ -51,9 +51,9 @@ void broadcast_dismiss(struct subscriber *subscriber, enum dg_error reason);
 void broadcast_remember(struct broadcast *broadcast, struct message *event);
 void broadcast_publish(struct broadcast *broadcast, struct message *event);
 void broadcast_tell(struct broadcast *broadcast, struct message *transient);
-/* Each makes a message: a `resumed`, which gives the epoch, and the notice of a drain. */
-struct message *broadcast_create_resumed(const struct broadcast *broadcast);
-struct message *broadcast_create_drain_notice(const struct runtime *runtime);
+/* Sends a `resumed`, which gives the epoch. */
+void broadcast_tell_epoch(struct broadcast *broadcast);
+void broadcast_tell_drain(struct broadcast *broadcast);
 /* Gives every spectator a fresh snapshot, when the events between cannot be had. */
 void broadcast_restart(struct broadcast *broadcast);
 /* Confirms the last event to those who got it unacknowledged, once `mark_due_ms` has come. */

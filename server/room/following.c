@@ -85,7 +85,7 @@ void mirror_follow(struct room *mirror, int32_t epoch, int64_t now_ms, bool cont
     if (epoch == info->epoch) return;
     info->previous_epoch = continues ? info->epoch : epoch;
     info->epoch = epoch;
-    if (continues) broadcast_tell(broadcast, broadcast_create_resumed(broadcast));
+    if (continues) broadcast_tell_epoch(broadcast);
 }
 
 bool mirror_restart(struct room *mirror, const struct dg_room_plan *plan,

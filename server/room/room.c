@@ -634,8 +634,7 @@ int64_t rooms_due_ms(const struct rooms *rooms) {
 
 void rooms_announce_drain(struct rooms *rooms) {
     for (struct room *room = rooms->all; room; room = room->next) {
-        if (!room->broadcast.info.is_mirror)
-            broadcast_tell(&room->broadcast, broadcast_create_drain_notice(rooms->runtime));
+        if (!room->broadcast.info.is_mirror) broadcast_tell_drain(&room->broadcast);
     }
 }
 

@@ -9,9 +9,22 @@
 #include <sodium.h>
 
 enum {
+    TRANSPORTS_MAX = 2,
     /* Waking this late is a stall, after which the sockets get as long again to be read. */
     STALL_MS = 20,
     MINUTE_MS = 60000,
+};
+
+struct server {
+    struct runtime runtime;
+    int64_t due_ms; /* When it last asked to be advanced. */
+    char prefix[CODE_PREFIX_LENGTH + 1];
+    struct dg_key_pair keys;
+    struct limiters *limiters;
+    struct admission admission;
+    struct sessions *sessions;
+    int32_t transport_count;
+    struct transport transports[TRANSPORTS_MAX];
 };
 
 static uint64_t no_clock_ns(void) {
@@ -74,13 +87,12 @@ struct server *server_create(const struct server_options *options, const struct 
     server->limiters = limiters_create(runtime, options->trusted, options->trusted_count);
     struct directory *directory = directory_create((struct rooms_options){
         runtime, store, server->prefix, options->web_url, options->has_play_page, catalog});
-    server->rooms = directory_rooms(directory);
     server->admission = (struct admission){runtime, directory, server->prefix,
                                            options->ticket_secret, options->ticket_secret_length};
-    server->sessions = sessions_create(
-        &(struct sessions_options){&server->admission, server->limiters, &server->keys,
-                                   options->allow_json, &server->board_questions});
-    if (take_prefix(server, store, problem) && rooms_recover(server->rooms, problem)) return server;
+    server->sessions = sessions_create(&(struct sessions_options){
+        &server->admission, server->limiters, &server->keys, options->allow_json});
+    if (take_prefix(server, store, problem) && rooms_recover(server_rooms(server), problem))
+        return server;
     server_destroy(server);
     return NULL;
 }
@@ -118,11 +130,11 @@ int64_t server_advance(struct server *server) {
     bool is_congested = false;
     for (each = server->transports; each < end; each++)
         is_congested |= each->is_congested(each->context);
-    rooms_advance(server->rooms, is_congested);
+    rooms_advance(server_rooms(server), is_congested);
     int64_t due_ms = sessions_expire(server->sessions);
     for (each = server->transports; each < end; each++)
         due_ms = earliest(due_ms, each->advance(each->context, now_ms));
-    return server->due_ms = latest(earliest(due_ms, rooms_due_ms(server->rooms)), now_ms);
+    return server->due_ms = latest(earliest(due_ms, rooms_due_ms(server_rooms(server))), now_ms);
 }
 
 void server_set_overloaded(struct server *server, bool overloaded) {
@@ -137,11 +149,35 @@ void server_set_overloaded(struct server *server, bool overloaded) {
 void server_drain(struct server *server, int64_t within_ms) {
     server->runtime.draining = true;
     server->runtime.drain_ends_ms = server->runtime.now_ms + within_ms;
-    rooms_announce_drain(server->rooms);
+    rooms_announce_drain(server_rooms(server));
 }
 
 void server_stop(struct server *server) {
     server->runtime.draining = server->runtime.stopping = true;
-    rooms_dismiss_spectators(server->rooms);
+    rooms_dismiss_spectators(server_rooms(server));
     sessions_dismiss_all(server->sessions, DG_SHUTTING_DOWN);
+}
+
+const struct runtime *server_runtime(const struct server *server) {
+    return &server->runtime;
+}
+
+struct limiters *server_limiters(const struct server *server) {
+    return server->limiters;
+}
+
+struct rooms *server_rooms(const struct server *server) {
+    return directory_rooms(server->admission.directory);
+}
+
+struct directory *server_directory(const struct server *server) {
+    return server->admission.directory;
+}
+
+struct admission *server_admission(struct server *server) {
+    return &server->admission;
+}
+
+struct sessions *server_sessions(const struct server *server) {
+    return server->sessions;
 }

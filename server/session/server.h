@@ -7,23 +7,7 @@
 
 #include "server/session/session.h"
 
-enum { TRANSPORTS_MAX = 2 };
-
-struct server {
-    /* Its parts, which last as long as it does. Only the server changes `runtime`. */
-    struct runtime runtime;
-    struct limiters *limiters;
-    struct rooms *rooms;
-    struct admission admission;
-    struct sessions *sessions;
-    struct board_questions board_questions;
-    /* The rest are server.c's own. */
-    int64_t due_ms; /* When it last asked to be advanced. */
-    char prefix[CODE_PREFIX_LENGTH + 1];
-    struct dg_key_pair keys;
-    int32_t transport_count;
-    struct transport transports[TRANSPORTS_MAX];
-};
+struct server;
 
 /* What it points to must outlive the server. */
 struct server_options {
@@ -65,5 +49,13 @@ void server_drain(struct server *server, int64_t within_ms);
 /* Dismisses everyone with `shutting_down` and admits nobody; rooms stay stored. Keep advancing for
  * a moment, until the transports have said goodbye. */
 void server_stop(struct server *server);
+
+/* Its parts, which last as long as it does. */
+const struct runtime *server_runtime(const struct server *server);
+struct limiters *server_limiters(const struct server *server);
+struct rooms *server_rooms(const struct server *server);
+struct directory *server_directory(const struct server *server);
+struct admission *server_admission(struct server *server);
+struct sessions *server_sessions(const struct server *server);
 
 #endif

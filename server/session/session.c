@@ -5,6 +5,7 @@
 #include "server/base/assertion.h"
 #include "server/base/memory.h"
 #include "server/base/timers.h"
+#include "server/session/board_questions.h"
 
 #include <sodium.h>
 #include <string.h>
@@ -61,6 +62,7 @@ struct sessions {
     uint64_t opened;
     struct ip_range *bans;
     size_t ban_count;
+    struct board_questions board_questions;
 };
 
 static struct session **list_of(const struct session *session) {
@@ -335,7 +337,7 @@ static enum dg_error dispatch(struct session *session, struct dg_request *reques
         return admission_list(admission, &session->client, request);
     case DG_REQUEST_BOARD:
         charge(session, LARGE_ANSWER_COST);
-        return board_question_ask(session->sessions->options.board_questions, admission, subscriber,
+        return board_question_ask(&session->sessions->board_questions, admission, subscriber,
                                   &request->as.board, &session->board_question, problem);
     case DG_REQUEST_SYNC:
         return repeat_events(session, request->as.sync_seq);
@@ -533,6 +535,10 @@ void sessions_set_bans(struct sessions *sessions, const struct ip_range *ranges,
     sessions->bans = must_resize(sessions->bans, (count + 1) * sizeof *ranges);
     sessions->ban_count = count;
     if (count) memcpy(sessions->bans, ranges, count * sizeof *ranges);
+}
+
+void sessions_set_history(struct sessions *sessions, struct history *history) {
+    sessions->board_questions.history = history;
 }
 
 struct sessions *sessions_create(const struct sessions_options *options) {

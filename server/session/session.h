@@ -3,7 +3,7 @@
 #define DG_SERVER_SESSION_H
 
 #include "proto/key.h"
-#include "server/session/board_questions.h"
+#include "server/session/admission.h"
 #include "server/transport/connection.h"
 
 struct sessions;
@@ -14,7 +14,6 @@ struct sessions_options {
     struct limiters *limiters;
     const struct dg_key_pair *keys;
     bool allow_json; /* Beyond loopback. */
-    struct board_questions *board_questions;
 };
 
 struct sessions *sessions_create(const struct sessions_options *options);
@@ -31,5 +30,9 @@ void sessions_set_bans(struct sessions *sessions, const struct ip_range *ranges,
 void sessions_dismiss_banned(struct sessions *sessions, const struct ip_range *ranges,
                              size_t count);
 bool sessions_is_banned(const struct sessions *sessions, const struct ip *ip);
+
+struct history;
+/* Lets clients ask for leaderboards. Close the history before the sessions are destroyed. */
+void sessions_set_history(struct sessions *sessions, struct history *history);
 
 #endif

@@ -18,8 +18,7 @@ static const struct dg_field ban_fields[] = {
 };
 static const struct dg_schema record_schema = {DG_SCHEMA("ban", ban_fields)};
 
-/* The same for every spelling of one range. False if the address is not one. */
-static bool ban_id(const char *address, char id[RECORD_ID_BYTES]) {
+bool ban_id(const char *address, char id[RECORD_ID_BYTES]) {
     struct ip_range range;
     if (!ip_range_parse(address, &range)) return false;
     char bits[8 * sizeof range.first.bytes + 1] = "";

@@ -17,6 +17,8 @@ struct ban {
 
 /* The address must be valid. The caller frees the record's bytes. */
 struct record ban_record(const struct ban *ban);
+/* The same for every spelling of one range. False if the address is not one. */
+bool ban_id(const char *address, char id[RECORD_ID_BYTES]);
 
 /* Fills in the bans that hold, oldest first, and returns how many. */
 int32_t ban_records_read(struct database *database, struct ban *bans, int32_t capacity);

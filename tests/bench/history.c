@@ -181,8 +181,8 @@ static void print_recovery(const char *folder) {
     struct server *server =
         server_create(&options, catalog, store, (int64_t)clock_ms(CLOCK_REALTIME), &problem);
     require(server != NULL);
-    printf("\"recovery_rooms\":%d,\"recovery_ms\":%.0f", server->runtime.stats.matches_running,
-           clock_ms(CLOCK_MONOTONIC) - began_ms);
+    printf("\"recovery_rooms\":%d,\"recovery_ms\":%.0f",
+           server_runtime(server)->stats.matches_running, clock_ms(CLOCK_MONOTONIC) - began_ms);
     store_close(store);
     server_destroy(server);
     catalog_destroy(catalog);

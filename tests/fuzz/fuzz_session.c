@@ -140,7 +140,7 @@ static void start_server(void) {
     world.store = must_have(store_open(&(struct store_options){folder}, &problem));
     world.server = server_create(&options, catalog, world.store, world.now_ms, &problem);
     if (!world.server) fuzz_fail(problem.text, __FILE__, __LINE__);
-    world.handler = sessions_handler(world.server->sessions);
+    world.handler = sessions_handler(server_sessions(world.server));
 }
 
 static void stop_server(void) {

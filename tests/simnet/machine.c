@@ -57,13 +57,13 @@ void machine_start(struct world *world) {
     }
     struct net_options options = {WORLD_LINKS_MAX, world->options.limits.absent_ms};
     randombytes_buf(options.secret, sizeof options.secret);
-    world->net = must_have(net_create(&options, sessions_handler(world->server->sessions),
+    world->net = must_have(net_create(&options, sessions_handler(server_sessions(world->server)),
                                       (struct net_output){world, send_down}, server_now_ms(world),
                                       &problem));
     server_add_transport(world->server, net_transport(world->net));
     world->websockets = websockets_create(
         &(struct websockets_options){world->options.limits.absent_ms, BACKLOG_BYTES_MAX},
-        sessions_handler(world->server->sessions), streams_output(world));
+        sessions_handler(server_sessions(world->server)), streams_output(world));
     server_add_transport(world->server, websockets_transport(world->websockets));
     world->stations[0] = (struct station){world, receive, advance, world->now_ms};
 }
@@ -74,7 +74,7 @@ struct server *machine_server(struct world *world) {
 }
 
 struct room *machine_room(struct world *world, const char *code) {
-    return directory_find(machine_server(world)->admission.directory, code);
+    return directory_find(server_directory(machine_server(world)), code);
 }
 
 void machine_crash(struct world *world) {

@@ -99,7 +99,7 @@ struct room_info backend_room(const char *json) {
     cJSON_Delete(parsed);
     assert_true(new_room_terms(&body, world->options.ticket_secret, &terms, &problem));
     struct room_request asked = {body.plan, terms.account_count, &terms};
-    struct room *room = room_open(machine_server(world)->rooms, &asked, &refusal, &problem);
+    struct room *room = room_open(server_rooms(machine_server(world)), &asked, &refusal, &problem);
     assert_non_null(room);
     room_store(room, (struct room_reply){0});
     world_run(world, 1);

@@ -339,7 +339,7 @@ static void close_room(struct world *world) {
         }
     }
     WORLD_AWAIT(world, 2 * MATCH_MS_MAX,
-                is_everyone_out(world) && !world->server->runtime.stats.rooms);
+                is_everyone_out(world) && !server_runtime(world->server)->stats.rooms);
     if (!is_everyone_out(world)) world_fail(world, "the room never closed for everyone");
 }
 

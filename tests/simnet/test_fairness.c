@@ -223,7 +223,7 @@ static void a_room_closes_after_its_matches_and_one_who_was_away_sees_the_end(vo
     world_run(world, 15000);
     assert_closed_with(bo, DG_ROOM_CLOSED);
     assert_int_equal(bo->counts[DG_CLIENT_ENDED], 2);
-    assert_int_equal(world->server->runtime.stats.seats, 0);
+    assert_int_equal(server_runtime(world->server)->stats.seats, 0);
 }
 
 static void no_entrant_can_unseal_or_use_up_a_tournaments_room(void **state) {

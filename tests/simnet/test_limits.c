@@ -190,7 +190,7 @@ a_programs_room_is_slowed_once_its_address_has_caused_too_many_deliveries(void *
     ann->think_ms_max = 1;
     start(ann);
     world_run(world, 20000);
-    assert_in_range(world->server->runtime.stats.deliveries, 1000, 2000 + 20 * 100);
+    assert_in_range(server_runtime(world->server)->stats.deliveries, 1000, 2000 + 20 * 100);
     assert_int_equal(ann->counts[DG_CLIENT_REFUSED] + ann->forfeits_seen, 0);
     assert_int_equal(actor_match(ann)->phase, DG_PHASE_PLAYING);
 }
@@ -244,7 +244,7 @@ static void seats_that_nobody_sits_in_count_against_their_address(void **state) 
         actor->client = NULL;
     }
     assert_closed_with(host(any_room()), DG_RATE_LIMITED);
-    assert_int_equal(world->server->runtime.stats.rooms, 5);
+    assert_int_equal(server_runtime(world->server)->stats.rooms, 5);
     world_run(world, 3 * MINUTE_MS);
     assert_true(actor_is_joined(host(any_room())));
 }
@@ -260,7 +260,7 @@ static void a_neighbours_fast_matches_cost_no_turn_seat_or_start(void **state) {
     for (int i = 0; i < 10; i++) host(fast);
     for (int i = 0; i < 10; i++) assert_ok(dg_client_start(actor_client(world->actors[i]), NULL));
     world_run(world, 1000);
-    assert_true(world->server->runtime.stats.events > 1000);
+    assert_true(server_runtime(world->server)->stats.events > 1000);
 
     struct actor *ann = host(any_room());
     assert_true(actor_is_joined(join(actor_seat(ann)->code)));
@@ -312,7 +312,7 @@ static void a_full_address_comes_back_whole_from_one_anothers_ports(void **state
         }
     }
     assert_true(world->ports_reused > 0);
-    assert_int_equal(world->server->runtime.stats.refusals[DG_RATE_LIMITED], 0);
+    assert_int_equal(server_runtime(world->server)->stats.refusals[DG_RATE_LIMITED], 0);
 }
 
 /* ---- What must reach everyone ---- */
@@ -484,7 +484,7 @@ static void a_hostile_neighbour_is_bounded_and_costs_an_honest_room_nothing(void
     assert_true(ann->counts[DG_CLIENT_RESULT] > 15);
     assert_int_equal(ann->forfeits_seen, 0);
     assert_int_equal(ann->counts[DG_CLIENT_REFUSED] + bo->counts[DG_CLIENT_REFUSED], 0);
-    assert_true(world->server->runtime.stats.refusals[DG_RATE_LIMITED] > 1000);
+    assert_true(server_runtime(world->server)->stats.refusals[DG_RATE_LIMITED] > 1000);
     assert_in_range(ask_store(STORED_BYTES), bytes.burst / 2,
                     bytes.burst + (int64_t)bytes.per_second * HOSTILE_MS / 1000);
     /* x'82' is a result. */
@@ -511,7 +511,7 @@ static void relays_to_ids_that_nobody_has_are_not_kept(void **state) {
         assert_ok(dg_client_relay(actor_client(ann), data, i < 200 ? 0 : i));
         world_run(world, 25);
     }
-    assert_int_equal(world->server->runtime.stats.relays, 450);
+    assert_int_equal(server_runtime(world->server)->stats.relays, 450);
     assert_in_range(heap_bytes(), 0, before + 32 * sizeof data);
 }
 

@@ -95,7 +95,7 @@ static int32_t relays_of(const struct actor *actor) {
 }
 
 static const struct server_stats *stats(void) {
-    return &world->server->runtime.stats;
+    return &server_runtime(world->server)->stats;
 }
 
 static void all_arrive_in_every_dialect_and_transport_and_use_up_nothing_else(void **state) {

@@ -117,7 +117,7 @@ static void an_early_input_is_held_until_its_turn_opens(void **state) {
     world_run(world, 2900);
     assert_int_equal(bo->counts[DG_CLIENT_PREDICTED], 0);
     assert_within(world, 200, bo->last[DG_CLIENT_RESULT].confirmed);
-    assert_int_equal(world->server->runtime.stats.refusals[DG_TOO_EARLY], 0);
+    assert_int_equal(server_runtime(world->server)->stats.refusals[DG_TOO_EARLY], 0);
 }
 
 static void the_lobby_works_through_the_library(void **state) {
@@ -206,16 +206,16 @@ static void a_new_connection_wins_over_one_that_lingers(void **state) {
 static void a_late_resume_from_an_abandoned_link_ousts_nobody(void **state) {
     (void)state;
     start(paced(0));
-    uint64_t handshakes = world->server->runtime.stats.handshakes;
+    uint64_t handshakes = server_runtime(world->server)->stats.handshakes;
     dg_client_drop_link(actor_client(bo));
-    assert_within(world, 500, world->server->runtime.stats.handshakes > handshakes);
+    assert_within(world, 500, server_runtime(world->server)->stats.handshakes > handshakes);
     world->weather.delay_ms = 1000;
     world_run(world, 10);
     world->weather.delay_ms = 10;
     dg_client_drop_link(actor_client(bo));
     assert_within(world, 900, bo->counts[DG_CLIENT_RESUMED] == 1);
     world_run(world, 2000);
-    assert_int_equal(world->server->runtime.stats.refusals[DG_REPLACED], 2);
+    assert_int_equal(server_runtime(world->server)->stats.refusals[DG_REPLACED], 2);
     assert_true(actor_is_joined(bo));
 }
 
@@ -270,7 +270,7 @@ static void catching_up_is_bounded_and_never_too_slow(void **state) {
     assert_true(fan->last[DG_CLIENT_JOINED].after_gap);
     assert_int_equal(fan->counts[DG_CLIENT_RECONNECTING], 9);
     assert_int_equal(script->counts[DG_CLIENT_RECONNECTING], 9);
-    assert_int_equal(world->server->runtime.stats.refusals[DG_TOO_SLOW], 0);
+    assert_int_equal(server_runtime(world->server)->stats.refusals[DG_TOO_SLOW], 0);
 }
 
 /* To ENet, a step of the wall clock is the same as this. */
@@ -331,7 +331,7 @@ static void a_lost_joined_costs_no_second_room_or_seat(void **state) {
     bo = actor_create(world, NULL);
     assert_ok(dg_client_join(actor_client(bo), actor_seat(ann)->code));
     lose_joined(bo, false);
-    assert_int_equal(world->server->runtime.stats.rooms, 1);
+    assert_int_equal(server_runtime(world->server)->stats.rooms, 1);
     assert_int_equal(actor_match(bo)->team.count, 2);
     assert_int_equal(actor_seat(bo)->player, 2);
 }
