@@ -111,6 +111,8 @@ void webhook_outbox_count(struct database *database, struct webhook_backlog *bac
     backlog->count += database_number(database, "SELECT count(*) FROM webhooks WHERE number > ?",
                                       SQL_VALUES(SQL_INT(backlog->newest_number)));
     backlog->newest_number = database_number(database, "SELECT max(number) FROM webhooks", NULL);
+    /* Rows that another program deleted would otherwise stay in the count for ever. */
+    if (backlog->newest_number == 0) backlog->count = 0;
     backlog->oldest_ms =
         database_number(database, "SELECT running_ms FROM webhooks ORDER BY number LIMIT 1", NULL);
 }

@@ -295,6 +295,9 @@ static int64_t step(struct sender *self) {
 
 static void *run(void *context) {
     struct sender *self = context;
+    /* The first count reads the whole table, so it must not fall to a write, which holds up
+     * commits. If it fails, a step reports why. */
+    count_backlog(self, &(struct dg_problem){0});
     while (take_orders(self))
         curl_multi_poll(self->multi, NULL, 0, (int)earliest(step(self), INT32_MAX), NULL);
     return NULL;

@@ -205,6 +205,17 @@ def test_beyond_a_million_the_oldest_go(start_server, receiver):
     assert sql(server.data, "SELECT min(number) FROM webhooks") == [(301,)]
 
 
+def test_the_count_recovers_from_a_backlog_that_was_deleted_by_hand(start_server, receiver):
+    server = start_server(*receiver.flags)
+    for _ in range(3):
+        close_a_room(server)
+    wait_for_pending(server, 3)
+    sql(server.data, "DELETE FROM webhooks")
+    receiver.listen()
+    receiver.expect("room.closed", room=close_a_room(server))
+    wait_for_pending(server, 0)
+
+
 def test_a_server_without_a_webhook_keeps_none(server):
     play_match(server)
     close_a_room(server)
