@@ -165,6 +165,15 @@ def test_a_batch_in_another_format_gets_one_message(text, format):
     assert f"this is {format}" in done.stderr and "JSON Lines" in done.stderr
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("lead", ["", "\r\n"], ids=["at once", "after a blank line"])
+def test_a_batch_in_utf_16_is_named(tmp_path, encoding, lead):
+    path = tmp_path / "swings.jsonl"
+    path.write_bytes(f"{lead}{SWING}\r\n".encode(encoding))
+    done = dinger("sim", "--batch", path)
+    assert (done.returncode, done.stdout) == (2, "") and "this is UTF-16" in done.stderr
+
+
 def test_bad_lines_are_named_and_keep_their_place():
     lines = [SWING, "", '{"exit_mhp": 1}', "{", '{"exit_mph": 900, "launch_deg": 1}', " " * 9000,
              '{"launch_deg": 1}', '{"dx_px": 1}', '{"zone": "nice", "bat": %s}' % ([0] * 11),

@@ -118,7 +118,9 @@ static void require_json_lines(const struct batch *batch, const char *text, size
 static void play_line(struct batch *batch) {
     const char *text = batch->lines.text;
     size_t length = batch->lines.length;
-    if (batch->lines.number == 1 && memchr(text, 0, length < 4 ? length : 4))
+    /* UTF-16's byte-order mark may be alone on its line, and no UTF-8 has its first byte. */
+    if (batch->inputs == 0 && length &&
+        (*text == '\xff' || memchr(text, 0, length < 4 ? length : 4)))
         terminal_exit(EXIT_USAGE, "%s: this is UTF-16 or binary; save it as UTF-8",
                       batch->lines.path);
 
