@@ -88,7 +88,6 @@ def latency(report, at_most=None):
 @row("coop")
 def coop(rig):
     ramp_s = rig.seconds(KEEP_ALIVE_S, 5)
-    # Every match's start is counted, so there should be several swings to each.
     dinger = rig.play(rig.seconds(27, 5), ramp_seconds=ramp_s, **COOP)
     bun, bun_reports = against_bun(rig, dinger, COOP, ramp_s)
     default = plain_enet(dinger, COOP, "default", ramp_seconds=2)
