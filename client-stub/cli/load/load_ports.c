@@ -144,6 +144,7 @@ static void send_answers(const struct load_port *port) {
 static ssize_t enet_sends(void *context, int descriptor, const struct msghdr *message, int flags) {
     (void)context, (void)descriptor, (void)flags;
     const struct load_port *port = shared.user->port;
+    assert(port);
     if (shared.reading && shared.reading != port) send_answers(shared.reading);
     struct message_storage *storage = &shared.answer_storage[shared.answer_count];
     size_t length = 0;
