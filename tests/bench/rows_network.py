@@ -23,13 +23,13 @@ DATAGRAM_OVERHEAD_BYTES = 22
 BATCHING_US = 2000
 
 
-def baseline(relay_command, members, mode, load, seconds, ramp_seconds=0):
+def baseline(relay_command, members, mode, load, seconds, ramp_seconds=0, warm_up_seconds=0):
     """Puts a relay under the same `load` as Dinger's."""
     with Rig() as own:
         relay = own.start(SERVER_CPU, *relay_command, stdout=subprocess.PIPE)
         command = [BUILD / "bench" / members, int(relay.stdout.readline()), load["rooms"],
                    load["players"] + load["spectators"], load["swing_every_ms"], seconds, mode,
-                   ramp_seconds]
+                   ramp_seconds, warm_up_seconds]
         return own.measure(relay.pid, lambda: own.start_load(*command), seconds)
 
 
@@ -47,9 +47,10 @@ def against_bun(rig, dinger, load, ramp_seconds=0, of_bare_at_most=None, gather_
                     "-out", "cert.pem"], cwd=folder, check=True, capture_output=True)
     relay = [os.environ["BUN"], pathlib.Path(__file__).with_name("bun_relay.js"),
              dinger.report["result_bytes"]]
-    stored = baseline([*relay, folder], "websocket_members", "tls", load, dinger.seconds)
+    stored = baseline([*relay, folder], "websocket_members", "tls", load, dinger.seconds,
+                      warm_up_seconds=2)
     websocket = rig.play(dinger.seconds, transport="websocket", ramp_seconds=ramp_seconds, **load)
-    bare = baseline(relay, "websocket_members", "bare", load, dinger.seconds)
+    bare = baseline(relay, "websocket_members", "bare", load, dinger.seconds, warm_up_seconds=2)
     kernel = baseline([BUILD / "bench/bare_relay",
                        dinger.report["result_bytes"] + DATAGRAM_OVERHEAD_BYTES, folder / "events",
                        gather_us], "bare_members", "bare", load, dinger.seconds)

@@ -12,6 +12,8 @@ enum {
     /* What follows from the joins, such as ENet's news of each, is not part of steady play. */
     SETTLE_US = 1500000,
     GRACE_US = 3000000,
+    /* Enough swings in small rooms for Bun to have compiled its handler. */
+    WARM_UP_DELIVERIES = 40000,
     /* Past either of these, the load has not kept up. */
     SEND_LAG_P99_US_MAX = 20000,
     CORE_PERCENT_MAX = 90,
@@ -55,7 +57,6 @@ static void join_all(int64_t ramp_us) {
             members_join(begun, begun / run.each);
         }
     }
-    for (int64_t end_us = now_us() + SETTLE_US; now_us() < end_us;) turn(end_us);
 }
 
 static int64_t play(int64_t every_us, int64_t length_us) {
@@ -75,8 +76,14 @@ static int64_t play(int64_t every_us, int64_t length_us) {
     return swings;
 }
 
+static void warm_up(int64_t length_us) {
+    for (int64_t end_us = now_us() + SETTLE_US; now_us() < end_us;) turn(end_us);
+    if (length_us) play(length_us * run.total / WARM_UP_DELIVERIES, length_us);
+    run.latency = run.send_lag = (struct histogram){0};
+}
+
 int main(int argc, char **argv) {
-    require(argc == 8, "reading the arguments");
+    require(argc == 9, "reading the arguments");
     allow_all_descriptors();
     run.rooms = whole_number(argv[2]);
     run.each = whole_number(argv[3]);
@@ -85,6 +92,7 @@ int main(int argc, char **argv) {
     members_init(run.total, (uint16_t)whole_number(argv[1]), argv[6]);
 
     join_all(whole_number(argv[7]) * 1000000LL);
+    warm_up(whole_number(argv[8]) * 1000000LL);
     fprintf(stderr, "%d members joined\n", run.joined);
     int64_t length_us = whole_number(argv[5]) * 1000000LL;
     int64_t cpu_before_us = clock_us(CLOCK_PROCESS_CPUTIME_ID);

@@ -1,7 +1,8 @@
 /* The load for a baseline, on the schedule of `dinger load` and with its output. schedule.c has
  * main(), and each program gives it the members.
  *
- * Usage: PROGRAM PORT ROOMS MEMBERS_EACH SWING_EVERY_MS SECONDS MODE RAMP_SECONDS */
+ * Usage: PROGRAM PORT ROOMS MEMBERS_EACH SWING_EVERY_MS SECONDS MODE RAMP_SECONDS WARM_UP_SECONDS
+ */
 #ifndef DG_BENCH_SCHEDULE_H
 #define DG_BENCH_SCHEDULE_H
 
