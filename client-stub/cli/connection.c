@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 #include <uv.h>
 
 enum { SERVER_NAME_BYTES = 300, LEAVE_WAIT_MS = 3000 };
@@ -91,7 +90,7 @@ static void recall_keys(struct connection *connection, const char *name) {
         if (dg_text_equal_caseless(listed, name))
             add_pin(connection, key_text + strspn(key_text, " \t"));
     }
-    close(lines.descriptor);
+    lines_close(&lines);
 }
 
 static void set_route(const struct connection *connection, struct dg_client_options *options) {

@@ -14,8 +14,14 @@
 void lines_open(struct lines *lines, const char *name) {
     bool is_input = strcmp(name, "-") == 0;
     lines->path = is_input ? "standard input" : name;
-    lines->descriptor = is_input ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_CLOEXEC);
+    lines->descriptor = is_input ? STDIN_FILENO : open(name, O_RDONLY | O_CLOEXEC);
+    lines->number = lines->taken = lines->filled = lines->ending = 0;
+    lines->length = 0;
     if (lines->descriptor < 0) terminal_exit(EXIT_USAGE, "%s: %s", lines->path, strerror(errno));
+}
+
+void lines_close(const struct lines *lines) {
+    if (lines->descriptor != STDIN_FILENO) close(lines->descriptor);
 }
 
 static int take_byte(struct lines *lines) {

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-/* Set `descriptor` and `path`, and zero the rest. The caller closes the descriptor. */
+/* Set `descriptor` and `path`, and zero the rest; or use lines_open. */
 struct lines {
     int descriptor;
     const char *path;
@@ -19,8 +19,9 @@ struct lines {
     unsigned char block[1 << 16];
 };
 
-/* Sets both for a file, or for standard input if `name` is "-". Exits if it cannot be opened. */
+/* Begins a file, or standard input if `name` is "-". Exits if it cannot be opened. */
 void lines_open(struct lines *lines, const char *name);
+void lines_close(const struct lines *lines);
 /* Puts the next line in `text` as it is, without its LF, CRLF or CR. If it fills `text`, the next
  * call goes on with the same line. False at the end. Exits if the file cannot be read. */
 bool lines_read(struct lines *lines);

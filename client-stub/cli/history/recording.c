@@ -118,7 +118,7 @@ static void load_file(const char *name, struct recording *recording) {
         if (bytes > FILE_BYTES_MAX) refuse_line(&lines, "the file is larger than 256 MiB");
         add_line(&lines, line, &recording->lines);
     }
-    close(lines.descriptor);
+    lines_close(&lines);
     if (recording->lines.count == 0) {
         terminal_exit(EXIT_USAGE, "%s: holds no match: no line is a `started` event", lines.path);
     }

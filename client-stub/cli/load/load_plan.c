@@ -13,7 +13,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     MEMBERS_MAX = 10000000,
@@ -141,7 +140,7 @@ static void read_inputs(struct load_plan *plan, const char *path) {
         if (!read_input(line, plan->room.game, &plan->inputs[plan->input_count], &problem))
             terminal_exit(EXIT_USAGE, "%s: line %ld: %s", path, lines.number, problem.text);
     }
-    close(lines.descriptor);
+    lines_close(&lines);
     if (!plan->input_count) terminal_exit(EXIT_USAGE, "%s: the file is empty", path);
 }
 

@@ -11,7 +11,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { LINE_BYTES_MAX = 8192, INPUT_FIELDS_MAX = 32, MISTAKES_TOLD_MAX = 20 };
 
@@ -162,7 +161,7 @@ int sim_batch(const char *path, const struct dg_setup *setup, const struct sim_r
         play_line(&batch);
         while (lines->length == sizeof lines->text) lines_read(lines); /* Skips the rest of it. */
     }
-    close(lines->descriptor);
+    lines_close(lines);
     if (batch.mistakes > MISTAKES_TOLD_MAX)
         terminal_fail(0, "%s: %" PRIu64 " lines were refused in all", lines->path, batch.mistakes);
     return batch.mistakes ? EXIT_USAGE : EXIT_SUCCESS;
