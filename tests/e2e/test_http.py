@@ -1,4 +1,5 @@
 """The web port: files, the public API, event streams, and their bounds."""
+import contextlib
 import json
 
 import pytest
@@ -183,7 +184,12 @@ def test_connections_are_bounded_by_address_and_in_time(start_server):
             return True
     wait_for(trickle, "the trickle to be cut off")
     assert is_closed(slow[1])
-    assert fetch(server.web, "/healthz", source="127.0.0.2").status == 200
+
+    # A client sees the end a moment before the server has freed its place.
+    def is_served():
+        with contextlib.suppress(ConnectionError):
+            return fetch(server.web, "/healthz", source="127.0.0.2").status == 200
+    wait_for(is_served, "the address to be let in again")
 
 
 def test_connections_that_browsers_keep_open_do_not_fill_the_port(start_server):
