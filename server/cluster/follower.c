@@ -89,7 +89,7 @@ static bool clear_backlog(struct follower *follower) {
     struct dg_problem problem = {""};
     bool works = true;
     while (works && follower->has_backlog) {
-        struct board_slice *slice = board_slice_create(BOARD_SLICE_ENTRIES);
+        struct board_slice *slice = board_slice_create(BOARD_SLICE_ENTRIES, BOARD_SLICE_STEP_MS);
         struct store_work step = {board_slice_step, slice, .writes = true};
         while (works && board_slice_prepare(slice))
             works = pause_for(follower, 0) && store_transact(store, step, &problem);

@@ -17,11 +17,11 @@ struct account_bans {
     int64_t next_end_s, retry_ms;
     uint32_t stream_changes;
     bool is_outdated, is_loading;
-    bool has_returning_rows; /* Each load puts some back on the boards. */
+    bool has_moving_rows; /* Each load takes some off the boards, or puts some back. */
     /* A load's own, until it is done. */
     struct load {
         int64_t unix_s, next_end_s;
-        bool may_expire, has_expired, returns_rows, has_returning_rows;
+        bool may_expire, has_expired, moves_rows, has_moving_rows;
         struct account_ban expired;
         int32_t count;
         struct account_ban changes[CHANGES_A_LOAD];
@@ -44,8 +44,8 @@ static void load(const struct transaction *transaction, void *context) {
     struct load *load = &bans->load;
     load->has_expired =
         load->may_expire && account_bans_expire(transaction, load->unix_s, &load->expired);
-    if (load->returns_rows) board_rows_return_some(transaction);
-    load->has_returning_rows = board_rows_are_returning(transaction->database);
+    if (load->moves_rows) board_rows_move_some(transaction);
+    load->has_moving_rows = board_rows_are_moving(transaction->database);
     load->count = account_bans_changed(transaction->database, bans->last_number, load->changes,
                                        CHANGES_A_LOAD);
     load->next_end_s = account_bans_next_end_s(transaction->database);
@@ -61,10 +61,10 @@ static struct store_work begin_load(struct account_bans *bans) {
     if (cluster) bans->stream_changes = cluster_stream_changes(cluster, STREAM_MODERATION);
     next->unix_s = unix_ms(bans->api) / 1000;
     next->may_expire = end_in_ms(bans) <= 0;
-    next->returns_rows = bans->has_returning_rows;
+    next->moves_rows = bans->has_moving_rows;
     bans->is_outdated = false;
     bans->is_loading = true;
-    return (struct store_work){load, bans, .writes = next->may_expire || next->returns_rows};
+    return (struct store_work){load, bans, .writes = next->may_expire || next->moves_rows};
 }
 
 static void on_loaded(void *context, const struct dg_problem *failure) {
@@ -73,7 +73,7 @@ static void on_loaded(void *context, const struct dg_problem *failure) {
     bans->is_loading = false;
     bans->is_outdated |= failure || load->count == CHANGES_A_LOAD;
     /* After a failure the next load only reads, so that bans still arrive on a full disk. */
-    bans->has_returning_rows = !failure && load->has_returning_rows;
+    bans->has_moving_rows = !failure && load->has_moving_rows;
     if (failure) {
         bans->retry_ms = server_runtime(bans->api->server)->now_ms + RETRY_MS;
         return;
@@ -96,7 +96,7 @@ int64_t account_bans_advance(struct account_bans *bans) {
     bans->is_outdated |=
         api->cluster &&
         bans->stream_changes != cluster_stream_changes(api->cluster, STREAM_MODERATION);
-    if (!bans->is_outdated && !bans->has_returning_rows && end_in_ms(bans) > 0)
+    if (!bans->is_outdated && !bans->has_moving_rows && end_in_ms(bans) > 0)
         return bans->next_end_s ? now_ms + end_in_ms(bans) : NEVER;
     tasks_start(api->tasks, begin_load(bans), on_loaded);
     return NEVER;
@@ -110,6 +110,7 @@ struct change {
     struct api_reply reply;
     int64_t unix_ms;
     bool is_needless; /* It lifts a ban that does not hold. */
+    bool has_moving_rows;
 };
 
 static void save(const struct transaction *transaction, void *context) {
@@ -122,10 +123,23 @@ static void save(const struct transaction *transaction, void *context) {
     struct record record = account_ban_record(transaction->database, change->ban, change->unix_ms);
     records_add(transaction, &record);
     free(record.bytes);
+    change->has_moving_rows = !change->ban.lifted && board_rows_are_moving(transaction->database);
 }
 
+static void move_rows(const struct transaction *transaction, void *context) {
+    struct change *change = context;
+    board_rows_move_some(transaction);
+    change->has_moving_rows = board_rows_are_moving(transaction->database);
+}
+
+/* A ban is answered once its rows have left the boards. */
 static void on_saved(void *context, const struct dg_problem *failure) {
     struct change *change = context;
+    if (!failure && change->has_moving_rows) {
+        tasks_start(change->bans->api->tasks,
+                    (struct store_work){move_rows, change, .writes = true}, on_saved);
+        return;
+    }
     change->bans->is_outdated = true;
     if (failure) {
         struct dg_problem problem = *failure;

@@ -4,17 +4,16 @@
 #include "server/base/memory.h"
 #include "server/store/board_rows.h"
 
-/* Commits wait for a step. */
-enum { STEP_MS = 4, MATCHES_A_DELETE = 64 };
+enum { MATCHES_A_DELETE = 64 };
 
 enum phase { READING, SORTING, STORING_ENTRIES, OFFERING, DELETING, DONE };
 
 struct board_slice {
     enum phase phase;
     size_t entries_max;
-    int64_t last_match;    /* The slice has all of the backlog up to this one. */
-    int64_t backlog_count; /* At the first step. */
-    bool has_lost_match;   /* The backlog has shrunk since, so each match must be checked. */
+    int64_t step_ms;
+    int64_t last_match; /* The slice has all of the backlog up to this one. */
+    bool has_withdrawn; /* A match has been removed since the first step, so each is checked. */
     size_t entry_count, result_count;
     size_t next; /* In whichever list the phase goes through. */
     struct board_entry *entries;
@@ -30,9 +29,9 @@ bool board_backlog_is_empty(struct database *database) {
     return !database_number(database, "SELECT 1 FROM board_backlog", NULL);
 }
 
-struct board_slice *board_slice_create(size_t entries_max) {
+struct board_slice *board_slice_create(size_t entries_max, int64_t step_ms) {
     struct board_slice *slice = must_allocate(sizeof *slice);
-    *slice = (struct board_slice){READING, entries_max, INT64_MIN};
+    *slice = (struct board_slice){READING, entries_max, step_ms, INT64_MIN};
     return slice;
 }
 
@@ -100,10 +99,11 @@ bool board_slice_prepare(struct board_slice *slice) {
 
 /* ---- Storing ---- */
 
-/* A match leaves the backlog when it is removed, so one that is still there has not changed. */
 static bool is_unchanged(const struct board_slice *slice, struct database *database,
                          int64_t match) {
-    return !slice->has_lost_match || board_rows_is_in_backlog(database, match);
+    return !slice->has_withdrawn ||
+           !database_number(database, "SELECT 1 FROM board_withdrawn WHERE match = ?",
+                            SQL_VALUES(SQL_INT(match)));
 }
 
 /* Returns false if the phase is over. */
@@ -131,11 +131,11 @@ static bool do_one(struct board_slice *slice, struct rankings_edit *edit) {
 
 void board_slice_step(const struct transaction *transaction, void *context) {
     struct board_slice *slice = context;
-    int64_t end_ms = clock_read_ms(CLOCK_MONOTONIC) + STEP_MS;
-    int64_t count =
-        database_number(transaction->database, "SELECT count(*) FROM board_backlog", NULL);
-    if (!slice->backlog_count) slice->backlog_count = count;
-    slice->has_lost_match = count != slice->backlog_count;
+    int64_t end_ms = clock_read_ms(CLOCK_MONOTONIC) + slice->step_ms;
+    if (slice->last_match == INT64_MIN)
+        database_run(transaction->database, "DELETE FROM board_withdrawn", NULL);
+    slice->has_withdrawn =
+        database_number(transaction->database, "SELECT 1 FROM board_withdrawn", NULL);
     struct rankings_edit edit;
     rankings_begin(&edit, transaction->database);
     bool has_more;
@@ -149,7 +149,7 @@ void board_slice_step(const struct transaction *transaction, void *context) {
 
 void board_backlog_finish(const struct transaction *transaction) {
     while (!board_backlog_is_empty(transaction->database)) {
-        struct board_slice *slice = board_slice_create(BOARD_SLICE_ENTRIES);
+        struct board_slice *slice = board_slice_create(BOARD_SLICE_ENTRIES, BOARD_SLICE_STEP_MS);
         while (board_slice_prepare(slice)) board_slice_step(transaction, slice);
         board_slice_destroy(slice);
     }

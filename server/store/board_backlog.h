@@ -20,16 +20,18 @@ bool board_backlog_is_empty(struct database *database);
 
 /* A slice takes at most 240 bytes for each entry. */
 enum { BOARD_SLICE_ENTRIES = 1 << 19 };
+/* Commits wait for a step. */
+enum { BOARD_SLICE_STEP_MS = 4 };
 
 struct board_slice;
 /* It stops taking matches when it has `entries_max` entries, which is one for each player. */
-struct board_slice *board_slice_create(size_t entries_max);
+struct board_slice *board_slice_create(size_t entries_max, int64_t step_ms);
 void board_slice_destroy(struct board_slice *slice);
 /* Call this before each step, outside any transaction, since it may have to sort. Returns false
  * when the slice's matches are on the boards and have left the backlog. */
 bool board_slice_prepare(struct board_slice *slice);
-/* Works for a few milliseconds. `context` is the slice, which is spoilt if the transaction fails.
- */
+/* Works for `step_ms`, but on one item at least. `context` is the slice, which is spoilt if the
+ * transaction fails. */
 void board_slice_step(const struct transaction *transaction, void *context);
 
 /* Empties the backlog in this one transaction. */

@@ -19,11 +19,14 @@
     "CREATE TABLE " schema "board_rows (key BLOB PRIMARY KEY, card BLOB NOT NULL) WITHOUT ROWID;"  \
     "CREATE TABLE " schema "board_marks (level INTEGER, key BLOB, count INTEGER NOT NULL,"         \
     "  PRIMARY KEY (level, key)) WITHOUT ROWID;"                                                   \
-    "CREATE TABLE " schema "board_backlog (match INTEGER PRIMARY KEY);"                            \
     "CREATE TABLE " schema                                                                         \
-    "board_hidden (person INTEGER PRIMARY KEY);" /* Who was hidden, and the last of their entries  \
-                                                    that has been offered again. */                \
-    "CREATE TABLE " schema "board_returning (person INTEGER PRIMARY KEY,"                          \
+    "board_backlog (match INTEGER PRIMARY KEY);" /* Matches that were removed from the backlog,    \
+                                                    and that a slice may hold as they were. */     \
+    "CREATE TABLE " schema "board_withdrawn (match INTEGER PRIMARY KEY);"                          \
+    "CREATE TABLE " schema                                                                         \
+    "board_hidden (person INTEGER PRIMARY KEY);" /* Whose rows are leaving or coming back, and the \
+                                                    last of their entries that is done. */         \
+    "CREATE TABLE " schema "board_moving (person INTEGER PRIMARY KEY,"                             \
     "  ended_ms INTEGER NOT NULL, match INTEGER NOT NULL);"                                        \
     "CREATE TABLE " schema "account_totals (person INTEGER, game_scope INTEGER,"                   \
     "  account TEXT NOT NULL, game TEXT NOT NULL,"                                                 \
@@ -35,7 +38,7 @@
     "  WHERE ranked_turns >= 100 AND perfects > 0;"
 
 /* Commits wait for a step. */
-enum { ERASED_PERSON = 0, RETURNING_MATCHES_A_STEP = 64 };
+enum { ERASED_PERSON = 0, LEAVING_MATCHES_A_STEP = 256, RETURNING_MATCHES_A_STEP = 64 };
 
 /* ---- Reading a match ---- */
 
@@ -239,7 +242,7 @@ void board_rows_store_entry(struct rankings_edit *edit, const struct board_entry
     if (entry->is_on_boards) board_rows_offer(edit, &entry->own_team);
 }
 
-bool board_rows_is_in_backlog(struct database *database, int64_t first_event) {
+static bool is_in_backlog(struct database *database, int64_t first_event) {
     return database_number(database, "SELECT 1 FROM board_backlog WHERE match = ?",
                            SQL_VALUES(SQL_INT(first_event)));
 }
@@ -290,10 +293,13 @@ static void withdraw(struct rankings_edit *edit, const struct board_entry *entry
     if (!result.match) return;
     struct board_result held = board_bests_find(edit->database, &result);
     if (held.match != result.match) return;
-    struct board_result next = find_next_best(edit->database, entry->own_team.entrant, &held);
+    /* A hidden team may still have rows, but the steps that remove them could miss a new one. */
+    struct board_result next = {0};
+    if (!is_hidden_entrant(edit->database, &held))
+        next = find_next_best(edit->database, entry->own_team.entrant, &held);
     board_bests_replace(edit, &held, &next);
     /* Hiding finds a team by any member's entries, and the backlog may have stored only some. */
-    if (kind == BOARD_TEAMS && board_rows_is_in_backlog(edit->database, next.match))
+    if (kind == BOARD_TEAMS && is_in_backlog(edit->database, next.match))
         add_match(edit, next.match);
 }
 
@@ -301,6 +307,9 @@ void board_rows_remove_match(const struct transaction *transaction, int64_t firs
     struct database *database = transaction->database;
     database_run(database, "DELETE FROM board_backlog WHERE match = ?",
                  SQL_VALUES(SQL_INT(first_event)));
+    if (database_changed(database))
+        database_run(database, "INSERT OR IGNORE INTO board_withdrawn VALUES (?)",
+                     SQL_VALUES(SQL_INT(first_event)));
     size_t count;
     struct board_entry *entries = board_rows_read_entries(database, first_event, &count);
     for (size_t i = 0; i < count; i++) {
@@ -323,53 +332,56 @@ void board_rows_remove_match(const struct transaction *transaction, int64_t firs
 
 /* ---- Accounts ---- */
 
-static void hide(struct database *database, int64_t person) {
-    struct rankings_edit edit;
-    rankings_begin(&edit, database);
-    sqlite3_stmt *row = database_query(
-        database, "SELECT DISTINCT team FROM board_entries WHERE person = ? AND team NOTNULL",
-        SQL_VALUES(SQL_INT(person)));
-    while (database_row(database, row))
-        board_bests_remove_entrant(&edit, sqlite3_column_int64(row, 0), BOARD_TEAMS);
-    board_bests_remove_entrant(&edit, person, BOARD_LONGEST);
-    rankings_end(&edit);
+bool board_rows_are_moving(struct database *database) {
+    return database_number(database, "SELECT 1 FROM board_moving", NULL);
 }
 
-bool board_rows_are_returning(struct database *database) {
-    return database_number(database, "SELECT 1 FROM board_returning", NULL);
-}
+/* A person's last entry that is done. */
+struct progress {
+    int64_t person, ended_ms, match;
+};
+#define SQL_PROGRESS(at)                                                                           \
+    SQL_VALUES(SQL_INT((at)->person), SQL_INT((at)->ended_ms), SQL_INT((at)->match))
 
-/* Returns false if the person has no match left to offer. */
-static bool return_one(struct rankings_edit *edit, int64_t person) {
+/* Returns false if the person has no match left to go through. */
+static bool move_one(struct rankings_edit *edit, struct progress *at, bool is_hidden) {
     sqlite3_stmt *row =
         database_query(edit->database,
-                       "SELECT e.ended_ms, e.match FROM board_returning r CROSS JOIN board_entries "
-                       "e USING (person)"
-                       " WHERE person = ? AND (e.ended_ms, e.match) > (r.ended_ms, r.match)"
-                       " ORDER BY e.ended_ms, e.match",
-                       SQL_VALUES(SQL_INT(person)));
+                       "SELECT ended_ms, match, team FROM board_entries"
+                       " WHERE person = ? AND (ended_ms, match) > (?, ?) ORDER BY ended_ms, match",
+                       SQL_PROGRESS(at));
     if (!database_row(edit->database, row)) return false;
-    int64_t ended_ms = sqlite3_column_int64(row, 0), match = sqlite3_column_int64(row, 1);
-    database_run(edit->database, "REPLACE INTO board_returning VALUES (?, ?, ?)",
-                 SQL_VALUES(SQL_INT(person), SQL_INT(ended_ms), SQL_INT(match)));
-    add_match(edit, match);
+    at->ended_ms = sqlite3_column_int64(row, 0);
+    at->match = sqlite3_column_int64(row, 1);
+    if (is_hidden)
+        board_bests_remove_entrant(edit, sqlite3_column_int64(row, 2), BOARD_TEAMS);
+    else
+        add_match(edit, at->match);
     return true;
 }
 
-static void return_some(struct database *database, int64_t person) {
+static void move_some(struct database *database, struct progress at) {
+    bool is_hidden = is_hidden_person(database, at.person);
+    int left = is_hidden ? LEAVING_MATCHES_A_STEP : RETURNING_MATCHES_A_STEP;
     struct rankings_edit edit;
     rankings_begin(&edit, database);
-    int count = 0;
-    while (count < RETURNING_MATCHES_A_STEP && return_one(&edit, person)) count++;
+    if (is_hidden) board_bests_remove_entrant(&edit, at.person, BOARD_LONGEST);
+    while (left && move_one(&edit, &at, is_hidden)) left--;
     rankings_end(&edit);
-    if (count < RETURNING_MATCHES_A_STEP)
-        database_run(database, "DELETE FROM board_returning WHERE person = ?",
-                     SQL_VALUES(SQL_INT(person)));
+    database_run(database,
+                 left ? "DELETE FROM board_moving WHERE person = ?"
+                      : "REPLACE INTO board_moving VALUES (?, ?, ?)",
+                 SQL_PROGRESS(&at));
 }
 
-void board_rows_return_some(const struct transaction *transaction) {
+void board_rows_move_some(const struct transaction *transaction) {
     struct database *database = transaction->database;
-    return_some(database, database_number(database, "SELECT person FROM board_returning", NULL));
+    sqlite3_stmt *row =
+        database_query(database, "SELECT person, ended_ms, match FROM board_moving", NULL);
+    if (!database_row(database, row)) return;
+    move_some(database,
+              (struct progress){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                                sqlite3_column_int64(row, 2)});
 }
 
 void board_rows_set_hidden(const struct transaction *transaction, const char *account,
@@ -381,9 +393,7 @@ void board_rows_set_hidden(const struct transaction *transaction, const char *ac
                  is_hidden ? "INSERT OR IGNORE INTO board_hidden VALUES (?)"
                            : "DELETE FROM board_hidden WHERE person = ?",
                  key);
-    if (!database_changed(database)) return;
-    if (!is_hidden) database_run(database, "REPLACE INTO board_returning VALUES (?, -1, 0)", key);
-    (is_hidden ? hide : return_some)(database, person);
+    if (database_changed(database)) move_some(database, (struct progress){person, -1});
 }
 
 /* ---- Making the tables ---- */

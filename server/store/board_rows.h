@@ -20,17 +20,15 @@ bool board_rows_find_place(struct database *database, int64_t person, enum board
                            struct board_place *place);
 
 /* A hidden account has no row on any board, and nor has a team that holds it. Its totals stay.
- * Repeating a call changes nothing. Rows leave at once, but come back a few matches at a time. */
+ * Repeating a call changes nothing. Rows leave and come back a few matches at a time. */
 void board_rows_set_hidden(const struct transaction *transaction, const char *account,
                            bool is_hidden);
-/* Whether any rows have yet to come back. If so, call the second in one transaction after another.
- */
-bool board_rows_are_returning(struct database *database);
-void board_rows_return_some(const struct transaction *transaction);
+/* Whether any rows have yet to leave or come back. If so, call the second in one transaction after
+ * another. */
+bool board_rows_are_moving(struct database *database);
+void board_rows_move_some(const struct transaction *transaction);
 
 /* ---- The parts of adding a match, for board_backlog.h. Each may be repeated. ---- */
-
-bool board_rows_is_in_backlog(struct database *database, int64_t first_event);
 
 /* One player in one match. */
 struct board_entry {

@@ -139,7 +139,7 @@ static void end_or_report(struct checkpointer *self, struct database *database) 
 }
 
 static void set_disk_busy(struct checkpointer *self, bool busy) {
-    pthread_mutex_lock(&self->commits->lock);
+    commit_log_lock(self->commits);
     self->disk_busy = busy;
     pthread_mutex_unlock(&self->commits->lock);
 }
@@ -174,7 +174,7 @@ static bool count_sync(struct checkpointer *self, struct sync_marker *marker) {
 
 static void sync_log(struct checkpointer *self, struct schedule *schedule) {
     struct sync_marker marker;
-    pthread_mutex_lock(&self->commits->lock);
+    commit_log_lock(self->commits);
     self->disk_busy = true;
     bool counted = self->uncounted && !self->failing && count_sync(self, &marker);
     if (counted) self->uncounted = false;
@@ -202,7 +202,7 @@ static bool may_copy_log(struct checkpointer *self) {
     bool allowed = file_watch_allows_checkpoint(&self->watch, true);
     checkpointer_check_files(self);
     if (allowed) return true;
-    pthread_mutex_lock(&self->commits->lock);
+    commit_log_lock(self->commits);
     sqlite3_db_config(database_handle(self->commits->database), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1,
                       NULL);
     pthread_mutex_unlock(&self->commits->lock);
@@ -248,7 +248,7 @@ static void reset_log(struct checkpointer *self, struct schedule *schedule) {
      * it would only hold commits up. */
     bool reader_stays = copy_log(self) < schedule->pages_at_failed_reset;
 
-    pthread_mutex_lock(&self->commits->lock);
+    commit_log_lock(self->commits);
     int pages = self->log_pages;
     if (!reader_stays && file_watch_allows_checkpoint(&self->watch, false)) {
         checkpoint(writer, empties ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_RESTART,
@@ -285,7 +285,7 @@ void checkpointer_probe(struct checkpointer *self) {
     struct database *writer = self->commits->database;
     struct dg_problem problem;
     if (!may_copy_log(self)) return;
-    pthread_mutex_lock(&self->commits->lock);
+    commit_log_lock(self->commits);
     checkpoint(writer, SQLITE_CHECKPOINT_TRUNCATE, READER_WAIT_MS);
     if (self->thread.was_started && !file_watch_check(&self->watch, &problem))
         database_fail(writer, &problem);
@@ -307,7 +307,7 @@ void checkpointer_probe(struct checkpointer *self) {
 /* Returns when the next step is due, on the same clock as `running_ms`. */
 static int64_t run_retention_step(struct checkpointer *self, int64_t running_ms) {
     struct database *writer = self->commits->database;
-    pthread_mutex_lock(&self->commits->lock);
+    commit_log_lock(self->commits);
     database_begin_writing(writer);
     int64_t due_ms = retention_step(writer, self->options->retention_days, running_ms);
     struct dg_problem problem;

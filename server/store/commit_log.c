@@ -135,6 +135,12 @@ bool commit_log_count_backlog(struct commit_log *log, struct dg_problem *problem
     }
 }
 
+void commit_log_lock(struct commit_log *log) {
+    pthread_mutex_lock(&log->next_in_line);
+    pthread_mutex_lock(&log->lock);
+    pthread_mutex_unlock(&log->next_in_line);
+}
+
 int64_t commit_log_running_ms(const struct commit_log *log) {
     return log->running_offset_ms + clock_read_ms(CLOCK_MONOTONIC);
 }

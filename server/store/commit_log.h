@@ -13,6 +13,7 @@ enum { COMMIT_LOG_EVENTS_BETWEEN_COUNTS = 128 };
 
 struct commit_log {
     pthread_mutex_t lock;
+    pthread_mutex_t next_in_line; /* Held while waiting for `lock`. */
     struct database *database; /* The only connection that writes. The store opens and closes it. */
     int64_t last_event, last_finish;
     int64_t unreadable_event;  /* The newest in the tail on a damaged page, until recovery; or 0. */
@@ -22,6 +23,10 @@ struct commit_log {
     struct room_head *heads;   /* Each live room's last event. */
     struct room_head *unsaved; /* Those not yet saved in `rooms`, oldest first. */
 };
+
+/* Takes `lock` after whoever is waiting for it already. A mutex alone is not fair: a thread that
+ * runs one transaction after another would keep the rest out. Commits take `lock` directly. */
+void commit_log_lock(struct commit_log *log);
 
 /* Both read where each room stands. The first is for the start, and leaves damage to recovery. The
  * second is needed after any failed write, and fails if damage hides where a room stands. */

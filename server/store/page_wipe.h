@@ -13,5 +13,8 @@ struct page_wipe {
 
 /* For a connection that has just been opened. `wipe` must outlive it. */
 void page_wipe_install(struct page_wipe *wipe, sqlite3 *handle);
+/* Wipes the pages that the file has already, and returns SQLite's code. No checkpoint may run
+ * meanwhile. A write that is cut short does no harm, since it changes no byte that is in use. */
+int page_wipe_all(sqlite3 *handle, int page_bytes);
 
 #endif

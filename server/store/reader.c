@@ -87,6 +87,11 @@ struct boards *reader_boards(struct database *database, const struct board_query
     return boards_read(database, query);
 }
 
+bool reader_boards_are_complete(struct database *database) {
+    return !database_number(
+        database, "SELECT 1 FROM board_backlog UNION ALL SELECT 1 FROM board_moving", NULL);
+}
+
 /* ---- Matches ---- */
 
 /* The columns are not named, because format 1 lacks the last ones. */

@@ -37,6 +37,8 @@ void reader_list_damage(struct database *database,
 
 /* As boards_read, but for any format. After it, a reader of format 1 is good only for closing. */
 struct boards *reader_boards(struct database *database, const struct board_query *query);
+/* After reader_boards. False while a server has yet to finish catching up, a ban or its lifting. */
+bool reader_boards_are_complete(struct database *database);
 
 enum { STORED_NAME_BYTES = 33, READER_JSON_BYTES_MAX = 32768 };
 

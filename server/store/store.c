@@ -184,7 +184,7 @@ bool store_transact(struct store *store, struct store_work work, struct dg_probl
     /* A mutex is not fair, so a run of transactions could keep the writer thread out. */
     for (int naps = 0; store->has_handed && naps < COMMITS_FIRST_NAPS_MAX; naps++)
         usleep(COMMITS_FIRST_NAP_US);
-    pthread_mutex_lock(&store->log.lock);
+    commit_log_lock(&store->log);
     bool done = transact(store, work, problem);
     if (done && work.writes) note_history(store);
     pthread_mutex_unlock(&store->log.lock);
@@ -343,6 +343,7 @@ struct store *store_open(const struct store_options *options, struct dg_problem 
     store->folder = store->marker_file = -1;
     store->checkpointer = checkpointer_create(&store->options, &store->log);
     pthread_mutex_init(&store->log.lock, NULL);
+    pthread_mutex_init(&store->log.next_in_line, NULL);
     store->writer = THREAD_UNSTARTED;
     if (start(store, problem)) return store;
     store_close(store);
@@ -360,6 +361,7 @@ void store_close(struct store *store) {
     if (store->marker_file >= 0) close(store->marker_file);
     if (store->folder >= 0) close(store->folder);
     pthread_mutex_destroy(&store->log.lock);
+    pthread_mutex_destroy(&store->log.next_in_line);
     free((void *)store->options.folder);
     free(store);
 }

@@ -3,6 +3,7 @@
 #include "server/base/accounts.h"
 #include "server/store/board_rows.h"
 #include "server/store/match_stats.h"
+#include "server/store/page_wipe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -213,6 +214,13 @@ static void overwrite_free_pages(struct database *database) {
     database_script(database, "DROP TABLE filler");
 }
 
+/* It also left old copies of rows on the pages that are in use. */
+static void wipe_used_pages(struct database *database) {
+    int page_bytes = (int)database_number(database, "PRAGMA page_size", NULL);
+    if (database_ok(database))
+        database_check(database, page_wipe_all(database_handle(database), page_bytes));
+}
+
 /* All steps share one transaction, so a crash or a full disk leaves the format as it was. */
 static void prepare_for_writing(struct database *database) {
     bool is_new = database_number(database, "SELECT count(*) FROM sqlite_schema", NULL) == 0;
@@ -230,7 +238,10 @@ static void prepare_for_writing(struct database *database) {
                    sqlite3_create_function(database_handle(database), "account_key", 1, SQLITE_UTF8,
                                            NULL, call_account_key, NULL, NULL));
     database_begin_writing(database);
-    if (!is_new) overwrite_free_pages(database);
+    if (!is_new) {
+        wipe_used_pages(database);
+        overwrite_free_pages(database);
+    }
     for (int step = 0; step < FORMAT_VERSION; step++) {
         if (is_new || !format_is_at_least(database, step + 1))
             database_script(database, FORMAT_STEPS[step]);

@@ -206,3 +206,46 @@ def test_what_format_1_stored_is_erased_too(start_server, tmp_path):
         wait_until_erased(server)
         assert traces(data, name.encode()) == []
     assert verified(data) == totals
+
+
+def test_copies_that_format_1_left_inside_its_pages_are_overwritten(start_server, tmp_path):
+    data = tmp_path / "server0/data"
+    data.mkdir(parents=True)
+    with closing(sqlite3.connect(data / "dinger.db")) as database:
+        database.executescript((STORED / "0.1.0.sql").read_text("utf-8"))
+        database.executescript("""
+            PRAGMA secure_delete = ON;
+            CREATE TABLE names (key INTEGER PRIMARY KEY, name TEXT) WITHOUT ROWID;
+            WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000)
+            INSERT INTO names SELECT i * i * i % 1000003 * 100000 + i,
+                iif(i % 4, 'other', 'zebedee') || hex(zeroblob(20 + i % 31)) FROM n;
+            DELETE FROM names WHERE name LIKE 'zebedee%'""")
+    assert traces(data) == ["dinger.db"]
+    start_server().stop()
+    assert traces(data) == []
+    assert sql(data, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_a_database_that_an_operator_has_set_to_shrink_stays_sound(start_server, tmp_path):
+    server = start_server(*short_rules(tmp_path), **WITH_TICKETS)
+    play_together(server)
+    server.stop()
+    copy_match_into_backlog(server.data, 600)
+    with closing(sqlite3.connect(server.data / "dinger.db")) as database:
+        database.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
+    admin(server.start(), "ban-account", ACCOUNT)
+    assert team_total(server) == 0
+    server.stop()
+    assert sql(server.data, "PRAGMA auto_vacuum") == [(2,)]
+    assert sql(server.data, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_the_command_says_when_the_stored_boards_are_unfinished(start_server, tmp_path):
+    server = start_server(*short_rules(tmp_path), **WITH_TICKETS)
+    play_together(server)
+    server.stop()
+    copy_match_into_backlog(server.data, 3)
+    leaders = dinger("leaders", "--data", server.data, "--json")
+    assert json.loads(leaders.stdout)["team_total"] == 1 and "not complete" in leaders.stderr
+    leaders = dinger("leaders", "--data", server.start().data, "--json")
+    assert json.loads(leaders.stdout)["team_total"] == 4 and leaders.stderr == ""

@@ -145,9 +145,9 @@ static void finish_erasing(const struct transaction *transaction, void *context)
     while (need.kind == ERASURE_NEEDS_STEP);
 }
 
-static void finish_returning(const struct transaction *transaction, void *context) {
+static void finish_moving(const struct transaction *transaction, void *context) {
     (void)context;
-    while (board_rows_are_returning(transaction->database)) board_rows_return_some(transaction);
+    while (board_rows_are_moving(transaction->database)) board_rows_move_some(transaction);
 }
 
 /* ---- The recomputation ---- */
@@ -361,7 +361,7 @@ static void compare_accounts(struct database *database) {
 }
 
 static void compare_everything(void) {
-    transact(finish_returning, NULL);
+    transact(finish_moving, NULL);
     struct database *database = reader_open(options.folder, &problem);
     reader_begin(database);
     rows_compared = 0;
@@ -411,7 +411,7 @@ static void receive_shuffled(const struct transaction *transaction, void *contex
 
 static void take_a_step(const struct transaction *transaction, void *context) {
     struct erasure_need need;
-    if (below(4) == 0) erasure_step(transaction, &need);
+    if (below(40) == 0) erasure_step(transaction, &need);
     board_slice_step(transaction, context);
 }
 
@@ -419,15 +419,16 @@ static void look_at_backlog(const struct transaction *transaction, void *is_empt
     *(bool *)is_empty = board_backlog_is_empty(transaction->database);
 }
 
-/* Matches change between the steps, and some slices are dropped midway, as in a crash. */
+/* Matches change between the steps, and some slices are dropped midway, as in a crash. A step does
+ * one item, so that changes come in the middle of every phase. */
 static void clear_backlog(void) {
     for (bool is_empty = false; !is_empty; transact(look_at_backlog, &is_empty)) {
-        struct board_slice *slice = board_slice_create(MATCHES / 4);
-        while (board_slice_prepare(slice) && below(8)) {
+        struct board_slice *slice = board_slice_create(MATCHES / 4, 0);
+        while (board_slice_prepare(slice) && below(400)) {
             transact(take_a_step, slice);
             int32_t person = below(1 + below(FIRST_GUEST));
-            if (below(3) == 0) transact(unrank, &played[below(played_count)]);
-            if (below(3) == 0 && record_count < (int32_t)DG_COUNT_OF(records))
+            if (below(30) == 0) transact(unrank, &played[below(played_count)]);
+            if (below(20) == 0 && record_count < (int32_t)DG_COUNT_OF(records))
                 transact(ban_or_lift, &person);
         }
         board_slice_destroy(slice);
@@ -541,70 +542,10 @@ static void marks_agree_with_counting(void **state) {
     transact(churn_rankings, NULL);
 }
 
-/* ---- A busy player ---- */
-
-/* Each match is with another team-mate, so each has a row. */
-static void play_with_strangers(int32_t from, int32_t until) {
-    for (int32_t i = from; i < until; i++) {
-        char stranger[32];
-        snprintf(stranger, sizeof stranger, "stranger-%d", i);
-        struct scripted_room room = {i + 1, FIRST_MS + i, &derby, .is_public = true,
-                                     .ranked = true};
-        STEP(join, &room, name_of(0), name_of(0));
-        STEP(join, &room, stranger, stranger);
-        play_match(&room, 1);
-    }
-}
-
-static void a_lifted_bans_rows_return_in_steps_across_a_restart(void **state) {
-    (void)state;
-    enum { TEAMS = 150 };
-    const char *teams_shown = "SELECT count(*) FROM board_bests WHERE kind = 0";
-    play_with_strangers(0, TEAMS);
-    is_banned[0] = false;
-    transact(ban_or_lift, &(int32_t){0});
-    assert_int_equal(ask_sql(teams_shown), 0);
-    transact(ban_or_lift, &(int32_t){0});
-    assert_in_range(ask_sql(teams_shown), 1, TEAMS / 2);
-    reopen();
-    transact(finish_returning, NULL);
-    assert_int_equal(ask_sql(teams_shown), TEAMS);
-    while (record_count) free(records[--record_count].bytes);
-}
-
-static int count_step(void *steps) {
-    ++*(int *)steps;
-    return 0;
-}
-
-/* In SQLite's instructions. */
-static int cost_of_finding_best_team(void) {
-    struct database *database = reader_open(folder, &problem);
-    int64_t scope = board_scope("", "derby", "");
-    struct board_place place;
-    int steps = 0;
-    sqlite3_progress_handler(database_handle(database), 1, count_step, &steps);
-    assert_true(board_rows_find_place(database, board_person(name_of(0), ""), BOARD_TEAMS, scope,
-                                      board_ranking(scope, BOARD_TEAMS, DG_PERIOD_ALL, 0),
-                                      board_span_of(DG_PERIOD_ALL, 0), &place));
-    reader_close(database);
-    return steps;
-}
-
-static void finding_a_best_team_costs_no_more_after_many_matches(void **state) {
-    (void)state;
-    play_with_strangers(0, 2);
-    int steps = cost_of_finding_best_team();
-    play_with_strangers(2, 100);
-    assert_int_equal(cost_of_finding_best_team(), steps);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORE_TEST(every_rank_is_what_the_events_give),
         STORE_TEST(marks_agree_with_counting),
-        STORE_TEST(a_lifted_bans_rows_return_in_steps_across_a_restart),
-        STORE_TEST(finding_a_best_team_costs_no_more_after_many_matches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

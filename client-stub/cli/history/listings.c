@@ -172,8 +172,12 @@ int leaders_command(int argc, char **argv) {
     struct database *database = recording_open_store(folder);
     reader_begin(database);
     struct boards *boards = reader_boards(database, &query);
+    bool is_complete = reader_boards_are_complete(database);
     recording_end_reading(database);
     reader_close(database);
+    if (!is_complete)
+        terminal_fail(0, "these boards are not complete: a server on this folder has yet to finish "
+                         "catching up, a ban or its lifting");
     if (json) {
         reader_begin_boards(boards, stdout);
         puts("}");
