@@ -234,7 +234,8 @@ static enum dg_connection_event on_control_frame(struct websocket *websocket, ui
         if (opcode == WSLAY_CONNECTION_CLOSE) {
             if (code == WSLAY_CODE_NORMAL_CLOSURE) websocket->reason = DG_LEFT;
             if (code >= CLOSE_CODE_BASE) websocket->reason = code - CLOSE_CODE_BASE;
-            send_frame(websocket, opcode, payload, code ? 2 : 0);
+            /* With no code, since the one that came may be one that nobody may send. */
+            send_frame(websocket, opcode, NULL, 0);
         }
         return DG_CONNECTION_DISCONNECTED;
     }

@@ -92,6 +92,8 @@ static void a_close_or_a_forbidden_frame_ends_it(void **state) {
     ASSERT_ENDS("\x88\x02\x03\xe8", DG_LEFT);
     ASSERT_ENDS("\x88\x02\x0f\xa7", DG_SERVER_FULL);
     ASSERT_ENDS("\x88\x00", 0);
+    ASSERT_ENDS("\x88\x02\x03\xed", 0); /* 1005, which the answer must not repeat. */
+    assert_memory_equal(sent, "\x88\x80", 2);
     ASSERT_ENDS("\x82\x81maskx", 0);
     ASSERT_ENDS("\xc2\x01x", 0);          /* A reserved bit. */
     ASSERT_ENDS("\x83\x01x", 0);          /* A reserved opcode, */
