@@ -161,7 +161,8 @@ static double slowest_ms(struct history *history, enum history_kind kind,
         memcpy(query.match, ids[i], sizeof query.match);
         if (i % 2) memcpy(query.board.park, setups[i % PARKS].place.name, sizeof query.board.park);
         /* The first run's cursors begin here. */
-        query.cursor = 1001000000 + i * (FINISHED_ROOMS * MATCHES_A_ROOM / QUERIES_A_KIND);
+        if (kind == HISTORY_FINISHED)
+            query.cursor = 1001000000 + i * (FINISHED_ROOMS * MATCHES_A_ROOM / QUERIES_A_KIND);
         size_t length = 0;
         double began_ms = clock_ms(CLOCK_MONOTONIC);
         history_ask(history, &query, on_answer, &length);
