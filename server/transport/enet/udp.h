@@ -7,7 +7,7 @@
 
 #include <uv.h>
 
-enum { UDP_BUFFER_BYTES_WANTED = 4 << 20, UDP_RECEIPT_WAIT_MS = 15 };
+enum { UDP_BUFFER_BYTES_WANTED = 4 << 20, UDP_RECEIPT_WAIT_MS = 25 };
 
 /* Which datagrams wake the loop. A read takes the others too. */
 enum udp_watch {
