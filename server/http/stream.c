@@ -289,9 +289,8 @@ static struct viewer *adopt(struct streams *streams, struct exchange *exchange) 
     viewer->streams = streams;
     viewer->socket = socket;
     viewer->ip = exchange_client(exchange);
-    viewer->client = (struct client){
-        {&viewer_kind, .limiter = limiter_hold(server_limiters(streams->api->server), &viewer->ip)},
-        .only_watches = true};
+    struct limiter *limiter = limiter_hold(server_limiters(streams->api->server), &viewer->ip);
+    viewer->client = (struct client){{&viewer_kind, .only_watches = true, .limiter = limiter}};
     viewer->headers = exchange_format_headers(exchange);
     return viewer;
 }

@@ -46,10 +46,12 @@ struct subscriber_kind {
 /* Lives inside its owner, who zeroes it and fills in the first group. The rest are the room's. */
 struct subscriber {
     const struct subscriber_kind *kind;
+    char token[DG_TOKEN_BYTES]; /* What a player's `joined` carries. */
     bool reads_binary;
-    bool wants_relays;             /* A player gets them whatever this says. */
+    bool wants_relays; /* A player gets them whatever this says. */
+    bool only_watches; /* A web viewer, to whom a player code opens nothing. */
+    uint8_t codes_tried;
     uint64_t serial;               /* Of two that claim one seat, the higher keeps it. */
-    const char *token;             /* What a player's `joined` carries. */
     const struct address *address; /* For the operator's eyes. */
     struct limiter *limiter;
 

@@ -90,7 +90,7 @@ struct seat *seat_of_account(struct seat *seats, const char *account) {
 void seats_note_party(struct seat *seats, struct seat *newcomer, const struct dg_request *request,
                       int64_t now_ms) {
     if (request->type == DG_REQUEST_QUICK_JOIN) {
-        newcomer->party_seats = request->as.quick_join.seats - 1;
+        newcomer->party_seats = (uint8_t)(request->as.quick_join.seats - 1);
         newcomer->party_ends_ms = now_ms + PARTY_MS;
         return;
     }

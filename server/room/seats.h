@@ -18,18 +18,18 @@ struct seat {
     struct account_link by_account;
     int32_t player; /* 0 until the admission is stored. */
     int32_t commands_queued;
-    enum dg_error farewell;     /* Why it is being given up, once it is. */
-    bool awaited;               /* Its player was connected before a restart. */
-    bool just_dropped;          /* Its player hung up, and may be back in a moment. */
-    bool has_wish, wants_ready; /* A `ready` that may not be stored yet. */
-    bool wakes;                 /* It sent that while it was idle. */
-    bool is_retired;            /* Its room has closed, so it counts against nothing. */
-    int32_t party_seats;        /* Kept from quick joins for its friends, until `party_ends_ms`. */
+    uint8_t party_seats; /* Kept from quick joins for its friends, until `party_ends_ms`. */
+    uint8_t farewell;    /* The dg_error for which it is being given up, once it is. */
+    struct seat_keys keys;
+    bool awaited;                       /* Its player was connected before a restart. */
+    bool just_dropped;                  /* Its player hung up, and may be back in a moment. */
+    bool has_wish : 1, wants_ready : 1; /* A `ready` that may not be stored yet. */
+    bool wakes;                         /* It sent that while it was idle. */
+    bool is_retired;                    /* Its room has closed, so it counts against nothing. */
     int64_t party_ends_ms, away_since_ms;
     int64_t ticket_expires_s; /* 0 if it is not known to. */
     /* Of its latest ticket. NULL if that has none. A restart keeps only `data`. */
     struct dg_player_claims *claims;
-    struct seat_keys keys;
     struct seat *prev, *next;
     UT_hash_handle by_token, by_request;
 };

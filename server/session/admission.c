@@ -84,7 +84,7 @@ static enum dg_error check_newcomer(struct join_attempt *attempt, enum dg_role r
     const struct runtime *runtime = attempt->admission->runtime;
     struct limiter *limiter = attempt->client->subscriber.limiter;
     int32_t most = runtime->limits.address_connections_max;
-    if (!attempt->client->only_watches &&
+    if (!attempt->client->subscriber.only_watches &&
         !(limiter_holds_at_most(limiter, HOLDING_CONNECTIONS, most) &&
           (role != DG_ROLE_PLAYER || limiter_holds_at_most(limiter, HOLDING_SEATS, most - 1)))) {
         return dg_refuse(&attempt->problem, DG_RATE_LIMITED,
@@ -190,7 +190,7 @@ static void make_token(struct join_attempt *attempt, const struct room *room) {
     } else {
         randombytes_buf(&secret, sizeof secret);
     }
-    char *token = attempt->client->token;
+    char *token = attempt->client->subscriber.token;
     secret_format(secret.bytes, mempcpy(token, attempt->admission->prefix, CODE_PREFIX_LENGTH));
     attempt->keys.token = digest_of_token(attempt->client, token);
 }
@@ -290,8 +290,8 @@ static enum dg_error join(struct join_attempt *attempt) {
         *code && is_ticket_for(&attempt->ticket, code) ? NULL : client->subscriber.limiter;
     /* Those who keep trying, and those who return to rooms that may be long gone, use only half of
      * the guesses, so that their neighbours behind one NAT still get an answer. */
-    bool keeps_trying = client->codes_tried == CODES_FORGIVEN;
-    client->codes_tried += !keeps_trying;
+    bool keeps_trying = client->subscriber.codes_tried == CODES_FORGIVEN;
+    client->subscriber.codes_tried += !keeps_trying;
     if (!limiter_may_guess(limiter, code,
                            keeps_trying || asked->position.known ? RESERVE_HALF : RESERVE_NONE)) {
         return DG_RATE_LIMITED;
@@ -311,8 +311,9 @@ static enum dg_error join(struct join_attempt *attempt) {
     }
     if (role == DG_ROLE_SPECTATOR) return watch(attempt, room);
     /* A player code in a link would be shared with every viewer, so it opens no page. */
-    enum dg_error refusal =
-        client->only_watches ? DG_NO_SUCH_ROOM : check_applicant(attempt, room_info(room));
+    enum dg_error refusal = client->subscriber.only_watches
+                                ? DG_NO_SUCH_ROOM
+                                : check_applicant(attempt, room_info(room));
     return refusal == DG_OK ? apply_for_seat(attempt, room) : refusal;
 }
 
@@ -324,7 +325,7 @@ static enum dg_error resume(struct join_attempt *attempt) {
     struct seat *seat =
         rooms_find_seat_by_token(directory_rooms(attempt->admission->directory), &digest);
     if (seat) {
-        DG_TEXT_COPY(client->token, asked->token);
+        DG_TEXT_COPY(client->subscriber.token, asked->token);
         if (*asked->ticket)
             admission_renew_ticket(attempt->admission, seat, asked->ticket, &attempt->problem);
         room_return_to_seat(seat, &client->subscriber, &asked->position);
@@ -352,7 +353,7 @@ static enum dg_error admit(struct join_attempt *attempt) {
         return dg_refuse(&attempt->problem, DG_BANNED, "This account is banned.");
     if (repeat_request(attempt)) return DG_OK;
     const struct subscriber *subscriber = &attempt->client->subscriber;
-    if (!attempt->client->only_watches) {
+    if (!attempt->client->subscriber.only_watches) {
         const struct ip *ip = &subscriber->address->ip;
         attempt->identity = identity_create(attempt->ticket.subject, attempt->applicant->name, ip,
                                             !subscriber->limiter || ip_is_loopback(ip));
@@ -364,7 +365,6 @@ static enum dg_error admit(struct join_attempt *attempt) {
 void admission_enter(struct admission *admission, struct client *client,
                      struct dg_request *request) {
     assert(!client_is_inside(client));
-    client->subscriber.token = client->token;
     struct join_attempt attempt = {admission, client, request, &request->as.join.applicant};
     enum dg_error code = admit(&attempt);
     if (code != DG_OK) answer(client, code, attempt.problem.text, request->type);
@@ -429,7 +429,7 @@ void forwarded_refuse(struct forwarded *forwarded, enum dg_error code) {
 
 void forwarded_redirect(struct forwarded *forwarded, const struct dg_node_address *node) {
     struct client *client = finish(forwarded, false).client;
-    if (client && client->only_watches) {
+    if (client && client->subscriber.only_watches) {
         answer(client, DG_NO_SUCH_ROOM, "", DG_REQUEST_JOIN);
     } else if (client) {
         reply(client, DG_REPLY_REDIRECT, node);

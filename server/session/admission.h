@@ -14,9 +14,6 @@ struct forwarded;
  * `token`. */
 struct client {
     struct subscriber subscriber;
-    bool only_watches; /* A web viewer, to whom a player code opens nothing. */
-    uint8_t codes_tried;
-    char token[DG_TOKEN_BYTES];
     struct account_link by_account; /* Of the ticket with which it last asked to enter. */
     struct forwarded *entering, *listing;
 };
