@@ -33,14 +33,6 @@ struct control {
         uint8_t bytes[CMSG_SPACE(sizeof(struct timespec)) + CMSG_SPACE(sizeof(struct in_pktinfo))];
 };
 
-/* What one mmsghdr points to. */
-struct message_storage {
-    struct control control;
-    struct sockaddr_in remote;
-    struct iovec payload;
-    uint8_t bytes[DATAGRAM_BYTES];
-};
-
 static struct {
     int epoll;
     struct load_port *ports;
@@ -50,11 +42,13 @@ static struct {
     /* The datagram that is being handed over, and whom it is for. */
     const struct mmsghdr *unread;
     const in_addr_t *addressee;
-    struct mmsghdr reads[BATCH], answers[BATCH];
-    struct message_storage read_storage[BATCH], answer_storage[BATCH];
-    /* What bots send from the port that is being read leaves in one call afterwards. */
-    const struct load_port *reading;
-    unsigned answer_count;
+    struct mmsghdr reads[BATCH];
+    struct {
+        struct control control;
+        struct sockaddr_in sender;
+        struct iovec payload;
+        uint8_t bytes[DATAGRAM_BYTES];
+    } storage[BATCH];
 } shared;
 
 /* ---- The host ---- */
@@ -128,41 +122,17 @@ void load_ports_lend(int32_t bot, struct dg_client *client) {
 
 /* ---- Datagrams ---- */
 
-static struct msghdr header_for(struct message_storage *storage, size_t length,
-                                size_t control_length) {
-    storage->payload = (struct iovec){storage->bytes, length};
-    return (struct msghdr){&storage->remote,  sizeof storage->remote, &storage->payload, 1,
-                           &storage->control, control_length};
-}
-
-/* ENet repeats whatever the kernel does not take. */
-static void send_answers(const struct load_port *port) {
-    if (shared.answer_count) sendmmsg(port->socket, shared.answers, shared.answer_count, 0);
-    shared.answer_count = 0;
-}
-
 static ssize_t enet_sends(void *context, int descriptor, const struct msghdr *message, int flags) {
-    (void)context, (void)descriptor, (void)flags;
-    const struct load_port *port = shared.user->port;
-    assert(port);
-    if (shared.reading && shared.reading != port) send_answers(shared.reading);
-    struct message_storage *storage = &shared.answer_storage[shared.answer_count];
-    size_t length = 0;
-    for (size_t i = 0; i < message->msg_iovlen; i++) {
-        const struct iovec *piece = &message->msg_iov[i];
-        assert(length + piece->iov_len <= DATAGRAM_BYTES);
-        if (piece->iov_len) memcpy(storage->bytes + length, piece->iov_base, piece->iov_len);
-        length += piece->iov_len;
-    }
-    memcpy(&storage->remote, message->msg_name, sizeof storage->remote);
+    (void)context, (void)descriptor;
+    struct control control = {{0}};
     struct in_pktinfo info = {.ipi_spec_dst = {*shared.user->source}};
-    struct msghdr *answer = &shared.answers[shared.answer_count++].msg_hdr;
-    *answer = header_for(storage, length, CMSG_SPACE(sizeof info));
-    struct cmsghdr *header = CMSG_FIRSTHDR(answer);
+    struct msghdr sourced = *message;
+    sourced.msg_control = &control;
+    sourced.msg_controllen = CMSG_SPACE(sizeof info);
+    struct cmsghdr *header = CMSG_FIRSTHDR(&sourced);
     *header = (struct cmsghdr){CMSG_LEN(sizeof info), IPPROTO_IP, IP_PKTINFO};
     memcpy(CMSG_DATA(header), &info, sizeof info);
-    if (shared.reading != port || shared.answer_count == BATCH) send_answers(port);
-    return (ssize_t)length;
+    return sendmsg(shared.user->port->socket, &sourced, flags);
 }
 
 static ssize_t enet_reads(void *context, int descriptor, struct msghdr *message, int flags) {
@@ -179,8 +149,13 @@ static ssize_t enet_reads(void *context, int descriptor, struct msghdr *message,
 }
 
 static void prepare_read(int i) {
-    shared.reads[i].msg_hdr =
-        header_for(&shared.read_storage[i], DATAGRAM_BYTES, sizeof(struct control));
+    shared.storage[i].payload = (struct iovec){shared.storage[i].bytes, DATAGRAM_BYTES};
+    shared.reads[i].msg_hdr = (struct msghdr){.msg_name = &shared.storage[i].sender,
+                                              .msg_namelen = sizeof(struct sockaddr_in),
+                                              .msg_iov = &shared.storage[i].payload,
+                                              .msg_iovlen = 1,
+                                              .msg_control = &shared.storage[i].control,
+                                              .msg_controllen = sizeof(struct control)};
 }
 
 /* Returns the place in its group of the bot that the datagram is for, or -1. */
@@ -198,7 +173,6 @@ static int32_t identify(const struct load_port *port, struct msghdr *message,
 
 bool load_ports_read(struct load_port *port, load_ports_reader *reader, void *context) {
     int count = recvmmsg(port->socket, shared.reads, BATCH, 0, NULL);
-    shared.reading = port;
     for (int i = 0; i < count; i++) {
         struct timespec arrived = {0};
         int32_t place = identify(port, &shared.reads[i].msg_hdr, &arrived);
@@ -210,8 +184,6 @@ bool load_ports_read(struct load_port *port, load_ports_reader *reader, void *co
         }
         prepare_read(i);
     }
-    send_answers(port);
-    shared.reading = NULL;
     return count == BATCH;
 }
 
