@@ -306,9 +306,11 @@ static void relay(struct session *session, struct dg_request *request) {
     struct room *room = room_of(subscriber);
     /* Reading it costs about as much as a copy, so the sender counts as one. */
     bool within_rate = take_relay(session, request->as.relay.to ? 2 : room_relay_copies(room));
-    bool is_flood =
-        !within_rate && !bucket_take(&session->spare_relays, spare_relays, runtime->now_ms);
-    if (!note_rate(session, !is_flood)) return;
+    if (!within_rate && !bucket_take(&session->spare_relays, spare_relays, runtime->now_ms)) {
+        dismiss(session, DG_RATE_LIMITED);
+        return;
+    }
+    if (!note_rate(session, true)) return;
     runtime->stats.relays += within_rate;
     runtime->stats.relays_limited += !within_rate;
     request->as.relay.player = subscriber->player;

@@ -61,6 +61,17 @@ def test_a_stalled_links_backlog_costs_no_swing_and_a_flood_is_still_cut_off(ser
     assert bo.wait_closed()
 
 
+def test_a_flood_that_comes_steadily_is_cut_off_too(server):
+    bo = server.create()
+
+    def send_some():
+        if bo.connected:
+            for _ in range(10):
+                bo.send("relay", data="aim")
+        return bo.reason
+    bo.wait(send_some, "a disconnect")
+
+
 def test_slow_streams_get_the_newest_and_their_result(start_server):
     server = start_server("--trust", "127.0.0.1", "--relays-burst", 10000,
                           "--room-relays-burst", 10000)
