@@ -6,8 +6,6 @@
 #include "tests/bench/baseline.h"
 
 #include <fcntl.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -49,26 +47,15 @@ static void answer(const struct sockaddr_in *from, struct iovec *payload) {
     queue(seat, payload);
 }
 
-static void listen_on_any_port(void) {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    socklen_t length = sizeof address;
-    listener = socket(AF_INET, SOCK_DGRAM, 0);
-    require(listener >= 0 && bind(listener, (struct sockaddr *)&address, length) == 0 &&
-                getsockname(listener, (struct sockaddr *)&address, &length) == 0,
-            "opening a socket");
-    setsockopt(listener, SOL_SOCKET, SO_RCVBUF, &(int){BUFFER_BYTES}, sizeof(int));
-    setsockopt(listener, IPPROTO_IP, IP_MTU_DISCOVER, &(int){IP_PMTUDISC_DO}, sizeof(int));
-    printf("%d\n", ntohs(address.sin_port));
-    fflush(stdout);
-}
-
 int main(int argc, char **argv) {
     require(argc == 4, "reading the arguments");
     size_t length = (size_t)whole_number(argv[1]);
     int file = open(argv[2], O_WRONLY | O_CREAT | O_APPEND, 0600);
     useconds_t gather_us = (useconds_t)whole_number(argv[3]);
     require(file >= 0 && length <= PLAIN_MESSAGE_BYTES_MAX, "checking the arguments");
-    listen_on_any_port();
+    listener = listen_on_any_port(SOCK_DGRAM);
+    setsockopt(listener, SOL_SOCKET, SO_RCVBUF, &(int){BUFFER_BYTES}, sizeof(int));
+    setsockopt(listener, IPPROTO_IP, IP_MTU_DISCOVER, &(int){IP_PMTUDISC_DO}, sizeof(int));
 
     static uint8_t bytes[BATCH * PLAIN_MESSAGE_BYTES_MAX];
     struct sockaddr_in senders[BATCH];

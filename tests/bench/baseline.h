@@ -3,12 +3,14 @@
 #define DG_BENCH_BASELINE_H
 
 #include <errno.h>
+#include <netinet/in.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <time.h>
 
 /* The plain relay's messages. A swing is about as long as Dinger's, without encryption. */
@@ -39,6 +41,20 @@ static inline void allow_all_descriptors(void) {
     require(getrlimit(RLIMIT_NOFILE, &limit) == 0, "getrlimit");
     limit.rlim_cur = limit.rlim_max;
     require(setrlimit(RLIMIT_NOFILE, &limit) == 0, "setrlimit");
+}
+
+/* Prints the port, which the load then dials. */
+static inline int listen_on_any_port(int type) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t length = sizeof address;
+    int listener = socket(AF_INET, type, 0);
+    require(listener >= 0 && bind(listener, (struct sockaddr *)&address, length) == 0 &&
+                getsockname(listener, (struct sockaddr *)&address, &length) == 0 &&
+                (type == SOCK_DGRAM || listen(listener, SOMAXCONN) == 0),
+            "opening a socket");
+    printf("%d\n", ntohs(address.sin_port));
+    fflush(stdout);
+    return listener;
 }
 
 #endif

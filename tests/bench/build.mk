@@ -1,7 +1,8 @@
 # `make bench` and `make soak`. docs/load-testing.md explains both.
 
 BASELINE_LOADS := $(addprefix $(BUILD)/bench/,bare_members plain_members websocket_members)
-BASELINES := $(BASELINE_LOADS) $(addprefix $(BUILD)/bench/,bare_relay plain_relay kernel_floor)
+BASELINES := $(BASELINE_LOADS) \
+             $(addprefix $(BUILD)/bench/,bare_relay bare_tcp_relay plain_relay kernel_floor)
 # Every other C file here is a program too, linked with the whole project.
 BENCH_PROGRAMS := $(patsubst tests/%.c,$(BUILD)/%, \
                              $(filter-out %/schedule.c,$(wildcard tests/bench/*.c)))

@@ -17,7 +17,8 @@ CROWD = {"rooms": 12500, "swing_every_ms": 5000, **SMALL_ROOM}
 # Where pings are much of the work, members join over a whole number of ping intervals, so that the
 # pings come evenly as real members' would, and not in cheap bunches.
 KEEP_ALIVE_S = 9
-# What encryption and framing add to a spectator's result.
+# What encryption adds to a spectator's result, and what it and ENet's framing add.
+SEAL_BYTES = 16
 DATAGRAM_OVERHEAD_BYTES = 22
 # How long a busy dingerd lets work gather.
 BATCHING_US = 2000
@@ -54,8 +55,12 @@ def against_bun(rig, dinger, load, ramp_seconds=0, of_bare_at_most=None, gather_
     kernel = baseline([BUILD / "bench/bare_relay",
                        dinger.report["result_bytes"] + DATAGRAM_OVERHEAD_BYTES, folder / "events",
                        gather_us], "bare_members", "bare", load, dinger.seconds)
+    tcp = baseline([BUILD / "bench/bare_tcp_relay", dinger.report["result_bytes"] + SEAL_BYTES,
+                    folder / "frames", gather_us], "websocket_members", "bare", load,
+                   dinger.seconds)
     figures = [
         Figure("the kernel's part", kernel.us_a_delivery, "µs a delivery"),
+        Figure("the kernel's part over TCP", tcp.us_a_delivery, "µs a delivery"),
         Figure("Bun, bare", bare.us_a_delivery, "µs a delivery"),
         Figure("Bun, TLS and SQLite", stored.us_a_delivery, "µs a delivery"),
         Figure("Dinger over WebSocket", websocket.us_a_delivery, "µs a delivery"),
@@ -67,12 +72,14 @@ def against_bun(rig, dinger, load, ramp_seconds=0, of_bare_at_most=None, gather_
                websocket.us_a_delivery / stored.us_a_delivery, at_most=1),
         Figure("the kernel's part / Bun, TLS and SQLite",
                kernel.us_a_delivery / stored.us_a_delivery),
+        Figure("the kernel's part over TCP / Bun, TLS and SQLite",
+               tcp.us_a_delivery / stored.us_a_delivery),
         Figure("Bun's load, CPU", max(run.report["core_percent"] for run in (bare, stored)),
                "% of a core"),
         Figure("Bun's load, p99 send lag",
                max(run.report["send_lag_ms"]["p99"] for run in (bare, stored)), "ms"),
     ]
-    return figures, [bare.report, stored.report, websocket.report, kernel.report]
+    return figures, [bare.report, stored.report, websocket.report, kernel.report, tcp.report]
 
 
 def kernel_floor(rig, members, report, rounds, every_ms):
