@@ -22,8 +22,8 @@ enum {
     PING_AFTER_MS = 500,
     /* Even a server that is often heard is pinged this often, to measure the round trip. */
     PING_EVERY_MS = 60000,
-    /* A ping that is due this soon takes the place of a keep-alive. */
-    PING_EARLY_MS = 1000,
+    /* The server's ping usually comes sooner, unless it waits behind a backlog. */
+    PONG_AFTER_MS = 15000,
     /* The server's close codes are this plus an enum dg_error, or else RFC 6455's own. */
     CLOSE_CODE_BASE = 4000,
 };
@@ -271,13 +271,13 @@ static enum dg_connection_event read_frame_part(struct websocket *websocket) {
 /* ---- The connection ---- */
 
 static int64_t keep_alive_due_ms(const struct websocket *websocket) {
-    return dg_earlier(websocket->ping_due_ms, websocket->sent_ms + DG_KEEP_ALIVE_MS);
+    return dg_earlier(websocket->ping_due_ms, websocket->sent_ms + PONG_AFTER_MS);
 }
 
 /* A server that was heard lately need only hear from us, and a pong costs it no answer. */
 static void send_keep_alive(struct websocket *websocket) {
     int64_t now_ms = websocket->now_ms;
-    bool needs_answer = now_ms + PING_EARLY_MS >= websocket->ping_due_ms;
+    bool needs_answer = now_ms >= websocket->ping_due_ms;
     if (needs_answer) {
         websocket->pinged_ms = now_ms;
         websocket->awaits_pong = true;

@@ -131,17 +131,17 @@ static uint8_t poll_at(int64_t now_ms, const char *frame) {
 
 static void only_a_silent_server_is_asked_for_an_answer(void **state) {
     (void)state;
-    enum { PING = 0x89, PONG = 0x8a, HEARD_MS = 5000 };
+    enum { PING = 0x89, PONG = 0x8a, HEARD_MS = 8000, PONG_AFTER_MS = 15000 };
     bytes_per_read = SIZE_MAX;
     assert_int_equal(ANSWER_WITH(UPGRADED), DG_CONNECTION_CONNECTED);
     assert_int_equal(poll_at(HEARD_MS, "\x82\x01x"), 0);
-    assert_int_equal(dg_connection_status(connection).deadline_ms, 1 + DG_KEEP_ALIVE_MS);
-    assert_int_equal(poll_at(1 + DG_KEEP_ALIVE_MS, ""), PONG);
+    assert_int_equal(dg_connection_status(connection).deadline_ms, 1 + PONG_AFTER_MS);
+    assert_int_equal(poll_at(1 + PONG_AFTER_MS, ""), PONG);
     assert_int_equal(poll_at(HEARD_MS + DG_KEEP_ALIVE_MS - 1, ""), 0);
     assert_int_equal(poll_at(HEARD_MS + DG_KEEP_ALIVE_MS, ""), PING);
     assert_int_equal(poll_at(HEARD_MS + DG_KEEP_ALIVE_MS + 50, "\x8a\x01x"), 0);
-    assert_int_equal(poll_at(HEARD_MS + 2 * DG_KEEP_ALIVE_MS, ""), PING);
-    int64_t given_up_ms = HEARD_MS + 2 * DG_KEEP_ALIVE_MS + DG_ACK_WAIT_MS;
+    assert_int_equal(poll_at(HEARD_MS + 2 * DG_KEEP_ALIVE_MS + 50, ""), PING);
+    int64_t given_up_ms = HEARD_MS + 2 * DG_KEEP_ALIVE_MS + 50 + DG_ACK_WAIT_MS;
     assert_int_equal(connection->kind->poll(connection, given_up_ms, &received),
                      DG_CONNECTION_UNREACHABLE);
 }

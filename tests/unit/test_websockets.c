@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-enum { CLIENTS = 3, SILENCE_MS = 25000 };
+enum { CLIENTS = 40, SILENCE_MS = 25000 };
 
 static struct client {
     struct websocket *websocket;
@@ -105,9 +105,9 @@ static void pings_that_are_nearly_due_go_together_and_shorten_no_patience(void *
     (void)state;
     static const uint8_t pong[] = {0x8a, 0x80, 0, 0, 0, 0};
     websocket_receive(clients[1].websocket, pong, sizeof pong, 100);
-    assert_int_equal(advance(9999), 10000);
+    assert_int_equal(advance(SILENCE_MS / 2 - 1), SILENCE_MS / 2);
     assert_int_equal(clients[0].writes + clients[1].writes, 0);
-    assert_int_equal(advance(10000), SILENCE_MS);
+    assert_int_equal(advance(SILENCE_MS / 2), SILENCE_MS);
     assert_true(clients[0].writes == 1 && clients[1].writes == 1);
     advance(SILENCE_MS + 99);
     assert_true(clients[0].reason == DG_TIMED_OUT && clients[1].reason == DG_OK);
@@ -115,11 +115,49 @@ static void pings_that_are_nearly_due_go_together_and_shorten_no_patience(void *
     assert_int_equal(clients[1].reason, DG_TIMED_OUT);
 }
 
+static int send_to_all_and_count_pings(int count, int64_t now_ms) {
+    for (int i = 0; i < count; i++) connection_send_text(clients[i].connection, "{}", 2);
+    advance(now_ms);
+    int pings = 0;
+    for (int i = 0; i < count; i++) {
+        bool has_ping = clients[i].length > 4;
+        assert_true(clients[i].writes == 1 && clients[i].length == (has_ping ? 6 : 4));
+        assert_memory_equal(clients[i].written, "\x81\x02{}\x89\x00", clients[i].length);
+        pings += has_ping;
+    }
+    return pings;
+}
+
+static void a_ping_goes_along_with_a_message_and_shortens_no_patience(void **state) {
+    (void)state;
+    static const uint8_t pong[] = {0x8a, 0x80, 0, 0, 0, 0};
+    assert_int_equal(send_to_all_and_count_pings(2, 8249), 0);
+    assert_int_equal(send_to_all_and_count_pings(2, 8250), 2);
+    assert_int_equal(send_to_all_and_count_pings(2, 8251), 0);
+    websocket_receive(clients[0].websocket, pong, sizeof pong, 8300);
+    advance(SILENCE_MS / 2);
+    assert_true(clients[0].writes == 0 && clients[1].writes == 1);
+    assert_int_equal(send_to_all_and_count_pings(2, 8300 + 8250), 1);
+    advance(SILENCE_MS - 1);
+    assert_int_equal(clients[1].reason, DG_OK);
+    advance(SILENCE_MS);
+    assert_true(clients[0].reason == DG_OK && clients[1].reason == DG_TIMED_OUT);
+}
+
+static void a_large_audience_is_pinged_a_few_at_a_time(void **state) {
+    (void)state;
+    for (int i = 2; i < CLIENTS; i++) open_client(i, CLIENTS);
+    advance(0);
+    assert_int_equal(send_to_all_and_count_pings(CLIENTS, 9000), 16);
+    assert_int_equal(send_to_all_and_count_pings(CLIENTS, 9200), 16);
+    assert_int_equal(send_to_all_and_count_pings(CLIENTS, 9400), CLIENTS - 32);
+}
+
 static void only_a_whole_frame_is_a_sign_of_life(void **state) {
     (void)state;
     static const uint8_t pong[] = {0x8a, 0x80, 0, 0, 0, 0};
-    assert_int_equal(advance(1), 10000);
-    assert_int_equal(advance(10000), SILENCE_MS);
+    assert_int_equal(advance(1), SILENCE_MS / 2);
+    assert_int_equal(advance(SILENCE_MS / 2), SILENCE_MS);
     assert_memory_equal(clients[0].written, "\x89\x00", 2);
     websocket_receive(clients[0].websocket, pong, sizeof pong, SILENCE_MS - 1);
     websocket_receive(clients[1].websocket, pong, sizeof pong - 1, SILENCE_MS - 1);
@@ -170,6 +208,8 @@ int main(void) {
         TEST(an_audience_shares_one_text_frame),
         TEST(a_turn_writes_once_to_each_socket),
         TEST(pings_that_are_nearly_due_go_together_and_shorten_no_patience),
+        TEST(a_ping_goes_along_with_a_message_and_shortens_no_patience),
+        TEST(a_large_audience_is_pinged_a_few_at_a_time),
         TEST(only_a_whole_frame_is_a_sign_of_life),
         TEST(a_stalled_server_asks_before_it_drops),
         TEST(one_that_is_closing_yields_its_place),

@@ -17,6 +17,10 @@ enum {
     PING_AFTER_MS_MAX = 20000,
     /* A ping may go this many hundredths of its interval early, to share another's wake-up. */
     PING_EARLY_PERCENT = 1,
+    /* After this many hundredths, it goes behind any message that is sent anyway. Few do so in one
+     * turn, or their pongs would hold up a large audience's fan-out. */
+    PING_ALONG_PERCENT = 66,
+    PINGS_ALONG_A_TURN = 16,
     /* For the last messages to leave, and the client to answer the close. */
     CLOSING_MS = 4000,
     /* Timers of each kind that run in one turn, so that the sockets are read between slices. */
@@ -46,7 +50,8 @@ struct websocket {
     int socket;
     uint8_t state;
     bool is_blocked, is_private;
-    bool is_deaf; /* The client has closed or failed, so its bytes are discarded. */
+    bool is_pinged_along; /* Since it was last heard. */
+    bool is_deaf;         /* The client has closed or failed, so its bytes are discarded. */
     struct websocket *prev, *next;
     int64_t since_ms; /* When it entered its state. Each whole frame renews STATE_HEARD. */
     void *owner;
@@ -88,6 +93,7 @@ static void enter(struct websocket *websocket, enum state state, int64_t since_m
     unlist(&websocket->set->lists[websocket->state], websocket);
     websocket->state = (uint8_t)state;
     websocket->since_ms = since_ms;
+    websocket->is_pinged_along = false;
     DL_APPEND(websocket->set->lists[state], websocket);
 }
 
@@ -261,6 +267,17 @@ static void expire(struct websockets *set, enum state state, int64_t now_ms) {
     }
 }
 
+/* Such a ping needs no write and no wake-up of its own. Returns whether one was queued. */
+static bool ping_along(struct websocket *websocket, int64_t now_ms) {
+    int64_t after_ms = websocket->set->lasts_ms[STATE_HEARD] * PING_ALONG_PERCENT / 100;
+    if (websocket->state != STATE_HEARD || websocket->is_pinged_along ||
+        now_ms - websocket->since_ms < after_ms)
+        return false;
+    queue(websocket, WSLAY_PING, NULL, 0);
+    websocket->is_pinged_along = true;
+    return true;
+}
+
 static int64_t advance(void *context, int64_t now_ms) {
     struct websockets *set = context;
     for (enum state state = 0; state < STATE_COUNT; state++) {
@@ -270,7 +287,9 @@ static int64_t advance(void *context, int64_t now_ms) {
         for (int32_t i = 0; i < TIMERS_SLICE && due_ms(set, state) <= until_ms; i++)
             expire(set, state, now_ms);
     }
-    while (set->dirty) flush(set, set->dirty, now_ms);
+    for (int32_t pings = 0; set->dirty; flush(set, set->dirty, now_ms)) {
+        if (pings < PINGS_ALONG_A_TURN) pings += ping_along(set->dirty, now_ms);
+    }
     encoder_reset(set->encoder);
     int64_t next_ms = NEVER;
     for (enum state state = 0; state < STATE_COUNT; state++)
@@ -297,7 +316,7 @@ struct websockets *websockets_create(const struct websockets_options *options,
                                      struct websockets_output output) {
     struct websockets *set = must_allocate(sizeof *set);
     *set = (struct websockets){*options, handler, output, .encoder = encoder_create()};
-    set->lasts_ms[STATE_HEARD] = earliest(options->silence_ms_max * 2 / 5, PING_AFTER_MS_MAX);
+    set->lasts_ms[STATE_HEARD] = earliest(options->silence_ms_max / 2, PING_AFTER_MS_MAX);
     set->lasts_ms[STATE_PINGED] = options->silence_ms_max - set->lasts_ms[STATE_HEARD];
     set->lasts_ms[STATE_CLOSING] = CLOSING_MS;
     return set;
