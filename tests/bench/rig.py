@@ -70,6 +70,7 @@ class Played:
     cpu_s: float
     joining_cpu_s: float
     grown_bytes: int
+    warm_up_s: float = 0
 
     @property
     def core_percent(self):
@@ -77,7 +78,9 @@ class Played:
 
     @property
     def us_a_delivery(self):
-        return 1e6 * self.cpu_s / self.report["deliveries"]
+        """The report counts the warm-up too, whose pace is the same."""
+        deliveries = self.report["deliveries"] * self.seconds / (self.warm_up_s + self.seconds)
+        return 1e6 * self.cpu_s / deliveries
 
 
 def faults(*reports):
@@ -185,20 +188,23 @@ class Rig(contextlib.ExitStack):
         perf.wait()
         print(f"  perf report -i {path}", file=sys.stderr)
 
-    def measure(self, pid, begin_load, seconds):
-        """Counts the server's CPU for `seconds` from when all have joined."""
+    def measure(self, pid, begin_load, seconds, warm_up_s=0):
+        """Counts the server's CPU for `seconds`, from `warm_up_s` after all have joined."""
         idle_bytes, idle_cpu_s = memory_bytes(pid), cpu_seconds(pid)
         load = begin_load()
         load.wait_until_joined()
+        time.sleep(warm_up_s)
         joined_cpu_s, end = cpu_seconds(pid), time.monotonic() + seconds
         with self.profiling(pid):
             time.sleep(max(0, end - time.monotonic()))
             cpu_s, grown_bytes = cpu_seconds(pid) - joined_cpu_s, memory_bytes(pid) - idle_bytes
-        return Played(load.report(), seconds, cpu_s, joined_cpu_s - idle_cpu_s, grown_bytes)
+        return Played(load.report(), seconds, cpu_s, joined_cpu_s - idle_cpu_s, grown_bytes,
+                      warm_up_s)
 
-    def play(self, seconds, server_options=(), program=DINGERD, **options):
+    def play(self, seconds, server_options=(), program=DINGERD, warm_up_s=0, **options):
         """One load against a server of its own, which is gone when this returns."""
         with Rig() as own:
             server = own.dingerd(*server_options, program=program)
             return self.measure(
-                server.pid, lambda: own.load(server, seconds=seconds, **options), seconds)
+                server.pid, lambda: own.load(server, seconds=warm_up_s + seconds, **options),
+                seconds, warm_up_s)

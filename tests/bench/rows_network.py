@@ -22,6 +22,9 @@ SEAL_BYTES = 16
 DATAGRAM_OVERHEAD_BYTES = 22
 # How long a busy dingerd lets work gather.
 BATCHING_US = 2000
+# Linux acknowledges a connection's first 16 segments at once, which on loopback costs their sender.
+# Every server over TCP is measured after those, and Bun after it has compiled its handler.
+TCP_WARM_UP_S = 4
 
 
 def baseline(relay_command, members, mode, load, seconds, ramp_seconds=0, warm_up_seconds=0):
@@ -49,15 +52,17 @@ def against_bun(rig, dinger, load, ramp_seconds=0, of_bare_at_most=None, gather_
     relay = [os.environ["BUN"], pathlib.Path(__file__).with_name("bun_relay.js"),
              dinger.report["result_bytes"]]
     stored = baseline([*relay, folder], "websocket_members", "tls", load, dinger.seconds,
-                      warm_up_seconds=2)
-    websocket = rig.play(dinger.seconds, transport="websocket", ramp_seconds=ramp_seconds, **load)
-    bare = baseline(relay, "websocket_members", "bare", load, dinger.seconds, warm_up_seconds=2)
+                      warm_up_seconds=TCP_WARM_UP_S)
+    websocket = rig.play(dinger.seconds, warm_up_s=TCP_WARM_UP_S, transport="websocket",
+                         ramp_seconds=ramp_seconds, **load)
+    bare = baseline(relay, "websocket_members", "bare", load, dinger.seconds,
+                    warm_up_seconds=TCP_WARM_UP_S)
     kernel = baseline([BUILD / "bench/bare_relay",
                        dinger.report["result_bytes"] + DATAGRAM_OVERHEAD_BYTES, folder / "events",
                        gather_us], "bare_members", "bare", load, dinger.seconds)
     tcp = baseline([BUILD / "bench/bare_tcp_relay", dinger.report["result_bytes"] + SEAL_BYTES,
                     folder / "frames", gather_us], "websocket_members", "bare", load,
-                   dinger.seconds)
+                   dinger.seconds, warm_up_seconds=TCP_WARM_UP_S)
     figures = [
         Figure("the kernel's part", kernel.us_a_delivery, "µs a delivery"),
         Figure("the kernel's part over TCP", tcp.us_a_delivery, "µs a delivery"),

@@ -12,8 +12,7 @@ enum {
     /* What follows from the joins, such as ENet's news of each, is not part of steady play. */
     SETTLE_US = 1500000,
     GRACE_US = 3000000,
-    /* Enough swings in small rooms for Bun to have compiled its handler. */
-    WARM_UP_DELIVERIES = 40000,
+    WARM_UP_SWING_EVERY_US = 200000,
     /* Past either of these, the load has not kept up. */
     SEND_LAG_P99_US_MAX = 20000,
     CORE_PERCENT_MAX = 90,
@@ -78,7 +77,7 @@ static int64_t play(int64_t every_us, int64_t length_us) {
 
 static void warm_up(int64_t length_us) {
     for (int64_t end_us = now_us() + SETTLE_US; now_us() < end_us;) turn(end_us);
-    if (length_us) play(length_us * run.total / WARM_UP_DELIVERIES, length_us);
+    if (length_us) play(WARM_UP_SWING_EVERY_US, length_us);
     run.latency = run.send_lag = (struct histogram){0};
 }
 
