@@ -126,7 +126,7 @@ static bool do_one(struct board_slice *slice, struct rankings_edit *edit) {
                  "DELETE FROM board_backlog WHERE match IN"
                  " (SELECT match FROM board_backlog WHERE match <= ? LIMIT ?)",
                  SQL_VALUES(SQL_INT(slice->last_match), SQL_INT(MATCHES_A_DELETE)));
-    return database_changed(database);
+    return database_changed_rows(database) > 0;
 }
 
 void board_slice_step(const struct transaction *transaction, void *context) {

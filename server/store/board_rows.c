@@ -216,7 +216,7 @@ static void add_to_totals(struct database *database, const struct board_entry *e
     if (sign < 0) {
         database_run(database, "DELETE FROM account_totals WHERE person = ? AND matches = 0",
                      values);
-    } else if (!database_changed(database)) {
+    } else if (!database_changed_rows(database)) {
         database_run(
             database,
             "INSERT INTO account_totals SELECT ?1, ?2, account, game, 1, ?4, ?5, ?6, ?7, ?8"
@@ -237,7 +237,7 @@ void board_rows_store_entry(struct rankings_edit *edit, const struct board_entry
                  SQL_VALUES(SQL_ENTRY(entry), SQL_INT(entry->own_team.park_scope),
                             SQL_INT(entry->team), SQL_PLACE(&entry->own_team.place),
                             SQL_INT(entry->distance)));
-    if (!database_changed(edit->database)) return;
+    if (!database_changed_rows(edit->database)) return;
     add_to_totals(edit->database, entry, 1);
     if (entry->is_on_boards) board_rows_offer(edit, &entry->own_team);
 }
@@ -307,7 +307,7 @@ void board_rows_remove_match(const struct transaction *transaction, int64_t firs
     struct database *database = transaction->database;
     database_run(database, "DELETE FROM board_backlog WHERE match = ?",
                  SQL_VALUES(SQL_INT(first_event)));
-    if (database_changed(database))
+    if (database_changed_rows(database))
         database_run(database, "INSERT OR IGNORE INTO board_withdrawn VALUES (?)",
                      SQL_VALUES(SQL_INT(first_event)));
     size_t count;
@@ -317,7 +317,7 @@ void board_rows_remove_match(const struct transaction *transaction, int64_t firs
                      "DELETE FROM board_entries"
                      " WHERE person = ? AND ended_ms = ? AND match = ? AND player = ?",
                      SQL_VALUES(SQL_ENTRY(&entries[i])));
-        if (database_changed(database)) add_to_totals(database, &entries[i], -1);
+        if (database_changed_rows(database)) add_to_totals(database, &entries[i], -1);
     }
     struct rankings_edit edit;
     rankings_begin(&edit, database);
@@ -393,7 +393,7 @@ void board_rows_set_hidden(const struct transaction *transaction, const char *ac
                  is_hidden ? "INSERT OR IGNORE INTO board_hidden VALUES (?)"
                            : "DELETE FROM board_hidden WHERE person = ?",
                  key);
-    if (database_changed(database)) move_some(database, (struct progress){person, -1});
+    if (database_changed_rows(database)) move_some(database, (struct progress){person, -1});
 }
 
 /* ---- Making the tables ---- */

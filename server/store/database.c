@@ -199,8 +199,8 @@ void database_run(struct database *database, const char *sql, const struct sql_v
     database_number(database, sql, values);
 }
 
-bool database_changed(const struct database *database) {
-    return !database->failed && sqlite3_changes(database->handle) > 0;
+int32_t database_changed_rows(const struct database *database) {
+    return database->failed ? 0 : sqlite3_changes(database->handle);
 }
 
 void database_script(struct database *database, const char *sql) {

@@ -42,8 +42,8 @@ bool database_row(struct database *database, sqlite3_stmt *statement);
 void database_run(struct database *database, const char *sql, const struct sql_value *values);
 /* The first column of the first row; 0 if there is none. */
 int64_t database_number(struct database *database, const char *sql, const struct sql_value *values);
-/* Whether the last INSERT, UPDATE or DELETE changed a row. False after an error. */
-bool database_changed(const struct database *database);
+/* How many rows the last INSERT, UPDATE or DELETE changed; 0 after an error. */
+int32_t database_changed_rows(const struct database *database);
 /* Any number of statements, prepared afresh. */
 void database_script(struct database *database, const char *sql);
 void database_set_pragma(struct database *database, const char *name, int value);

@@ -194,5 +194,5 @@ void erasure_step(const struct transaction *transaction, struct erasure_need *ne
 int32_t erasure_finish(struct database *database) {
     database_run(database, "UPDATE erasures SET stage = ? WHERE stage > 0 AND stage = ?",
                  SQL_VALUES(SQL_INT(STAGE_DONE), SQL_INT(STAGE_LOG)));
-    return sqlite3_changes(database_handle(database));
+    return database_changed_rows(database);
 }

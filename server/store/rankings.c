@@ -189,7 +189,7 @@ void rankings_begin(struct rankings_edit *edit, struct database *database) {
 }
 
 static void note_change(struct rankings_edit *edit, struct ranking_change change) {
-    if (!database_changed(edit->database)) return;
+    if (!database_changed_rows(edit->database)) return;
     edit->changes[edit->count++] = change;
     if (edit->count == RANKING_CHANGES_MAX) rankings_end(edit);
 }

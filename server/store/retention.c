@@ -106,5 +106,5 @@ bool retention_abandon_step(struct database *database, int64_t now_ms) {
                  "DELETE FROM litter WHERE (due_ms, event) ="
                  " (SELECT due_ms, event FROM litter WHERE due_ms <= ? ORDER BY due_ms LIMIT 1)",
                  SQL_VALUES(SQL_INT(now_ms)));
-    return database_changed(database);
+    return database_changed_rows(database) > 0;
 }

@@ -117,14 +117,10 @@ void webhook_outbox_count(struct database *database, struct webhook_backlog *bac
         database_number(database, "SELECT running_ms FROM webhooks ORDER BY number LIMIT 1", NULL);
 }
 
-static int32_t count_changes(struct database *database) {
-    return database_ok(database) ? sqlite3_changes(database_handle(database)) : 0;
-}
-
 int32_t webhook_outbox_remove(struct database *database, const struct webhook *webhook) {
     database_run(database, "DELETE FROM webhooks WHERE number = ? AND subject = ?",
                  SQL_VALUES(SQL_INT(webhook->number), SQL_TEXT(webhook->subject)));
-    return count_changes(database);
+    return database_changed_rows(database);
 }
 
 void webhook_outbox_postpone(struct database *database, const struct webhook *webhook) {
@@ -139,7 +135,7 @@ int32_t webhook_outbox_make_due(const struct transaction *transaction) {
                  "UPDATE webhooks SET due_ms = ?1 WHERE number IN"
                  " (SELECT number FROM webhooks WHERE due_ms > ?1 LIMIT ?2)",
                  SQL_VALUES(SQL_INT(transaction->running_ms), SQL_INT(ROWS_A_STEP)));
-    return count_changes(transaction->database);
+    return database_changed_rows(transaction->database);
 }
 
 int32_t webhook_outbox_trim(const struct transaction *transaction, int64_t excess) {
@@ -149,5 +145,5 @@ int32_t webhook_outbox_trim(const struct transaction *transaction, int64_t exces
                  SQL_VALUES(SQL_INT(excess > 0 && excess < ROWS_A_STEP ? excess : ROWS_A_STEP),
                             SQL_INT(excess > 0),
                             SQL_INT(transaction->running_ms - WEBHOOK_KEPT_MS)));
-    return count_changes(transaction->database);
+    return database_changed_rows(transaction->database);
 }
