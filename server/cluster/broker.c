@@ -65,6 +65,15 @@ natsOptions *broker_options(const struct broker_settings *settings, struct dg_pr
     return options;
 }
 
+bool broker_has_accepted(natsStatus status, struct dg_problem *problem) {
+    /* The last is what a proxy with no broker behind it gives. */
+    bool is_away = status == NATS_NO_SERVER || status == NATS_TIMEOUT || status == NATS_IO_ERROR ||
+                   status == NATS_CONNECTION_CLOSED;
+    return !status || is_away ||
+           dg_problem_set(problem, "cannot connect: %s; check this node's login and TLS settings",
+                          natsStatus_GetText(status));
+}
+
 bool broker_has_permitted(natsConnection *connection, struct dg_problem *problem) {
     const char *text = "";
     return natsConnection_GetLastError(connection, &text) != NATS_NOT_PERMITTED ||
@@ -135,11 +144,7 @@ bool broker_check(const struct broker_settings *settings, struct dg_problem *pro
     natsConnection *connection = NULL;
     natsStatus status = natsConnection_Connect(&connection, options);
     natsOptions_Destroy(options);
-    /* The last is what a proxy with no broker behind it gives. */
-    if (status == NATS_NO_SERVER || status == NATS_TIMEOUT || status == NATS_IO_ERROR ||
-        status == NATS_CONNECTION_CLOSED)
-        return true;
-    if (status) return dg_problem_set(problem, "cannot connect: %s", natsStatus_GetText(status));
+    if (status) return broker_has_accepted(status, problem);
     bool passes = (natsConnection_GetMaxPayload(connection) >= RECORD_BYTES_MAX ||
                    dg_problem_set(problem, "raise the broker's max_payload to its default, 1MB")) &&
                   check_permissions(connection, problem) && check_jetstream(connection, problem);

@@ -30,7 +30,9 @@ natsOptions *broker_options(const struct broker_settings *settings, struct dg_pr
  * lacks something that it needs. A broker that is merely away passes. */
 bool broker_check(const struct broker_settings *settings, struct dg_problem *problem);
 
-/* Both return false if that is why a call failed, and say what to change. */
+/* These return false if that is why a call failed, and say what to change. The first takes the
+ * outcome of connecting. */
+bool broker_has_accepted(natsStatus status, struct dg_problem *problem);
 bool broker_has_permitted(natsConnection *connection, struct dg_problem *problem);
 bool broker_has_jetstream(natsStatus status, jsErrCode code, struct dg_problem *problem);
 

@@ -152,7 +152,11 @@ static void connect_again(struct bus *bus) {
         natsSubscription_Destroy(each->handle);
         subscribe(bus, each);
     }
-    if (status == NATS_OK) on_reconnected(NULL, bus);
+    struct dg_problem problem;
+    if (status == NATS_OK)
+        on_reconnected(NULL, bus);
+    else if (!broker_has_accepted(status, &problem))
+        log_line(LOG_LEVEL_ERROR, "nats_refused", 0, 0, "%s", problem.text);
 }
 
 static void perform(struct bus *bus, const struct bus_message *message) {

@@ -356,6 +356,20 @@ def test_a_broker_that_will_not_do_stops_a_node_and_says_why(start_broker, tmp_p
         assert subject in text and "let this NATS user" in text
 
 
+def test_a_running_node_says_that_its_login_is_refused(start_broker, start_server):
+    broker = start_broker("--user", "u", "--pass", "sesame")
+    node = start_server("--nats", broker.url.replace("//", "//u:sesame@"))
+    broker.kill()
+    broker.flags[broker.flags.index("sesame")] = "changed"
+    broker.start()
+    wait_for(lambda: "nats_refused" in node.log(), "the refusal to be logged")
+    assert "sesame" not in node.log() and node.create().joined["code"]
+    broker.kill()
+    broker.flags[broker.flags.index("changed")] = "sesame"
+    broker.start()
+    wait_for(lambda: metrics(node)["cluster_connected"], "the broker")
+
+
 def test_the_documented_permissions_are_enough(start_broker, start_server, tmp_path):
     (tmp_path / "nats.conf").write_text(
         'authorization {users: [{user: u, password: p, permissions: {'
