@@ -22,6 +22,18 @@ def test_the_manual_holds_the_table_of_settings():
     assert table in (ROOT / "docs/configuration.md").read_text()
 
 
+def test_the_highest_limits_on_a_host_reach_each_rules_own(start_server):
+    most = {"outs": 100000, "turns_max": 1000000, "seats": 16, "turn_ms": 86400000,
+            "pause_ms": 86400000, "show_ms": 86400000, "seat_hold_ms": 86400000}
+    limits = {f"--host-{rule.removesuffix('_max').replace('_', '-')}-max": value
+              for rule, value in {**most, "outs": 1000000}.items()}
+    server = start_server(*(word for limit in limits.items() for word in limit))
+    assert most.items() <= server.create(rules=most).joined["rules"].items()
+    for rule, value in most.items():
+        refusal = server.client().refused("create", name="Ann", rules={rule: value + 1})
+        assert rule in refusal["message"] and refusal["message"].endswith(f" to {value}")
+
+
 def test_check_lists_the_parks_and_changes_nothing(tmp_path):
     (tmp_path / "lot.json").write_text(json.dumps({"name": "sandlot", "wall": SHORT_WALL}))
     done = dingerd("--check", "--park", tmp_path / "lot.json", "--data", tmp_path / "data")
