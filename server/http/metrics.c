@@ -75,7 +75,7 @@ static void add_cluster_metrics(struct metric *first, struct cluster_stats stats
          "How long ago this node last had all of every stream; 0 if it has."},
         {"cluster_repairs_total", (double)stats.repairs, "Gaps in such rooms that were repaired."},
         {"cluster_dropped_total", (double)stats.dropped,
-         "Messages between nodes that were dropped."},
+         "Messages from other nodes that were dropped as malformed."},
     };
     append(first, added, DG_COUNT_OF(added));
 }
