@@ -2,6 +2,7 @@
 
 #include "client-stub/cli/lines.h"
 #include "client-stub/cli/terminal.h"
+#include "client-stub/lib/lender.h"
 #include "proto/key.h"
 #include "proto/text.h"
 
@@ -28,8 +29,13 @@ int64_t connection_now_ms(void) {
 }
 
 struct dg_client *connection_open(const struct dg_client_options *options) {
+    return connection_open_sharing(options, NULL);
+}
+
+struct dg_client *connection_open_sharing(const struct dg_client_options *options,
+                                          struct dg_view *shared) {
     char problem[DG_CLIENT_TEXT_BYTES];
-    struct dg_client *client = dg_client_open(options, problem);
+    struct dg_client *client = dg_client_open_sharing(options, shared, problem);
     if (client) return client;
     static const char *const flags[][2] = {
         {"pins:", "--pin"}, {"transport:", "--transport"}, {"websocket_url:", "--websocket-url"}};

@@ -9,6 +9,8 @@
 
 #include <stdio.h>
 
+struct dg_view;
+
 #define CONNECTION_DEFAULT_SERVER "127.0.0.1:7420"
 
 struct connection {
@@ -41,9 +43,11 @@ extern const char *const connection_transports[];
 /* clang-format on */
 
 /* Sets the options' server, transport and pins, which then point into `connection`. Asks a server
- * that it has not met for its key. This and the next two exit if they fail. */
+ * that it has not met for its key. This and the next three exit if they fail. */
 void connection_trust(struct connection *connection, struct dg_client_options *options);
 struct dg_client *connection_open(const struct dg_client_options *options);
+struct dg_client *connection_open_sharing(const struct dg_client_options *options,
+                                          struct dg_view *shared);
 /* Exits unless a libdinger request succeeded. Use it where only bad input can cause an error. */
 void connection_require(const struct dg_client *client, int32_t error);
 

@@ -18,9 +18,18 @@ struct dg_client {
     struct dg_client_stats stats;
     struct dg_session session;
     struct dg_room room;
-    struct dg_landing *landing; /* NULL unless the game asked. */
-    struct dg_problem problem;
+    struct dg_landing *landing;   /* NULL unless the game asked. */
+    struct dg_bookmark *bookmark; /* NULL unless the room's view is shared. */
 };
+
+static void take_view(const struct dg_client *client) {
+    if (client->bookmark) dg_view_turn_to(client->room.view, client->bookmark);
+}
+
+static struct dg_view *view_of(const struct dg_client *client) {
+    take_view(client);
+    return client->room.view;
+}
 
 /* ---- Opening and closing ---- */
 
@@ -39,8 +48,8 @@ bool dg_client_options_default(struct dg_client_options *options, int32_t abi) {
 static bool take_text(struct dg_client *client, char *to, size_t capacity, const char *from,
                       const char *name) {
     if (from && strlen(from) >= capacity) {
-        dg_problem_set(&client->problem, "is longer than %d bytes", (int)capacity - 1);
-        return dg_problem_in_field(&client->problem, name);
+        dg_problem_set(&view_of(client)->problem, "is longer than %d bytes", (int)capacity - 1);
+        return dg_problem_in_field(&view_of(client)->problem, name);
     }
     dg_text_copy(to, capacity, from ? from : "");
     return true;
@@ -49,31 +58,33 @@ static bool take_text(struct dg_client *client, char *to, size_t capacity, const
 #define TAKE_TEXT(array, from, name) take_text(client, array, sizeof(array), from, name)
 
 static bool configure(struct dg_client *client, const struct dg_client_options *options) {
-    struct dg_room *room = &client->room;
-    struct dg_applicant *applicant = &client->session.applicant;
+    struct dg_session *session = &client->session;
+    struct dg_ball *ball = &view_of(client)->ball;
+    struct dg_problem *problem = &view_of(client)->problem;
     client->load = options->load;
-    dg_session_change_clock(&client->session, dg_system_ms());
-    room->session = &client->session;
-    applicant->traits = options->traits;
-    if (options->traits.batter_curve == 0) applicant->traits.batter_curve = 1;
+    dg_session_change_clock(session, dg_system_ms());
+    client->room.session = session;
+    session->traits = options->traits;
+    if (options->traits.batter_curve == 0) session->traits.batter_curve = 1;
     if (!isfinite(options->traits.batter_curve)) {
-        return dg_problem_set(&client->problem, "batter_curve: is not a number");
+        return dg_problem_set(problem, "batter_curve: is not a number");
     }
-    client->session.wants_relays = options->relays;
+    session->wants_relays = options->relays;
     if (options->reports_landing) {
         client->landing = calloc(1, sizeof *client->landing);
-        if (!client->landing) return dg_problem_set(&client->problem, "out of memory");
+        if (!client->landing) return dg_problem_set(problem, "out of memory");
     }
     if (options->resimulate) {
-        room->ball.flight = malloc(sizeof *room->ball.flight);
-        room->ball.estimate = malloc(sizeof *room->ball.estimate);
-        if (!room->ball.flight || !room->ball.estimate)
-            return dg_problem_set(&client->problem, "out of memory");
+        ball->flight = malloc(sizeof *ball->flight);
+        ball->estimate = malloc(sizeof *ball->estimate);
+        if (!ball->flight || !ball->estimate) return dg_problem_set(problem, "out of memory");
     }
-    return TAKE_TEXT(applicant->name, options->name, "name") &&
-           TAKE_TEXT(applicant->data, options->data, "data") &&
-           TAKE_TEXT(applicant->ticket, options->ticket, "ticket") &&
-           dg_session_init(&client->session, options, &client->stats, &client->problem);
+    char ticket[DG_TICKET_BYTES];
+    return TAKE_TEXT(session->name, options->name, "name") &&
+           TAKE_TEXT(session->data, options->data, "data") &&
+           TAKE_TEXT(ticket, options->ticket, "ticket") &&
+           (dg_session_set_ticket(session, ticket) || dg_problem_set(problem, "out of memory")) &&
+           dg_session_init(session, options, &client->stats, problem);
 }
 
 static struct dg_client *fail(char *problem, const char *text) {
@@ -81,21 +92,42 @@ static struct dg_client *fail(char *problem, const char *text) {
     return NULL;
 }
 
-struct dg_client *dg_client_open(const struct dg_client_options *options, char *problem) {
+struct dg_client *dg_client_open_sharing(const struct dg_client_options *options,
+                                         struct dg_view *shared, char *problem) {
+    assert(!shared || !(options->resimulate || options->reports_landing));
     if (sodium_init() < 0) return fail(problem, "libsodium could not start");
     struct dg_client *client = calloc(1, sizeof *client);
-    if (!client) return fail(problem, "out of memory");
+    void *own = calloc(1, shared ? sizeof(struct dg_bookmark) : sizeof(struct dg_view));
+    if (!client || !own) {
+        free(client);
+        free(own);
+        return fail(problem, "out of memory");
+    }
+    client->room.view = shared ? shared : own;
+    client->bookmark = shared ? own : NULL;
     if (configure(client, options)) return client;
-    fail(problem, client->problem.text);
+    fail(problem, dg_client_problem(client));
     dg_client_close(client);
     return NULL;
 }
 
+struct dg_client *dg_client_open(const struct dg_client_options *options, char *problem) {
+    return dg_client_open_sharing(options, NULL, problem);
+}
+
 void dg_client_close(struct dg_client *client) {
     if (!client) return;
+    struct dg_view *view = view_of(client);
+    if (client->bookmark) {
+        view->reader = NULL;
+        free(client->bookmark);
+    } else {
+        free(view->ball.flight);
+        free(view->ball.estimate);
+        sodium_memzero(view, sizeof *view);
+        free(view);
+    }
     dg_session_destroy(&client->session);
-    free(client->room.ball.flight);
-    free(client->room.ball.estimate);
     free(client->room.inbox.relays);
     free(client->landing);
     sodium_memzero(client, sizeof *client);
@@ -125,12 +157,14 @@ bool dg_client_poll(struct dg_client *client, struct dg_client_event *event) {
     event->after_gap = event->confirmed = event->desynced = false;
     event->estimated = event->wrong_seed = false;
     dg_session_set_time(&client->session, read_clock_ms(client));
+    take_view(client);
     return client->landing ? dg_landing_poll(client->landing, &client->room, event)
                            : dg_room_poll(&client->room, event);
 }
 
 int32_t dg_client_timeout_ms(const struct dg_client *client) {
     int64_t now_ms = read_clock_ms(client);
+    take_view(client);
     int64_t due_ms = client->landing ? dg_landing_deadline_ms(client->landing, &client->room)
                                      : dg_room_deadline_ms(&client->room);
     return (int32_t)dg_later(dg_earlier(due_ms, now_ms + TIMEOUT_MS_MAX) - now_ms, 0);
@@ -148,8 +182,12 @@ void dg_client_wait(const struct dg_client *client, int32_t limit_ms) {
 /* ---- Requests ---- */
 
 static int32_t refuse(struct dg_client *client, enum dg_error code) {
-    dg_problem_set(&client->problem, "%s", dg_error_text(code));
+    dg_problem_set(&view_of(client)->problem, "%s", dg_error_text(code));
     return (int32_t)code;
+}
+
+static int32_t refuse_for_memory(struct dg_client *client) {
+    return (int32_t)dg_refuse(&view_of(client)->problem, DG_UNREACHABLE, "out of memory");
 }
 
 /* Checks a request as the server would, so that a mistake fails the call that made it. This rounds
@@ -162,7 +200,7 @@ static int32_t validate(struct dg_client *client, struct dg_request *request) {
     dg_request_write(request, dialect, &out);
     if (out.overflowed) return refuse(client, DG_TOO_LARGE);
     dg_session_set_time(&client->session, read_clock_ms(client));
-    return (int32_t)dg_request_read(request, dialect, bytes, out.length, &client->problem);
+    return (int32_t)dg_request_read(request, dialect, bytes, out.length, &view_of(client)->problem);
 }
 
 static int32_t join_room(struct dg_client *client, struct dg_request *request) {
@@ -173,12 +211,12 @@ static int32_t join_room(struct dg_client *client, struct dg_request *request) {
         uint8_t id[REQUEST_ID_RANDOM_BYTES];
         struct dg_applicant *applicant = &request->as.join.applicant;
         dg_session_random(&client->session, id, sizeof id);
-        *applicant = client->session.applicant;
+        dg_session_introduce(&client->session, applicant);
         sodium_bin2hex(applicant->request, sizeof applicant->request, id, sizeof id);
     }
     int32_t error = validate(client, request);
-    if (error == DG_OK) dg_session_join(&client->session, request);
-    return error;
+    if (error != DG_OK) return error;
+    return dg_session_join(&client->session, request) ? DG_OK : refuse_for_memory(client);
 }
 
 static int32_t send_once(struct dg_client *client, struct dg_request *request) {
@@ -191,7 +229,8 @@ static int32_t send_once(struct dg_client *client, struct dg_request *request) {
 }
 
 static bool is_game(struct dg_client *client, int32_t game) {
-    return dg_game(game) || dg_problem_set(&client->problem, "game: there is no game %d", game);
+    return dg_game(game) ||
+           dg_problem_set(&view_of(client)->problem, "game: there is no game %d", game);
 }
 
 void dg_room_options_default(struct dg_room_options *room) {
@@ -262,7 +301,7 @@ int32_t dg_client_resume(struct dg_client *client, const char *token) {
     struct dg_request request;
     dg_request_init(&request, DG_REQUEST_RESUME);
     if (!TAKE_TEXT(request.as.resume.token, token, "token")) return DG_BAD_MESSAGE;
-    DG_TEXT_COPY(request.as.resume.ticket, client->session.applicant.ticket);
+    DG_TEXT_COPY(request.as.resume.ticket, dg_session_ticket(&client->session));
     return join_room(client, &request);
 }
 
@@ -305,7 +344,7 @@ int32_t dg_client_set_room_data(struct dg_client *client, const char *data) {
 
 int32_t dg_client_relay(struct dg_client *client, const char *data, int32_t to) {
     struct dg_request request = {DG_REQUEST_RELAY, .as.relay.to = to};
-    if (dg_session_is_member(&client->session) && client->room.seat.role != DG_ROLE_PLAYER)
+    if (dg_session_is_member(&client->session) && view_of(client)->seat.role != DG_ROLE_PLAYER)
         return refuse(client, DG_NOT_PLAYER);
     if (!TAKE_TEXT(request.as.relay.data, data, "data")) return DG_BAD_MESSAGE;
     return send_once(client, &request);
@@ -313,25 +352,25 @@ int32_t dg_client_relay(struct dg_client *client, const char *data, int32_t to) 
 
 static int32_t play_turn(struct dg_client *client, int32_t game, const union dg_input *input,
                          const char *data) {
-    struct dg_room *room = &client->room;
+    const struct dg_view *view = view_of(client);
     if (!dg_session_is_member(&client->session)) return refuse(client, DG_NOT_JOINED);
-    if (room->seat.role != DG_ROLE_PLAYER) return refuse(client, DG_NOT_PLAYER);
-    if (game != room->setup.game) return refuse(client, DG_WRONG_GAME);
+    if (view->seat.role != DG_ROLE_PLAYER) return refuse(client, DG_NOT_PLAYER);
+    if (game != view->setup.game) return refuse(client, DG_WRONG_GAME);
     if (!dg_client_my_turn(client)) return refuse(client, DG_NOT_YOUR_TURN);
 
     struct dg_request request = {DG_REQUEST_INPUT,
-                                 .as.input = {game, room->match.next.turn, "", *input}};
+                                 .as.input = {game, view->match.next.turn, "", *input}};
     if (!TAKE_TEXT(request.as.input.data, data, "data")) return DG_BAD_MESSAGE;
     /* The first check keeps a NaN from the codec. The second sees the values once rounded. */
     struct dg_objection invalid;
     bool is_valid = dg_game(game)->check_offline_input(input, &invalid);
     int32_t error = is_valid ? validate(client, &request) : DG_OK;
     if (error != DG_OK) return error;
-    if (!is_valid || !dg_game(game)->check_input(&room->setup, &request.as.input.input, &invalid)) {
-        dg_problem_from_validation_error(&client->problem, &invalid);
+    if (!is_valid || !dg_game(game)->check_input(&view->setup, &request.as.input.input, &invalid)) {
+        dg_problem_from_validation_error(&view_of(client)->problem, &invalid);
         return DG_BAD_MESSAGE;
     }
-    dg_room_hold_input(room, &request.as.input);
+    dg_room_hold_input(&client->room, &request.as.input);
     return DG_OK;
 }
 
@@ -349,7 +388,7 @@ int32_t dg_client_throw(struct dg_client *client, const struct dg_swipe *swipe, 
 
 int32_t dg_client_find_rooms(struct dg_client *client, const struct dg_room_query *query) {
     if (client->session.leaving) return refuse(client, DG_LEFT);
-    if (client->session.wants_rooms) return refuse(client, DG_RATE_LIMITED);
+    if (client->session.wanted_rooms) return refuse(client, DG_RATE_LIMITED);
     struct dg_request request;
     dg_request_init(&request, DG_REQUEST_LIST);
     struct dg_room_filter *filter = &request.as.list;
@@ -361,13 +400,13 @@ int32_t dg_client_find_rooms(struct dg_client *client, const struct dg_room_quer
         return DG_BAD_MESSAGE;
     }
     int32_t error = validate(client, &request);
-    if (error == DG_OK) dg_session_list(&client->session, filter);
-    return error;
+    if (error != DG_OK) return error;
+    return dg_session_list(&client->session, filter) ? DG_OK : refuse_for_memory(client);
 }
 
 int32_t dg_client_list(struct dg_client *client) {
     /* The page that is awaited answers this too. */
-    if (client->session.wants_rooms && !client->session.leaving) return DG_OK;
+    if (client->session.wanted_rooms && !client->session.leaving) return DG_OK;
     return dg_client_find_rooms(client, &(struct dg_room_query){.game = DG_ANY_GAME});
 }
 
@@ -377,7 +416,7 @@ void dg_board_query_default(struct dg_board_query *query) {
 
 int32_t dg_client_find_board(struct dg_client *client, const struct dg_board_query *query) {
     if (client->session.leaving) return refuse(client, DG_LEFT);
-    if (client->session.wants_board) return refuse(client, DG_RATE_LIMITED);
+    if (client->session.wanted_board) return refuse(client, DG_RATE_LIMITED);
     struct dg_board_filter filter = {query->game, .period = query->period, .after = query->after,
                                      query->around};
     if (!is_game(client, query->game) || !TAKE_TEXT(filter.park, query->park, "park") ||
@@ -386,21 +425,22 @@ int32_t dg_client_find_board(struct dg_client *client, const struct dg_board_que
         return DG_BAD_MESSAGE;
     }
     if (query->period < DG_PERIOD_ALL || query->period > DG_PERIOD_MONTH)
-        return dg_refuse(&client->problem, DG_BAD_MESSAGE, "period: %d is not an enum dg_period",
-                         (int)query->period);
+        return dg_refuse(&view_of(client)->problem, DG_BAD_MESSAGE,
+                         "period: %d is not an enum dg_period", (int)query->period);
     struct dg_request request;
     dg_session_board_request(&client->session, &filter, &request);
     int32_t error = validate(client, &request);
-    if (error == DG_OK) dg_session_find_board(&client->session, &filter);
-    return error;
+    if (error != DG_OK) return error;
+    return dg_session_find_board(&client->session, &filter) ? DG_OK : refuse_for_memory(client);
 }
 
 int32_t dg_client_set_ticket(struct dg_client *client, const char *ticket) {
     struct dg_request request = {DG_REQUEST_TICKET};
     if (!TAKE_TEXT(request.as.ticket, ticket, "ticket")) return DG_BAD_MESSAGE;
     int32_t error = validate(client, &request);
-    if (error == DG_OK) dg_session_set_ticket(&client->session, request.as.ticket);
-    return error;
+    if (error != DG_OK) return error;
+    return dg_session_set_ticket(&client->session, request.as.ticket) ? DG_OK
+                                                                      : refuse_for_memory(client);
 }
 
 int32_t dg_client_leave(struct dg_client *client) {
@@ -417,7 +457,7 @@ void dg_client_drop_link(struct dg_client *client) {
 /* ---- State ---- */
 
 const char *dg_client_problem(const struct dg_client *client) {
-    return client->problem.text;
+    return view_of(client)->problem.text;
 }
 
 int32_t dg_client_state(const struct dg_client *client) {
@@ -429,15 +469,15 @@ int32_t dg_client_transport(const struct dg_client *client) {
 }
 
 const struct dg_seat *dg_client_seat(const struct dg_client *client) {
-    return &client->room.seat;
+    return &view_of(client)->seat;
 }
 
 const struct dg_match *dg_client_match(const struct dg_client *client) {
-    return &client->room.match;
+    return &view_of(client)->match;
 }
 
 const struct dg_setup *dg_client_setup(const struct dg_client *client) {
-    return &client->room.setup;
+    return &view_of(client)->setup;
 }
 
 const struct dg_client_stats *dg_client_stats(const struct dg_client *client) {
@@ -445,15 +485,15 @@ const struct dg_client_stats *dg_client_stats(const struct dg_client *client) {
 }
 
 bool dg_client_server_key(const struct dg_client *client, char *key) {
-    if (client->session.route.home.has_key) dg_key_format(client->session.route.home.key, key);
-    return client->session.route.home.has_key;
+    if (client->session.route.home->has_key) dg_key_format(client->session.route.home->key, key);
+    return client->session.route.home->has_key;
 }
 
 bool dg_client_my_turn(const struct dg_client *client) {
-    const struct dg_next *next = &client->room.match.next;
+    const struct dg_next *next = &view_of(client)->match.next;
     return dg_session_is_member(&client->session) && next->due &&
-           client->room.seat.role == DG_ROLE_PLAYER && next->player == client->room.seat.player &&
-           !client->room.pending.held;
+           view_of(client)->seat.role == DG_ROLE_PLAYER &&
+           next->player == view_of(client)->seat.player && !client->room.pending.held;
 }
 
 int64_t dg_client_server_time_ms(const struct dg_client *client) {
@@ -462,27 +502,25 @@ int64_t dg_client_server_time_ms(const struct dg_client *client) {
 
 /* What is left of a delay in the match. */
 static int32_t from_now_ms(const struct dg_client *client, int32_t delay_ms) {
-    int64_t past_ms = dg_later(dg_client_server_time_ms(client) - client->room.match.at_ms, 0);
+    int64_t past_ms = dg_later(dg_client_server_time_ms(client) - view_of(client)->match.at_ms, 0);
     return (int32_t)dg_later(delay_ms - past_ms, 0);
 }
 
 bool dg_client_turn(const struct dg_client *client, struct dg_next *turn) {
-    *turn = client->room.match.next;
+    *turn = view_of(client)->match.next;
     turn->opens_in_ms = from_now_ms(client, turn->opens_in_ms);
     turn->closes_in_ms = from_now_ms(client, turn->closes_in_ms);
     return turn->due;
 }
 
 bool dg_client_countdown(const struct dg_client *client, struct dg_countdown *countdown) {
-    *countdown = client->room.match.countdown;
+    *countdown = view_of(client)->match.countdown;
     countdown->starts_in_ms = from_now_ms(client, countdown->starts_in_ms);
     return countdown->running;
 }
 
 bool dg_client_player_is_idle(const struct dg_client *client) {
-    const struct dg_team *team = &client->room.match.team;
-    int32_t place = dg_team_find(team, client->room.seat.player);
-    return place >= 0 && team->players[place].idle;
+    return dg_view_player_is_idle(view_of(client));
 }
 
 void dg_player_shown_name(const struct dg_player *player, char *name) {
@@ -494,28 +532,28 @@ void dg_player_shown_name(const struct dg_player *player, char *name) {
 }
 
 int32_t dg_client_picture(const struct dg_client *client) {
-    return (int32_t)client->room.ball.picture;
+    return (int32_t)view_of(client)->ball.picture;
 }
 
 const struct dg_play *dg_client_play(const struct dg_client *client) {
-    return &client->room.ball.play;
+    return &view_of(client)->ball.play;
 }
 
 const struct dg_flight *dg_client_flight(const struct dg_client *client) {
-    return client->room.ball.picture == DG_PICTURE_NONE ? NULL : client->room.ball.flight;
+    return view_of(client)->ball.picture == DG_PICTURE_NONE ? NULL : view_of(client)->ball.flight;
 }
 
 double dg_client_ball_seconds(const struct dg_client *client) {
-    if (client->room.ball.picture == DG_PICTURE_NONE) return 0;
-    return (double)(read_clock_ms(client) - client->room.ball.contact_ms) / 1000;
+    if (view_of(client)->ball.picture == DG_PICTURE_NONE) return 0;
+    return (double)(read_clock_ms(client) - view_of(client)->ball.contact_ms) / 1000;
 }
 
 bool dg_client_ball_at(const struct dg_client *client, double seconds, struct dg_vec3 *position) {
-    return dg_ball_position(&client->room.ball, seconds, position);
+    return dg_ball_position(&view_of(client)->ball, seconds, position);
 }
 
 bool dg_client_ball(const struct dg_client *client, struct dg_vec3 *position) {
     double seconds = dg_client_ball_seconds(client);
     return dg_client_ball_at(client, seconds, position) &&
-           seconds <= dg_ball_end_s(&client->room.ball);
+           seconds <= dg_ball_end_s(&view_of(client)->ball);
 }

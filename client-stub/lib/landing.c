@@ -28,8 +28,8 @@ static void note(struct dg_landing *landing, const struct dg_room *room,
     landing->result = event->as.room;
     landing->due_ms = room->session->now_ms;
     if (result->play.flew) {
-        landing->due_ms =
-            room->ball.contact_ms + dg_game(result->game)->summarize(&result->play).landing_ms;
+        landing->due_ms = room->view->ball.contact_ms +
+                          dg_game(result->game)->summarize(&result->play).landing_ms;
     }
 }
 

@@ -1,10 +1,16 @@
-/* Lets `dinger load` run many clients on one ENet host and a few sockets. It is not exported. */
+/* Lets `dinger load` run many clients on one view, one ENet host and a few sockets. It is not
+ * exported. */
 #ifndef DG_CLIENT_LENDER_H
 #define DG_CLIENT_LENDER_H
 
-#include "dinger/client.h"
+#include "client-stub/lib/view.h"
 
 #include <enet/enet.h>
+
+/* As dg_client_open. Clients that share a view run on one thread, and take neither `resimulate` nor
+ * `reports_landing`. Only what a bookmark keeps outlasts a call on another of them. */
+struct dg_client *dg_client_open_sharing(const struct dg_client_options *options,
+                                         struct dg_view *shared, char *problem);
 
 struct dg_loan;
 

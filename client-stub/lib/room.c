@@ -19,18 +19,18 @@ static void observe_clock(struct dg_room *room, int64_t at_ms, int64_t now_ms) {
 
 /* When, on our clock, one of the delays in `match.next` ends. */
 static int64_t local_ms(const struct dg_room *room, int32_t delay_ms) {
-    return room->match.at_ms + delay_ms - room->clock_offset_ms;
+    return room->view->match.at_ms + delay_ms - room->clock_offset_ms;
 }
 
 /* ---- This player's input ---- */
 
 static int64_t input_due_ms(const struct dg_room *room) {
     const struct dg_pending_input *pending = &room->pending;
-    if (!pending->held || pending->sent || !room->match.next.due) return DG_NEVER;
+    if (!pending->held || pending->sent || !room->view->match.next.due) return DG_NEVER;
     /* While the client is catching up, the events still to come may hold the answer. */
-    bool is_behind = room->match.seq < room->stream.promised_seq;
+    bool is_behind = room->view->match.seq < room->stream.promised_seq;
     if (is_behind || !dg_session_is_online(room->session)) return DG_NEVER;
-    return dg_later(pending->retry_ms, local_ms(room, room->match.next.opens_in_ms));
+    return dg_later(pending->retry_ms, local_ms(room, room->view->match.next.opens_in_ms));
 }
 
 static void send_input_if_due(struct dg_room *room) {
@@ -51,18 +51,19 @@ void dg_room_hold_input(struct dg_room *room, const struct dg_turn_input *input)
 
 static void drop_input(struct dg_room *room) {
     room->pending.held = false;
-    dg_ball_withdraw_prediction(&room->ball);
+    dg_ball_withdraw_prediction(&room->view->ball);
 }
 
 /* Call this when the match changes. `reopened` says that the server may have lost the input. */
 static void review_input(struct dg_room *room, bool reopened) {
-    const struct dg_match *match = &room->match;
+    const struct dg_match *match = &room->view->match;
     struct dg_pending_input *pending = &room->pending;
     if (!pending->held) return;
     /* With no turn due, play is only suspended, and this turn may come back. */
     bool moved_on = match->next.due && (match->next.turn != pending->input.turn ||
-                                        match->next.player != room->seat.player);
-    if (moved_on || match->phase != DG_PHASE_PLAYING || room->setup.game != pending->input.game) {
+                                        match->next.player != room->view->seat.player);
+    if (moved_on || match->phase != DG_PHASE_PLAYING ||
+        room->view->setup.game != pending->input.game) {
         drop_input(room);
     } else if (reopened) {
         pending->sent = false;
@@ -86,22 +87,22 @@ static bool on_input_refused(struct dg_room *room, const struct dg_refusal *erro
 
 static bool can_predict(const struct dg_room *room) {
     const struct dg_pending_input *pending = &room->pending;
-    return pending->held && pending->sent && !pending->predicted && room->match.next.due &&
-           room->ball.can_simulate;
+    return pending->held && pending->sent && !pending->predicted && room->view->match.next.due &&
+           room->view->ball.can_simulate;
 }
 
 static bool predict(struct dg_room *room, struct dg_client_event *event) {
     if (!can_predict(room)) return false;
-    const struct dg_team *team = &room->match.team;
-    int32_t place = dg_team_find(team, room->seat.player);
+    const struct dg_team *team = &room->view->match.team;
+    int32_t place = dg_team_find(team, room->view->seat.player);
     /* After a resume by token, only the roster knows what the player stated on joining. */
     const struct dg_traits *traits =
-        place >= 0 ? &team->players[place].traits : &room->session->applicant.traits;
-    dg_ball_predict(&room->ball, traits, &room->pending.input.input, &room->match.next,
+        place >= 0 ? &team->players[place].traits : &room->session->traits;
+    dg_ball_predict(&room->view->ball, traits, &room->pending.input.input, &room->view->match.next,
                     room->session->now_ms);
     room->pending.predicted = true;
     event->type = DG_CLIENT_PREDICTED;
-    event->estimated = room->ball.is_estimate;
+    event->estimated = room->view->ball.is_estimate;
     return true;
 }
 
@@ -109,7 +110,7 @@ static bool predict(struct dg_room *room, struct dg_client_event *event) {
 
 static void restart_stream(struct dg_room *room, int32_t epoch, int64_t seq, int64_t at_ms) {
     int64_t now_ms = room->session->now_ms;
-    room->seat.epoch = epoch;
+    room->view->seat.epoch = epoch;
     room->clock_offset_ms = at_ms - now_ms;
     room->clock_aged_ms = now_ms;
     room->stream = (struct dg_stream){
@@ -137,7 +138,7 @@ static void take_seat(struct dg_seat *seat, const struct dg_joined *joined) {
 
 static void show_result(struct dg_room *room, const struct dg_result *result, int64_t contact_ms,
                         struct dg_client_event *event) {
-    dg_ball_show(&room->ball, result, contact_ms, room->session->now_ms, event);
+    dg_ball_show(&room->view->ball, result, contact_ms, room->session->now_ms, event);
     room->session->stats->desyncs += event->desynced;
 }
 
@@ -153,12 +154,13 @@ static bool on_joined(struct dg_room *room, const struct dg_joined *joined,
     event->after_gap = before != DG_STATE_JOINING;
     session->stats->snapshots += event->after_gap;
     /* The server may have lost events that it announced in an earlier epoch. */
-    if (before == DG_STATE_JOINED && joined->epoch != room->seat.epoch) room->stream.newest_seq = 0;
-    take_seat(&room->seat, joined);
-    room->setup = snapshot->setup;
-    room->match = snapshot->match;
+    if (before == DG_STATE_JOINED && joined->epoch != room->view->seat.epoch)
+        room->stream.newest_seq = 0;
+    take_seat(&room->view->seat, joined);
+    room->view->setup = snapshot->setup;
+    room->view->match = snapshot->match;
     room->pending.predicted = false;
-    dg_ball_reset(&room->ball, &room->setup);
+    dg_ball_reset(&room->view->ball, &room->view->setup);
     int64_t contact_ms = session->now_ms - snapshot->hit_elapsed_ms;
     if (snapshot->has_hit) show_result(room, &snapshot->hit.as.result, contact_ms, event);
     restart_stream(room, joined->epoch, snapshot->match.seq, snapshot->match.at_ms);
@@ -169,7 +171,7 @@ static bool on_resumed(struct dg_room *room, const struct dg_resumed *resumed,
                        struct dg_client_event *event) {
     if (room->session->state == DG_STATE_JOINED) {
         /* The room's node restarted and lost no event. Our link, to another node, stayed up. */
-        room->seat.epoch = resumed->epoch;
+        room->view->seat.epoch = resumed->epoch;
         room->clock_offset_ms = resumed->at_ms - room->session->now_ms;
     }
     if (room->session->state != DG_STATE_RECONNECTING) return false;
@@ -193,9 +195,9 @@ static bool on_event(struct dg_room *room, const struct dg_event *next,
     stream->newest_seq = dg_later(stream->newest_seq, next->seq);
     /* An unreliable event can overtake `joined` or `resumed`, and may belong to another epoch. */
     if (session->state != DG_STATE_JOINED || session->hides_events) return false;
-    const struct dg_next due = room->match.next;
-    if (!dg_match_apply(&room->match, next)) {
-        session->stats->duplicates += next->seq <= room->match.seq;
+    const struct dg_next due = room->view->match.next;
+    if (!dg_match_apply(&room->view->match, next)) {
+        session->stats->duplicates += next->seq <= room->view->match.seq;
         return false;
     }
     stream->sync_pause_ms = 0;
@@ -205,16 +207,16 @@ static bool on_event(struct dg_room *room, const struct dg_event *next,
         int64_t contact_ms = dg_earlier(next->at_ms - room->clock_offset_ms, session->now_ms);
         event->wrong_seed = !dg_seed_is_kept(&due, &next->as.result);
         session->stats->wrong_seeds += event->wrong_seed;
-        room->seat.audience = next->as.result.audience;
+        room->view->seat.audience = next->as.result.audience;
         show_result(room, &next->as.result, contact_ms, event);
         if (next->as.result.turn == room->pending.input.turn) room->pending.held = false;
     }
     if (next->type == DG_EVENT_ROSTER && next->as.roster.has_room_data)
-        DG_TEXT_COPY(room->seat.room_data, next->as.roster.room_data);
+        DG_TEXT_COPY(room->view->seat.room_data, next->as.roster.room_data);
     review_input(room, next->type == DG_EVENT_ROSTER && next->as.roster.has_next);
     if (next->type == DG_EVENT_STARTED) {
-        room->setup = next->as.started.setup;
-        dg_ball_reset(&room->ball, &room->setup);
+        room->view->setup = next->as.started.setup;
+        dg_ball_reset(&room->view->ball, &room->view->setup);
     }
     return report_event(next, event);
 }
@@ -271,14 +273,14 @@ static int64_t sync_due_ms(const struct dg_room *room) {
     const struct dg_stream *stream = &room->stream;
     if (!dg_session_is_online(session)) return DG_NEVER;
     int64_t overdue_ms = DG_NEVER; /* When there is first reason to think an event is missing. */
-    if (room->match.seq < stream->promised_seq) {
+    if (room->view->match.seq < stream->promised_seq) {
         overdue_ms = stream->synced_ms + SYNC_ANSWER_MS;
-    } else if (room->match.seq < stream->newest_seq) {
+    } else if (room->view->match.seq < stream->newest_seq) {
         overdue_ms = session->now_ms;
     } else if (room->pending.held && room->pending.sent) {
         overdue_ms = room->pending.sent_ms + INPUT_GRACE_MS + 2 * session->stats->round_trip_ms;
-    } else if (room->match.next.due) {
-        overdue_ms = local_ms(room, room->match.next.closes_in_ms) + stream->turn_grace_ms;
+    } else if (room->view->match.next.due) {
+        overdue_ms = local_ms(room, room->view->match.next.closes_in_ms) + stream->turn_grace_ms;
     }
     int32_t pause_ms = stream->syncing ? SYNC_ANSWER_MS : stream->sync_pause_ms;
     return dg_later(overdue_ms, stream->synced_ms + pause_ms);
@@ -288,7 +290,7 @@ static void send_sync_if_due(struct dg_room *room) {
     struct dg_stream *stream = &room->stream;
     int64_t now_ms = room->session->now_ms;
     if (now_ms < sync_due_ms(room)) return;
-    struct dg_request request = {DG_REQUEST_SYNC, .as.sync_seq = room->match.seq};
+    struct dg_request request = {DG_REQUEST_SYNC, .as.sync_seq = room->view->match.seq};
     dg_link_send(&room->session->link, &request, now_ms);
     room->session->stats->syncs++;
     stream->syncing = true;
@@ -300,7 +302,7 @@ static void send_sync_if_due(struct dg_room *room) {
 static bool read_link(struct dg_room *room, struct dg_client_event *event) {
     struct dg_link_event got;
     for (int count = 0; count < MESSAGES_PER_POLL_MAX; count++) {
-        struct dg_position position = {true, room->seat.epoch, room->match.seq};
+        struct dg_position position = {true, room->view->seat.epoch, room->view->match.seq};
         if (dg_session_poll(room->session, position, &got, event)) return true;
         if (got.status == DG_LINK_EMPTY) break;
         if (got.status == DG_LINK_REPLY && on_reply(room, &got.reply, event)) return true;

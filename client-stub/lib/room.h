@@ -2,13 +2,14 @@
 #ifndef DG_CLIENT_ROOM_H
 #define DG_CLIENT_ROOM_H
 
-#include "client-stub/lib/ball.h"
 #include "client-stub/lib/relay_inbox.h"
 #include "client-stub/lib/session.h"
+#include "client-stub/lib/view.h"
 
-/* Zero it, then set `session` and the ball's `flight`. The client may read it. */
+/* Zero it, then set `session` and `view`. The client may read it. */
 struct dg_room {
     struct dg_session *session;
+    struct dg_view *view;    /* If it is shared, turn it to this room before each call. */
     int64_t clock_offset_ms; /* Our time plus this is the server's. */
     int64_t clock_aged_ms;   /* Drift has been allowed for up to this time. */
     /* Finds missing events. One that comes early is dropped, since `sync` brings it again. */
@@ -27,10 +28,6 @@ struct dg_room {
         struct dg_turn_input input;
     } pending;
     struct dg_relay_inbox inbox;
-    struct dg_ball ball;
-    struct dg_seat seat;
-    struct dg_match match;
-    struct dg_setup setup;
 };
 
 /* Handles the session's replies and runs every timer. True if it filled in the event. */

@@ -4,6 +4,7 @@
 
 #include <sodium.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -49,9 +50,31 @@ bool dg_session_init(struct dg_session *session, const struct dg_client_options 
     return true;
 }
 
+/* NULL if there is no memory. */
+static void *copy_of(const void *bytes, size_t length) {
+    void *copy = malloc(length);
+    return copy ? memcpy(copy, bytes, length) : NULL;
+}
+
+/* Wipes the copy, which may hold a secret. NULL is allowed. */
+static void discard(void *copy, size_t length) {
+    if (copy) sodium_memzero(copy, length);
+    free(copy);
+}
+
+#define FORGET(pointer) (discard(pointer, sizeof *(pointer)), (pointer) = NULL)
+
+static void forget_requests(struct dg_session *session) {
+    FORGET(session->join_request);
+    FORGET(session->wanted_rooms);
+    FORGET(session->wanted_board);
+}
+
 void dg_session_destroy(struct dg_session *session) {
     dg_link_destroy(&session->link);
-    dg_lookup_release(session->route.lookup);
+    dg_route_destroy(&session->route);
+    forget_requests(session);
+    discard(session->ticket, strlen(dg_session_ticket(session)));
 }
 
 /* Each draw replaces the state, so memory never reveals an earlier draw. */
@@ -96,19 +119,51 @@ static bool is_joining(const struct dg_session *session) {
 
 /* Whether the session is waiting for an answer, so that `give_up_ms` applies. */
 static bool is_waiting(const struct dg_session *session) {
-    if (session->state == DG_STATE_IDLE) return session->wants_rooms || session->wants_board;
+    if (session->state == DG_STATE_IDLE) return session->wanted_rooms || session->wanted_board;
     return session->state != DG_STATE_JOINED || session->leaving;
 }
 
-static void send_join(struct dg_session *session, struct dg_position position) {
-    struct dg_request *request = &session->join_request;
-    if (session->state == DG_STATE_JOINING) {
-        session->may_hold_seat = true;
-    } else if (!session->hides_events) {
-        bool is_player = request->type == DG_REQUEST_RESUME;
-        *(is_player ? &request->as.resume.position : &request->as.join.position) = position;
+const char *dg_session_ticket(const struct dg_session *session) {
+    return session->ticket ? session->ticket : "";
+}
+
+void dg_session_introduce(const struct dg_session *session, struct dg_applicant *applicant) {
+    DG_TEXT_COPY(applicant->name, session->name);
+    DG_TEXT_COPY(applicant->data, session->data);
+    DG_TEXT_COPY(applicant->ticket, dg_session_ticket(session));
+    applicant->traits = session->traits;
+}
+
+/* The request that gets a member back in after a lost link. */
+static void ask_to_return(const struct dg_session *session, struct dg_position position,
+                          struct dg_request *request) {
+    if (session->hides_events) position = (struct dg_position){0};
+    dg_request_init(request, session->may_hold_seat ? DG_REQUEST_RESUME : DG_REQUEST_JOIN);
+    if (session->may_hold_seat) {
+        DG_TEXT_COPY(request->as.resume.token, session->way_back);
+        request->as.resume.position = position;
+    } else {
+        DG_TEXT_COPY(request->as.join.code, session->way_back);
+        request->as.join.position = position;
+        request->as.join.relays = session->wants_relays;
     }
-    dg_link_send(&session->link, request, session->now_ms);
+}
+
+static void send_join(struct dg_session *session, struct dg_position position) {
+    struct dg_request request;
+    if (session->state == DG_STATE_JOINING) {
+        request = *session->join_request;
+        session->may_hold_seat = true;
+    } else {
+        ask_to_return(session, position, &request);
+    }
+    /* The ticket may have been replaced since the game asked to join. */
+    if (request.type == DG_REQUEST_RESUME) {
+        DG_TEXT_COPY(request.as.resume.ticket, dg_session_ticket(session));
+    } else {
+        dg_session_introduce(session, &request.as.join.applicant);
+    }
+    dg_link_send(&session->link, &request, session->now_ms);
 }
 
 static void start_trying(struct dg_session *session, int32_t for_ms) {
@@ -127,69 +182,72 @@ static void start_at_home(struct dg_session *session) {
     start_trying(session, session->connect_timeout_ms);
 }
 
-void dg_session_join(struct dg_session *session, const struct dg_request *request) {
+bool dg_session_join(struct dg_session *session, const struct dg_request *request) {
     assert(session->state == DG_STATE_IDLE);
-    session->join_request = *request;
+    session->join_request = copy_of(request, sizeof *request);
+    if (!session->join_request) return false;
     session->state = DG_STATE_JOINING;
     session->may_hold_seat = request->type == DG_REQUEST_RESUME;
     start_at_home(session);
     if (session->link.phase == DG_LINK_OPEN) send_join(session, (struct dg_position){0});
+    return true;
 }
 
 static void send_list(struct dg_session *session) {
-    dg_link_send(&session->link,
-                 &(struct dg_request){DG_REQUEST_LIST, DG_PROTOCOL, .as.list = session->filter},
-                 session->now_ms);
+    dg_link_send(
+        &session->link,
+        &(struct dg_request){DG_REQUEST_LIST, DG_PROTOCOL, .as.list = *session->wanted_rooms},
+        session->now_ms);
 }
 
-void dg_session_list(struct dg_session *session, const struct dg_room_filter *filter) {
-    assert(!session->wants_rooms);
-    session->wants_rooms = true;
-    session->filter = *filter;
+bool dg_session_list(struct dg_session *session, const struct dg_room_filter *filter) {
+    assert(!session->wanted_rooms);
+    session->wanted_rooms = copy_of(filter, sizeof *filter);
+    if (!session->wanted_rooms) return false;
     if (session->state == DG_STATE_IDLE) start_at_home(session);
     if (session->link.phase == DG_LINK_OPEN) send_list(session);
+    return true;
 }
 
 void dg_session_board_request(const struct dg_session *session,
                               const struct dg_board_filter *filter, struct dg_request *request) {
     dg_request_init(request, DG_REQUEST_BOARD);
     request->as.board.filter = *filter;
-    DG_TEXT_COPY(request->as.board.name, session->applicant.name);
-    DG_TEXT_COPY(request->as.board.ticket, session->applicant.ticket);
+    DG_TEXT_COPY(request->as.board.name, session->name);
+    DG_TEXT_COPY(request->as.board.ticket, dg_session_ticket(session));
 }
 
 static void send_board(struct dg_session *session) {
     struct dg_request request;
-    dg_session_board_request(session, &session->board_filter, &request);
+    dg_session_board_request(session, session->wanted_board, &request);
     dg_link_send(&session->link, &request, session->now_ms);
 }
 
-void dg_session_find_board(struct dg_session *session, const struct dg_board_filter *filter) {
-    assert(!session->wants_board);
-    session->wants_board = true;
-    session->board_filter = *filter;
+bool dg_session_find_board(struct dg_session *session, const struct dg_board_filter *filter) {
+    assert(!session->wanted_board);
+    session->wanted_board = copy_of(filter, sizeof *filter);
+    if (!session->wanted_board) return false;
     if (session->state == DG_STATE_IDLE) start_at_home(session);
     if (session->link.phase == DG_LINK_OPEN) send_board(session);
+    return true;
 }
 
 static void send_ticket_if_owed(struct dg_session *session) {
     if (!session->owes_ticket || !session->may_hold_seat || !dg_session_is_online(session)) return;
     struct dg_request request = {DG_REQUEST_TICKET};
-    DG_TEXT_COPY(request.as.ticket, session->applicant.ticket);
+    DG_TEXT_COPY(request.as.ticket, dg_session_ticket(session));
     dg_link_send(&session->link, &request, session->now_ms);
     session->owes_ticket = false;
 }
 
-void dg_session_set_ticket(struct dg_session *session, const char *ticket) {
-    struct dg_request *request = &session->join_request;
-    DG_TEXT_COPY(session->applicant.ticket, ticket);
-    if (request->type == DG_REQUEST_RESUME) {
-        DG_TEXT_COPY(request->as.resume.ticket, ticket);
-    } else {
-        DG_TEXT_COPY(request->as.join.applicant.ticket, ticket);
-    }
+bool dg_session_set_ticket(struct dg_session *session, const char *ticket) {
+    char *copy = *ticket ? copy_of(ticket, strlen(ticket) + 1) : NULL;
+    if (*ticket && !copy) return false;
+    discard(session->ticket, strlen(dg_session_ticket(session)));
+    session->ticket = copy;
     session->owes_ticket = session->state != DG_STATE_IDLE;
     send_ticket_if_owed(session);
+    return true;
 }
 
 static void send_leave(struct dg_session *session) {
@@ -230,7 +288,8 @@ static bool finish(struct dg_session *session, int32_t code, const char *message
                    struct dg_client_event *event) {
     dg_link_close(&session->link, true);
     session->state = DG_STATE_IDLE;
-    session->wants_rooms = session->wants_board = session->leaving = session->dropped = false;
+    forget_requests(session);
+    session->leaving = session->dropped = false;
     return dg_report_error(event, DG_CLIENT_CLOSED, code, message);
 }
 
@@ -308,15 +367,14 @@ static bool on_opened(struct dg_session *session, const uint8_t key[DG_KEY_BYTES
         snprintf(message, sizeof message, "The server's key is %s, which is not trusted.", digits);
         return finish(session, DG_BAD_KEY, message, event);
     }
-    if (session->wants_rooms) send_list(session);
+    if (session->wanted_rooms) send_list(session);
     if (is_joining(session)) send_join(session, position);
     /* After a resume, the seat vouches for a player whose ticket has expired. */
-    if (session->wants_board) send_board(session);
+    if (session->wanted_board) send_board(session);
     return false;
 }
 
 void dg_session_on_admitted(struct dg_session *session, const struct dg_joined *joined) {
-    struct dg_request *request = &session->join_request;
     if (session->leaving && is_joining(session)) send_leave(session);
     session->state = DG_STATE_JOINED;
     session->route.hops = 0;
@@ -325,16 +383,8 @@ void dg_session_on_admitted(struct dg_session *session, const struct dg_joined *
     if (!joined) return;
     session->hides_events = session->leaving;
     if (!session->leaving) dg_route_keep_alternates(&session->route, joined);
-    /* This is the request that gets the member back in after a lost link. */
-    dg_request_init(request, session->may_hold_seat ? DG_REQUEST_RESUME : DG_REQUEST_JOIN);
-    if (session->may_hold_seat) {
-        DG_TEXT_COPY(request->as.resume.token, joined->token);
-        DG_TEXT_COPY(request->as.resume.ticket, session->applicant.ticket);
-    } else {
-        DG_TEXT_COPY(request->as.join.code, joined->watch_code);
-        request->as.join.applicant = session->applicant;
-        request->as.join.relays = session->wants_relays;
-    }
+    FORGET(session->join_request);
+    DG_TEXT_COPY(session->way_back, session->may_hold_seat ? joined->token : joined->watch_code);
 }
 
 static bool ends_link(const struct dg_session *session, const struct dg_refusal *error) {
@@ -347,14 +397,14 @@ static bool ends_link(const struct dg_session *session, const struct dg_refusal 
 
 static bool on_redirect(struct dg_session *session, const struct dg_node_address *to,
                         struct dg_client_event *event) {
-    struct dg_request *request = &session->join_request;
+    struct dg_request *request = session->join_request;
     struct dg_problem problem;
     if (!dg_route_redirect(&session->route, to, &problem)) {
         dg_problem_in_source(&problem, "redirect");
         return finish(session, DG_ROOM_UNAVAILABLE, problem.text, event);
     }
-    if (request->type == DG_REQUEST_CREATE) request->as.create.stay = true;
-    if (request->type == DG_REQUEST_QUICK_JOIN) request->as.quick_join.stay = true;
+    if (request && request->type == DG_REQUEST_CREATE) request->as.create.stay = true;
+    if (request && request->type == DG_REQUEST_QUICK_JOIN) request->as.quick_join.stay = true;
     session->stats->redirects++;
     session->dial_ms = session->now_ms;
     dg_link_close(&session->link, true);
@@ -368,7 +418,8 @@ static bool on_reply(struct dg_session *session, struct dg_link_event *got,
     bool ends_list = reply->type == DG_REPLY_ROOMS || (error && error->request == DG_REQUEST_LIST);
     if (ends_list || reply->type == DG_REPLY_BOARD ||
         (error && error->request == DG_REQUEST_BOARD)) {
-        *(ends_list ? &session->wants_rooms : &session->wants_board) = false;
+        if (ends_list) FORGET(session->wanted_rooms);
+        if (!ends_list) FORGET(session->wanted_board);
         if (session->state == DG_STATE_IDLE && !is_waiting(session))
             dg_link_close(&session->link, true);
     } else if (error && ends_link(session, error)) {

@@ -13,8 +13,6 @@ struct dg_session {
     bool leaving;               /* It still gets into the room, in order to give up the seat. */
     bool may_hold_seat;         /* The server may be keeping a seat for this client. */
     bool hides_events;          /* A snapshot came while leaving, and the game was not shown it. */
-    bool wants_rooms;           /* Those that pass `filter`. */
-    bool wants_board;           /* The page that `board_filter` names. */
     bool wants_relays;          /* As a spectator. The client sets it. */
     bool owes_ticket;           /* The room has not been sent the newest. */
     bool dropped;               /* The game dropped the link, and the next poll reports that. */
@@ -25,10 +23,15 @@ struct dg_session {
     struct dg_client_stats *stats; /* The client's. */
     struct dg_link link;
     uint8_t random_state[DG_CLIENT_SEED_BYTES];
-    struct dg_applicant applicant;  /* Who this client says it is. The client sets it. */
-    struct dg_request join_request; /* The `create`, `join` or the like that opens each link. */
-    struct dg_room_filter filter;
-    struct dg_board_filter board_filter;
+    /* Who this client says it is. The client sets these. */
+    char name[DG_NAME_BYTES], data[DG_DATA_BYTES];
+    struct dg_traits traits;
+    char way_back[DG_TOKEN_BYTES]; /* A player's token, or a spectator's watch code. */
+    /* The session owns these, and each is NULL while there is none. */
+    char *ticket;
+    struct dg_request *join_request;      /* The `create`, `join` or the like, until `joined`. */
+    struct dg_room_filter *wanted_rooms;  /* Until the answer. */
+    struct dg_board_filter *wanted_board; /* Likewise. */
     struct dg_route route;
 };
 
@@ -48,14 +51,19 @@ int32_t dg_session_random_below(struct dg_session *session, int32_t bound);
 bool dg_session_is_member(const struct dg_session *session);
 bool dg_session_is_online(const struct dg_session *session);
 
-/* The game's requests. A join needs an idle session, and a leave one that is not. */
-void dg_session_join(struct dg_session *session, const struct dg_request *request);
-void dg_session_list(struct dg_session *session, const struct dg_room_filter *filter);
-void dg_session_find_board(struct dg_session *session, const struct dg_board_filter *filter);
-void dg_session_set_ticket(struct dg_session *session, const char *ticket);
+/* The game's requests. A join needs an idle session, and a leave one that is not. Those that
+ * return false have changed nothing, for lack of memory. */
+bool dg_session_join(struct dg_session *session, const struct dg_request *request);
+bool dg_session_list(struct dg_session *session, const struct dg_room_filter *filter);
+bool dg_session_find_board(struct dg_session *session, const struct dg_board_filter *filter);
+bool dg_session_set_ticket(struct dg_session *session, const char *ticket);
 void dg_session_leave(struct dg_session *session);
 void dg_session_drop_link(struct dg_session *session);
 
+/* Never NULL. */
+const char *dg_session_ticket(const struct dg_session *session);
+/* Fills in all but `request`. */
+void dg_session_introduce(const struct dg_session *session, struct dg_applicant *applicant);
 /* What dg_session_find_board would send. */
 void dg_session_board_request(const struct dg_session *session,
                               const struct dg_board_filter *filter, struct dg_request *request);

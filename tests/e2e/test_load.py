@@ -7,9 +7,11 @@ import signal
 import subprocess
 import time
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
+from flood import memory_bytes
 from harness import BIN, FAST_BIN, dinger, frozen, wait_for
 from http_harness import ask_admin, metrics
 from relay import Relay
@@ -33,8 +35,8 @@ def begin_load():
     """Returns a load once its members have joined."""
     processes = []
 
-    def begin(server, *options):
-        command = [BIN / "dinger", "load", "--server", server.game, "--json", *SMALL, *options]
+    def begin(server, *options, bin=BIN):
+        command = [bin / "dinger", "load", "--server", server.game, "--json", *SMALL, *options]
         processes.append(subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE,
                                           stderr=subprocess.PIPE, text=True))
         assert any("members joined" in line for line in processes[-1].stderr)
@@ -181,6 +183,15 @@ def test_ten_thousand_bots_on_one_port_lose_nothing(start_server):
     report = load(start_server(bin=FAST_BIN), "--rooms", 1250, "--spectators", 4,
                   "--swing-every-ms", 1000, "--seconds", 2, "--grace-ms", 60000, bin=FAST_BIN)
     assert report["passed"] and (report["members"], report["deliveries"]) == (10000, 20000)
+
+
+def test_a_bot_takes_under_four_kilobytes(start_server, begin_load):
+    server = start_server(bin=FAST_BIN)
+    few, many = (begin_load(server, "--rooms", rooms, "--players", 4, "--spectators", 4,
+                            "--swing-every-ms", 0, "--processes", 1, bin=FAST_BIN)
+                 for rooms in (50, 300))
+    few, many = (memory_bytes(SimpleNamespace(process=each)) for each in (few, many))
+    assert 0 < (many - few) / 2000 < 4000
 
 
 def test_bots_that_went_idle_come_back(server, begin_load, tmp_path):

@@ -156,6 +156,7 @@ static void assert_redirect_leads_to(const char *url, const char *expected) {
     assert_true(dg_route_endpoint(&route, &endpoint));
     snprintf(dialled, sizeof dialled, "%s:%d%s", endpoint.host, endpoint.port, endpoint.path);
     assert_string_equal(dialled, expected);
+    dg_route_destroy(&route);
 }
 
 static void a_redirect_names_the_next_websocket(void **state) {

@@ -22,7 +22,9 @@ static struct dg_client *open_client(const struct load_plan *plan, const struct 
     options.source_address = load_member_source(plan, bot, source);
     options.resimulate = bot->verifies;
     options.connect_timeout_ms = bot->number ? JOIN_TIMEOUT_MS : options.connect_timeout_ms;
-    return connection_open(&options);
+    /* Every room of a run is made alike, so one setup serves all the bots that fly no ball. */
+    static struct dg_view shared;
+    return connection_open_sharing(&options, bot->verifies ? NULL : &shared);
 }
 
 void load_bot_join(struct load_worker *worker, struct load_member *bot) {
