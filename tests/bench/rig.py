@@ -71,6 +71,8 @@ class Played:
     joining_cpu_s: float
     grown_bytes: int
     warm_up_s: float = 0
+    load_cpu_s: float = 0  # These two are of the load's first process, if it was weighed.
+    load_bytes: int = 0
 
     @property
     def core_percent(self):
@@ -188,23 +190,27 @@ class Rig(contextlib.ExitStack):
         perf.wait()
         print(f"  perf report -i {path}", file=sys.stderr)
 
-    def measure(self, pid, begin_load, seconds, warm_up_s=0):
+    def measure(self, pid, begin_load, seconds, warm_up_s=0, weighs_load=False):
         """Counts the server's CPU for `seconds`, from `warm_up_s` after all have joined."""
         idle_bytes, idle_cpu_s = memory_bytes(pid), cpu_seconds(pid)
         load = begin_load()
         load.wait_until_joined()
         time.sleep(warm_up_s)
         joined_cpu_s, end = cpu_seconds(pid), time.monotonic() + seconds
+        tool = load.process.pid
+        tool_cpu_s = cpu_seconds(tool) if weighs_load else 0
         with self.profiling(pid):
             time.sleep(max(0, end - time.monotonic()))
             cpu_s, grown_bytes = cpu_seconds(pid) - joined_cpu_s, memory_bytes(pid) - idle_bytes
+            weight = (cpu_seconds(tool) - tool_cpu_s, memory_bytes(tool)) if weighs_load else ()
         return Played(load.report(), seconds, cpu_s, joined_cpu_s - idle_cpu_s, grown_bytes,
-                      warm_up_s)
+                      warm_up_s, *weight)
 
-    def play(self, seconds, server_options=(), program=DINGERD, warm_up_s=0, **options):
+    def play(self, seconds, server_options=(), program=DINGERD, warm_up_s=0, weighs_load=False,
+             **options):
         """One load against a server of its own, which is gone when this returns."""
         with Rig() as own:
             server = own.dingerd(*server_options, program=program)
             return self.measure(
                 server.pid, lambda: own.load(server, seconds=warm_up_s + seconds, **options),
-                seconds, warm_up_s)
+                seconds, warm_up_s, weighs_load)

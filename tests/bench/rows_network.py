@@ -166,14 +166,26 @@ def stadium(rig):
     ]
 
 
+def against_server(dinger):
+    """What the load tool spent."""
+    if dinger.report["processes"] > 1:
+        raise RuntimeError("the load must fit one process; raise `ulimit -Hn`")
+    return [
+        Figure("load tool's memory", dinger.load_bytes / dinger.report["members"], "bytes a bot"),
+        Figure("load tool / server, memory", dinger.load_bytes / dinger.grown_bytes, at_most=1),
+        Figure("load tool / server, CPU", dinger.load_cpu_s / dinger.cpu_s, at_most=1),
+    ]
+
+
 @row("crowd")
 def crowd(rig):
-    dinger = rig.play(rig.seconds(60, 10), **CROWD)
+    dinger = rig.play(rig.seconds(60, 10), weighs_load=True, **CROWD)
     members = dinger.report["members"]
     return [
         Figure("members", members, at_least=100000, over_runs=min),
         Figure("CPU", dinger.core_percent, "% of a core", at_most=50),
         Figure("memory", dinger.grown_bytes / members, "bytes a member", at_most=2000),
+        *against_server(dinger),
         *latency(dinger.report, at_most=20),
         *faults(dinger.report),
     ]
@@ -186,12 +198,14 @@ def room_for(members):
 
 @row("throng")
 def throng(rig):
-    dinger = rig.play(rig.seconds(30, 10), room_for(250000), **{**CROWD, "rooms": 31250})
+    dinger = rig.play(rig.seconds(30, 10), room_for(250000), weighs_load=True,
+                      **{**CROWD, "rooms": 31250})
     members = dinger.report["members"]
     return [
         Figure("members", members, at_least=250000, over_runs=min),
         Figure("CPU", dinger.core_percent, "% of a core", at_most=100),
         Figure("memory", dinger.grown_bytes / members, "bytes a member"),
+        *against_server(dinger),
         *latency(dinger.report, at_most=20),
         *faults(dinger.report),
     ]
