@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { SERVERS_MAX = 16 };
-
 /* A comma or a space ends a URL, unless it comes before the URL's own @ and so is in a password. */
 static size_t url_length(const char *url) {
     size_t length = strcspn(url, ", ");
@@ -16,12 +14,13 @@ static size_t url_length(const char *url) {
 }
 
 static natsStatus set_servers(natsOptions *options, const char *urls) {
-    char *servers[SERVERS_MAX];
+    char **servers = must_allocate((strlen(urls) + 1) * sizeof *servers);
     int count = 0;
-    for (; *(urls += strspn(urls, ", ")) && count < SERVERS_MAX; urls += url_length(urls))
+    for (; *(urls += strspn(urls, ", ")); urls += url_length(urls))
         servers[count++] = must_have(strndup(urls, url_length(urls)));
     natsStatus status = natsOptions_SetServers(options, (const char **)servers, count);
     while (count > 0) free(servers[--count]);
+    free(servers);
     return status;
 }
 

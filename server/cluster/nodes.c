@@ -300,7 +300,8 @@ bool nodes_claim_prefix(struct nodes *nodes, struct store *store, struct dg_prob
         return !connected || claim(nodes, false) ||
                dg_problem_set(problem,
                               "--nats: a running node already has this data folder's prefix, %s; "
-                              "give each node a folder of its own, never a copy",
+                              "give each node a folder of its own, never a copy (two servers that "
+                              "ran apart can also have drawn the same prefix)",
                               self->prefix);
     }
     if (!connected) {

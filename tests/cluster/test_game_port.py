@@ -356,6 +356,12 @@ def test_a_broker_that_will_not_do_stops_a_node_and_says_why(start_broker, tmp_p
         assert subject in text and "let this NATS user" in text
 
 
+def test_every_broker_in_a_long_list_is_tried(start_broker, start_server):
+    away = [f"nats://127.0.0.1:{free_port()}" for _ in range(20)]
+    node = start_server("--nats", ",".join([*away, start_broker().url]))
+    assert metrics(node)["cluster_connected"]
+
+
 def test_a_running_node_says_that_its_login_is_refused(start_broker, start_server):
     broker = start_broker("--user", "u", "--pass", "sesame")
     node = start_server("--nats", broker.url.replace("//", "//u:sesame@"))
