@@ -14,8 +14,6 @@
 enum {
     /* A connection that is in no room is closed when it has asked nothing for this long. */
     OUTSIDE_MS_MAX = 10000,
-    /* A client that sends this many more after being told to slow down is not listening. */
-    EXCESS_MESSAGES_MAX = 200,
     /* Admission applies the limit on an address's connections to newcomers. Those who come back may
      * exceed it by this factor, because the connections that they lost count until they time out.
      */
@@ -34,9 +32,9 @@ enum {
 /* Messages that do not count against the address. It is enough for any person's play, so that only
  * a busy connection suffers for its neighbours. */
 static const struct rate own_share = {2, 50};
-/* Relays that may be dropped before they count as a flood. A link that stalls hands over all that
- * was sent meanwhile at once, and there may be a swing behind them. */
-static const struct rate spare_relays = {100, 2000};
+/* Messages and relays that may be over their limits before they count as a flood. A link that
+ * stalls hands over all that was sent meanwhile at once, and there may be a swing behind them. */
+static const struct rate tolerated_excess = {100, 2000};
 
 struct session {
     struct client client; /* First, so that a subscriber is its session. */
@@ -45,11 +43,10 @@ struct session {
     struct dg_channel channel;
     bool has_dialect;
     uint8_t free_tries; /* Used for `free_turn`. */
-    uint16_t excess_messages;
     int32_t free_turn;
     int64_t expires_ms; /* 0 once it is known to be in a room. */
     struct board_question *board_question;
-    struct bucket messages, emotes, own_share, relays, relay_share, spare_relays;
+    struct bucket messages, emotes, own_share, relays, relay_share, excess;
     int64_t relay_refusal_due_ms;
     struct session *prev, *next;
 };
@@ -192,12 +189,13 @@ static bool take_relay(struct session *session, int32_t copies) {
     return true;
 }
 
-/* Returns whether the session goes on. */
+/* Cuts off a flood, or a client that does not read its answers. What is within its rate earns no
+ * excess back; only time does. Returns whether the session goes on. */
 static bool note_rate(struct session *session, bool within_rate) {
-    session->excess_messages =
-        within_rate ? session->excess_messages / 2 : session->excess_messages + 1;
-    if (session->excess_messages <= EXCESS_MESSAGES_MAX && keeps_up(session)) return true;
-    dismiss(session, keeps_up(session) ? DG_RATE_LIMITED : DG_TOO_SLOW);
+    int64_t now_ms = session->sessions->runtime->now_ms;
+    bool is_flood = !within_rate && !bucket_take(&session->excess, tolerated_excess, now_ms);
+    if (!is_flood && keeps_up(session)) return true;
+    dismiss(session, is_flood ? DG_RATE_LIMITED : DG_TOO_SLOW);
     return false;
 }
 
@@ -306,11 +304,7 @@ static void relay(struct session *session, struct dg_request *request) {
     struct room *room = room_of(subscriber);
     /* Reading it costs about as much as a copy, so the sender counts as one. */
     bool within_rate = take_relay(session, request->as.relay.to ? 2 : room_relay_copies(room));
-    if (!within_rate && !bucket_take(&session->spare_relays, spare_relays, runtime->now_ms)) {
-        dismiss(session, DG_RATE_LIMITED);
-        return;
-    }
-    if (!note_rate(session, true)) return;
+    if (!note_rate(session, within_rate)) return;
     runtime->stats.relays += within_rate;
     runtime->stats.relays_limited += !within_rate;
     request->as.relay.player = subscriber->player;
@@ -417,9 +411,7 @@ static bool choose_dialect(struct session *session, const uint8_t *bytes, size_t
         code = DG_JSON_REFUSED;
     } else if (dg_hello_version(bytes, length) >= 0) {
         code = shake_hands(session, bytes, length);
-    } else if (++session->excess_messages > EXCESS_MESSAGES_MAX) {
-        code = DG_RATE_LIMITED;
-    } else {
+    } else if (note_rate(session, false)) {
         send_error(session,
                    (struct room_answer){
                        DG_BAD_MESSAGE,
