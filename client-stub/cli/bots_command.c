@@ -68,10 +68,20 @@ static void on_seated(struct team *team, struct bot *bot) {
     if (++team->seated < team->count) add_bot(team);
 }
 
+static bool has_bot_as_host(const struct team *team, const struct dg_match *match) {
+    for (const struct bot *bot = team->bots; bot < team->bots + team->seated; bot++)
+        if (dg_client_seat(bot->client)->player == match->host) return true;
+    return false;
+}
+
 static void hear(struct team *team, struct bot *bot, const struct dg_client_event *event) {
     bool is_first = bot == team->bots;
     if (event->type == DG_CLIENT_JOINED && bot - team->bots == team->seated) on_seated(team, bot);
-    if (is_first) commentary_hear(&team->commentary, bot->client, event);
+    if (is_first) {
+        team->commentary.printer.omits_countdown =
+            has_bot_as_host(team, dg_client_match(bot->client));
+        commentary_hear(&team->commentary, bot->client, event);
+    }
     if (is_first && event->type == DG_CLIENT_ENDED) team->matches_ended++;
     bool between_matches = dg_client_match(bot->client)->phase != DG_PHASE_PLAYING;
     bool is_news = event->type == DG_CLIENT_JOINED || event->type == DG_CLIENT_ENDED;

@@ -174,9 +174,10 @@ static void tell_ended(struct printer *printer, const struct dg_ended *ended) {
 }
 
 static void tell_countdown(struct printer *printer, const struct dg_countdown *countdown) {
-    char what[64] = "is not starting by itself after all";
+    if (printer->omits_countdown) return;
+    char what[80] = "is not starting by itself after all";
     if (countdown->running)
-        snprintf(what, sizeof what, "starts by itself in %d s",
+        snprintf(what, sizeof what, "starts by itself in %d s, if nobody starts it sooner",
                  (countdown->starts_in_ms + 999) / 1000);
     tell_note(printer, "The match", what);
 }

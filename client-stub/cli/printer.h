@@ -6,11 +6,13 @@
 
 #include <stdio.h>
 
-/* Set the first two fields and zero the rest. */
+/* Set the first group of fields and zero the rest. */
 struct printer {
     FILE *out;
     /* Tells a result's launch at once, and its verdict and score when the ball lands. */
     bool suspense;
+    /* For a program that starts the match itself, and does not wait for the countdown. */
+    bool omits_countdown;
 
     struct dg_match match; /* The room as told so far. */
     int32_t game;

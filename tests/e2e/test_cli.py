@@ -257,6 +257,7 @@ def test_make_run_plays_one_match_without_a_terminal(taken_port, tmp_path):
     assert re.search(r"dinger play (\w{10}) .*\n.*\n.*\nJoin in:  http://\S+/play/\1\n\n",
                      done.stdout)
     assert " mph" in done.stdout and done.stdout.count("Final score") == 1
+    assert "Lefty is ready" in done.stdout and "by itself" not in done.stdout
     assert not processes_naming(f"{tmp_path}/dinger-run") and not list(tmp_path.glob("dinger-*"))
 
 

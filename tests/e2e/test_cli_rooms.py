@@ -60,6 +60,7 @@ def test_a_party_finds_a_room_in_its_pool_and_sees_the_countdown(server):
         with Terminal(BIN / "dinger", "bots", "--server", server.game, "--quick", "--tag", "eu",
                       "--count", 2) as bots:
             assert bots.expect(r"play (\w{10})") == ann.joined["code"]
+            bots.expect(r"starts by itself in \d+ s, if nobody starts it sooner")
             terminal.expect("Lefty joins")
             assert "Ann (2)" in admin(server, "inspect", ann.joined["code"])
 
