@@ -295,11 +295,16 @@ static struct viewer *adopt(struct streams *streams, struct exchange *exchange) 
     return viewer;
 }
 
+static bool is_switched_on(const cJSON *query, const char *name) {
+    const char *value = cJSON_GetStringValue(cJSON_GetObjectItem(query, name));
+    return value && strcmp(value, "0") != 0 && strcmp(value, "false") != 0;
+}
+
 void streams_open(struct streams *streams, struct exchange *exchange,
                   const struct api_request *request, const char *code) {
     struct viewer *viewer = adopt(streams, exchange);
     if (!viewer) return;
-    viewer->always_200 = cJSON_HasObjectItem(request->query, "always_200");
+    viewer->always_200 = is_switched_on(request->query, "always_200");
     enum dg_error refusal = check_limits(streams, viewer);
     connection_counts_add(&streams->counts, &viewer->ip, 1);
     streams->api->viewers++;
@@ -312,7 +317,7 @@ void streams_open(struct streams *streams, struct exchange *exchange,
     }
     struct dg_request join = {DG_REQUEST_JOIN,
                               .as.join.position = position_of(exchange, request->query),
-                              .as.join.relays = cJSON_HasObjectItem(request->query, "relays")};
+                              .as.join.relays = is_switched_on(request->query, "relays")};
     DG_TEXT_COPY(join.as.join.code, code);
     viewer->is_subscribed = true;
     admission_enter(server_admission(streams->api->server), &viewer->client, &join);

@@ -15,8 +15,10 @@ def test_everyone_who_should_gets_one_and_nothing_is_stored(server):
     takers = [server.join(code), WebClient(server.web).enter("join", code=code, name="Cy"),
               server.join(watch_code, relays=True)]
     deaf_fan, viewer = server.join(watch_code), Stream(server.web, watch_code, "?relays=1")
-    deaf_viewer = Stream(server.web, watch_code)
-    viewer.expect("joined"), deaf_viewer.expect("joined")
+    deaf_viewers = [Stream(server.web, watch_code, query)
+                    for query in ("", "?relays=0", "?relays=false")]
+    for each in viewer, *deaf_viewers:
+        each.expect("joined")
     turn = ann.start()["next"]["turn"]
 
     # The second is too long for a datagram once it is escaped.
@@ -28,7 +30,8 @@ def test_everyone_who_should_gets_one_and_nothing_is_stored(server):
     assert deaf_fan.refused("relay", data="x")["code"] == "not_player"
     assert server.client().refused("relay", data="x")["code"] == "not_joined"
     ann.swing(turn)
-    assert [deaf_viewer.next()["type"] for _ in range(2)] == ["started", "result"]
+    for each in deaf_viewers:
+        assert [each.next()["type"] for _ in range(2)] == ["started", "result"]
     assert metrics(server)["relay_deliveries_total"] == 8
     server.stop()
     assert not any(b"never-stored" in path.read_bytes() for path in server.data.glob("dinger.db*"))
