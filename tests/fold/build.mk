@@ -3,6 +3,7 @@
 .PHONY: test-fold
 test-browser: test-fold
 test-fold:
+	@deploy/install-deps.sh
 	@command -v npm >/dev/null || deploy/install-deps.sh npm
 	@$(MAKE) $(JOBS) $(BUILD)/tests/write_room
 	@WRITE_ROOM=$(BUILD)/tests/write_room node --test tests/fold/fold.test.mjs

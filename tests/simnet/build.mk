@@ -11,5 +11,7 @@ $(SIMNET_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(SIMNET_OBJECTS) $(BUILD)/obj/eve
 	@$(LINK) $^ $(SERVER_LIBS) $(CLI_LIBS) -lcmocka -o $@
 
 .PHONY: simnet
-simnet: $(BUILD)/tests/simnet/test_storms
-	@SIMNET_SEEDS=$(or $(SIMNET_SEEDS),10000) $<
+simnet:
+	@deploy/install-deps.sh test
+	@$(MAKE) $(JOBS) $(BUILD)/tests/simnet/test_storms
+	@SIMNET_SEEDS=$(or $(SIMNET_SEEDS),10000) $(BUILD)/tests/simnet/test_storms
