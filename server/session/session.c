@@ -32,9 +32,10 @@ enum {
 /* Messages that do not count against the address. It is enough for any person's play, so that only
  * a busy connection suffers for its neighbours. */
 static const struct rate own_share = {2, 50};
-/* Messages and relays that may be over their limits before they count as a flood. A link that
- * stalls hands over all that was sent meanwhile at once, and there may be a swing behind them. */
-static const struct rate tolerated_excess = {100, 2000};
+/* What may be over its limit before it counts as a flood. Both draw on one bucket. A link that
+ * stalls hands over all the relays that were sent meanwhile at once, and there may be a swing
+ * behind them. */
+static const struct rate excess_messages = {100, 200}, excess_relays = {100, 2000};
 
 struct session {
     struct client client; /* First, so that a subscriber is its session. */
@@ -191,9 +192,9 @@ static bool take_relay(struct session *session, int32_t copies) {
 
 /* Cuts off a flood, or a client that does not read its answers. What is within its rate earns no
  * excess back; only time does. Returns whether the session goes on. */
-static bool note_rate(struct session *session, bool within_rate) {
+static bool note_rate(struct session *session, bool within_rate, struct rate tolerated) {
     int64_t now_ms = session->sessions->runtime->now_ms;
-    bool is_flood = !within_rate && !bucket_take(&session->excess, tolerated_excess, now_ms);
+    bool is_flood = !within_rate && !bucket_take(&session->excess, tolerated, now_ms);
     if (!is_flood && keeps_up(session)) return true;
     dismiss(session, is_flood ? DG_RATE_LIMITED : DG_TOO_SLOW);
     return false;
@@ -304,7 +305,7 @@ static void relay(struct session *session, struct dg_request *request) {
     struct room *room = room_of(subscriber);
     /* Reading it costs about as much as a copy, so the sender counts as one. */
     bool within_rate = take_relay(session, request->as.relay.to ? 2 : room_relay_copies(room));
-    if (!note_rate(session, within_rate)) return;
+    if (!note_rate(session, within_rate, excess_relays)) return;
     runtime->stats.relays += within_rate;
     runtime->stats.relays_limited += !within_rate;
     request->as.relay.player = subscriber->player;
@@ -369,7 +370,7 @@ static void read_request(struct session *session, const uint8_t *bytes, size_t l
         return;
     }
     bool within_rate = take_message(session, &request);
-    if (!note_rate(session, within_rate)) return;
+    if (!note_rate(session, within_rate, excess_messages)) return;
     if (session->expires_ms) file_as(session, false);
     if (!within_rate) {
         refuse(session, DG_RATE_LIMITED, "", &request);
@@ -411,7 +412,7 @@ static bool choose_dialect(struct session *session, const uint8_t *bytes, size_t
         code = DG_JSON_REFUSED;
     } else if (dg_hello_version(bytes, length) >= 0) {
         code = shake_hands(session, bytes, length);
-    } else if (note_rate(session, false)) {
+    } else if (note_rate(session, false, excess_messages)) {
         send_error(session,
                    (struct room_answer){
                        DG_BAD_MESSAGE,

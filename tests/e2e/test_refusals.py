@@ -104,7 +104,7 @@ def test_an_oversized_message_ends_only_its_own_connection(server):
 def test_a_flood_of_messages_is_slowed_and_then_cut_off(server):
     ann = server.create()
     flooder = server.join(ann.joined["watch_code"])
-    for _ in range(3000):
+    for _ in range(1000):
         flooder.send("sync", seq=1)
     assert flooder.expect("error")["code"] == "rate_limited" and flooder.wait_closed()
     assert ann.start()

@@ -2,15 +2,16 @@
  * each message arrives at a known millisecond. */
 #include "tests/simnet/checks.h"
 
-enum { EXCESS_BURST = 2000, EXCESS_PER_SECOND = 100, MINUTE_MS = 60000 };
+enum { EXCESS_PER_SECOND = 100, MINUTE_MS = 60000 };
 
 struct flood {
     const char *text;
     struct rate allowed;
+    int32_t excess_burst;
 };
 
-static struct flood messages = {"{\"type\":\"ready\",\"ready\":false}", {50, 200}};
-static struct flood relays = {"{\"type\":\"relay\",\"data\":\"aim\"}", {40, 60}};
+static struct flood messages = {"{\"type\":\"ready\",\"ready\":false}", {50, 200}, 200};
+static struct flood relays = {"{\"type\":\"relay\",\"data\":\"aim\"}", {40, 60}, 2000};
 
 static struct world *world;
 static struct link {
@@ -89,7 +90,7 @@ static int tear_down(void **state) {
 static void a_burst_is_cut_off_just_after_the_tolerated_excess(void **state) {
     const struct flood *flood = *state;
     take_seat();
-    assert_int_equal(send_at_once(flood->text, 5000), flood->allowed.burst + EXCESS_BURST);
+    assert_int_equal(send_at_once(flood->text, 5000), flood->allowed.burst + flood->excess_burst);
     assert_int_equal(link.closed_with, DG_RATE_LIMITED);
 }
 
@@ -98,8 +99,8 @@ static void a_steady_flood_is_cut_off_though_some_of_it_is_allowed(void **state)
     const struct flood *flood = *state;
     take_seat();
     int32_t over = PER_SECOND - flood->allowed.per_second;
-    int32_t due_ms =
-        1000 * flood->allowed.burst / over + 1000 * EXCESS_BURST / (over - EXCESS_PER_SECOND);
+    int32_t due_ms = 1000 * flood->allowed.burst / over +
+                     1000 * flood->excess_burst / (over - EXCESS_PER_SECOND);
     assert_in_range(send_steadily(flood->text, PER_SECOND, MINUTE_MS), due_ms - 20, due_ms + 20);
     assert_int_equal(link.closed_with, DG_RATE_LIMITED);
 }
@@ -107,7 +108,7 @@ static void a_steady_flood_is_cut_off_though_some_of_it_is_allowed(void **state)
 static void a_steady_excess_that_is_no_flood_keeps_its_connection(void **state) {
     const struct flood *flood = *state;
     take_seat();
-    send_at_once(flood->text, flood->allowed.burst + EXCESS_BURST - 10);
+    send_at_once(flood->text, flood->allowed.burst + flood->excess_burst - 10);
     send_steadily(flood->text, flood->allowed.per_second + EXCESS_PER_SECOND, MINUTE_MS);
     assert_int_equal(link.closed_with, DG_OK);
 }
@@ -116,15 +117,16 @@ static void brief_overshoots_are_forgiven_with_time(void **state) {
     const struct flood *flood = *state;
     take_seat();
     for (int32_t i = 0; i < 5; i++) {
-        assert_int_equal(send_at_once(flood->text, EXCESS_BURST), EXCESS_BURST);
-        world_run(world, 1000 * EXCESS_BURST / EXCESS_PER_SECOND);
+        int32_t count = flood->allowed.burst + flood->excess_burst;
+        assert_int_equal(send_at_once(flood->text, count), count);
+        world_run(world, 20000);
     }
     assert_int_equal(link.closed_with, DG_OK);
 }
 
 static void first_messages_in_no_dialect_are_all_excess(void **state) {
     (void)state;
-    assert_int_equal(send_at_once("hello?", 5000), EXCESS_BURST);
+    assert_int_equal(send_at_once("hello?", 5000), messages.excess_burst);
     assert_int_equal(link.closed_with, DG_RATE_LIMITED);
 }
 
