@@ -187,9 +187,11 @@ void load_bot_service(struct load_worker *worker, struct load_member *bot) {
     while (dg_client_poll(bot->client, &event)) {
         int64_t asked_us = handle(worker, bot, &event);
         if (asked_us > pause_us) pause_us = asked_us;
-        /* Saves a read of an empty socket; epoll reports one that is not. */
+        /* Saves a read of an empty socket; epoll reports one that is not. On a shared port the next
+         * poll reads nothing, and frees the message while that is still in the cache. */
         bool is_common = event.type == DG_CLIENT_RESULT || event.type == DG_CLIENT_RELAY;
-        if (is_common && !bot->is_slow && dg_client_timeout_ms(bot->client)) break;
+        if (is_common && !bot->shares_port && !bot->is_slow && dg_client_timeout_ms(bot->client))
+            break;
     }
     if (pause_us >= 0 && bot->kind == LOAD_PLAYER &&
         (dg_client_my_turn(bot->client) || should_start(worker, bot))) {

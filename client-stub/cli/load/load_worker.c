@@ -15,6 +15,9 @@ enum {
     IN_TRANSIT_MAX = 64,
     AUDIENCE_NICENESS = 5,
     TICK_US = 20000,
+    GATHER_US = 2000,
+    /* This many bots' keep-alives alone would wake the process more often than that. */
+    GATHERING_BOTS_MIN = 5000,
     LINGER_US = 200000, /* Lets an observer read the server's figures before everyone leaves. */
     LEAVE_STALL_US = 1000000,
 };
@@ -25,7 +28,7 @@ struct progress {
     int32_t joined, stormed, left;
     int64_t churns, storms;
     int64_t drained_us, left_us;
-    bool finished;
+    bool is_drained, finished;
 };
 
 static void describe_member(const struct load_plan *plan, int32_t number,
@@ -209,14 +212,22 @@ static void note_read_lag(struct load_worker *worker, const struct progress *pro
         worker->stats->read_lag_us_max = lag_us;
 }
 
-static void serve(struct load_worker *worker, struct progress *progress, int64_t until_us) {
-    until_us =
-        earliest(until_us, earliest(timers_next_ms(&worker->acts), timers_next_ms(&worker->wakes)));
+/* Waking costs more than what a datagram asks, and arrivals are stamped by the kernel. So during
+ * play a crowd sleeps through datagrams and its clients' timers, though never through a swing. */
+static void wait_for_work(const struct load_worker *worker, const struct progress *progress,
+                          int64_t until_us) {
+    bool gathers = worker->phase == LOAD_PLAYING && worker->sharing >= GATHERING_BOTS_MIN;
+    int64_t wake_us = timers_next_ms(&worker->wakes);
+    if (gathers) wake_us = progress->is_drained ? progress->drained_us + GATHER_US : 0;
+    until_us = earliest(until_us, earliest(timers_next_ms(&worker->acts), wake_us));
     int64_t wait_us = until_us - connection_now_us();
     /* epoll_wait counts whole milliseconds, and epoll_pwait2 needs Linux 5.11. */
     if (wait_us > 0)
-        ppoll(&(struct pollfd){worker->epoll, POLLIN}, 1,
+        ppoll(&(struct pollfd){worker->epoll, POLLIN}, gathers ? 0 : 1,
               &(struct timespec){.tv_nsec = wait_us * 1000}, NULL);
+}
+
+static void serve(struct load_worker *worker, struct progress *progress) {
     struct epoll_event ready[BATCH];
     int count = epoll_wait(worker->epoll, ready, BATCH, 0);
     int64_t now_us = connection_now_us();
@@ -230,6 +241,7 @@ static void serve(struct load_worker *worker, struct progress *progress, int64_t
     struct timer *due;
     for (int i = 0; i < BATCH && (due = timers_take_due(&worker->wakes, now_us)); i++)
         load_bot_service(worker, CONTAINER_OF(due, struct load_member, wake));
+    progress->is_drained = is_drained && timers_next_ms(&worker->wakes) > now_us;
     act_on_time(worker);
 }
 
@@ -251,7 +263,10 @@ void load_worker_run(const struct load_plan *plan, struct load_shared *shared, i
     struct load_worker worker = {plan, shared, &shared->stats[process], .count = end - first,
                                  .epoll = epoll_create1(EPOLL_CLOEXEC)};
     worker.members = must_allocate((size_t)worker.count * sizeof *worker.members);
-    for (int32_t i = 0; i < worker.count; i++) describe_member(plan, first + i, &worker.members[i]);
+    for (int32_t i = 0; i < worker.count; i++) {
+        describe_member(plan, first + i, &worker.members[i]);
+        worker.sharing += worker.members[i].shares_port;
+    }
     load_ports_open(worker.count, worker.epoll);
 
     struct progress progress = {.stormed = worker.count};
@@ -270,7 +285,8 @@ void load_worker_run(const struct load_plan *plan, struct load_shared *shared, i
         if (worker.phase == LOAD_LEAVING && !leave_more(&worker, &progress, now_us)) break;
         int64_t until_us = in_play && progress.stormed < worker.count ? now_us : tick_us;
         if (in_play) until_us = earliest(until_us, send_relays(&worker, &progress, now_us));
-        serve(&worker, &progress, until_us);
+        wait_for_work(&worker, &progress, until_us);
+        serve(&worker, &progress);
     }
     release(&worker);
 }

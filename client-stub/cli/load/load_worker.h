@@ -31,6 +31,7 @@ struct load_worker {
     struct load_stats *stats;
     struct load_member *members;
     int32_t count;
+    int32_t sharing;    /* Bots on shared ports. */
     int32_t in_transit; /* Joining or leaving. */
     int epoll;
     struct timers wakes, acts;
