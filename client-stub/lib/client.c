@@ -128,6 +128,7 @@ void dg_client_close(struct dg_client *client) {
         free(view);
     }
     dg_session_destroy(&client->session);
+    free(client->room.pending.held);
     free(client->room.inbox.relays);
     free(client->landing);
     sodium_memzero(client, sizeof *client);
@@ -370,8 +371,7 @@ static int32_t play_turn(struct dg_client *client, int32_t game, const union dg_
         dg_problem_from_validation_error(&view_of(client)->problem, &invalid);
         return DG_BAD_MESSAGE;
     }
-    dg_room_hold_input(&client->room, &request.as.input);
-    return DG_OK;
+    return dg_room_hold_input(&client->room, &request.as.input) ? DG_OK : refuse_for_memory(client);
 }
 
 int32_t dg_client_input(struct dg_client *client, const union dg_input *input, const char *data) {

@@ -3,6 +3,8 @@
 #include "proto/commitment.h"
 #include "proto/text.h"
 
+#include <stdlib.h>
+
 enum { MESSAGES_PER_POLL_MAX = 1024, TOO_EARLY_RETRY_MS = 100, BUSY_RETRY_MS = 1000 };
 enum { INPUT_GRACE_MS = 200, TURN_GRACE_MS = 1000 };
 enum { SYNC_ANSWER_MS = 5000, SYNC_PAUSE_MS_MIN = 250, SYNC_PAUSE_MS_MAX = 8000 };
@@ -35,22 +37,30 @@ static int64_t input_due_ms(const struct dg_room *room) {
 
 static void send_input_if_due(struct dg_room *room) {
     int64_t now_ms = room->session->now_ms;
-    if (now_ms < input_due_ms(room)) return;
-    struct dg_request request = {DG_REQUEST_INPUT, .as.input = room->pending.input};
+    if (!room->pending.held || now_ms < input_due_ms(room)) return;
+    struct dg_request request = {DG_REQUEST_INPUT, .as.input = *room->pending.held};
     dg_link_send(&room->session->link, &request, now_ms);
     room->pending.sent = true;
     room->pending.sent_ms = now_ms;
 }
 
-void dg_room_hold_input(struct dg_room *room, const struct dg_turn_input *input) {
+bool dg_room_hold_input(struct dg_room *room, const struct dg_turn_input *input) {
     assert(!room->pending.held);
-    room->pending =
-        (struct dg_pending_input){.held = true, .retry_ms = room->session->now_ms, .input = *input};
+    struct dg_turn_input *copy = malloc(sizeof *copy);
+    if (!copy) return false;
+    *copy = *input;
+    room->pending = (struct dg_pending_input){copy, .retry_ms = room->session->now_ms};
     send_input_if_due(room);
+    return true;
+}
+
+static void forget_input(struct dg_room *room) {
+    free(room->pending.held);
+    room->pending.held = NULL;
 }
 
 static void drop_input(struct dg_room *room) {
-    room->pending.held = false;
+    forget_input(room);
     dg_ball_withdraw_prediction(&room->view->ball);
 }
 
@@ -60,10 +70,10 @@ static void review_input(struct dg_room *room, bool reopened) {
     struct dg_pending_input *pending = &room->pending;
     if (!pending->held) return;
     /* With no turn due, play is only suspended, and this turn may come back. */
-    bool moved_on = match->next.due && (match->next.turn != pending->input.turn ||
+    bool moved_on = match->next.due && (match->next.turn != pending->held->turn ||
                                         match->next.player != room->view->seat.player);
     if (moved_on || match->phase != DG_PHASE_PLAYING ||
-        room->view->setup.game != pending->input.game) {
+        room->view->setup.game != pending->held->game) {
         drop_input(room);
     } else if (reopened) {
         pending->sent = false;
@@ -74,14 +84,14 @@ static bool on_input_refused(struct dg_room *room, const struct dg_refusal *erro
                              struct dg_client_event *event) {
     struct dg_pending_input *pending = &room->pending;
     /* The events have already told the game how an earlier turn went. */
-    if (!pending->held || (error->turn != 0 && error->turn != pending->input.turn)) return false;
+    if (!pending->held || (error->turn != 0 && error->turn != pending->held->turn)) return false;
     bool is_early = error->code == DG_TOO_EARLY;
     pending->sent = false;
     pending->retry_ms = room->session->now_ms + (is_early ? TOO_EARLY_RETRY_MS : BUSY_RETRY_MS);
     if (is_early || error->code == DG_RATE_LIMITED) return false;
-    if (error->code != DG_STORAGE_FAILED) drop_input(room);
     dg_report_error(event, DG_CLIENT_REFUSED, error->code, error->message);
-    event->as.error.turn = pending->input.turn;
+    event->as.error.turn = pending->held->turn;
+    if (error->code != DG_STORAGE_FAILED) drop_input(room);
     return true;
 }
 
@@ -98,7 +108,7 @@ static bool predict(struct dg_room *room, struct dg_client_event *event) {
     /* After a resume by token, only the roster knows what the player stated on joining. */
     const struct dg_traits *traits =
         place >= 0 ? &team->players[place].traits : &room->session->traits;
-    dg_ball_predict(&room->view->ball, traits, &room->pending.input.input, &room->view->match.next,
+    dg_ball_predict(&room->view->ball, traits, &room->pending.held->input, &room->view->match.next,
                     room->session->now_ms);
     room->pending.predicted = true;
     event->type = DG_CLIENT_PREDICTED;
@@ -209,7 +219,8 @@ static bool on_event(struct dg_room *room, const struct dg_event *next,
         session->stats->wrong_seeds += event->wrong_seed;
         room->view->seat.audience = next->as.result.audience;
         show_result(room, &next->as.result, contact_ms, event);
-        if (next->as.result.turn == room->pending.input.turn) room->pending.held = false;
+        if (room->pending.held && room->pending.held->turn == next->as.result.turn)
+            forget_input(room);
     }
     if (next->type == DG_EVENT_ROSTER && next->as.roster.has_room_data)
         DG_TEXT_COPY(room->view->seat.room_data, next->as.roster.room_data);
@@ -312,7 +323,7 @@ static bool read_link(struct dg_room *room, struct dg_client_event *event) {
 
 bool dg_room_poll(struct dg_room *room, struct dg_client_event *event) {
     /* A leaver's input is forgotten, but its predicted ball flies on for a result to confirm. */
-    if (room->session->leaving) room->pending.held = false;
+    if (room->session->leaving) forget_input(room);
     if (predict(room, event)) return true;
     /* Timers run only once the socket is empty, since what they wait for may be in it. */
     if (read_link(room, event) || dg_session_advance(room->session, event)) {

@@ -23,17 +23,17 @@ struct dg_room {
     } stream;
     /* This player's input, held until its turn opens and sent again until it is answered. */
     struct dg_pending_input {
-        bool held, sent, predicted;
+        struct dg_turn_input *held; /* Or NULL. The client frees it at the end. */
+        bool sent, predicted;
         int64_t sent_ms, retry_ms;
-        struct dg_turn_input input;
     } pending;
     struct dg_relay_inbox inbox;
 };
 
 /* Handles the session's replies and runs every timer. True if it filled in the event. */
 bool dg_room_poll(struct dg_room *room, struct dg_client_event *event);
-/* No other input may be held. */
-void dg_room_hold_input(struct dg_room *room, const struct dg_turn_input *input);
+/* No other input may be held. False if there is no memory. */
+bool dg_room_hold_input(struct dg_room *room, const struct dg_turn_input *input);
 /* When a poll is due, even if the socket stays quiet. */
 int64_t dg_room_deadline_ms(const struct dg_room *room);
 

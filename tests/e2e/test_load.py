@@ -185,13 +185,13 @@ def test_ten_thousand_bots_on_one_port_lose_nothing(start_server):
     assert report["passed"] and (report["members"], report["deliveries"]) == (10000, 20000)
 
 
-def test_a_bot_takes_under_four_kilobytes(start_server, begin_load):
+def test_a_bot_takes_about_three_kilobytes(start_server, begin_load):
     server = start_server(bin=FAST_BIN)
     few, many = (begin_load(server, "--rooms", rooms, "--players", 4, "--spectators", 4,
                             "--swing-every-ms", 0, "--processes", 1, bin=FAST_BIN)
                  for rooms in (50, 300))
     few, many = (memory_bytes(SimpleNamespace(process=each)) for each in (few, many))
-    assert 0 < (many - few) / 2000 < 4000
+    assert 0 < (many - few) / 2000 < 3500
 
 
 def test_bots_that_went_idle_come_back(server, begin_load, tmp_path):
