@@ -83,7 +83,7 @@ static const struct dg_field fields[] = {
     NUMBER(limits.backlog_bytes_max, "backlog_bytes_max", DG_REPLY_BYTES_MAX, 64 << 20,
            "How far a member may fall behind before it is dropped."),
     NUMBER(limits.absent_ms, "absent_ms", 100, DAY_MS,
-           "Silence after which a player's turns are skipped; libdinger speaks every 9 s."),
+           "Silence after which a player's turns are skipped; libdinger's UDP ping is every 9 s."),
     NUMBER(limits.seat_hold_ms, "seat_hold_ms", 0, DAY_MS,
            "How long an absent player's seat is held."),
     NUMBER(limits.empty_room_ms, "empty_room_ms", 0, DAY_MS,
