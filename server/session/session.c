@@ -32,10 +32,14 @@ enum {
 /* Messages that do not count against the address. It is enough for any person's play, so that only
  * a busy connection suffers for its neighbours. */
 static const struct rate own_share = {2, 50};
-/* What may be over its limit before it counts as a flood. Both draw on one bucket. A link that
- * stalls hands over all the relays that were sent meanwhile at once, and there may be a swing
- * behind them. */
+/* What may be over its limit before it counts as a flood. A link that stalls hands over all the
+ * relays that were sent meanwhile at once, and there may be a swing behind them. */
 static const struct rate excess_messages = {100, 200}, excess_relays = {100, 2000};
+
+struct relay_limits {
+    struct bucket own, address_share, excess;
+    int64_t refusal_due_ms;
+};
 
 struct session {
     struct client client; /* First, so that a subscriber is its session. */
@@ -47,8 +51,8 @@ struct session {
     int32_t free_turn;
     int64_t expires_ms; /* 0 once it is known to be in a room. */
     struct board_question *board_question;
-    struct bucket messages, emotes, own_share, relays, relay_share, excess;
-    int64_t relay_refusal_due_ms;
+    struct bucket messages, emotes, own_share, excess;
+    struct relay_limits *relay_limits; /* NULL until its first relay, since most send none. */
     struct session *prev, *next;
 };
 
@@ -113,6 +117,7 @@ static void destroy(void *owner, enum dg_error reason) {
     limiter_count(session->client.subscriber.limiter, HOLDING_CONNECTIONS, -1);
     limiter_release(session->client.subscriber.limiter);
     session->sessions->runtime->stats.connections--;
+    free(session->relay_limits);
     sodium_memzero(session, sizeof *session);
     free(session);
 }
@@ -178,11 +183,12 @@ static bool take_message(struct session *session, const struct dg_request *reque
 static bool take_relay(struct session *session, int32_t copies) {
     const struct runtime *runtime = session->sessions->runtime;
     struct limiter *limiter = session->client.subscriber.limiter;
-    if (!bucket_take(&session->relays, runtime->limits.relays, runtime->now_ms)) return false;
+    struct relay_limits *limits = session->relay_limits;
+    if (!bucket_take(&limits->own, runtime->limits.relays, runtime->now_ms)) return false;
     if (!limiter) return true;
     struct rate share = limiter_connection_share(limiter, LIMIT_RELAYS);
-    if (bucket_has(&session->relay_share, share, runtime->now_ms)) {
-        bucket_charge(&session->relay_share, share, copies, runtime->now_ms);
+    if (bucket_has(&limits->address_share, share, runtime->now_ms)) {
+        bucket_charge(&limits->address_share, share, copies, runtime->now_ms);
     } else if (!limiter_has(limiter, LIMIT_RELAYS, copies, RESERVE_QUARTER)) {
         return false;
     }
@@ -192,9 +198,10 @@ static bool take_relay(struct session *session, int32_t copies) {
 
 /* Cuts off a flood, or a client that does not read its answers. What is within its rate earns no
  * excess back; only time does. Returns whether the session goes on. */
-static bool note_rate(struct session *session, bool within_rate, struct rate tolerated) {
+static bool note_rate(struct session *session, bool within_rate, struct bucket *excess,
+                      struct rate tolerated) {
     int64_t now_ms = session->sessions->runtime->now_ms;
-    bool is_flood = !within_rate && !bucket_take(&session->excess, tolerated, now_ms);
+    bool is_flood = !within_rate && !bucket_take(excess, tolerated, now_ms);
     if (!is_flood && keeps_up(session)) return true;
     dismiss(session, is_flood ? DG_RATE_LIMITED : DG_TOO_SLOW);
     return false;
@@ -303,16 +310,18 @@ static void relay(struct session *session, struct dg_request *request) {
     struct runtime *runtime = session->sessions->runtime;
     const struct subscriber *subscriber = &session->client.subscriber;
     struct room *room = room_of(subscriber);
+    if (!session->relay_limits) session->relay_limits = must_allocate(sizeof(struct relay_limits));
+    struct relay_limits *limits = session->relay_limits;
     /* Reading it costs about as much as a copy, so the sender counts as one. */
     bool within_rate = take_relay(session, request->as.relay.to ? 2 : room_relay_copies(room));
-    if (!note_rate(session, within_rate, excess_relays)) return;
+    if (!note_rate(session, within_rate, &limits->excess, excess_relays)) return;
     runtime->stats.relays += within_rate;
     runtime->stats.relays_limited += !within_rate;
     request->as.relay.player = subscriber->player;
     if (within_rate) {
         room_relay(room, &request->as.relay);
-    } else if (runtime->now_ms >= session->relay_refusal_due_ms) {
-        session->relay_refusal_due_ms = runtime->now_ms + RELAY_REFUSAL_MS;
+    } else if (runtime->now_ms >= limits->refusal_due_ms) {
+        limits->refusal_due_ms = runtime->now_ms + RELAY_REFUSAL_MS;
         refuse(session, DG_RATE_LIMITED, "Too many relays; some are being dropped.", request);
     }
 }
@@ -370,7 +379,7 @@ static void read_request(struct session *session, const uint8_t *bytes, size_t l
         return;
     }
     bool within_rate = take_message(session, &request);
-    if (!note_rate(session, within_rate, excess_messages)) return;
+    if (!note_rate(session, within_rate, &session->excess, excess_messages)) return;
     if (session->expires_ms) file_as(session, false);
     if (!within_rate) {
         refuse(session, DG_RATE_LIMITED, "", &request);
@@ -412,7 +421,7 @@ static bool choose_dialect(struct session *session, const uint8_t *bytes, size_t
         code = DG_JSON_REFUSED;
     } else if (dg_hello_version(bytes, length) >= 0) {
         code = shake_hands(session, bytes, length);
-    } else if (note_rate(session, false, excess_messages)) {
+    } else if (note_rate(session, false, &session->excess, excess_messages)) {
         send_error(session,
                    (struct room_answer){
                        DG_BAD_MESSAGE,

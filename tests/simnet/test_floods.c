@@ -124,6 +124,14 @@ static void brief_overshoots_are_forgiven_with_time(void **state) {
     assert_int_equal(link.closed_with, DG_OK);
 }
 
+static void dropped_relays_use_up_no_tolerance_for_messages(void **state) {
+    (void)state;
+    take_seat();
+    assert_int_equal(send_at_once(relays.text, relays.excess_burst), relays.excess_burst);
+    assert_int_equal(send_at_once(messages.text, 5000),
+                     messages.allowed.burst + messages.excess_burst);
+}
+
 static void first_messages_in_no_dialect_are_all_excess(void **state) {
     (void)state;
     assert_int_equal(send_at_once("hello?", 5000), messages.excess_burst);
@@ -139,6 +147,8 @@ int main(void) {
         WITH_BOTH(a_steady_flood_is_cut_off_though_some_of_it_is_allowed),
         WITH_BOTH(a_steady_excess_that_is_no_flood_keeps_its_connection),
         WITH_BOTH(brief_overshoots_are_forgiven_with_time),
+        cmocka_unit_test_setup_teardown(dropped_relays_use_up_no_tolerance_for_messages, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(first_messages_in_no_dialect_are_all_excess, set_up,
                                         tear_down),
     };
