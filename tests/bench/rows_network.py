@@ -4,6 +4,7 @@ import itertools
 import os
 import pathlib
 import subprocess
+import time
 
 from rig import BUILD, DINGERD, LOAD_CPU, SERVER_CPU, Figure, Rig, faults, row
 
@@ -242,8 +243,11 @@ def final(rig):
     with Rig() as own:
         server = own.dingerd()
         big_load = own.load(server, rooms=1, players=4, spectators=50000, swing_every_ms=5000,
-                            seconds=seconds + 2, own_sockets=True)
+                            seconds=seconds + 4, own_sockets=True)
         big_load.wait_until_joined()
+        # The first swing is due at once. The small rooms' 800 handshakes are no part of the floor,
+        # so they come between two swings.
+        time.sleep(2)
         with rig.profiling(server.pid):
             small = own.load(server, rooms=100, swing_every_ms=5000, seconds=seconds,
                              **SMALL_ROOM).report()
