@@ -2,6 +2,7 @@
 
 #include "client-stub/cli/terminal.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -47,6 +48,7 @@ const struct controls *controls_of(int32_t game) {
         [DG_GAME_DERBY] = {"swing", 900, swing_input, perfect_swing, swing_grade},
         [DG_GAME_PASSING] = {"throw", 2500, throw_input, throw_input, throw_grade},
     };
+    assert(controls[game].input); /* A new game needs a row here. */
     return &controls[game];
 }
 
