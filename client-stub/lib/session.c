@@ -23,8 +23,8 @@ enum {
     RANDOM_BYTES_MAX = 64,
 };
 
-static const char no_socket_text[] = "No socket could be opened: too many files are open, or the "
-                                     "source address is not this machine's.";
+static const char no_socket_text[] = "No socket could be opened: too many files are open, memory "
+                                     "has run out, or the source address is not this machine's.";
 static const char unconfirmed_leave_text[] =
     "The server did not confirm the leave, and may hold the seat until it expires.";
 

@@ -8,7 +8,13 @@ SIMNET_OBJECTS := $(call objects,$(filter-out $(SIMNET_MAINS),$(wildcard tests/s
 unit-tests: $(SIMNET_TESTS:%=%.run)
 $(SIMNET_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(SIMNET_OBJECTS) $(BUILD)/obj/everything.a
 	@mkdir -p $(@D)
-	@$(LINK) $^ $(SERVER_LIBS) $(CLI_LIBS) -lcmocka -o $@
+	@$(LINK) $(filter %.o,$^) $(filter %.a,$^) $(SERVER_LIBS) $(CLI_LIBS) -lcmocka -o $@
+
+# A copy of libdinger whose allocations the test can fail, while those of the server go on working.
+$(BUILD)/tests/simnet/test_client_memory: \
+    $(patsubst %.o,%.scarce.o,$(filter-out %/tcp.o,$(CLIENT_OBJECTS)))
+$(BUILD)/obj/%.scarce.o: $(BUILD)/obj/%.o
+	@objcopy $(foreach name,malloc calloc realloc,--redefine-sym $(name)=scarce_$(name)) $< $@
 
 .PHONY: simnet
 simnet:
