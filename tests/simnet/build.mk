@@ -13,8 +13,10 @@ $(SIMNET_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(SIMNET_OBJECTS) $(BUILD)/obj/eve
 # A copy of libdinger whose allocations the test can fail, while those of the server go on working.
 $(BUILD)/tests/simnet/test_client_memory: \
     $(patsubst %.o,%.scarce.o,$(filter-out %/tcp.o,$(CLIENT_OBJECTS)))
-$(BUILD)/obj/%.scarce.o: $(BUILD)/obj/%.o
-	@objcopy $(foreach name,malloc calloc realloc,--redefine-sym $(name)=scarce_$(name)) $< $@
+# objcopy cannot rename a symbol in an object made for link-time optimisation.
+$(BUILD)/obj/%.scarce.o: %.c $(BUILD)/obj/%.o
+	@$(COMPILE) -fno-lto -c $< -o $@
+	@objcopy $(foreach name,malloc calloc realloc,--redefine-sym $(name)=scarce_$(name)) $@
 
 .PHONY: simnet
 simnet:
