@@ -24,7 +24,8 @@ DATAGRAM_OVERHEAD_BYTES = 22
 # How long a busy dingerd lets work gather.
 BATCHING_US = 2000
 # Linux acknowledges a connection's first 16 segments at once, which on loopback costs their sender.
-# Every server over TCP is measured after those, and Bun after it has compiled its handler.
+# A warm-up leaves those out, except at the coop pace, whose pauses bring them back. It also lets
+# Bun compile its handler.
 TCP_WARM_UP_S = 4
 
 
