@@ -117,6 +117,10 @@ static bool is_joining(const struct dg_session *session) {
     return session->state == DG_STATE_JOINING || session->state == DG_STATE_RECONNECTING;
 }
 
+static bool is_leaving_no_seat(const struct dg_session *session) {
+    return session->leaving && !session->may_hold_seat;
+}
+
 /* Whether the session is waiting for an answer, so that `give_up_ms` applies. */
 static bool is_waiting(const struct dg_session *session) {
     if (session->state == DG_STATE_IDLE) return session->wanted_rooms || session->wanted_board;
@@ -320,7 +324,7 @@ static bool leave_path(struct dg_session *session) {
 static bool on_lost(struct dg_session *session, int32_t code, const char *message,
                     struct dg_client_event *event) {
     assert(session->link.phase == DG_LINK_DOWN);
-    if (session->leaving && (!session->may_hold_seat || means_no_seat(code))) {
+    if (is_leaving_no_seat(session) || (session->leaving && means_no_seat(code))) {
         return finish(session, DG_LEFT, NULL, event);
     }
     bool was_joined = session->state == DG_STATE_JOINED;
@@ -361,6 +365,8 @@ static bool on_unreachable(struct dg_session *session, struct dg_client_event *e
 
 static bool on_opened(struct dg_session *session, const uint8_t key[DG_KEY_BYTES],
                       struct dg_position position, struct dg_client_event *event) {
+    /* The game left during the handshake. A request now would win a seat that nobody gives up. */
+    if (is_leaving_no_seat(session)) return finish(session, DG_LEFT, NULL, event);
     if (session->link.dialect == DG_DIALECT_BINARY && !dg_route_trusts(&session->route, key)) {
         char digits[DG_KEY_TEXT_BYTES], message[DG_CLIENT_TEXT_BYTES];
         dg_key_format(key, digits);
@@ -485,7 +491,7 @@ static bool dial(struct dg_session *session, struct dg_client_event *event) {
 }
 
 static bool give_up(struct dg_session *session, struct dg_client_event *event) {
-    if (session->leaving && !session->may_hold_seat) return finish(session, DG_LEFT, NULL, event);
+    if (is_leaving_no_seat(session)) return finish(session, DG_LEFT, NULL, event);
     if (session->leaving)
         return finish(session, session->last_error, unconfirmed_leave_text, event);
     const struct dg_host *host = dg_route_host(&session->route);

@@ -160,6 +160,33 @@ static void a_leave_with_no_seat_to_give_up_ends_at_once(void **state) {
     assert_closed_with(actors[1], DG_LEFT);
 }
 
+/* Answers wait in the socket during the game's long frame, and are read after it has left. */
+static void leave_at_each_moment_of_joining(enum dg_transport transport, bool json) {
+    enum { FRAME_MS = 30, STEP_MS = 5 };
+    struct dg_client_options options = actor_options(world);
+    options.transport = transport;
+    options.json = json;
+    struct actor *bo = actor_create(world, &options);
+    for (int32_t wait_ms = 0; !bo->counts[DG_CLIENT_JOINED]; wait_ms += STEP_MS) {
+        bo->counts[DG_CLIENT_CLOSED] = 0;
+        assert_ok(dg_client_join(actor_client(bo), actor_seat(ann)->code));
+        world_run(world, wait_ms);
+        bo->frozen_until_ms = world->now_ms + FRAME_MS;
+        world_run(world, FRAME_MS - 1);
+        assert_ok(dg_client_leave(actor_client(bo)));
+        assert_leaves(bo, 1000);
+        world_run(world, 5000);
+    }
+}
+
+static void a_leave_at_any_moment_of_joining_holds_no_seat(void **state) {
+    (void)state;
+    for (int32_t json = 0; json <= 1; json++) {
+        leave_at_each_moment_of_joining(DG_TRANSPORT_UDP, json);
+        leave_at_each_moment_of_joining(DG_TRANSPORT_WEBSOCKET, json);
+    }
+}
+
 static void a_leave_that_never_arrives_is_reported(void **state) {
     (void)state;
     ann->mute = true;
@@ -211,6 +238,7 @@ int main(void) {
         TEST(a_leave_whose_answer_is_lost_still_counts),
         TEST(a_leave_gives_up_a_seat_that_the_client_has_not_heard_of),
         TEST(a_leave_with_no_seat_to_give_up_ends_at_once),
+        TEST(a_leave_at_any_moment_of_joining_holds_no_seat),
         TEST(a_leave_that_never_arrives_is_reported),
         TEST(a_player_who_swings_and_leaves_sees_the_result),
         TEST(a_game_that_was_not_polling_gets_the_last_events),
