@@ -157,6 +157,7 @@ static void send_join(struct dg_session *session, struct dg_position position) {
     struct dg_request request;
     if (session->state == DG_STATE_JOINING) {
         request = *session->join_request;
+        session->is_first_request = !session->may_hold_seat;
         session->may_hold_seat = true;
     } else {
         ask_to_return(session, position, &request);
@@ -401,10 +402,18 @@ static bool ends_link(const struct dg_session *session, const struct dg_refusal 
            code == DG_TIMED_OUT || code == DG_LEFT || code == DG_ROOM_UNAVAILABLE;
 }
 
+/* The request to get in was refused or sent elsewhere, so it won no seat. */
+static void note_turned_away(struct dg_session *session) {
+    if (session->state == DG_STATE_JOINING && session->is_first_request)
+        session->may_hold_seat = false;
+}
+
 static bool on_redirect(struct dg_session *session, const struct dg_node_address *to,
                         struct dg_client_event *event) {
     struct dg_request *request = session->join_request;
     struct dg_problem problem;
+    note_turned_away(session);
+    if (is_leaving_no_seat(session)) return finish(session, DG_LEFT, NULL, event);
     if (!dg_route_redirect(&session->route, to, &problem)) {
         dg_problem_in_source(&problem, "redirect");
         return finish(session, DG_ROOM_UNAVAILABLE, problem.text, event);
@@ -430,6 +439,8 @@ static bool on_reply(struct dg_session *session, struct dg_link_event *got,
             dg_link_close(&session->link, true);
     } else if (error && ends_link(session, error)) {
         got->status = DG_LINK_SKIPPED;
+        /* A dismissal answers no request, and may come after the seat was given. */
+        if (error->request != 0) note_turned_away(session);
         dg_link_close(&session->link, true);
         return on_lost(session, error->code, error->message, event);
     }

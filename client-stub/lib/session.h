@@ -12,6 +12,7 @@ struct dg_session {
     enum dg_client_state state; /* Never DG_STATE_LEAVING, which `leaving` stands for. */
     bool leaving;               /* It still gets into the room, in order to give up the seat. */
     bool may_hold_seat;         /* The server may be keeping a seat for this client. */
+    bool is_first_request;      /* No earlier request to get in can have won a seat. */
     bool hides_events;          /* A snapshot came while leaving, and the game was not shown it. */
     bool wants_relays;          /* As a spectator. The client sets it. */
     bool owes_ticket;           /* The room has not been sent the newest. */

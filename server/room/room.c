@@ -196,6 +196,11 @@ struct seat *rooms_find_seat_by_request(const struct rooms *rooms, const struct 
     return seat;
 }
 
+bool rooms_left_since(const struct rooms *rooms, const struct digest *request,
+                      const struct subscriber *subscriber) {
+    return seats_left_since(&rooms->seats, request, subscriber);
+}
+
 struct vacancy room_vacancy(const struct room *room) {
     struct room_state state;
     room_get_state(room, &state);
@@ -271,6 +276,7 @@ enum dg_error room_command(struct subscriber *subscriber, const struct dg_reques
     bool leaves = request->type == DG_REQUEST_LEAVE;
     if (!leaves && seat->commands_queued >= COMMANDS_QUEUED_MAX) return DG_RATE_LIMITED;
     add_command(seat->room, COMMAND_REQUEST, seat)->request = *request;
+    if (leaves) seat_note_leave(&seat->room->rooms->seats, seat);
     if (leaves && seat->room->rooms->store_failing) broadcast_dismiss(subscriber, DG_LEFT);
     return DG_OK;
 }

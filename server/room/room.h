@@ -193,6 +193,9 @@ void room_apply_for_seat(struct room *room, struct subscriber *subscriber,
  * player whose link was down still sees the end. */
 struct seat *rooms_find_seat_by_token(const struct rooms *rooms, const struct digest *token);
 struct seat *rooms_find_seat_by_request(const struct rooms *rooms, const struct digest *request);
+/* Whether the seat of that request was given up on a connection that is newer than this one. */
+bool rooms_left_since(const struct rooms *rooms, const struct digest *request,
+                      const struct subscriber *subscriber);
 struct room *room_of_seat(const struct seat *seat);
 /* Notes a verified ticket, whose claims the player then takes on. Returns false if it is not for
  * the seat's account, or claims what the room's rules do not allow. */

@@ -76,6 +76,22 @@ void seat_vacate(struct seat *seat, int64_t now_ms, enum dg_error reason) {
     seat->just_dropped = reason != DG_TIMED_OUT;
 }
 
+static size_t place_of_leave(const struct digest *request) {
+    return (request->bytes[0] * 256U + request->bytes[1]) % LEAVES_REMEMBERED;
+}
+
+void seat_note_leave(struct seat_index *index, const struct seat *seat) {
+    if (!seat->keys.has_request) return;
+    index->leaves[place_of_leave(&seat->keys.request)] =
+        (struct leave){seat->keys.request, seat->subscriber->serial};
+}
+
+bool seats_left_since(const struct seat_index *index, const struct digest *request,
+                      const struct subscriber *subscriber) {
+    const struct leave *leave = &index->leaves[place_of_leave(request)];
+    return leave->serial > subscriber->serial && !memcmp(&leave->request, request, sizeof *request);
+}
+
 struct seat *seat_of_player(struct seat *seats, int32_t player) {
     while (seats && (!player || seats->player != player)) seats = seats->next;
     return seats;

@@ -34,11 +34,18 @@ struct seat {
     UT_hash_handle by_token, by_request;
 };
 
+enum { LEAVES_REMEMBERED = 1024 };
+
 /* The seats of all a server's rooms. All zero but for `runtime` is empty. */
 struct seat_index {
     struct runtime *runtime;
     struct seat *by_token, *by_request;
     struct account_index by_account;
+    /* Recent leaves, placed by their requests' digests. A newer one overwrites an older. */
+    struct leave {
+        struct digest request;
+        uint64_t serial; /* Of the subscriber that left. */
+    } leaves[LEAVES_REMEMBERED];
 };
 
 /* Adds a seat to a room's list. */
@@ -51,6 +58,11 @@ void seat_destroy(struct seat_index *index, struct seat **seats, struct seat *se
 /* The seat must be vacant. It counts against the first address that sits in it. */
 void seat_occupy(struct seat *seat, struct subscriber *subscriber);
 void seat_vacate(struct seat *seat, int64_t now_ms, enum dg_error reason);
+
+/* The request that won a seat may come again after the leave, late, on an older connection. */
+void seat_note_leave(struct seat_index *index, const struct seat *seat);
+bool seats_left_since(const struct seat_index *index, const struct digest *request,
+                      const struct subscriber *subscriber);
 
 void seat_set_claims(struct seat *seat, const struct dg_player_claims *claims);
 /* Whether its latest ticket states the player's data. */

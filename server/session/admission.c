@@ -197,19 +197,24 @@ static void make_token(struct join_attempt *attempt, const struct room *room) {
 
 /* ---- The ways in ---- */
 
-/* Returns whether the request is a repeat of one that already has a seat. */
+/* Returns whether the request is a repeat of one that has a seat, or has given one up. */
 static bool repeat_request(struct join_attempt *attempt) {
     digest_request(attempt);
     if (!attempt->keys.has_request) return false;
-    struct seat *seat = rooms_find_seat_by_request(directory_rooms(attempt->admission->directory),
-                                                   &attempt->keys.request);
+    const struct rooms *rooms = directory_rooms(attempt->admission->directory);
+    struct subscriber *subscriber = &attempt->client->subscriber;
+    if (rooms_left_since(rooms, &attempt->keys.request, subscriber)) {
+        subscriber->kind->dismiss(subscriber, DG_REPLACED);
+        return true;
+    }
+    struct seat *seat = rooms_find_seat_by_request(rooms, &attempt->keys.request);
     if (!seat) return false;
     make_token(attempt, room_of_seat(seat));
     if (*attempt->ticket.subject) {
         admission_renew_ticket(attempt->admission, seat, attempt->applicant->ticket,
                                &attempt->problem);
     }
-    room_return_to_seat(seat, &attempt->client->subscriber, &(struct dg_position){.known = false});
+    room_return_to_seat(seat, subscriber, &(struct dg_position){.known = false});
     return true;
 }
 

@@ -187,6 +187,60 @@ static void a_leave_at_any_moment_of_joining_holds_no_seat(void **state) {
     }
 }
 
+static void a_leave_whose_join_is_refused_ends_at_once(void **state) {
+    (void)state;
+    server_set_overloaded(machine_server(world), true);
+    struct actor *bo = ask_to_join(actor_seat(ann)->code);
+    world_run(world, 45);
+    assert_ok(dg_client_leave(actor_client(bo)));
+    assert_leaves(bo, 100);
+    assert_int_equal(bo->counts[DG_CLIENT_CONNECTING], 1);
+}
+
+/* The first request won a seat, so a refusal of the second proves nothing. */
+static void a_leave_whose_second_request_is_refused_is_not_confirmed(void **state) {
+    (void)state;
+    struct actor *bo = ask_to_join(actor_seat(ann)->code);
+    world_run(world, 45);
+    bo->deaf = true;
+    assert_within(world, 1000, actor_match(ann)->team.count == 2);
+    machine_crash(world);
+    world->options.ticket_secret = (const uint8_t *)"a secret that is long enough to sign with";
+    world->options.ticket_secret_length = strlen((const char *)world->options.ticket_secret);
+    machine_start(world);
+    bo->deaf = false;
+    assert_ok(dg_client_set_ticket(actor_client(bo), "not a ticket"));
+    dg_client_drop_link(actor_client(bo));
+    assert_ok(dg_client_leave(actor_client(bo)));
+    assert_within(world, 1000, bo->counts[DG_CLIENT_CLOSED]);
+    assert_closed_with(bo, DG_BAD_TICKET);
+}
+
+static void leave_ahead_of_the_first_request(bool json, int32_t wait_ms) {
+    struct dg_client_options options = actor_options(world);
+    options.json = json;
+    struct actor *bo = actor_create(world, &options);
+    assert_ok(dg_client_join(actor_client(bo), actor_seat(ann)->code));
+    world_run(world, wait_ms - 10);
+    /* What it sends in this time arrives once it has left on another link. */
+    world->weather.delay_ms = 500;
+    world_run(world, 10);
+    world->weather.delay_ms = 10;
+    dg_client_drop_link(actor_client(bo));
+    assert_ok(dg_client_leave(actor_client(bo)));
+    assert_leaves(bo, 350);
+    world_run(world, 1000);
+    assert_int_equal(actor_match(ann)->team.count, 1);
+}
+
+static void a_request_that_arrives_after_the_leave_takes_no_seat(void **state) {
+    (void)state;
+    for (int32_t wait_ms = 15; wait_ms <= 55; wait_ms += 10) {
+        leave_ahead_of_the_first_request(false, wait_ms);
+        leave_ahead_of_the_first_request(true, wait_ms);
+    }
+}
+
 static void a_leave_that_never_arrives_is_reported(void **state) {
     (void)state;
     ann->mute = true;
@@ -239,6 +293,9 @@ int main(void) {
         TEST(a_leave_gives_up_a_seat_that_the_client_has_not_heard_of),
         TEST(a_leave_with_no_seat_to_give_up_ends_at_once),
         TEST(a_leave_at_any_moment_of_joining_holds_no_seat),
+        TEST(a_leave_whose_join_is_refused_ends_at_once),
+        TEST(a_leave_whose_second_request_is_refused_is_not_confirmed),
+        TEST(a_request_that_arrives_after_the_leave_takes_no_seat),
         TEST(a_leave_that_never_arrives_is_reported),
         TEST(a_player_who_swings_and_leaves_sees_the_result),
         TEST(a_game_that_was_not_polling_gets_the_last_events),
